@@ -1,0 +1,71 @@
+"""Every error that lineage raises on purpose."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lineage.run import Run
+
+
+class LineageError(Exception):
+    """The base of all lineage errors."""
+
+
+class DefinitionError(LineageError):
+    """The graph, form or rules are wrong. Nothing has run."""
+
+
+class InputError(LineageError):
+    """An edit or another argument is wrong. Nothing has changed."""
+
+
+class UnknownName(InputError, KeyError):
+    """A run has no value of that name. Also a `KeyError`, as it comes from `run[name]`."""
+
+    __str__ = InputError.__str__
+
+
+class StoreError(LineageError):
+    """The store is damaged, or cannot be read or written."""
+
+
+class ModelError(LineageError):
+    """A model gave no usable answer."""
+
+
+class HeadMoved(LineageError):
+    """The workspace's head is no longer the run that the edit was based on."""
+
+
+class LimitReached(LineageError):
+    """`max_calls` or `max_tokens` is used up. `run` holds what finished; `resume()` does the rest."""
+
+    run: Run | None = None
+
+
+class RunFailed(LineageError):
+    """`node` failed with `__cause__`. `run` holds what finished; `resume()` does the rest."""
+
+    def __init__(self, message: str, node: str, run: Run) -> None:
+        super().__init__(message)
+        self.node = node
+        self.run = run
+
+    def __reduce__(self) -> tuple[type[RunFailed], tuple[str, str, None]]:
+        # A run is tied to its open store, so only the message and the node cross a process boundary.
+        return type(self), (str(self), self.node, None)
+
+
+def suggest(name: object, known: Iterable[object]) -> str:
+    """A sentence to append to an error about an unknown name: the nearest right one, or the choices."""
+    by_folded = {str(candidate).casefold(): str(candidate) for candidate in known}
+    nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.5)
+    if nearest:
+        return f" Did you mean {by_folded[nearest[0]]!r}?"
+    if not by_folded:
+        return ""
+    names = [repr(candidate) for candidate in by_folded.values()]
+    return f" Known: {', '.join(names[:8])}{', ...' if len(names) > 8 else ''}."
