@@ -1,0 +1,2 @@
+def place_name(english: str, language: str) -> str:
+    return english
