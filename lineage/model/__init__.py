@@ -1,0 +1,5 @@
+"""Language models behind the chat-completions protocol."""
+
+from lineage.model.model import Model
+
+__all__ = ["Model"]

@@ -1,0 +1,151 @@
+"""Reading a server's response, streamed or not, without trusting its form."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from lineage.model.endpoint import Endpoint
+from lineage.model.exchange import Reply
+
+_MAX_BYTES = 64 * 2**20
+_EVENT_STREAM_STARTS = (b"data:", b"event:", b"id:", b"retry:", b":")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A request that brought no reply. `refused` means that the server did no paid work on it."""
+
+    reason: str
+    refused: bool = False
+    status: int | None = None
+    retry_after: float | None = None
+
+
+def server_reason(body: object) -> str:
+    """The message and code of an error body, in any of the usual layouts."""
+    while isinstance(body, dict) and body.get("error"):
+        if isinstance(body["error"], str) and body.get("message"):
+            break
+        body = body["error"]
+    if isinstance(body, dict) and isinstance(body.get("message"), str):
+        labels = dict.fromkeys(str(body[key]) for key in ("type", "code", "param") if body.get(key))
+        return str(body["message"]) + (f" ({', '.join(labels)})" if labels else "")
+    return body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, default=str)
+
+
+class ResponseReader:
+    """Goes by the bytes, not the headers: servers ignore `stream`, and mislabel what they send."""
+
+    def __init__(self, endpoint: Endpoint, listener: Callable[[str], None] | None) -> None:
+        self._endpoint = endpoint
+        self._listener = listener
+        self._unread = bytearray()
+        self._size = 0
+        self._streaming = False
+        self._done = False
+        self._answered = False
+        self._pieces: list[str] = []
+        self._refusal = ""
+        self._finish_reason: object = None
+        self._usage: dict[str, Any] = {}
+        self._fault: Fault | None = None
+
+    def feed(self, data: bytes) -> bool:
+        """Take the next bytes, and say whether more are wanted."""
+        self._size += len(data)
+        if self._size > _MAX_BYTES:
+            self._fault = Fault("sent a response over the limit of 64 MiB.")
+            return False
+        self._unread += data
+        self._streaming = self._streaming or self._unread[:256].lstrip().startswith(_EVENT_STREAM_STARTS)
+        if self._streaming:
+            *lines, self._unread = self._unread.split(b"\n")
+            for line in lines:
+                self._read_event(line)
+        return not (self._done or self._fault)
+
+    def outcome(self) -> Reply | Fault:
+        if self._streaming:
+            self._read_event(self._unread)
+        elif not self._fault:
+            self._read_json(self._unread, "message")
+        if self._fault:
+            return self._fault
+        if self._streaming and not (self._done or self._finish_reason):
+            return Fault("broke off in the middle of its reply.")
+        if not self._answered:
+            return self._malformed(self._unread)
+        text = self._endpoint.scrub("".join(self._pieces))
+        return Reply(
+            _whole(text), self._count("prompt_tokens"), self._count("completion_tokens"), self._flaw()
+        )
+
+    def _read_event(self, line: bytearray) -> None:
+        if self._done or self._fault or not line.lstrip().startswith((b"data:", b"error:")):
+            return
+        data = line.partition(b":")[2].strip()
+        if data == b"[DONE]":
+            self._done = True
+        elif line.startswith(b"error:"):
+            self._fault = self._malformed(data)
+        elif data:
+            self._read_json(data, "delta")
+
+    def _read_json(self, data: bytearray, part: str) -> None:
+        try:
+            body = json.loads(data)
+        except (ValueError, RecursionError):
+            body = None
+        if not isinstance(body, dict):
+            self._fault = self._malformed(data)
+            return
+        if body.get("error"):
+            self._fault = Fault(f"failed: {self._endpoint.quote(server_reason(body))}")
+            return
+        if isinstance(body.get("usage"), dict):
+            self._usage = body["usage"]
+        choices = body.get("choices")
+        if isinstance(choices, list) and choices and isinstance(choices[0], dict):
+            self._finish_reason = choices[0].get("finish_reason") or self._finish_reason
+            message = choices[0].get(part) or choices[0].get("message")
+            if isinstance(message, dict):
+                self._read_message(message)
+
+    def _read_message(self, message: dict[str, Any]) -> None:
+        self._answered = True
+        self._refusal += str(message.get("refusal") or "")
+        content = message.get("content")
+        if isinstance(content, list):
+            texts = [part.get("text") for part in content if isinstance(part, dict)]
+            content = "".join(text for text in texts if isinstance(text, str))
+        if content and isinstance(content, str):
+            self._pieces.append(content)
+            if self._listener:
+                self._listener(_whole(self._endpoint.scrub(content)))
+
+    def _malformed(self, data: bytearray) -> Fault:
+        quoted = self._endpoint.quote(data.decode(errors="replace")) or "(nothing)"
+        return Fault(f"sent something that is not a chat completion: {quoted}")
+
+    def _count(self, name: str) -> int:
+        count = self._usage.get(name)
+        return count if type(count) is int and count > 0 else 0
+
+    def _flaw(self) -> str | None:
+        if self._refusal:
+            return f"refused to answer: {self._endpoint.quote(self._refusal)}"
+        if self._finish_reason == "content_filter":
+            return "was stopped by the server's content filter."
+        if self._finish_reason == "length":
+            return "had its reply truncated at the length limit. Raise its max_tokens, or ask for less."
+        if self._finish_reason in ("error", "abort"):
+            return f"did not finish its reply (finish_reason: {self._finish_reason})."
+        return None
+
+
+def _whole(text: str) -> str:
+    """Joins surrogate pairs that were split between pieces, and replaces halves that stay alone."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,5 @@
+"""A model for tests: no server, no key, and answers that you choose."""
+
+from lineage.model.scripted import ScriptedModel
+
+__all__ = ["ScriptedModel"]
