@@ -87,4 +87,4 @@ class Form:
 
 
 def _plain(part: Slot | Task) -> Any:
-    return to_jsonable_python({each.name: getattr(part, each.name) for each in fields(part)})
+    return to_jsonable_python({each.name: getattr(part, each.name) for each in fields(part) if each.compare})

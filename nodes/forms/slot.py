@@ -11,6 +11,7 @@ from types import GenericAlias
 from typing import Any, Literal
 
 from lineage.nodes.values.types import ANY, Duration, Money
+from lineage.rules.syntax import Place
 
 SlotType = Literal[
     "text", "choice", "place", "email", "phone", "bool", "int", "number", "date", "time", "money", "duration"
@@ -69,6 +70,8 @@ class Slot:
     words: tuple[str, ...] = ()
     """Cue words, besides the labels, with which people name this slot."""
     examples: Texts = field(default_factory=dict)
+    place: Place = field(default=Place("form"), compare=False, repr=False)
+    """Where the condition is written, for explanations."""
 
     def label(self, language: str) -> str:
         """What to call the slot: its label in that language, else in another, else its name in words."""

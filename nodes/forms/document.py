@@ -1,0 +1,241 @@
+"""YAML, JSON and dicts as one kind of tree, in which every value knows its place and is still text.
+
+The form decides what is a number or a flag, so `no`, `010` and `1.10` stay as they were typed.
+"""
+
+from __future__ import annotations
+
+import bisect
+import datetime
+import json
+import re
+import unicodedata
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from enum import Enum
+
+import yaml
+from pydantic import BaseModel
+
+from lineage.errors import DefinitionError, suggest
+from lineage.rules.syntax import Place
+
+MAX_DEPTH = 100
+# The size of the document with its aliases written out, each value counting one more than its characters.
+MAX_SIZE = 5_000_000
+
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NULLS = ("", "~", "null", "Null", "NULL")
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\]]|[^\s,:{}\[\]"]+')
+
+
+@dataclass(frozen=True)
+class Node:
+    value: str | list[Node] | dict[str, Node] | None
+    place: Place
+    """For a mapping's value, the place of its key."""
+    size: int = 1
+    depth: int = 0
+
+    def error(self, message: str) -> DefinitionError:
+        return self.place.error(message)
+
+    def text(self, what: str) -> str:
+        if not isinstance(self.value, str) or not self.value.strip():
+            raise self._not("text", what)
+        return self.value.strip()
+
+    def flag(self, what: str) -> bool:
+        if not isinstance(self.value, str) or self.value.lower() not in _FLAGS:
+            raise self._not("true or false", what)
+        return _FLAGS[self.value.lower()]
+
+    def number(self, what: str) -> Decimal:
+        try:
+            number = Decimal(self.text(what))
+        except InvalidOperation:
+            raise self._not("a number, written like 1500 or 2.5", what) from None
+        if not number.is_finite() or abs(number.adjusted()) > 30:
+            raise self._not("a number of at most 30 digits", what)
+        return number
+
+    def items(self) -> list[Node]:
+        """A list's items. A single value is a list of one."""
+        return self.value if isinstance(self.value, list) else [] if self.value is None else [self]
+
+    def mapping(self, what: str, keys: Collection[str] | None = None) -> dict[str, Node]:
+        """The entries. With `keys`, any other key is an error and an entry with no value is left out."""
+        if self.value is None:
+            return {}
+        if not isinstance(self.value, dict):
+            raise self._not("a mapping of 'key: value'", what)
+        if keys is None:
+            return self.value
+        for key, child in self.value.items():
+            if key not in keys:
+                # In YAML's braces a comma ends the value, and the rest of the sentence becomes a key.
+                cut = child.value is None and " " in key
+                hint = " Put quotes around text that has a comma." if cut else suggest(key, keys)
+                raise child.error(f"{what} has no setting {key!r}.{hint}")
+        return {key: child for key, child in self.value.items() if child.value is not None}
+
+    def _not(self, expected: str, what: str) -> DefinitionError:
+        found = {list: "a list", dict: "a mapping"}.get(type(self.value))
+        found = found or (repr(self.value[:60]) if isinstance(self.value, str) else "empty")
+        return self.error(f"{what} must be {expected}, but is {found}.")
+
+
+def _scalar(text: str | None, place: Place) -> Node:
+    if text is None:
+        return Node(None, place)
+    try:
+        # JSON's escapes, read as YAML, leave an emoji in two halves.
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeDecodeError:
+        raise place.error("this text holds half of a Unicode character.") from None
+    return Node(unicodedata.normalize("NFC", text), place, len(text) + 1)
+
+
+class _Builder:
+    """Collects the children of one list or mapping, and enforces the limits as they arrive."""
+
+    def __init__(self, is_mapping: bool, place: Place, level: int, anchor: str | None = None) -> None:
+        if level >= MAX_DEPTH:
+            raise place.error(f"nesting is deeper than the limit of {MAX_DEPTH} levels.")
+        self.anchor = anchor
+        self._is_mapping = is_mapping
+        self._place = place
+        self._level = level
+        self._children: list[Node] = []
+        self._size = 1
+
+    def add(self, child: Node) -> None:
+        self._children.append(child)
+        self._size += child.size
+        if self._size > MAX_SIZE:
+            raise child.error("with its aliases written out, the form is larger than the limit of 5 MB.")
+        if self._level + child.depth >= MAX_DEPTH:
+            raise child.error(f"nesting is deeper than the limit of {MAX_DEPTH} levels.")
+
+    def finish(self) -> Node:
+        depth = 1 + max((child.depth for child in self._children), default=0)
+        return Node(self._entries() if self._is_mapping else self._children, self._place, self._size, depth)
+
+    def _entries(self) -> dict[str, Node]:
+        entries: dict[str, Node] = {}
+        merged: dict[str, Node] = {}
+        for key, child in zip(self._children[::2], self._children[1::2], strict=True):
+            name = key.text("a key")
+            if name == "<<":
+                for source in child.items():
+                    merged |= {k: v for k, v in source.mapping("what '<<' merges").items() if k not in merged}
+            elif name in entries:
+                raise key.error(f"{name!r} is given twice; the first is at {entries[name].place}.")
+            else:
+                entries[name] = Node(child.value, key.place, child.size, child.depth)
+        return merged | entries
+
+
+def parse_yaml(text: str, file: str) -> Node:
+    try:
+        return _compose(text, file)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        line = min(mark.line + 1, text.rstrip().count("\n") + 1) if mark else 1
+        since = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
+        tab = " Indent with spaces, not tabs." if text.split("\n")[line - 1].lstrip(" ")[:1] == "\t" else ""
+        raise Place(file, line).error(f"this is not valid YAML: {error.problem}{since}.{tab}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, text.find(chr(error.character))) + 1
+        raise Place(file, line).error(f"the character U+{error.character:04X} is not allowed.") from None
+
+
+def _compose(text: str, file: str) -> Node:
+    """Built from events, without recursion or copying, so that depth and aliases cost nothing to refuse."""
+    documents: list[Node] = []
+    anchors: dict[str | None, Node] = {}
+    stack: list[_Builder] = []
+    for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+        place = Place(file, event.start_mark.line + 1)
+        if (tag := getattr(event, "tag", None)) and not re.fullmatch(r"tag:yaml.org,2002:\w+", tag):
+            raise place.error(f"the YAML tag {tag!r} is not supported. Put quotes around text with a '!'.")
+        if isinstance(event, yaml.CollectionStartEvent):
+            stack.append(_Builder(isinstance(event, yaml.MappingStartEvent), place, len(stack), event.anchor))
+            continue
+        if isinstance(event, yaml.CollectionEndEvent):
+            builder = stack.pop()
+            node = anchors[builder.anchor] = builder.finish()
+        elif isinstance(event, yaml.ScalarEvent):
+            is_null = not event.style and not tag and event.value in _NULLS
+            node = anchors[event.anchor] = _scalar(None if is_null else event.value, place)
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                raise place.error(f"the alias *{event.anchor} refers to nothing that is complete above it.")
+            node = anchors[event.anchor]
+        else:
+            continue
+        if stack:
+            stack[-1].add(node)
+        elif node.value is not None:
+            documents.append(node)
+    if len(documents) > 1:
+        raise documents[1].error("a second YAML document starts here, but a file holds one form.")
+    return documents[0] if documents else Node(None, Place(file, 1))
+
+
+def parse_json(text: str, file: str) -> Node:
+    """`json` judges the syntax; the tokens are then walked again for their lines and exact spelling."""
+    try:
+        json.loads(text, parse_int=str, parse_float=str)
+    except json.JSONDecodeError as error:
+        raise Place(file, error.lineno).error(f"this is not valid JSON: {error.msg}.") from None
+    except RecursionError:
+        raise Place(file, 1).error(f"nesting is deeper than the limit of {MAX_DEPTH} levels.") from None
+    breaks = [match.start() for match in re.finditer("\n", text)]
+    stack: list[_Builder] = []
+    for match in _JSON_TOKEN.finditer(text):
+        token, place = match.group(), Place(file, bisect.bisect(breaks, match.start()) + 1)
+        if token in ("{", "["):
+            stack.append(_Builder(token == "{", place, len(stack)))
+            continue
+        if token in ("}", "]"):
+            node = stack.pop().finish()
+        else:
+            node = _scalar(json.loads(token) if token[0] == '"' or token == "null" else token, place)
+        if stack:
+            stack[-1].add(node)
+    return node
+
+
+def from_python(value: object, path: str, level: int = 0) -> Node:
+    """The tree of a dict. Having no lines, each value is placed by its keys: `form.slots.day.type`."""
+    place = Place(path)
+    if isinstance(value, BaseModel):
+        value = value.model_dump()
+    if isinstance(value, Mapping):
+        builder = _Builder(True, place, level)
+        for key, child in value.items():
+            builder.add(from_python(key, f"{path}.{key}", level + 1))
+            builder.add(from_python(child, f"{path}.{key}", level + 1))
+        return builder.finish()
+    if isinstance(value, list | tuple):
+        builder = _Builder(False, place, level)
+        for child in value:
+            builder.add(from_python(child, path, level + 1))
+        return builder.finish()
+    return _scalar(_spelling(value, place), place)
+
+
+def _spelling(value: object, place: Place) -> str | None:
+    if isinstance(value, Enum):
+        value = value.value
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float | Decimal | datetime.date | datetime.time):
+        return str(value)
+    if isinstance(value, datetime.timedelta):
+        return f"PT{int(value.total_seconds())}S"
+    raise place.error(f"a form holds text, numbers, lists and dicts, not {type(value).__name__}.")

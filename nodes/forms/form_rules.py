@@ -1,0 +1,84 @@
+"""A form's conditions, its own rules and the completeness rules, as one program."""
+
+from __future__ import annotations
+
+import functools
+import weakref
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib import resources
+
+from lineage.nodes.forms.form import Form
+from lineage.nodes.forms.lapsing import Possibilities
+from lineage.nodes.forms.rule_names import DERIVED, READ, check_names
+from lineage.nodes.forms.slot import Slot
+from lineage.rules.checker import check
+from lineage.rules.engine import Engine
+from lineage.rules.parser import parse
+from lineage.rules.syntax import Atom, Declaration, Place, Program, Rule, Variable
+
+_REQUEST = Variable("R")
+
+
+def built_in(relation: str) -> str:
+    """The name of one of completeness.dl's relations, kept apart from any that a form declares."""
+    return relation if relation in (*READ, *DERIVED) else f"built-in {relation}"
+
+
+@functools.cache
+def _completeness() -> Program:
+    text = resources.files("lineage.rules").joinpath("completeness.dl").read_text(encoding="utf-8")
+    program = parse(text, Place("completeness.dl", 1))
+    check(program)
+
+    def renamed(atom: Atom) -> Atom:
+        return replace(atom, relation=built_in(atom.relation))
+
+    return Program(
+        {built_in(name): declaration for name, declaration in program.declarations.items()},
+        tuple(Rule(renamed(r.head), tuple(map(renamed, r.atoms)), r.text) for r in program.rules),
+    )
+
+
+class FormRules:
+    def __init__(self, form: Form) -> None:
+        base = _completeness()
+        shared = {name: base.declarations[name] for name in (*READ, *DERIVED)}
+        own = parse(form.rules, Place(*form.rules_origin), shared)
+        check(own)
+        check_names(own, form)
+        declarations = {**base.declarations, **own.declarations}
+        rules = list(own.rules)
+        for slot in form.slots.values():
+            rules += _condition_rules(slot, form, declarations) if slot.condition else ()
+        self.engine = Engine(Program(declarations, (*base.rules, *rules)))
+        self.possibilities = Possibilities(Program(declarations, tuple(rules)))
+
+
+def _condition_rules(slot: Slot, form: Form, declarations: dict[str, Declaration]) -> Iterator[Rule]:
+    """`required: {...}` as a rule over tables of the accepted values, which join `declarations`."""
+    tasks = tuple(task.name for task in form.tasks.values() if slot.name in task.slots)
+    tests = [("present", (other,), values) for other, values in slot.condition.items()]
+    limited = [("task", (), tasks)] if 0 < len(tasks) < len(form.tasks) else []
+    body: list[Atom] = []
+    for index, (relation, subject, values) in enumerate((*tests, *limited)):
+        if len(values) == 1:
+            body.append(Atom(relation, (_REQUEST, *subject, values[0])))
+            continue
+        table, value = f"accepted {index} {slot.name}", Variable(f"V{index}")
+        declarations[table] = Declaration(table, ("value",), ("symbol",))
+        yield from (Rule(Atom(table, (each,))) for each in values)
+        body += [Atom(relation, (_REQUEST, *subject, value)), Atom(table, (value,))]
+    shown = (f"{k}: {v[0]}" if len(v) == 1 else f"{k}: [{', '.join(v)}]" for k, v in slot.condition.items())
+    head = Atom("needs", (_REQUEST, slot.name), place=slot.place)
+    yield Rule(head, tuple(body), f"required: {{{', '.join(shown)}}}")
+
+
+_compiled: weakref.WeakKeyDictionary[Form, FormRules] = weakref.WeakKeyDictionary()
+
+
+def rules_of(form: Form) -> FormRules:
+    """Checked and compiled once for each form."""
+    if (rules := _compiled.get(form)) is None:
+        rules = _compiled[form] = FormRules(form)
+    return rules

@@ -1,0 +1,72 @@
+"""Checks a form's own rules against the form: a misspelt slot or choice would simply never match."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+
+from lineage.errors import suggest
+from lineage.nodes.forms.form import Form
+from lineage.nodes.forms.slot import Slot
+from lineage.rules.syntax import Atom, Comparison, Program, Rule, Term, Variable
+
+READ = ("request", "task", "present", "amount")
+DERIVED = ("needs", "violation")
+_WITH_AMOUNT = ("int", "number", "money", "duration", "date", "time")
+
+
+def check_names(program: Program, form: Form) -> None:
+    known = {*READ, *DERIVED, *(rule.head.relation for rule in program.rules)}
+    for rule in program.rules:
+        if rule.head.relation in READ:
+            raise rule.place.error(
+                f"{rule.head.relation!r} comes from the conversation, so rules cannot add to it. "
+                "Derive 'needs', 'violation' or a relation of your own."
+            )
+        for atom in (rule.head, *rule.atoms):
+            if atom.relation not in known:
+                raise atom.place.error(f"{atom.relation!r} has no rule and no fact, so it is always empty.")
+            if atom.relation in (*READ, *DERIVED):
+                _check_atom(atom, rule, form)
+
+
+def _check_atom(atom: Atom, rule: Rule, form: Form) -> None:
+    if not isinstance(atom.terms[0], Variable):
+        raise atom.place.error(f"the first argument of {atom.relation!r} is the request: use a variable, R.")
+    if atom.relation == "request":
+        return
+    if atom.relation == "task":
+        _check_term(atom.terms[1], form.tasks, "a task of the form", atom, rule)
+        return
+    name = atom.terms[1]
+    if isinstance(name, str) and "." in name and atom.relation in READ:
+        return
+    _check_term(name, form.slots, "a slot of the form", atom, rule)
+    if not isinstance(name, str):
+        return
+    slot = form.slots[name]
+    if atom.relation == "amount" and slot.type not in _WITH_AMOUNT:
+        raise atom.place.error(f"{name!r} is {slot.type}, so it has no amount. Read it with 'present'.")
+    if atom.relation == "present" and (values := _values(slot)):
+        _check_term(atom.terms[2], values, f"a value of {name!r}", atom, rule)
+
+
+def _values(slot: Slot) -> Collection[str]:
+    values = ("true", "false") if slot.type == "bool" else tuple(slot.choices)
+    return values and (*values, "any")
+
+
+def _check_term(term: Term, known: Collection[str], what: str, atom: Atom, rule: Rule) -> None:
+    if isinstance(term, Variable) and term.name in known and len(term.name) > 1:
+        raise atom.place.error(f'{term.name} is a variable here, but also {what}. Write "{term.name}".')
+    for text in _texts(term, rule):
+        is_lookup_field = isinstance(term, Variable) and "." in text and atom.relation in READ
+        if text not in known and not is_lookup_field:
+            raise atom.place.error(f"{text!r} is not {what}.{suggest(text, known)}")
+
+
+def _texts(term: Term, rule: Rule) -> Iterator[str]:
+    """The text that `term` is, or those that the rule compares it with."""
+    terms: Iterable[Term] = [term]
+    if isinstance(term, Variable):
+        terms = (t for c in rule.body if isinstance(c, Comparison) and term in c.terms for t in c.terms)
+    return (each for each in terms if isinstance(each, str))
