@@ -184,11 +184,11 @@ def _sampling(given: dict[str, Any]) -> dict[str, Any]:
         raise InputError("Model: extra_body must be a dict of sampling parameters.")
     parameters = {}
     for name, value in sorted((given | extra).items()):
+        if value is None or (name, value) in (("n", 1), ("stream", False)):
+            continue
         for pattern, advice in _NOT_SAMPLING.items():
             if re.fullmatch(pattern, name, re.IGNORECASE):
                 raise InputError(f"Model takes no {name}=. {advice}")
-        if value is None:
-            continue
         if name in ("temperature", "top_p"):
             _require_number(name, value, least=0)
             value = float(value)

@@ -15,7 +15,10 @@ FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 8.0
 LONGEST_RETRY_AFTER = 120.0
 
-_FORMAT_WORDS = r"response.format|json.?(?:object|mode)|schema|grammar|guided|structured|regex|pattern"
+_FORMAT_WORDS = (
+    r"response.format|json.?(?:object|mode)|schema|grammar|guided|structured|regex|pattern"
+    r"|failed to parse input"  # llama.cpp, when it could not make a grammar of the schema
+)
 # What a server may not support, in the order in which it is given up, and how its errors name it.
 _OPTIONAL = {
     "stream_options": re.compile(r"stream_options|include_usage", re.IGNORECASE),
@@ -24,6 +27,7 @@ _OPTIONAL = {
     "json_object": re.compile(_FORMAT_WORDS, re.IGNORECASE),
     "max_tokens": re.compile(r"max_completion_tokens"),
 }
+_ESCAPE_OR_CLASS = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]")
 _OUT_OF_CREDIT = re.compile(r"insufficient_quota|billing_hard_limit")
 _ABOUT_THE_PROMPT = re.compile(r"context.?(?:size|length|window)|too long|content.(?:filter|policy)", re.I)
 
@@ -90,7 +94,7 @@ class Recovery:
             if "stream_options" in using:
                 body["stream_options"] = {"include_usage": True}
         if "json_schema" in using:
-            schema = {"name": "answer", "schema": self._request.json_schema}
+            schema = {"name": "answer", "schema": _portable(self._request.json_schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         elif "json_object" in using:
             body["response_format"] = {"type": "json_object"}
@@ -99,7 +103,8 @@ class Recovery:
     def finish(self, reply: Reply) -> Reply:
         self._tally.end(reply)
         # Only now is it known that doing without them helps.
-        self._quirks.learn(self._dropped, self._request)
+        if not reply.error:
+            self._quirks.learn(self._dropped, self._request)
         return reply
 
     def pause_after(self, fault: Fault) -> float:
@@ -136,6 +141,24 @@ class Recovery:
         if extras and fault.status in (400, 415, 422, 501) and not blames_a_parameter:
             return extras[0]
         return None
+
+
+def _portable(schema: Any) -> Any:
+    """The schema with digit classes spelt out, since llama.cpp's grammars have no escape for them."""
+    if isinstance(schema, list):
+        return [_portable(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    portable = {key: _portable(value) for key, value in schema.items()}
+    if schema.get("type") == "string" and isinstance(schema.get("pattern"), str):
+        portable["pattern"] = _ESCAPE_OR_CLASS.sub(_spell_digits, schema["pattern"])
+    return portable
+
+
+def _spell_digits(match: re.Match[str]) -> str:
+    if match[0].startswith("["):
+        return re.sub(r"\\.", lambda escape: "0-9" if escape[0] == r"\d" else escape[0], match[0])
+    return "[0-9]" if match[0] == r"\d" else match[0]
 
 
 def _may_pass(fault: Fault) -> bool:

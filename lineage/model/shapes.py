@@ -8,23 +8,30 @@ from collections.abc import Iterator
 from typing import Any
 
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter, ValidationError
+from pydantic_core import SchemaError
 
 from lineage.errors import InputError
 
-_FENCE = re.compile(r"```[\w-]*[ \t]*\r?\n(.*?)```", re.DOTALL)
+_FENCE = re.compile(r"```[\w-]*[ \t]*\r?\n(.*?)```[ \t\r]*$", re.DOTALL | re.MULTILINE)
 _BRACKET_OR_STRING = re.compile(r'[\[\]{}]|"(?:[^"\\]|\\.)*"?', re.DOTALL)
 _OPENING = re.compile(r"[\[{]")
 _PROBLEMS_SHOWN = 8
+_NOT_A_TYPE = (PydanticUserError, PydanticUndefinedAnnotation, SchemaError, TypeError, KeyError, SyntaxError)
 
 
 class Shape:
     """A type as a model sees it. Servers want an object at the top, so other types go under "value"."""
 
     def __init__(self, schema: Any) -> None:
+        if isinstance(schema, str | dict):
+            raise InputError(
+                f"structured() takes a type, such as a pydantic model, and then the prompt; "
+                f"not a {type(schema).__name__} first."
+            )
         try:
             self._adapter: TypeAdapter[Any] = TypeAdapter(schema)
             described = self._adapter.json_schema()
-        except (PydanticUserError, PydanticUndefinedAnnotation, TypeError, KeyError, SyntaxError) as error:
+        except _NOT_A_TYPE as error:
             raise InputError(
                 "structured() takes a pydantic model, or another type that pydantic can read from JSON, "
                 f"and then the prompt. {schema!r:.100} is not such a type."
@@ -44,7 +51,8 @@ class Shape:
 
     def read(self, reply: str) -> Any:
         """The one fitting value in the reply, or a `ValueError` that tells the model what is wrong."""
-        fitting, complaint = [], "The reply holds no valid JSON."
+        fitting: list[tuple[Any, Any]] = []
+        complaint = "The reply holds no valid JSON."
         for data in _json_values(reply):
             if data == self.json_schema:
                 complaint = "The reply repeats the schema instead of giving a value that fits it."

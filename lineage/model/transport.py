@@ -10,7 +10,7 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any
 
@@ -196,11 +196,12 @@ def _scrubbed(data: Any, endpoint: Endpoint) -> Any:
 def _retry_after(headers: Mapping[str, str]) -> float | None:
     from email.utils import parsedate_to_datetime
 
-    for read in (
+    readings: tuple[Callable[[], float], ...] = (
         lambda: float(headers["retry-after-ms"]) / 1000,
         lambda: float(headers["retry-after"]),
         lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
-    ):
+    )
+    for read in readings:
         try:
             seconds = read()
         except (KeyError, ValueError, OverflowError):
