@@ -1,0 +1,398 @@
+"""Following one use, such as `CONFIG.prompts["tone"]`, through the live objects."""
+
+import enum
+import importlib
+import importlib.util
+import os
+import sys
+from collections import deque
+from contextlib import suppress
+from functools import cached_property, partial
+from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
+from typing import Any
+
+from lineage.codehash import functions, hazards, kinds, values
+from lineage.codehash.origins import library_of_globals, library_of_module
+from lineage.codehash.syntax import clean_doc
+from lineage.codehash.units import EVERY, Reading
+from lineage.codehash.uses import (
+    ANY,
+    ATTRIBUTE,
+    CALL,
+    ENSURE,
+    IMPORT,
+    KEY,
+    PASS,
+    READ,
+    RUN,
+    STORE,
+    SUPER,
+    TAKERS,
+    WRITERS,
+    Step,
+    Use,
+)
+from lineage.codehash.watch import MISSING
+
+_MUTABLE = (dict, list, set, deque, bytearray)
+_SINKS = ("queue.Queue", "queue.SimpleQueue", "asyncio.Queue", "itertools.count", "collections.UserList")
+_PLACE_NAMES = ("__name__", "__file__", "__package__", "__spec__")
+_WRITE = "write"
+
+Target = tuple[FunctionType, str] | None
+
+
+def link_name(reading: Reading, function: FunctionType, use: Use) -> None:
+    """Links to the use of a global, a closure variable or a module imported inside the function."""
+    use, target = _aim(function, use, MISSING)
+    free = function.__code__.co_freevars
+    owner = (function.__closure__ or ())[free.index(use.root)] if use.root in free else function.__globals__
+    if use.root == "__class__" and use.mode == READ and not use.path:
+        return
+    reading.link((id(owner), use, target), _read_name, function, owner, use, target)
+
+
+def link_value(reading: Reading, function: FunctionType, use: Use, value: Any, name: str, role: str) -> None:
+    """Links to the use of a parameter that is known to hold `value`."""
+    use, target = _aim(function, use, value)
+    key = (id(value), use, target, function if use.path and use.path[0][0] == SUPER else None)
+    reading.link(key, _read_value, function, value, use, target, name, role)
+
+
+def link_method(reading: Reading, receiver: Any, name: str) -> str:
+    use = Use("", ((ATTRIBUTE, name),), CALL)
+    return reading.link((id(receiver), use), _read_value, None, receiver, use, None, reading.name, "constant")
+
+
+def _aim(function: FunctionType, use: Use, receiver: Any) -> tuple[Use, Target]:
+    """Finds the parameter that a passed value lands in. With none, the value is read whole."""
+    if use.callee is None:
+        return use, None
+    plain = Use(use.root, use.path, READ)
+    if use.mode != PASS:
+        return plain, None
+    root, path = use.callee
+    code = function.__code__
+    callee = MISSING
+    if root in code.co_freevars:
+        with suppress(ValueError):
+            callee = (function.__closure__ or ())[code.co_freevars.index(root)].cell_contents
+    elif root in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
+        callee = receiver if root == use.root else MISSING
+    else:
+        callee = function.__globals__.get(root, MISSING)
+    callee, shift = _peek(callee, path)
+    argument = use.argument + shift if isinstance(use.argument, int) else use.argument
+    if target := functions.parameter_of(callee, argument):
+        return plain._replace(mode=PASS), target
+    # A key that goes straight to a client is a credential, not part of the question.
+    return plain._replace(mode=PASS) if argument == "api_key" else plain, None
+
+
+def _peek(value: Any, path: tuple[Step, ...]) -> tuple[Any, int]:
+    """The function at the end of a plain path, and how many arguments are bound already."""
+    shift = 0
+    for kind, name in path:
+        if kind != ATTRIBUTE or shift or kinds.has_fingerprint(value):
+            return MISSING, 0
+        is_class = isinstance(value, type)
+        if isinstance(value, ModuleType) or not is_class and name in getattr(value, "__dict__", ()):
+            value = vars(value).get(name, MISSING)
+            continue
+        value = kinds.class_attribute(value if is_class else type(value), name)
+        shift = int(type(value) is classmethod or (type(value) is FunctionType and not is_class))
+        value = value.__func__ if type(value) in (classmethod, staticmethod) else value
+    return (value.__func__, 1) if type(value) is MethodType else (value, shift)
+
+
+def _read_name(reading: Reading, function: FunctionType, owner: Any, use: Use, target: Target) -> None:
+    is_global = isinstance(owner, dict)
+    walk = _Walk(reading, function, use, target, use.root, "constant" if is_global else "closure variable")
+    key = use.root if is_global else "cell_contents"
+    if use.root.startswith(IMPORT):
+        walk.finish(walk.imported(use.root.removeprefix(IMPORT), function.__globals__.get("__package__")))
+    elif use.mode == STORE and not use.path:
+        walk.finish(walk.store(owner, key))
+    elif reading.is_state(owner, key):
+        walk.finish(walk.state())
+    elif is_global and key in _PLACE_NAMES:
+        walk.finish("place")
+    else:
+        value = reading.entry(owner, key) if is_global else reading.attribute(owner, key)
+        if value is MISSING and key in function.__builtins__:  # type: ignore[attr-defined,unused-ignore]
+            walk.finish(walk.library("builtins", ["builtins", key], ()))
+        else:
+            walk.finish(walk.follow(value, use.path))
+
+
+def _read_value(
+    reading: Reading, function: Any, value: Any, use: Use, target: Target, name: str, role: str
+) -> None:
+    walk = _Walk(reading, function, use, target, name, role)
+    # Assigning to a parameter does nothing to what it held.
+    walk.finish(_WRITE if use.mode == STORE and not use.path else walk.follow(value, use.path))
+
+
+class _Walk:
+    """Each method returns the text of what the use depends on, from that point of its path."""
+
+    def __init__(
+        self, reading: Reading, function: Any, use: Use, target: Target, name: str, role: str
+    ) -> None:
+        self._reading = reading
+        self._function = function
+        self._use = use
+        self._target = target
+        self._role = role
+        self._rename(name.removeprefix(IMPORT))
+
+    def _rename(self, name: str) -> None:
+        self._reading.name = name
+        self._reading.label = f"{self._role} {name}"
+
+    def finish(self, text: str) -> None:
+        reading = self._reading
+        reading.text = text
+        if text in (_WRITE, "state", "place", "@", "method(@,@)", "builtins"):
+            reading.label = ""
+        if text == _WRITE:
+            reading.watches.clear()
+
+    def state(self) -> str:
+        return _WRITE if self._use.only_writes() else self._reading.state()
+
+    def store(self, owner: object, key: Any) -> str:
+        self._reading.write(owner, key)
+        return _WRITE
+
+    def imported(self, name: str, package: str | None) -> str:
+        """The user's modules are imported now, to be read. A library is not: its name is enough."""
+        try:
+            name = importlib.util.resolve_name(name, package)
+            if library := library_of_module(name):
+                return self.library(library, name.split("."), self._use.path)
+            module = importlib.import_module(name)
+        except Exception:  # the node will meet the same failure, or guards against it
+            return "missing"
+        self._reading.entry(sys.modules, name)
+        return self.follow(module, self._use.path)
+
+    def library(self, library: str, names: list[str], path: tuple[Step, ...]) -> str:
+        attributes = [name for kind, name in path if kind == ATTRIBUTE]
+        if names == ["lineage"] and attributes[:1] in (["nodes"], ["rules"], ["pipelines"]):
+            return self.follow(importlib.import_module(f"lineage.{attributes[0]}"), path[1:])
+        if spot := hazards.hazard_named(names + attributes):
+            self._reading.spots += (spot,)
+        self._reading.label = f"library {names[0]}"
+        return library if names[0] == "builtins" else f"{library} {'.'.join(names)}"
+
+    def follow(self, value: Any, path: tuple[Step, ...]) -> str:
+        if value is os.environ:
+            return self.library("os", ["os", "environ"], ())
+        if issubclass(type(value), ModuleType) and (library := library_of_globals(vars(value))):
+            return self.library(library, value.__name__.split("."), path)
+        if type(value) in kinds.ATOMS or value is MISSING:
+            return values.encode(self._reading, value)
+        if not path:
+            return self._end(value)
+        if kinds.has_fingerprint(value):
+            return values.encode(self._reading, value)
+        kind, key = path[0]
+        if kind == SUPER:
+            return self._super(value, path[1:])
+        if kind == ATTRIBUTE:
+            return self._attribute(value, key, path[1:])
+        return self._item(value, path[0], path[1:])
+
+    def _end(self, value: Any) -> str:
+        reading = self._reading
+        if self._target and not callable(value):
+            return functions.link_argument(reading, *self._target, value, reading.name, self._role)
+        if self._use.mode == PASS and not self._target:
+            return "credential"
+        is_instance = not isinstance(value, type | partial) and kinds.is_users(type(value))
+        if self._use.mode in (CALL, RUN) and is_instance and not kinds.has_fingerprint(value):
+            return self._attribute(value, "__call__", ())
+        return values.encode(reading, value)
+
+    def _item(self, value: Any, step: Step, rest: tuple[Step, ...]) -> str:
+        reading, (kind, key) = self._reading, step
+        stores = self._use.mode == STORE and not rest
+        method = kind if kind != KEY else "__setitem__" if stores else "__getitem__"
+        if functions.is_users_function(member := kinds.class_attribute(type(value), method)):
+            return self._method(member, value)
+        if not isinstance(value, dict | list):
+            return self.store(value, EVERY) if stores else values.encode(reading, value)
+        if isinstance(value, list) and (type(key) is not int or not 0 <= key < len(value)):
+            key = ANY
+        if stores or kind == ENSURE or self._mutates(value, key, rest):
+            reading.write(value, EVERY if key is ANY else key)
+            if self._use.only_writes():
+                return _WRITE
+        if key is ANY:
+            return self._any_item(value, rest)
+        if reading.is_state(value, key):
+            return self.state()
+        if isinstance(value, list):
+            item = value[key]
+            reading.probe(item, lambda: value[key] is item)
+        elif (item := reading.entry(value, key)) is MISSING and hasattr(value, "__missing__"):
+            return values.encode(reading, value)
+        self._rename(f"{reading.name}[{key!r}]")
+        return self.follow(item, rest)
+
+    def _mutates(self, container: Any, key: Any, rest: tuple[Step, ...]) -> bool:
+        """Whether the use writes into an entry that is plain data, or that it may have to create."""
+        if not self._use.only_writes() or (len(rest) != 1 and key is not ANY):
+            return False
+        entries = container.values() if isinstance(container, dict) else container
+        if key is not ANY:
+            entries = [dict.get(container, key, [])] if isinstance(container, dict) else [container[key]]
+            if self._use.mode == STORE and (isinstance(container, list) or key in container):
+                return False  # one key of the entry, not all of it
+        return all(isinstance(entry, _MUTABLE) for entry in entries) and (
+            key is not ANY
+            or len(rest) == 1
+            and (self._use.mode != STORE or rest[0][1] is ANY or hasattr(container, "__missing__"))
+        )
+
+    def _any_item(self, container: Any, rest: tuple[Step, ...]) -> str:
+        reading = self._reading
+        if reading.is_state(container):
+            return self.state()
+        if rest and self._use.mode != READ:
+            # Any entry may be the one, so what the rest of the use writes is written in each.
+            use = self._use._replace(path=rest, mode=READ if self._use.mode == PASS else self._use.mode)
+            for entry in list(container.values() if isinstance(container, dict) else container):
+                if self._use.mode == STORE or kinds.is_users(type(entry)):
+                    link_value(reading, self._function, use, entry, f"{reading.name}[...]", self._role)
+        if self._use.mode == STORE:
+            reading.writes += tuple(
+                place for unit in reading.links for place in reading.graph.reading(unit).writes
+            )
+            reading.links.clear()
+            return _WRITE
+        return values.encode(reading, container)
+
+    def _super(self, receiver: Any, rest: tuple[Step, ...]) -> str:
+        code = self._function.__code__
+        order = (receiver if isinstance(receiver, type) else type(receiver)).__mro__
+        if "__class__" in code.co_freevars and rest:
+            owner = self._function.__closure__[code.co_freevars.index("__class__")].cell_contents
+            if owner in order:
+                member = self._inherited(order[order.index(owner) + 1 :], rest[0][1])
+                return self._member(member, receiver, rest[0][1], rest[1:])
+        return values.encode(self._reading, receiver)
+
+    def _attribute(self, value: Any, name: str, rest: tuple[Step, ...]) -> str:
+        reading, kind = self._reading, type(value)
+        if name == "__class__":
+            return self.follow(kind, rest)
+        is_module = issubclass(kind, ModuleType)
+        is_class = issubclass(kind, type)
+        if is_class and not kinds.is_users(value):
+            self.library("", kinds.short_name(value).split("."), ((ATTRIBUTE, name),))
+            return values.encode(reading, value)
+        owner = vars(value) if is_module else value
+        member = MISSING if is_module else self._inherited((value if is_class else kind).__mro__, name)
+        if self._use.mode == STORE and not rest:
+            if isinstance(member, property) and not is_class:
+                return self._method(member.fset, value)
+            return self.store(owner, name)
+        if isinstance(member, _Written) or reading.is_state(owner, name):
+            self._rename(f"{reading.name}.{name}")
+            return self.state()
+        if name in ("__doc__", "__name__") and (is_class or is_module or kind is FunctionType):
+            text = getattr(value, name) if is_class else reading.attribute(value, name)
+            return values.encode(reading, clean_doc(text) if isinstance(text, str) else None)
+        if is_module:
+            return self._in_module(value, name, rest)
+        if not is_class and not isinstance(member, property | cached_property):
+            if (held := self._held(value, name, member)) is not MISSING:
+                self._rename(f"{reading.name}.{name}")
+                return self.follow(held, rest)
+        return self._member(member, value, name, rest)
+
+    def _inherited(self, order: tuple[type, ...], name: str) -> Any:
+        for cls in order:
+            if not kinds.is_users(cls):
+                member = vars(cls).get(name, MISSING)
+            elif self._reading.is_state(cls, name):
+                return _Written()
+            else:
+                member = self._reading.class_entry(cls, name)
+            if member is not MISSING:
+                return member
+        return MISSING
+
+    def _in_module(self, module: ModuleType, name: str, rest: tuple[Step, ...]) -> str:
+        if name not in vars(module) and "__path__" in vars(module):
+            with suppress(Exception):  # as in `imported`
+                importlib.import_module(f"{module.__name__}.{name}")
+        held = self._reading.entry(vars(module), name)
+        if held is MISSING and ("__getattr__" in vars(module) or name == "__dict__"):
+            return values.encode(self._reading, module)
+        self._rename(f"{self._reading.name}.{name}")
+        return self.follow(held, rest)
+
+    def _held(self, value: Any, name: str, member: Any) -> Any:
+        """An attribute that the instance itself holds, if its attributes are ours to read."""
+        reading, kind = self._reading, type(value)
+        is_wrapper = kind is FunctionType and name in value.__dict__
+        if not (is_wrapper or kinds.is_users(kind) or kinds.is_record(kind)):
+            return MISSING
+        if isinstance(member, MemberDescriptorType):
+            return reading.attribute(value, name)
+        tables = ["__dict__"] if kind.__dictoffset__ else []
+        if hasattr(kind, "__pydantic_private__"):
+            tables += ["__pydantic_private__", "__pydantic_extra__"]
+        for table in (reading.attribute(value, attribute) for attribute in tables):
+            if isinstance(table, dict) and (held := reading.entry(table, name)) is not MISSING:
+                return held
+        return MISSING
+
+    def _member(self, member: Any, receiver: Any, name: str, rest: tuple[Step, ...]) -> str:
+        """What a class provides: a method, a property or a class attribute."""
+        reading = self._reading
+        is_class = isinstance(receiver, type)
+        cls = receiver if is_class else type(receiver)
+        if isinstance(member, _Written):
+            return self.state()
+        if isinstance(member, property | cached_property) and not is_class:
+            member = member.fget if isinstance(member, property) else member.func
+        if type(member) is classmethod and functions.parameter_of(member.__func__, 0):
+            return self._method(member.__func__, cls)
+        if type(member) is staticmethod and kinds.is_users(cls):
+            return self.follow(member.__func__, rest)
+        if functions.is_users_function(member) or functions.parameter_of(member, 0):
+            return self.follow(member, rest) if is_class else self._method(member, receiver)
+        if member is MISSING and kinds.is_users(cls) and not is_class and not hasattr(cls, "__getattr__"):
+            return "missing"
+        is_plain = member is not MISSING and not hasattr(type(member), "__get__")
+        if is_plain and kinds.is_users(cls) and not issubclass(cls, enum.Enum) and not name.startswith("__"):
+            self._rename(f"{reading.name}.{name}")
+            return self.follow(member, rest)
+        return self._library_member(receiver, name, rest)
+
+    def _library_member(self, receiver: Any, name: str, rest: tuple[Step, ...]) -> str:
+        called = not rest and self._use.mode in (CALL, RUN)
+        if called and (name in WRITERS or name in TAKERS):
+            if isinstance(receiver, _MUTABLE) or kinds.descends_from(type(receiver), *_SINKS):
+                self._reading.write(receiver, EVERY)
+                if self._use.only_writes():
+                    return _WRITE
+                return self._reading.state()
+        if (
+            called
+            and name in ("write", "writelines", "flush")
+            and kinds.descends_from(type(receiver), "io._IOBase")
+        ):
+            return self.store(receiver, EVERY)
+        return values.encode(self._reading, receiver)
+
+    def _method(self, function: Any, receiver: Any) -> str:
+        return functions.link_receiver(self._reading, function, receiver, self._reading.name)
+
+
+class _Written:
+    """Stands for a class attribute that is state."""

@@ -1,0 +1,224 @@
+"""Callables: a function's code and the names it uses, and what methods, partials and wrappers hold."""
+
+import inspect
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cached_property, partial
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from lineage.codehash import access, hazards, kinds, values
+from lineage.codehash.hints import resolve_hints
+from lineage.codehash.origins import library_of_globals, library_of_module, project_folder
+from lineage.codehash.units import Reading
+from lineage.codehash.uses import ATTRIBUTE, Use
+from lineage.codehash.watch import MISSING
+
+_C_METHODS = ("method_descriptor", "wrapper_descriptor", "classmethod_descriptor", "method-wrapper", "ufunc")
+
+
+def is_users_function(value: Any) -> bool:
+    return type(value) is FunctionType and library_of_globals(value.__globals__) is None
+
+
+def wrapped_by(value: Any) -> Any:
+    """What a decorator's result wraps, or None."""
+    return inspect.getattr_static(value, "__wrapped__", None) if hasattr(type(value), "__call__") else None  # noqa: B004
+
+
+def defaults_of(function: FunctionType) -> dict[str, Any]:
+    code = function.__code__
+    positional = zip(
+        reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False
+    )
+    return dict(positional, **(function.__kwdefaults__ or {}))
+
+
+def encode_callable(reading: Reading, value: Any, named: bool = False) -> str | None:
+    """None if `value` is none of these. A function kept as data is `named`: it may be described to a model."""
+    kind = type(value)
+    if is_users_function(value):
+        link = reading.link(("function", id(value)), read_function, value)
+        return values.group(value.__name__, [link, _signature(reading, value)]) if named else link
+    if kind is MethodType:
+        return _method(reading, value)
+    if issubclass(kind, partial):
+        return _partial(reading, value)
+    if kind in (staticmethod, classmethod):
+        return values.group(kind.__name__, [values.encode(reading, value.__func__)])
+    if issubclass(kind, property | cached_property):
+        parts = [getattr(value, name, None) for name in ("fget", "fset", "fdel", "func")]
+        return values.group("property", [values.encode(reading, part) for part in parts])
+    if kind is FunctionType or (wrapped_by(value) is not None and not kinds.is_users(kind)):
+        return reading.link(
+            ("library", id(value)), _read_library_function, value, reading.label, reading.name
+        )
+    if kind is BuiltinFunctionType or kind.__name__ in _C_METHODS:
+        owner = getattr(value, "__self__", None)
+        if owner is None or isinstance(owner, ModuleType):
+            module = getattr(value, "__module__", None) or "builtins"
+            return _by_name(reading, module, getattr(value, "__qualname__", value.__name__))
+        return _library_method(reading, owner, value.__name__)
+    return None
+
+
+def _by_name(reading: Reading, module: str, name: str) -> str:
+    top = module.partition(".")[0]
+    if spot := hazards.hazard_named([top.lstrip("_"), *name.split(".")]):
+        reading.spots += (spot,)
+    return f"function({library_of_module(module) or top} {name})"
+
+
+def _signature(reading: Reading, function: Any) -> str:
+    try:
+        hints = resolve_hints(function)
+    except NameError:
+        hints = function.__annotations__
+    return values.group("hints", [f"{name}:{values.encode(reading, hint)}" for name, hint in hints.items()])
+
+
+def read_function(
+    reading: Reading, function: FunctionType, taken_apart: Collection[str] | None = None
+) -> None:
+    """For the function being traced, the tracer itself hashes and watches what is `taken_apart`."""
+    code = function.__code__
+    summary = reading.graph.sources.summary(code)
+    if taken_apart is None:
+        for name in ("__code__", "__defaults__", "__kwdefaults__"):
+            reading.attribute(function, name)
+    name = code.co_qualname.rpartition("<locals>.")[2]
+    reading.label = f"{'method' if '.' in name else 'helper'} {name}"
+    reading.function = function
+    reading.where = f"{code.co_filename}:{code.co_firstlineno}"
+    reading.text = summary.digest
+    reading.attributes = summary.attributes
+    reading.folder = project_folder(function.__globals__)
+    if summary.reads_files:
+        reading.spots += (hazards.FILE,)
+    for use in summary.uses:
+        if use.root not in summary.parameters and use.root not in (taken_apart or ()):
+            access.link_name(reading, function, use)
+    if function.__kwdefaults__:
+        reading.items(function.__kwdefaults__, "values", function.__kwdefaults__.values())
+    if function.__defaults__ or function.__kwdefaults__:
+        for parameter, default in sorted(defaults_of(function).items()):
+            if parameter not in (taken_apart or ()):
+                link_argument(reading, function, parameter, default, parameter, "default")
+
+
+def link_argument(
+    reading: Reading, function: FunctionType, parameter: str, value: Any, name: str, role: str
+) -> str:
+    """Links to what `function` does with `value`, which it gets as `parameter`."""
+    key = (
+        "argument",
+        id(function),
+        parameter,
+        (role, name, values.encode(reading, value)) if type(value) in kinds.ATOMS else id(value),
+    )
+    return reading.link(key, _read_argument, function, parameter, value, name, role)
+
+
+def _read_argument(
+    reading: Reading, function: FunctionType, parameter: str, value: Any, name: str, role: str
+) -> None:
+    reading.text = parameter
+    if type(value) in kinds.ATOMS:
+        reading.label = f"{role} {name}"
+        reading.text += values.encode(reading, value)
+        return
+    for use in reading.graph.sources.summary(function.__code__).uses:
+        if use.root == parameter:
+            access.link_value(reading, function, use, value, name, role)
+
+
+def link_shared_writes(reading: Reading, method: FunctionType, cls: type) -> None:
+    """Notes what a method writes to its class's attributes through `self`, whichever instance that is."""
+    summary = reading.graph.sources.summary(method.__code__)
+    for use in summary.uses:
+        if use.root in summary.parameters[:1] and len(use.path) > 1 and use.path[0][0] == ATTRIBUTE:
+            first = use.path[0][1]
+            shared = first == "__class__" or isinstance(kinds.class_attribute(cls, first), dict | list | set)
+            if shared and use.only_writes():
+                path = use.path[1:] if first == "__class__" else use.path
+                access.link_value(
+                    reading, method, Use(use.root, path, use.mode), cls, cls.__name__, "attribute"
+                )
+
+
+def parameter_of(function: Any, argument: int | str | None) -> tuple[FunctionType, str] | None:
+    """The user's function and parameter that an argument lands in, seen through `*args` decorators."""
+    for _ in range(20):
+        if is_users_function(function):
+            code = function.__code__
+            if isinstance(argument, int) and argument < code.co_argcount:
+                return function, code.co_varnames[argument]
+            if argument in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
+                return function, str(argument)
+        if (function := wrapped_by(function)) is None:
+            break
+    return None
+
+
+def _pass(reading: Reading, function: Any, argument: int | str, value: Any, name: str, role: str) -> str:
+    if target := parameter_of(function, argument):
+        return link_argument(reading, *target, value, name or target[1], role)
+    return values.encode(reading, value)
+
+
+def link_receiver(reading: Reading, function: Any, receiver: Any, name: str) -> str:
+    """A method's code, and only as much of its object as that code uses."""
+    texts = [values.encode(reading, function), _pass(reading, function, 0, receiver, name, "attribute")]
+    return values.group("method", texts)
+
+
+def _method(reading: Reading, method: MethodType) -> str:
+    function, receiver = method.__func__, method.__self__
+    if parameter_of(function, 0) or is_users_function(function):
+        return link_receiver(reading, function, receiver, "self")
+    return _library_method(reading, receiver, getattr(function, "__name__", ""))
+
+
+def _library_method(reading: Reading, receiver: Any, name: str) -> str:
+    if kinds.short_name(type(receiver)) == "random.Random":
+        return _by_name(reading, "random", name)
+    return name + access.link_method(reading, receiver, name)
+
+
+def _partial(reading: Reading, value: "partial[Any]") -> str:
+    function, shift = value.func, 0
+    texts = [values.encode(reading, function)]
+    if type(function) is MethodType:
+        function, shift = function.__func__, 1
+    reading.items(value.keywords, "values", value.keywords.values())
+    for position, argument in enumerate(value.args, shift):
+        texts.append(_pass(reading, function, position, argument, "", "partial argument"))
+    for keyword, argument in sorted(value.keywords.items()):
+        texts.append(keyword + _pass(reading, function, keyword, argument, keyword, "partial argument"))
+    return values.group("partial", texts)
+
+
+def _read_library_function(reading: Reading, function: Any, label: str, name: str) -> None:
+    """By name. If a library's decorator or factory made it, also by the user's code and settings inside."""
+    reading.name = name
+    if type(function) is FunctionType:
+        module, qualified = str(function.__globals__.get("__name__")), function.__code__.co_qualname
+    else:
+        module, qualified = type(function).__module__, type(function).__qualname__
+    texts = [_by_name(reading, module, qualified)]
+    reading.label = f"library {module.partition('.')[0].lstrip('_')}"
+    inner = [wrapped_by(function), *getattr(function, "__dict__", {}).get("registry", {}).values()]
+    for held in filter(None, inner):
+        texts.append(encode_callable(reading, held, named=True) or values.encode(reading, held))
+    if inner[0] is None or module.partition(".")[0] not in ("functools", "contextlib"):
+        for cell in getattr(function, "__closure__", None) or ():
+            held = MISSING
+            with suppress(ValueError):
+                held = cell.cell_contents
+            if type(held) in kinds.ATOMS or is_users_function(held) or (inner[0] is None and _is_data(held)):
+                texts.append(values.encode(reading, held))
+    reading.text = values.group("library", texts)
+
+
+def _is_data(value: Any) -> bool:
+    return isinstance(value, (*values.CONTAINERS, type)) or kinds.is_record(type(value))

@@ -1,0 +1,181 @@
+"""From a code object to a summary of it, by way of its source if that is provably the running code."""
+
+import __future__
+
+import ast
+import gc
+import linecache
+import tokenize
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from types import CodeType
+from typing import Any
+from weakref import ref
+
+from lineage.codehash.bytecode import bytecode_digest, code_parameters, statements_of
+from lineage.codehash.syntax import Definition, syntax_digest
+from lineage.codehash.uses import Use, UseFinder
+
+_LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+
+
+@dataclass(slots=True)
+class Summary:
+    """All that the hash needs of a code object."""
+
+    digest: str
+    parameters: list[str]
+    uses: list[Use]
+    attributes: set[str]
+    reads_files: bool
+
+
+_summaries: dict[int, tuple[Summary, object]] = {}
+
+
+class Sources:
+    """The files read in one pass. Summaries outlive it, for as long as their code objects do."""
+
+    def __init__(self) -> None:
+        self._texts: dict[str, str] = {}
+
+    def summary(self, code: CodeType) -> Summary:
+        key = id(code)
+        if key not in _summaries:
+            forget = _summaries.pop
+            _summaries[key] = self._summarise(code), ref(code, lambda _: forget(key, None))
+        return _summaries[key][0]
+
+    def _summarise(self, code: CodeType) -> Summary:
+        if code.co_filename not in self._texts:
+            self._texts[code.co_filename] = _read(code.co_filename)
+        if text := self._texts[code.co_filename]:
+            with suppress(RecursionError):
+                file = _parsed(text, code.co_flags & _LAZY_ANNOTATIONS)
+                if definition := file and file.definition_of(code):
+                    return _summary(code, syntax_digest(definition), definition.body)
+        return _summary(code, bytecode_digest(code), statements_of(code))
+
+
+def _summary(code: CodeType, digest: str, body: Any) -> Summary:
+    parameters = code_parameters(code)
+    finder = UseFinder(parameters, _enclosing_class(code.co_qualname))
+    uses = finder.find(body)
+    return Summary(digest, parameters, uses, finder.attributes, finder.reads_files)
+
+
+def _enclosing_class(qualified_name: str) -> str:
+    names = qualified_name.split(".")
+    for index in range(len(names) - 2, -1, -1):
+        if "<locals>" not in names[index : index + 2]:
+            return names[index]
+    return ""
+
+
+def _read(filename: str) -> str:
+    try:
+        with tokenize.open(filename) as file:
+            return file.read()
+    except (OSError, SyntaxError, ValueError):
+        return "".join(linecache.getlines(filename))  # where notebooks keep their cells
+
+
+@lru_cache(maxsize=32)
+def _parsed(text: str, flags: int) -> "_File | None":
+    collecting = gc.isenabled()
+    gc.disable()  # a tree is many small objects and no garbage: collecting would double the time
+    try:
+        return _File(text, flags)
+    except (SyntaxError, ValueError):
+        return None
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _compile(source: Any, flags: int) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the user saw these on import
+        return compile(source, "<source>", "exec", flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+
+
+class _File:
+    """A text compiled afresh. A definition is trusted only if it compiles to the code that is running."""
+
+    def __init__(self, text: str, flags: int) -> None:
+        self._flags = flags
+        self._tree: ast.Module = _compile(text, flags | ast.PyCF_ONLY_AST)
+        self._compiled = _by_name([_compile(text, flags)])
+        self._compiled_apart: dict[str, list[CodeType]] | None = None
+        self._lambdas: dict[int, list[ast.Lambda]] | None = None
+        self._definitions = dict(_definitions(self._tree))
+
+    def definition_of(self, code: CodeType) -> Definition | None:
+        twin = _twin(code, self._compiled) or _twin(code, self._apart())
+        if twin is None:
+            return None
+        if twin.co_name == "<lambda>":
+            return self._lambda(twin)
+        return self._definitions.get((twin.co_name, twin.co_firstlineno))
+
+    def _apart(self) -> dict[str, list[CodeType]]:
+        """A notebook compiles each statement alone, which gives slightly different instructions."""
+        if self._compiled_apart is None:
+            modules = [ast.Module([statement], []) for statement in self._tree.body]
+            self._compiled_apart = _by_name([_compile(module, self._flags) for module in modules])
+        return self._compiled_apart
+
+    def _lambda(self, code: CodeType) -> ast.Lambda | None:
+        if self._lambdas is None:
+            self._lambdas = {}
+            for node in ast.walk(self._tree):
+                if isinstance(node, ast.Lambda):
+                    self._lambdas.setdefault(node.lineno, []).append(node)
+        candidates = self._lambdas.get(code.co_firstlineno, [])
+        if len(candidates) == 1:
+            return candidates[0]
+        starts = [(line, start) for line, _, start, end in code.co_positions() if line and start and end]
+        if not starts:
+            return None
+        last = max(starts)
+        around: list[Any] = [node for node in candidates if _holds(node.body, last)]
+        # An outer lambda's instructions never start inside an inner one's body, so the innermost is meant.
+        return max(around, key=lambda node: node.col_offset, default=None)
+
+
+def _holds(node: Any, position: tuple[int, int]) -> bool:
+    return bool((node.lineno, node.col_offset) <= position < (node.end_lineno, node.end_col_offset))
+
+
+def _definitions(tree: ast.Module) -> Iterator[tuple[tuple[str, int], Definition]]:
+    pending: list[Any] = list(tree.body)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            yield (node.name, (node.decorator_list or [node])[0].lineno), node
+            pending += node.body
+        elif hasattr(node, "body") or hasattr(node, "cases"):
+            for block in _BLOCKS:
+                pending += getattr(node, block, ())
+
+
+def _by_name(pending: list[CodeType]) -> dict[str, list[CodeType]]:
+    found: dict[str, list[CodeType]] = {}
+    while pending:
+        code = pending.pop()
+        found.setdefault(code.co_qualname, []).append(code)
+        pending += [constant for constant in code.co_consts if type(constant) is CodeType]
+    return found
+
+
+def _twin(code: CodeType, compiled: dict[str, list[CodeType]]) -> CodeType | None:
+    namesakes = compiled.get(code.co_qualname, [])
+    if code in namesakes:
+        return namesakes[namesakes.index(code)]
+    # Lines may have moved since the import, as when a comment was added.
+    digest = bytecode_digest(code)
+    return next((other for other in namesakes if bytecode_digest(other) == digest), None)

@@ -1,0 +1,269 @@
+"""Walking the units that a callable reaches, and summing them up as a trace."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from types import FunctionType, GenericAlias, MethodType, UnionType
+from typing import Any
+
+from lineage.codehash import functions, kinds, values
+from lineage.codehash.hints import resolve_hints
+from lineage.codehash.origins import project_folder
+from lineage.codehash.trace import BlindSpot, LazyParts, Trace
+from lineage.codehash.units import Graph, Reading, Unit
+from lineage.codehash.uses import STORE
+from lineage.codehash.watch import MISSING, Watch
+from lineage.hashing import tagged_hash
+
+_OWN_CODE = "its code"
+
+
+class Tracer:
+    """One pass over a pipeline's code. It describes the code as it was; `changed()` says when to start anew."""
+
+    def __init__(self) -> None:
+        self._graph = Graph()
+        self._watch = Watch()
+        # Closures of one factory differ in a few plain values. The rest is traced once for all of them.
+        self._families: dict[object, _Family] = {}
+        self._watched_functions: set[FunctionType] = set()
+
+    def function(
+        self,
+        fn: Callable[..., Any],
+        *,
+        hints: Mapping[str, Any] | None = None,
+        skip_annotations: frozenset[str] = frozenset(),
+    ) -> Trace:
+        """Traces a callable's code, all that it reaches, and the types of its parameters and result."""
+        if hints is None:
+            hints = resolve_hints(fn)
+        if skip_annotations:
+            hints = {name: hint for name, hint in hints.items() if name not in skip_annotations}
+        if type(fn) is FunctionType and (trace := self._plain_function(fn, hints)):
+            return trace
+        return self._trace([Unit(_read_callable, (fn,), ""), self._signature(hints)], fn)[0]
+
+    def annotation(self, tp: Any) -> Trace:
+        """Traces a type alone."""
+        return self._trace([self._signature({"": tp})], None)[0]
+
+    def changed(self) -> bool:
+        """Whether anything that was traced has since been rebound or mutated."""
+        return self._watch.changed()
+
+    def _signature(self, hints: Mapping[str, Any]) -> Unit:
+        key = ("signature", _hints_key(hints))
+        if key not in self._graph.units:
+            self._graph.units[key] = Unit(_read_signature, (dict(hints),), "")
+        return self._graph.units[key]
+
+    def _plain_function(self, fn: FunctionType, hints: Mapping[str, Any]) -> Trace | None:
+        code, cells = fn.__code__, fn.__closure__ or ()
+        try:
+            held = [cell.cell_contents for cell in cells]
+        except ValueError:
+            return None
+        names = code.co_freevars
+        if fn.__defaults__ or fn.__kwdefaults__:
+            defaults = functions.defaults_of(fn)
+            names, held = (*names, *defaults), [*held, *defaults.values()]
+        shape = tuple([None if type(value) in kinds.ATOMS else id(value) for value in held])
+        key = (id(code), id(fn.__globals__), names, shape, _hints_key(hints))
+        family = self._families.get(key)
+        if family is None or not family.fits(cells):
+            if not functions.is_users_function(fn):
+                return None
+            family = self._families[key] = self._family(fn, hints, names, held)
+        if fn not in self._watched_functions:
+            self._watched_functions.add(fn)
+            self._watch_function(fn, [(cells[index], held[index]) for index in family.constant_cells])
+        return family.member(held)
+
+    def _watch_function(self, fn: FunctionType, cells: list[tuple[Any, Any]]) -> None:
+        watch = self._watch.own_attribute
+        watch(fn, "__code__", fn.__code__)
+        watch(fn, "__defaults__", fn.__defaults__)
+        if fn.__code__.co_kwonlyargcount:
+            watch(fn, "__kwdefaults__", keywords := fn.__kwdefaults__)
+            if keywords:
+                self._watch.items(keywords, "values", keywords.values(), list(keywords.values()))
+        for cell, value in cells:
+            watch(cell, "cell_contents", value)
+
+    def _family(
+        self, fn: FunctionType, hints: Mapping[str, Any], names: tuple[str, ...], held: list[Any]
+    ) -> "_Family":
+        cells = fn.__closure__ or ()
+        uses = self._graph.sources.summary(fn.__code__).uses
+        state = {use.root for use in uses if use.mode == STORE and not use.path} if cells else set()
+        while True:
+            plain = [
+                index
+                for index, value in enumerate(held)
+                if type(value) in kinds.ATOMS and names[index] not in state
+            ]
+            root = Unit(functions.read_function, (fn, [names[index] for index in plain]), "")
+            trace, written = self._trace([root, self._signature(hints)], fn)
+            found = {names[index] for index, cell in enumerate(cells) if id(cell) in written}
+            if found <= state:
+                break
+            state |= found  # a helper assigns to one of the cells
+        labels = {
+            index: f"{'closure variable' if index < len(cells) else 'default'} {names[index]}"
+            for index in plain
+        }
+        constant = [index for index in range(len(cells)) if names[index] not in state]
+        return _Family(fn, held, trace, labels, constant, written)
+
+    def _trace(self, roots: list[Unit], fn: Any) -> tuple[Trace, frozenset[object]]:
+        written, named = self._find_writes(roots)
+        order = {unit: index for index, unit in enumerate(roots)}
+        pending = [(unit, "") for unit in roots]
+        readings, texts = [], []
+        spots: dict[BlindSpot, None] = {}
+        for unit, where in pending:  # grows as it goes
+            reading = self._graph.reading(unit, written)
+            readings.append(reading)
+            where = reading.where or where
+            numbers = ""
+            for linked in reading.links:
+                if linked not in order:
+                    order[linked] = len(order)
+                    pending.append((linked, where))
+                numbers += f"{order[linked]},"
+            texts += (reading.text, numbers)
+            if reading.spots or reading.spots_if_named:
+                found = [*reading.spots, *(spot for name, spot in reading.spots_if_named if name in named)]
+                spots.update(dict.fromkeys(replace(spot, where=where) for spot in found))
+            if not reading.watched:
+                reading.watched = True
+                for watch, *arguments in reading.watches:
+                    watch(self._watch, *arguments)
+        parts = LazyParts(partial(_parts, readings, fn))
+        return Trace(
+            tagged_hash("code", *texts), parts, tuple(spots), any(spot.private for spot in spots)
+        ), written
+
+    def _find_writes(self, roots: list[Unit]) -> tuple[frozenset[object], set[str]]:
+        """What the code that can run writes, and the attributes it names. A method runs only if named."""
+        written: list[object] = []
+        named: set[str] = set()
+        seen, pending = set(roots), list(roots)
+        waiting: dict[Unit, set[str]] = {}
+        while pending:
+            reading = self._graph.reading(pending.pop())
+            written += reading.writes
+            named |= reading.attributes
+            for unit in reading.links:
+                if unit in reading.methods:
+                    waiting.setdefault(unit, set()).add(reading.methods[unit])
+                elif unit not in seen:
+                    seen.add(unit)
+                    pending.append(unit)
+            if waiting and not pending:
+                pending = [unit for unit, names in waiting.items() if unit not in seen and names & named]
+                seen.update(pending)
+        return frozenset(written), named
+
+
+class _Family:
+    """The trace of a function without its plain closure variables and defaults, which `member` adds."""
+
+    def __init__(
+        self,
+        first: FunctionType,
+        held: list[Any],
+        trace: Trace,
+        labels: dict[int, str],
+        constant_cells: list[int],
+        written: frozenset[object],
+    ) -> None:
+        self._cells = first.__closure__ or ()
+        self._kept_alive = first, held  # their ids are in the family's key
+        self._trace = trace
+        self._labels = labels
+        self._written = written
+        self._folder = project_folder(first.__globals__)
+        self.constant_cells = constant_cells
+
+    def fits(self, cells: tuple[Any, ...]) -> bool:
+        """Whether the same cells are state as in the first function."""
+        written = self._written
+        return not written or all(
+            cell is first or not (id(cell) in written or id(first) in written)
+            for cell, first in zip(cells, self._cells, strict=True)
+        )
+
+    def member(self, held: list[Any]) -> Trace:
+        trace = self._trace
+        if not self._labels:
+            return trace
+        texts = [kinds.atom_text(held[index], self._folder) for index in self._labels]
+        digest = tagged_hash("closure", trace.digest, self._names, *texts)
+        return Trace(digest, LazyParts(partial(self._parts, texts)), trace.blind_spots, trace.private)
+
+    @property
+    def _names(self) -> str:
+        return ",".join(self._labels.values())
+
+    def _parts(self, texts: list[str]) -> dict[str, str]:
+        parts = dict(self._trace.parts)
+        for label, text in zip(self._labels.values(), texts, strict=True):
+            parts[label] = tagged_hash("part", text, parts.get(label, ""))
+        return parts
+
+
+def _hints_key(hints: Mapping[str, Any]) -> tuple[object, ...]:
+    return (*hints, *map(_hint_key, hints.values()))
+
+
+def _hint_key(hint: Any) -> object:
+    """By identity, since types that compare equal can differ in order. `list[int]` is new each time."""
+    if type(hint) is GenericAlias or type(hint) is UnionType:
+        return id(getattr(hint, "__origin__", None)), *map(_hint_key, hint.__args__)
+    return id(hint)
+
+
+def _read_signature(reading: Reading, hints: dict[str, Any]) -> None:
+    for name, hint in sorted(hints.items()):
+        reading.link(("hint", name, _hint_key(hint)), _read_hint, name, hint)
+
+
+def _read_hint(reading: Reading, name: str, hint: Any) -> None:
+    reading.label = {"": "its type", "return": "its result type"}.get(name, f"type of {name}")
+    reading.name = f"in {reading.label}"
+    reading.text = f"{name}:{values.encode(reading, type(None) if hint is None else hint)}"
+
+
+def _read_callable(reading: Reading, fn: Any) -> None:
+    reading.label, reading.name = "its callable", "self"
+    call = kinds.class_attribute(type(fn), "__call__")
+    if not isinstance(fn, type) and functions.is_users_function(call):
+        reading.text = functions.link_receiver(reading, call, fn, "self")
+    else:
+        reading.text = values.encode(reading, fn)
+
+
+def _own_functions(fn: Any) -> list[Any]:
+    """The functions that a callable stands for, outermost first."""
+    found: list[Any] = []
+    while fn is not None and fn is not MISSING and not any(fn is known for known in found):
+        found.append(fn)
+        if isinstance(fn, partial | MethodType):
+            fn = fn.func if isinstance(fn, partial) else fn.__func__
+        elif (wrapped := functions.wrapped_by(fn)) is not None or type(fn) is FunctionType:
+            fn = wrapped
+        else:
+            fn = kinds.class_attribute(type(fn), "__call__")
+    return found
+
+
+def _parts(readings: list[Reading], fn: Any) -> dict[str, str]:
+    own = [function for function in _own_functions(fn) if functions.is_users_function(function)]
+    texts: dict[str, set[str]] = {}
+    for reading in readings:
+        label = _OWN_CODE if reading.function in own[-1:] else reading.label
+        if label:
+            texts.setdefault(label, set()).add(reading.text)
+    return {label: tagged_hash("part", *sorted(found)) for label, found in texts.items()}

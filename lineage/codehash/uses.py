@@ -1,0 +1,325 @@
+"""What a function does with the names it does not create: which entries it reads, calls and writes."""
+
+import ast
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+# Steps of a path. GET is `.get(key)`, ENSURE is `.setdefault(key, ...)`; ANY stands for a computed key.
+ATTRIBUTE, KEY, GET, ENSURE, SUPER = "attribute", "key", "get", "setdefault", "super"
+ANY = ...
+# What happens at its end. RUN is a call whose result is dropped; PASS hands the value to another function.
+READ, CALL, RUN, STORE, PASS = "read", "call", "run", "store", "pass"
+IMPORT = "import "
+
+# Methods of the built-in containers that change them and tell nothing, and those that also tell.
+WRITERS = frozenset(
+    {"append", "appendleft", "extend", "extendleft", "insert", "add", "update", "subtract", "clear"}
+    | {"remove", "discard", "sort", "reverse", "rotate", "move_to_end", "put", "put_nowait"}
+)
+TAKERS = frozenset({"pop", "popleft", "popitem", "setdefault", "__next__"})
+
+Step = tuple[str, Any]
+Chain = tuple[str, tuple[Step, ...]]
+
+
+class Use(NamedTuple):
+    root: str
+    path: tuple[Step, ...]
+    mode: str
+    callee: Chain | None = None
+    argument: int | str | None = None
+
+    def only_writes(self) -> bool:
+        """Whether it is spelled like a write that tells nothing."""
+        if self.mode in (CALL, RUN) and self.path and self.path[-1][0] == ATTRIBUTE:
+            method = self.path[-1][1]
+            return method in WRITERS or (self.mode == RUN and method in TAKERS)
+        return self.mode == STORE
+
+
+class _Scope:
+    def __init__(self, parameters: Iterable[str] = ()) -> None:
+        self.uses: list[Use] = []
+        self.bound = dict.fromkeys(parameters, 1)
+        self.outer: set[str] = set()
+        self.aliases: list[tuple[str, Chain]] = []
+
+    def close(self, keep: Iterable[str] = ()) -> list[Use]:
+        """The uses of names from outside, and of `keep`. A local name set once stands for its source."""
+        uses = self.uses
+        local = self.bound.keys() - self.outer
+        if any(use.root in ("locals", "vars") for use in uses):
+            uses += [Use(name, (), READ) for name in self.bound]
+        uses = [use for use in uses if use.path or use.mode != STORE or use.root not in local]
+        for name, (root, path) in reversed(self.aliases):
+            through = [use for use in uses if use.root == name]
+            if name in local and through and (self.bound[name] == 1 or root.startswith(IMPORT)):
+                uses += [use._replace(root=root, path=path + use.path) for use in through]
+            else:
+                uses.append(Use(root, path, READ))
+        for index, use in enumerate(uses):
+            if (
+                use.callee
+                and use.callee[0] in local
+                and (use.callee[0] not in keep or self.bound[use.callee[0]] > 1)
+            ):
+                uses[index] = Use(use.root, use.path, READ)
+        return [use for use in uses if use.root not in local or use.root in keep]
+
+
+class UseFinder:
+    """One walk over a function's body, nested functions and classes included."""
+
+    def __init__(self, parameters: list[str], class_name: str) -> None:
+        self._parameters = parameters
+        self._private_prefix = "_" + class_name.lstrip("_") if class_name else ""
+        self._scope = _Scope(parameters)
+        self.attributes: set[str] = set()
+        self.reads_files = False
+
+    def find(self, body: Any) -> list[Use]:
+        self._visit(body)
+        uses = list(dict.fromkeys(self._scope.close(keep=self._parameters)))
+        self.reads_files |= not self.attributes.isdisjoint(("read_text", "read_bytes"))
+        return uses
+
+    def _visit(self, node: Any) -> None:
+        kind = type(node)
+        if kind is list:
+            for child in node:
+                self._visit(child)
+        elif handler := _HANDLERS.get(kind):
+            handler(self, node)
+        elif kind is not ast.Constant and isinstance(node, ast.AST):
+            self._children(node)
+
+    def _children(self, node: Any) -> None:
+        for name in node._fields:
+            if child := getattr(node, name, None):
+                self._visit(child)
+
+    def _mangled(self, name: str) -> str:
+        return self._private_prefix + name if name[:2] == "__" and name[-2:] != "__" else name
+
+    def _chain(self, node: Any) -> Chain | None:
+        """`a.b["c"]` as a root and steps, or None. Whatever is not part of the result has been visited."""
+        steps: list[Step] = []
+        while type(node) is not ast.Name:
+            if type(node) is ast.Attribute:
+                steps.append((ATTRIBUTE, self._mangled(node.attr)))
+                node = node.value
+            elif type(node) is ast.Subscript:
+                steps.append((KEY, self._key(node.slice)))
+                node = node.value
+            elif type(node) is ast.Call and (lookup := self._lookup(node)):
+                steps.append(lookup[1])
+                node = lookup[0]
+            else:
+                self.attributes.update(name for kind, name in steps if kind == ATTRIBUTE)
+                self._visit(node)
+                return None
+        return self._mangled(node.id), tuple(reversed(steps))
+
+    def _key(self, node: Any) -> Any:
+        if type(node) is ast.Constant:
+            return node.value
+        self._visit(node)
+        return ANY
+
+    def _lookup(self, call: ast.Call) -> tuple[Any, Step] | None:
+        """A call that is one more step of a path: what it starts from, and the step."""
+        function, arguments = call.func, call.args
+        if call.keywords:
+            return None
+        if type(function) is ast.Attribute and function.attr in (GET, ENSURE) and 0 < len(arguments) < 3:
+            self._visit(arguments[1:])
+            return function.value, (function.attr, self._key(arguments[0]))
+        if type(function) is not ast.Name:
+            return None
+        if function.id == "super" and not arguments and self._parameters:
+            return ast.Name(self._parameters[0]), (SUPER, None)
+        if function.id == "type" and len(arguments) == 1:
+            return arguments[0], (ATTRIBUTE, "__class__")
+        if function.id == "getattr" and len(arguments) > 1:
+            name = arguments[1]
+            if type(name) is ast.Constant and type(name.value) is str:
+                self._visit(arguments[2:])
+                return arguments[0], (ATTRIBUTE, name.value)
+        return None
+
+    def _use(self, chain: Chain | None, mode: str, callee: Chain | None = None, argument: Any = None) -> None:
+        if chain:
+            use = Use(*chain, mode, callee, argument)
+            self._scope.uses.append(use)
+            if use.path:
+                told = use.path[-1:] if use.only_writes() else use.path
+                if mode != STORE:
+                    self.attributes.update(name for kind, name in told if kind == ATTRIBUTE)
+
+    def _bind(self, name: str | None) -> None:
+        if name:
+            self._scope.bound[name] = self._scope.bound.get(name, 0) + 1
+
+    def _reference(self, node: Any) -> None:
+        if type(getattr(node, "ctx", None)) in (ast.Store, ast.Del):
+            self._store(node)
+        else:
+            self._use(self._chain(node), READ)
+
+    def _store(self, target: Any) -> Chain | None:
+        if type(target) in (ast.Tuple, ast.List, ast.Starred):
+            self._children(target)
+            return None
+        chain = self._chain(target)
+        if chain and not chain[1]:
+            self._bind(chain[0])
+        self._use(chain, STORE)
+        return chain
+
+    def _assign(self, node: Any) -> None:
+        targets = node.targets if type(node) is ast.Assign else [node.target]
+        self._visit(getattr(node, "annotation", None))
+        stored = [self._store(target) for target in targets]
+        target, value = stored[0] if len(stored) == 1 else None, node.value
+        if target and type(value) is ast.BinOp:
+            # `n = n + 1` and `seen[k] = seen.get(k, 0) + 1` feed only themselves, as `+=` does.
+            for operand in (value.left, value.right):
+                chain = self._chain(operand)
+                if chain and (_as_keys(chain) != target or self._is_local(target)):
+                    self._use(chain, READ)
+        elif target and not target[1] and value:
+            if source := self._chain(value):
+                self._scope.aliases.append((target[0], source))
+                self.attributes.update(name for kind, name in source[1] if kind == ATTRIBUTE)
+        else:
+            self._visit(value)
+
+    def _is_local(self, chain: Chain) -> bool:
+        return not chain[1] and chain[0] not in self._scope.outer
+
+    def _augment(self, node: ast.AugAssign) -> None:
+        target = self._store(node.target)
+        if target and self._is_local(target):
+            self._use(target, READ)
+        self._visit(node.value)
+
+    def _statement(self, node: ast.Expr) -> None:
+        value = node.value.value if type(node.value) is ast.Await else node.value
+        if type(value) is ast.Call:
+            self._call(value, RUN)
+        else:
+            self._visit(value)
+
+    def _call(self, node: ast.Call, mode: str = CALL) -> None:
+        function = node.func
+        name = getattr(function, "id", None) or getattr(function, "attr", None)
+        if mode == CALL and name in (GET, ENSURE, "super", "type", "getattr") and self._lookup(node):
+            self._use(self._chain(node), READ)
+            return
+        if name == "next" and type(function) is ast.Name and len(node.args) == 1:
+            self._call(ast.Call(ast.Attribute(node.args[0], "__next__"), [], []), mode)
+            return
+        if name == "open" and not _opens_to_write(node):
+            self.reads_files = True
+        callee = self._chain(function)
+        self._use(callee, mode)
+        positions_known = callee is not None
+        for position, argument in enumerate(node.args):
+            positions_known &= type(argument) is not ast.Starred
+            self._use(self._chain(argument), PASS if positions_known else READ, callee, position)
+        for keyword in node.keywords:
+            self._use(
+                self._chain(keyword.value), PASS if callee and keyword.arg else READ, callee, keyword.arg
+            )
+
+    def _with(self, node: ast.withitem) -> None:
+        if chain := self._chain(node.context_expr):
+            for method in ("__enter__", "__exit__", "__aenter__", "__aexit__"):
+                self._use((chain[0], (*chain[1], (ATTRIBUTE, method))), CALL)
+        self._visit(node.optional_vars)
+
+    def _loop(self, node: Any) -> None:
+        source = self._chain(node.iter)
+        self._use(source, READ)
+        target = self._store(node.target)
+        if source and target and not target[1]:
+            self._scope.aliases.append((target[0], (source[0], (*source[1], (KEY, ANY)))))
+        self._visit([node.body, node.orelse])
+
+    def _import(self, node: ast.Import) -> None:
+        for alias in node.names:
+            top, *rest = alias.name.split(".")
+            steps = tuple((ATTRIBUTE, name) for name in rest)
+            self._bind(alias.asname or top)
+            self._scope.aliases.append((alias.asname or top, (IMPORT + top, steps if alias.asname else ())))
+
+    def _import_from(self, node: ast.ImportFrom) -> None:
+        module = IMPORT + "." * node.level + (node.module or "")
+        for alias in node.names:
+            self._bind(alias.asname or alias.name)
+            self._scope.aliases.append((alias.asname or alias.name, (module, ((ATTRIBUTE, alias.name),))))
+
+    def _outer_names(self, node: ast.Global | ast.Nonlocal) -> None:
+        self._scope.outer.update(node.names)
+
+    def _named(self, node: Any) -> None:
+        self._bind(getattr(node, "name", None) or getattr(node, "rest", None))
+        self._children(node)
+
+    def _function(self, node: Any) -> None:
+        self._bind(getattr(node, "name", None))
+        self._visit([getattr(node, "decorator_list", None), node.args, getattr(node, "returns", None)])
+        outer, self._scope = self._scope, _Scope(parameter_names(node.args))
+        self._visit(node.body)
+        outer.uses += self._scope.close()
+        self._scope = outer
+
+    def _class(self, node: ast.ClassDef) -> None:
+        self._bind(node.name)
+        outer, self._scope = self._scope, _Scope()
+        self._children(node)
+        # A class's names hide nothing from its methods, and what it binds is reached through the class.
+        outer.uses += [use for use in self._scope.uses if use.path or use.mode != STORE]
+        outer.uses += [Use(*source, READ) for _, source in self._scope.aliases]
+        self._scope = outer
+
+    def _comprehension(self, node: Any) -> None:
+        self._visit(node.generators[0].iter)
+        outer, self._scope = self._scope, _Scope()
+        self._children(node)
+        outer.uses += self._scope.close()
+        self._scope = outer
+
+
+def parameter_names(taken: ast.arguments) -> list[str]:
+    parameters = (*taken.posonlyargs, *taken.args, *taken.kwonlyargs, taken.vararg, taken.kwarg)
+    return [parameter.arg for parameter in parameters if parameter]
+
+
+def _as_keys(chain: Chain) -> Chain:
+    return chain[0], tuple((KEY if kind in (GET, ENSURE) else kind, key) for kind, key in chain[1])
+
+
+def _opens_to_write(call: ast.Call) -> bool:
+    positional = call.args[1:2] if type(call.func) is ast.Name else call.args[:2]
+    modes = [*positional, *(keyword.value for keyword in call.keywords if keyword.arg == "mode")]
+    texts = [mode.value for mode in modes if type(mode) is ast.Constant and type(mode.value) is str]
+    return any(text.strip("bt") in ("w", "a", "x") for text in texts)
+
+
+_HANDLERS: dict[type, Any] = {
+    **dict.fromkeys((ast.Name, ast.Attribute, ast.Subscript), UseFinder._reference),
+    **dict.fromkeys((ast.Assign, ast.AnnAssign), UseFinder._assign),
+    **dict.fromkeys((ast.For, ast.AsyncFor), UseFinder._loop),
+    **dict.fromkeys((ast.Global, ast.Nonlocal), UseFinder._outer_names),
+    **dict.fromkeys((ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping), UseFinder._named),
+    **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda), UseFinder._function),
+    **dict.fromkeys((ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp), UseFinder._comprehension),
+    ast.AugAssign: UseFinder._augment,
+    ast.Expr: UseFinder._statement,
+    ast.Call: UseFinder._call,
+    ast.withitem: UseFinder._with,
+    ast.Import: UseFinder._import,
+    ast.ImportFrom: UseFinder._import_from,
+    ast.ClassDef: UseFinder._class,
+}
