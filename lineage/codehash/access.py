@@ -8,10 +8,11 @@ import sys
 from collections import deque
 from contextlib import suppress
 from functools import cached_property, partial
-from types import FunctionType, MemberDescriptorType, MethodType, ModuleType
+from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from lineage.codehash import functions, hazards, kinds, values
+from lineage.codehash.callees import Target, aim, is_users_function, parameter_of
 from lineage.codehash.origins import library_of_globals, library_of_module
 from lineage.codehash.syntax import clean_doc
 from lineage.codehash.units import EVERY, Reading
@@ -39,12 +40,10 @@ _SINKS = ("queue.Queue", "queue.SimpleQueue", "asyncio.Queue", "itertools.count"
 _PLACE_NAMES = ("__name__", "__file__", "__package__", "__spec__")
 _WRITE = "write"
 
-Target = tuple[FunctionType, str] | None
-
 
 def link_name(reading: Reading, function: FunctionType, use: Use) -> None:
     """Links to the use of a global, a closure variable or a module imported inside the function."""
-    use, target = _aim(function, use, MISSING)
+    use, target = aim(function, use, MISSING)
     free = function.__code__.co_freevars
     owner = (function.__closure__ or ())[free.index(use.root)] if use.root in free else function.__globals__
     if use.root == "__class__" and use.mode == READ and not use.path:
@@ -54,7 +53,7 @@ def link_name(reading: Reading, function: FunctionType, use: Use) -> None:
 
 def link_value(reading: Reading, function: FunctionType, use: Use, value: Any, name: str, role: str) -> None:
     """Links to the use of a parameter that is known to hold `value`."""
-    use, target = _aim(function, use, value)
+    use, target = aim(function, use, value)
     key = (id(value), use, target, function if use.path and use.path[0][0] == SUPER else None)
     reading.link(key, _read_value, function, value, use, target, name, role)
 
@@ -62,47 +61,6 @@ def link_value(reading: Reading, function: FunctionType, use: Use, value: Any, n
 def link_method(reading: Reading, receiver: Any, name: str) -> str:
     use = Use("", ((ATTRIBUTE, name),), CALL)
     return reading.link((id(receiver), use), _read_value, None, receiver, use, None, reading.name, "constant")
-
-
-def _aim(function: FunctionType, use: Use, receiver: Any) -> tuple[Use, Target]:
-    """Finds the parameter that a passed value lands in. With none, the value is read whole."""
-    if use.callee is None:
-        return use, None
-    plain = Use(use.root, use.path, READ)
-    if use.mode != PASS:
-        return plain, None
-    root, path = use.callee
-    code = function.__code__
-    callee = MISSING
-    if root in code.co_freevars:
-        with suppress(ValueError):
-            callee = (function.__closure__ or ())[code.co_freevars.index(root)].cell_contents
-    elif root in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
-        callee = receiver if root == use.root else MISSING
-    else:
-        callee = function.__globals__.get(root, MISSING)
-    callee, shift = _peek(callee, path)
-    argument = use.argument + shift if isinstance(use.argument, int) else use.argument
-    if target := functions.parameter_of(callee, argument):
-        return plain._replace(mode=PASS), target
-    # A key that goes straight to a client is a credential, not part of the question.
-    return plain._replace(mode=PASS) if argument == "api_key" else plain, None
-
-
-def _peek(value: Any, path: tuple[Step, ...]) -> tuple[Any, int]:
-    """The function at the end of a plain path, and how many arguments are bound already."""
-    shift = 0
-    for kind, name in path:
-        if kind != ATTRIBUTE or shift or kinds.has_fingerprint(value):
-            return MISSING, 0
-        is_class = isinstance(value, type)
-        if isinstance(value, ModuleType) or not is_class and name in getattr(value, "__dict__", ()):
-            value = vars(value).get(name, MISSING)
-            continue
-        value = kinds.class_attribute(value if is_class else type(value), name)
-        shift = int(type(value) is classmethod or (type(value) is FunctionType and not is_class))
-        value = value.__func__ if type(value) in (classmethod, staticmethod) else value
-    return (value.__func__, 1) if type(value) is MethodType else (value, shift)
 
 
 def _read_name(reading: Reading, function: FunctionType, owner: Any, use: Use, target: Target) -> None:
@@ -175,6 +133,7 @@ class _Walk:
         except Exception:  # the node will meet the same failure, or guards against it
             return "missing"
         self._reading.entry(sys.modules, name)
+        self._rename(name)
         return self.follow(module, self._use.path)
 
     def library(self, library: str, names: list[str], path: tuple[Step, ...]) -> str:
@@ -191,6 +150,8 @@ class _Walk:
             return self.library("os", ["os", "environ"], ())
         if issubclass(type(value), ModuleType) and (library := library_of_globals(vars(value))):
             return self.library(library, value.__name__.split("."), path)
+        if self._use.mode == PASS and not self._target and not path:
+            return "credential"
         if type(value) in kinds.ATOMS or value is MISSING:
             return values.encode(self._reading, value)
         if not path:
@@ -208,8 +169,8 @@ class _Walk:
         reading = self._reading
         if self._target and not callable(value):
             return functions.link_argument(reading, *self._target, value, reading.name, self._role)
-        if self._use.mode == PASS and not self._target:
-            return "credential"
+        if self._use.mode in (READ, PASS) and self._role == "constant" and is_users_function(value):
+            return functions.as_data(reading, value)
         is_instance = not isinstance(value, type | partial) and kinds.is_users(type(value))
         if self._use.mode in (CALL, RUN) and is_instance and not kinds.has_fingerprint(value):
             return self._attribute(value, "__call__", ())
@@ -219,7 +180,7 @@ class _Walk:
         reading, (kind, key) = self._reading, step
         stores = self._use.mode == STORE and not rest
         method = kind if kind != KEY else "__setitem__" if stores else "__getitem__"
-        if functions.is_users_function(member := kinds.class_attribute(type(value), method)):
+        if is_users_function(member := kinds.class_attribute(type(value), method)):
             return self._method(member, value)
         if not isinstance(value, dict | list):
             return self.store(value, EVERY) if stores else values.encode(reading, value)
@@ -235,26 +196,24 @@ class _Walk:
             return self.state()
         if isinstance(value, list):
             item = value[key]
-            reading.probe(item, lambda: value[key] is item)
+            reading.probe(value, lambda: value[key] is item, key)
         elif (item := reading.entry(value, key)) is MISSING and hasattr(value, "__missing__"):
             return values.encode(reading, value)
         self._rename(f"{reading.name}[{key!r}]")
         return self.follow(item, rest)
 
     def _mutates(self, container: Any, key: Any, rest: tuple[Step, ...]) -> bool:
-        """Whether the use writes into an entry that is plain data, or that it may have to create."""
-        if not self._use.only_writes() or (len(rest) != 1 and key is not ANY):
+        """Whether the use changes all of an entry that is a plain container, or may have to create it."""
+        if not self._use.only_writes() or len(rest) != 1:
             return False
-        entries = container.values() if isinstance(container, dict) else container
-        if key is not ANY:
-            entries = [dict.get(container, key, [])] if isinstance(container, dict) else [container[key]]
-            if self._use.mode == STORE and (isinstance(container, list) or key in container):
-                return False  # one key of the entry, not all of it
-        return all(isinstance(entry, _MUTABLE) for entry in entries) and (
-            key is not ANY
-            or len(rest) == 1
-            and (self._use.mode != STORE or rest[0][1] is ANY or hasattr(container, "__missing__"))
-        )
+        is_dict = isinstance(container, dict)
+        if self._use.mode == STORE and rest[0][1] is not ANY and not hasattr(container, "__missing__"):
+            return False  # one key or attribute of the entry
+        if key is ANY:
+            entries = list(container.values() if is_dict else container)
+        else:
+            entries = [dict.get(container, key, []) if is_dict else container[key]]
+        return all(isinstance(entry, _MUTABLE) for entry in entries)
 
     def _any_item(self, container: Any, rest: tuple[Step, ...]) -> str:
         reading = self._reading
@@ -299,7 +258,7 @@ class _Walk:
             if isinstance(member, property) and not is_class:
                 return self._method(member.fset, value)
             return self.store(owner, name)
-        if isinstance(member, _Written) or reading.is_state(owner, name):
+        if isinstance(member, _Written) or reading.is_assigned(owner, name):
             self._rename(f"{reading.name}.{name}")
             return self.state()
         if name in ("__doc__", "__name__") and (is_class or is_module or kind is FunctionType):
@@ -307,10 +266,10 @@ class _Walk:
             return values.encode(reading, clean_doc(text) if isinstance(text, str) else None)
         if is_module:
             return self._in_module(value, name, rest)
-        if not is_class and not isinstance(member, property | cached_property):
-            if (held := self._held(value, name, member)) is not MISSING:
-                self._rename(f"{reading.name}.{name}")
-                return self.follow(held, rest)
+        held = MISSING if is_class or _is_computed(member) else self._held(value, name, member)
+        if held is not MISSING:
+            self._rename(f"{reading.name}.{name}")
+            return self.follow(held, rest)
         return self._member(member, value, name, rest)
 
     def _inherited(self, order: tuple[type, ...], name: str) -> Any:
@@ -360,11 +319,11 @@ class _Walk:
             return self.state()
         if isinstance(member, property | cached_property) and not is_class:
             member = member.fget if isinstance(member, property) else member.func
-        if type(member) is classmethod and functions.parameter_of(member.__func__, 0):
+        if type(member) is classmethod and parameter_of(member.__func__, 0):
             return self._method(member.__func__, cls)
         if type(member) is staticmethod and kinds.is_users(cls):
             return self.follow(member.__func__, rest)
-        if functions.is_users_function(member) or functions.parameter_of(member, 0):
+        if is_users_function(member) or parameter_of(member, 0):
             return self.follow(member, rest) if is_class else self._method(member, receiver)
         if member is MISSING and kinds.is_users(cls) and not is_class and not hasattr(cls, "__getattr__"):
             return "missing"
@@ -375,23 +334,23 @@ class _Walk:
         return self._library_member(receiver, name, rest)
 
     def _library_member(self, receiver: Any, name: str, rest: tuple[Step, ...]) -> str:
-        called = not rest and self._use.mode in (CALL, RUN)
-        if called and (name in WRITERS or name in TAKERS):
-            if isinstance(receiver, _MUTABLE) or kinds.descends_from(type(receiver), *_SINKS):
-                self._reading.write(receiver, EVERY)
-                if self._use.only_writes():
-                    return _WRITE
-                return self._reading.state()
-        if (
-            called
-            and name in ("write", "writelines", "flush")
-            and kinds.descends_from(type(receiver), "io._IOBase")
-        ):
+        called, kind = not rest and self._use.mode in (CALL, RUN), type(receiver)
+        is_container = issubclass(kind, _MUTABLE) or kinds.descends_from(kind, *_SINKS)
+        if called and is_container and (name in WRITERS or name in TAKERS):
+            self.store(receiver, EVERY)
+            return self.state()
+        if called and name in ("write", "writelines", "flush") and kinds.descends_from(kind, "io._IOBase"):
             return self.store(receiver, EVERY)
         return values.encode(self._reading, receiver)
 
     def _method(self, function: Any, receiver: Any) -> str:
         return functions.link_receiver(self._reading, function, receiver, self._reading.name)
+
+
+def _is_computed(member: Any) -> bool:
+    """Whether a class's member decides an attribute, whatever the instance holds under that name."""
+    is_descriptor = hasattr(type(member), "__set__") and not isinstance(member, MemberDescriptorType)
+    return is_descriptor or isinstance(member, cached_property)
 
 
 class _Written:

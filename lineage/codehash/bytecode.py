@@ -16,6 +16,7 @@ _NO_EFFECT = {"PRECALL", "RESUME", "NOP", "EXTENDED_ARG", "COPY_FREE_VARS", "MAK
 _ONLY_PUSH = {"PUSH_NULL", "LOAD_CLOSURE", "LOAD_FAST_AND_CLEAR", "LOAD_BUILD_CLASS", "LOAD_ASSERTION_ERROR"}
 _ENDS_FLOW = ("RETURN_VALUE", "RETURN_CONST", "RAISE", "RERAISE", "JUMP_FORWARD", "JUMP_BACKWARD")
 _VARIABLES = ("FAST", "DEREF", "GLOBAL", "NAME", "CLASSDEREF", "FROM")
+_FILLER_LAST = sys.version_info >= (3, 13)
 _UNKNOWN = ast.Tuple([], ast.Load())
 
 
@@ -145,6 +146,10 @@ class _Replay:
         if name in ("COPY", "SWAP"):
             top = self._pop(number)
             self._stack += [*top, top[0]] if name == "COPY" else [top[-1], *top[1:-1], top[0]]
+        elif name == "GET_ITER":
+            self._read(self._stack[-1:])
+        elif name == "FOR_ITER":
+            self._stack.append(ast.Subscript((self._stack or [None])[-1] or _UNKNOWN, _UNKNOWN))
         elif name == "POP_TOP":
             (dropped,) = self._pop(1)
             if dropped and not (isinstance(dropped, ast.Name) and dropped.id.startswith(IMPORT)):
@@ -159,12 +164,13 @@ class _Replay:
     def _variable(self, operation: str, value: Any, effect: int) -> None:
         verbs = [word for word in operation.split("_") if word in ("LOAD", "STORE", "DELETE")]
         for verb, name in zip(verbs, value if isinstance(value, tuple) else (value,), strict=True):
-            if verb == "LOAD":
-                self._stack += [ast.Name(name), *[None] * (effect - 1 if operation == "LOAD_GLOBAL" else 0)]
-                continue
             if operation.endswith("GLOBAL"):
                 self.statements.insert(0, ast.Global([name]))
-            self._assign(ast.Name(name), verb)
+            if verb == "LOAD":
+                filler = [None] * (effect - 1 if operation == "LOAD_GLOBAL" else 0)
+                self._stack += [ast.Name(name), *filler] if _FILLER_LAST else [*filler, ast.Name(name)]
+            else:
+                self._assign(ast.Name(name), verb)
 
     def _assign(self, target: Any, verb: str) -> None:
         value = self._pop(1)[0] if verb == "STORE" else None

@@ -9,6 +9,7 @@ from types import FunctionType
 from typing import Any
 
 from lineage.codehash import functions, hazards, kinds, values
+from lineage.codehash.callees import is_users_function
 from lineage.codehash.hints import class_hints
 from lineage.codehash.origins import library_of_class, library_of_globals
 from lineage.codehash.syntax import clean_doc
@@ -54,19 +55,19 @@ def _read_class(reading: Reading, cls: type) -> None:
     texts = [cls.__name__, _docstring(reading, cls), *(values.encode(reading, base) for base in bases)]
     texts += _model_fields(reading, cls) if is_model else _fields(reading, cls)
     called_by_pydantic = _validators(reading, cls, texts)
-    written = reading.written
     reading.has_state(cls)
-    names = reading.probe(
-        cls, lambda: [n for n in vars(cls) if n != "__slotnames__" and (id(cls), n) not in written]
-    )
+    # Python adds some entries on first use, such as the `__init__` of a protocol's implementation.
+    late = {"__slotnames__", "__annotations__"} | reading.assigned_in(cls)
+    if not is_users_function(vars(cls).get("__init__")) and "_is_protocol" in vars(cls):
+        late.add("__init__")
+    names = reading.probe(cls, lambda: vars(cls).keys() - late)
     for name in sorted(names):
         member = vars(cls)[name]
         if _is_written_by_user(cls, name, member):
             text = _member(reading, cls, name, runs=name in called_by_pydantic or name.startswith("__"))
             texts += [f"{name}:{text}"] if text else []
-    for place in written:
-        if isinstance(place, tuple) and place[0] == id(cls):
-            reading.spots_if_named += ((place[1], hazards.state(f"{cls.__name__}.{place[1]}")),)
+    for name in sorted(reading.assigned_in(cls)):
+        reading.spots_if_named += ((name, hazards.state(f"{cls.__name__}.{name}")),)
     reading.text = values.group("class", texts)
 
 
@@ -78,9 +79,9 @@ def _member(reading: Reading, cls: type, name: str, runs: bool) -> str:
     known = len(reading.links)
     reading.name = f"{cls.__name__}.{name}"
     text = values.encode(reading, reading.class_entry(cls, name))
-    if isinstance(member, classmethod) and functions.is_users_function(member.__func__):
+    if isinstance(member, classmethod) and is_users_function(member.__func__):
         functions.link_receiver(reading, member.__func__, cls, cls.__name__)
-    elif isinstance(member, FunctionType) and functions.is_users_function(member):
+    elif isinstance(member, FunctionType) and is_users_function(member):
         functions.link_shared_writes(reading, member, cls)
     if not runs:
         reading.methods.update(dict.fromkeys(reading.links[known:], name))
@@ -119,7 +120,11 @@ def _is_written_by_user(cls: type, name: str, member: Any) -> bool:
 
 
 def _fields(reading: Reading, cls: type) -> list[str]:
-    texts = [f"{name}:{values.encode(reading, hint)}" for name, hint in class_hints(cls).items()]
+    hints = class_hints(cls)
+    texts = [f"{name}:{values.encode(reading, hint)}" for name, hint in hints.items()]
+    if dataclasses.is_dataclass(cls):
+        unresolved = [name for name, hint in hints.items() if isinstance(hint, str)]
+        reading.spots += tuple(hazards.unresolved(f"{cls.__name__}.{name}") for name in unresolved)
     if issubclass(cls, enum.Enum):
         texts += [f"{name}={values.encode(reading, item._value_)}" for name, item in cls.__members__.items()]
     if "__dataclass_fields__" in vars(cls):

@@ -1,29 +1,18 @@
 """Callables: a function's code and the names it uses, and what methods, partials and wrappers hold."""
 
-import inspect
 from collections.abc import Collection
-from contextlib import suppress
 from functools import cached_property, partial
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from lineage.codehash import access, hazards, kinds, values
+from lineage.codehash.callees import CREDENTIAL, is_users_function, parameter_of, wrapped_by
 from lineage.codehash.hints import resolve_hints
-from lineage.codehash.origins import library_of_globals, library_of_module, project_folder
+from lineage.codehash.origins import library_of_module, project_folder
 from lineage.codehash.units import Reading
 from lineage.codehash.uses import ATTRIBUTE, Use
-from lineage.codehash.watch import MISSING
 
 _C_METHODS = ("method_descriptor", "wrapper_descriptor", "classmethod_descriptor", "method-wrapper", "ufunc")
-
-
-def is_users_function(value: Any) -> bool:
-    return type(value) is FunctionType and library_of_globals(value.__globals__) is None
-
-
-def wrapped_by(value: Any) -> Any:
-    """What a decorator's result wraps, or None."""
-    return inspect.getattr_static(value, "__wrapped__", None) if hasattr(type(value), "__call__") else None  # noqa: B004
 
 
 def defaults_of(function: FunctionType) -> dict[str, Any]:
@@ -35,11 +24,12 @@ def defaults_of(function: FunctionType) -> dict[str, Any]:
 
 
 def encode_callable(reading: Reading, value: Any, named: bool = False) -> str | None:
-    """None if `value` is none of these. A function kept as data is `named`: it may be described to a model."""
+    """None if `value` is no function, method, partial or wrapper. One in a container is `named`."""
     kind = type(value)
     if is_users_function(value):
-        link = reading.link(("function", id(value)), read_function, value)
-        return values.group(value.__name__, [link, _signature(reading, value)]) if named else link
+        return (
+            as_data(reading, value) if named else reading.link(("function", id(value)), read_function, value)
+        )
     if kind is MethodType:
         return _method(reading, value)
     if issubclass(kind, partial):
@@ -60,6 +50,14 @@ def encode_callable(reading: Reading, value: Any, named: bool = False) -> str | 
             return _by_name(reading, module, getattr(value, "__qualname__", value.__name__))
         return _library_method(reading, owner, value.__name__)
     return None
+
+
+def as_data(reading: Reading, function: FunctionType) -> str:
+    """A function that is handed on, perhaps as a tool to describe to a model: its name and types count."""
+    name = function.__name__
+    if name == "<lambda>":
+        name = reading.graph.sources.summary(function.__code__).digest
+    return values.group(name, [values.encode(reading, function), _signature(reading, function)])
 
 
 def _by_name(reading: Reading, module: str, name: str) -> str:
@@ -123,13 +121,15 @@ def _read_argument(
     reading: Reading, function: FunctionType, parameter: str, value: Any, name: str, role: str
 ) -> None:
     reading.text = parameter
+    uses = [use for use in reading.graph.sources.summary(function.__code__).uses if use.root == parameter]
+    if uses and all(use.argument == CREDENTIAL for use in uses):
+        return
     if type(value) in kinds.ATOMS:
         reading.label = f"{role} {name}"
         reading.text += values.encode(reading, value)
         return
-    for use in reading.graph.sources.summary(function.__code__).uses:
-        if use.root == parameter:
-            access.link_value(reading, function, use, value, name, role)
+    for use in uses:
+        access.link_value(reading, function, use, value, name, role)
 
 
 def link_shared_writes(reading: Reading, method: FunctionType, cls: type) -> None:
@@ -144,20 +144,6 @@ def link_shared_writes(reading: Reading, method: FunctionType, cls: type) -> Non
                 access.link_value(
                     reading, method, Use(use.root, path, use.mode), cls, cls.__name__, "attribute"
                 )
-
-
-def parameter_of(function: Any, argument: int | str | None) -> tuple[FunctionType, str] | None:
-    """The user's function and parameter that an argument lands in, seen through `*args` decorators."""
-    for _ in range(20):
-        if is_users_function(function):
-            code = function.__code__
-            if isinstance(argument, int) and argument < code.co_argcount:
-                return function, code.co_varnames[argument]
-            if argument in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
-                return function, str(argument)
-        if (function := wrapped_by(function)) is None:
-            break
-    return None
 
 
 def _pass(reading: Reading, function: Any, argument: int | str, value: Any, name: str, role: str) -> str:
@@ -207,18 +193,17 @@ def _read_library_function(reading: Reading, function: Any, label: str, name: st
         module, qualified = type(function).__module__, type(function).__qualname__
     texts = [_by_name(reading, module, qualified)]
     reading.label = f"library {module.partition('.')[0].lstrip('_')}"
-    inner = [wrapped_by(function), *getattr(function, "__dict__", {}).get("registry", {}).values()]
-    for held in filter(None, inner):
-        texts.append(encode_callable(reading, held, named=True) or values.encode(reading, held))
-    if inner[0] is None or module.partition(".")[0] not in ("functools", "contextlib"):
+    wrapped = wrapped_by(function)
+    is_transparent = wrapped is not None and module.partition(".")[0] in ("functools", "contextlib")
+    if wrapped is not None:
+        texts.append(values.encode(reading, wrapped))
+    if is_transparent:  # `singledispatch` keeps its variants in a registry
+        texts.append(values.encode(reading, getattr(function, "registry", None)))
+    else:
+        texts += [_signature(reading, wrapped)] if is_users_function(wrapped) else []
         for cell in getattr(function, "__closure__", None) or ():
-            held = MISSING
-            with suppress(ValueError):
-                held = cell.cell_contents
-            if type(held) in kinds.ATOMS or is_users_function(held) or (inner[0] is None and _is_data(held)):
-                texts.append(values.encode(reading, held))
+            held = reading.attribute(cell, "cell_contents")
+            # A decorator's other objects are its own machinery: statistics, caches and locks.
+            if wrapped is None or type(held) in kinds.ATOMS or is_users_function(held):
+                texts.append(values.encode(reading, held, (id(function),) if wrapped is None else ()))
     reading.text = values.group("library", texts)
-
-
-def _is_data(value: Any) -> bool:
-    return isinstance(value, (*values.CONTAINERS, type)) or kinds.is_record(type(value))

@@ -70,3 +70,8 @@ def opaque(label: str, kind: type) -> BlindSpot:
         "Give it a fingerprint() method, or declare it as a resource that has one."
     )
     return BlindSpot(f"object {label}", reason, True)
+
+
+def unresolved(label: str) -> BlindSpot:
+    reason = "Its annotation cannot be resolved, so only its spelling is hashed. Define the type globally."
+    return BlindSpot(f"type of {label}", reason, False)

@@ -25,7 +25,7 @@ _HARMLESS = {
         for library in ("threading", "asyncio", "multiprocessing")
         for name in ("Lock", "RLock", "Semaphore", "Condition", "Event", "Barrier")
     ),
-    *("concurrent.Executor", "rich.Console", "loguru.Logger", "tqdm.tqdm"),
+    *("dataclasses._KW_ONLY_TYPE", "concurrent.Executor", "rich.Console", "loguru.Logger", "tqdm.tqdm"),
     *("structlog.BoundLoggerLazyProxy", "structlog.BoundLoggerBase"),
 }
 _RECORDS = {

@@ -92,7 +92,7 @@ def _library(name: str, file: str | None) -> str | None:
         if parts[index - 1] in _INSTALL_FOLDERS:
             return _distributions(Path(*parts[:index]), parts[index].partition(".")[0])
     if top in sys.stdlib_module_names and (
-        not file or file.startswith(_STANDARD_FOLDER) or file[-3:] != ".py"
+        not file or file.startswith(_STANDARD_FOLDER) or file.endswith((".so", ".pyd"))
     ):
         return top.lstrip("_")
     return None

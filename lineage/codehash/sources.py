@@ -20,6 +20,7 @@ from lineage.codehash.syntax import Definition, syntax_digest
 from lineage.codehash.uses import Use, UseFinder
 
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
+_Compiled = dict[str, dict[int, list[CodeType]]]  # by qualified name, then first line
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
@@ -110,7 +111,7 @@ class _File:
         self._flags = flags
         self._tree: ast.Module = _compile(text, flags | ast.PyCF_ONLY_AST)
         self._compiled = _by_name([_compile(text, flags)])
-        self._compiled_apart: dict[str, list[CodeType]] | None = None
+        self._compiled_apart: _Compiled | None = None
         self._lambdas: dict[int, list[ast.Lambda]] | None = None
         self._definitions = dict(_definitions(self._tree))
 
@@ -122,7 +123,7 @@ class _File:
             return self._lambda(twin)
         return self._definitions.get((twin.co_name, twin.co_firstlineno))
 
-    def _apart(self) -> dict[str, list[CodeType]]:
+    def _apart(self) -> _Compiled:
         """A notebook compiles each statement alone, which gives slightly different instructions."""
         if self._compiled_apart is None:
             modules = [ast.Module([statement], []) for statement in self._tree.body]
@@ -156,26 +157,28 @@ def _definitions(tree: ast.Module) -> Iterator[tuple[tuple[str, int], Definition
     while pending:
         node = pending.pop()
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            yield (node.name, (node.decorator_list or [node])[0].lineno), node
+            yield (node.name, node.decorator_list[0].lineno if node.decorator_list else node.lineno), node
             pending += node.body
         elif hasattr(node, "body") or hasattr(node, "cases"):
             for block in _BLOCKS:
                 pending += getattr(node, block, ())
 
 
-def _by_name(pending: list[CodeType]) -> dict[str, list[CodeType]]:
-    found: dict[str, list[CodeType]] = {}
+def _by_name(pending: list[CodeType]) -> _Compiled:
+    found: _Compiled = {}
     while pending:
         code = pending.pop()
-        found.setdefault(code.co_qualname, []).append(code)
+        found.setdefault(code.co_qualname, {}).setdefault(code.co_firstlineno, []).append(code)
         pending += [constant for constant in code.co_consts if type(constant) is CodeType]
     return found
 
 
-def _twin(code: CodeType, compiled: dict[str, list[CodeType]]) -> CodeType | None:
-    namesakes = compiled.get(code.co_qualname, [])
-    if code in namesakes:
-        return namesakes[namesakes.index(code)]
+def _twin(code: CodeType, compiled: _Compiled) -> CodeType | None:
+    by_line = compiled.get(code.co_qualname, {})
+    for other in by_line.get(code.co_firstlineno, ()):
+        if other == code:
+            return other
     # Lines may have moved since the import, as when a comment was added.
     digest = bytecode_digest(code)
+    namesakes = (other for line in by_line.values() for other in line)
     return next((other for other in namesakes if bytecode_digest(other) == digest), None)

@@ -7,6 +7,7 @@ from types import FunctionType, GenericAlias, MethodType, UnionType
 from typing import Any
 
 from lineage.codehash import functions, kinds, values
+from lineage.codehash.callees import CREDENTIAL, is_users_function, wrapped_by
 from lineage.codehash.hints import resolve_hints
 from lineage.codehash.origins import project_folder
 from lineage.codehash.trace import BlindSpot, LazyParts, Trace
@@ -19,7 +20,7 @@ _OWN_CODE = "its code"
 
 
 class Tracer:
-    """One pass over a pipeline's code. It describes the code as it was; `changed()` says when to start anew."""
+    """One pass over a pipeline's code. When `changed()` is true, a new one is needed."""
 
     def __init__(self) -> None:
         self._graph = Graph()
@@ -72,7 +73,7 @@ class Tracer:
         key = (id(code), id(fn.__globals__), names, shape, _hints_key(hints))
         family = self._families.get(key)
         if family is None or not family.fits(cells):
-            if not functions.is_users_function(fn):
+            if not is_users_function(fn):
                 return None
             family = self._families[key] = self._family(fn, hints, names, held)
         if fn not in self._watched_functions:
@@ -97,6 +98,9 @@ class Tracer:
         cells = fn.__closure__ or ()
         uses = self._graph.sources.summary(fn.__code__).uses
         state = {use.root for use in uses if use.mode == STORE and not use.path} if cells else set()
+        if held:  # a key that is only handed to a client is left out too
+            keys = {use.root for use in uses if use.argument == CREDENTIAL}
+            state |= keys - {use.root for use in uses if use.argument != CREDENTIAL}
         while True:
             plain = [
                 index
@@ -113,14 +117,15 @@ class Tracer:
             index: f"{'closure variable' if index < len(cells) else 'default'} {names[index]}"
             for index in plain
         }
-        constant = [index for index in range(len(cells)) if names[index] not in state]
+        constant = [index for index in range(len(cells)) if id(cells[index]) not in written]
         return _Family(fn, held, trace, labels, constant, written)
 
     def _trace(self, roots: list[Unit], fn: Any) -> tuple[Trace, frozenset[object]]:
         written, named = self._find_writes(roots)
         order = {unit: index for index, unit in enumerate(roots)}
         pending = [(unit, "") for unit in roots]
-        readings, texts = [], []
+        readings: list[Reading] = []
+        texts: list[str] = []
         spots: dict[BlindSpot, None] = {}
         for unit, where in pending:  # grows as it goes
             reading = self._graph.reading(unit, written)
@@ -238,29 +243,32 @@ def _read_hint(reading: Reading, name: str, hint: Any) -> None:
 
 def _read_callable(reading: Reading, fn: Any) -> None:
     reading.label, reading.name = "its callable", "self"
+    for function in _own_functions(fn):
+        reading.where = f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
+        reading.folder = project_folder(function.__globals__)
     call = kinds.class_attribute(type(fn), "__call__")
-    if not isinstance(fn, type) and functions.is_users_function(call):
+    if not isinstance(fn, type) and is_users_function(call):
         reading.text = functions.link_receiver(reading, call, fn, "self")
     else:
         reading.text = values.encode(reading, fn)
 
 
 def _own_functions(fn: Any) -> list[Any]:
-    """The functions that a callable stands for, outermost first."""
+    """The user's functions that a callable stands for, outermost first."""
     found: list[Any] = []
     while fn is not None and fn is not MISSING and not any(fn is known for known in found):
         found.append(fn)
         if isinstance(fn, partial | MethodType):
             fn = fn.func if isinstance(fn, partial) else fn.__func__
-        elif (wrapped := functions.wrapped_by(fn)) is not None or type(fn) is FunctionType:
+        elif (wrapped := wrapped_by(fn)) is not None or type(fn) is FunctionType:
             fn = wrapped
         else:
             fn = kinds.class_attribute(type(fn), "__call__")
-    return found
+    return [function for function in found if is_users_function(function)]
 
 
 def _parts(readings: list[Reading], fn: Any) -> dict[str, str]:
-    own = [function for function in _own_functions(fn) if functions.is_users_function(function)]
+    own = _own_functions(fn)
     texts: dict[str, set[str]] = {}
     for reading in readings:
         label = _OWN_CODE if reading.function in own[-1:] else reading.label

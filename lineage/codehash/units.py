@@ -10,7 +10,7 @@ from lineage.codehash.sources import Sources
 from lineage.codehash.trace import BlindSpot
 from lineage.codehash.watch import MISSING, Watch
 
-# A written place is `(id(owner), key)`, with this key for all of the owner. `id(owner)` alone means some part.
+# A written place is `(id(owner), key)`, with this key for all of the owner. `id(owner)` is some part of it.
 EVERY: Any = object()
 NOTHING_WRITTEN: frozenset[object] = frozenset()
 
@@ -91,9 +91,18 @@ class Reading:
         self.touched += places
         return places[0] in self.written or places[1] in self.written
 
+    def is_assigned(self, owner: object, name: str) -> bool:
+        """Narrower than `is_state`: filling a list does not assign its attributes."""
+        self.touched.append((id(owner), name))
+        return (id(owner), name) in self.written
+
     def has_state(self, owner: object) -> bool:
         self.touched.append(id(owner))
         return id(owner) in self.written
+
+    def assigned_in(self, owner: object) -> set[str]:
+        places = [place for place in self.written if isinstance(place, tuple) and place[0] == id(owner)]
+        return {name for _, name in places if isinstance(name, str)}
 
     def state(self, name: str = "") -> str:
         self.spots += (hazards.state(name or self.name),)
@@ -123,7 +132,7 @@ class Reading:
         self.watches.append((Watch.items, owner, role, live, items))
         return items
 
-    def probe(self, owner: object, look: Callable[[], Any]) -> Any:
+    def probe(self, owner: object, look: Callable[[], Any], part: object = None) -> Any:
         seen = look()
-        self.watches.append((Watch.probe, (id(owner), "probe", self.written), look, seen))
+        self.watches.append((Watch.probe, (id(owner), "probe", part, self.written), look, seen))
         return seen

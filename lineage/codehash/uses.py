@@ -216,6 +216,9 @@ class UseFinder:
         if mode == CALL and name in (GET, ENSURE, "super", "type", "getattr") and self._lookup(node):
             self._use(self._chain(node), READ)
             return
+        if mode == RUN and name == ENSURE and (chain := self._chain(node) if self._lookup(node) else None):
+            self._use(_as_keys(chain), STORE)
+            return
         if name == "next" and type(function) is ast.Name and len(node.args) == 1:
             self._call(ast.Call(ast.Attribute(node.args[0], "__next__"), [], []), mode)
             return
@@ -228,6 +231,9 @@ class UseFinder:
             positions_known &= type(argument) is not ast.Starred
             self._use(self._chain(argument), PASS if positions_known else READ, callee, position)
         for keyword in node.keywords:
+            if name == "print" and keyword.arg == "file":
+                self._call(ast.Call(ast.Attribute(keyword.value, "write"), [], []), RUN)
+                continue
             self._use(
                 self._chain(keyword.value), PASS if callee and keyword.arg else READ, callee, keyword.arg
             )
@@ -239,12 +245,14 @@ class UseFinder:
         self._visit(node.optional_vars)
 
     def _loop(self, node: Any) -> None:
-        source = self._chain(node.iter)
+        self._iterate(self._chain(node.iter), node.target)
+        self._visit([node.body, node.orelse])
+
+    def _iterate(self, source: Chain | None, variable: Any) -> None:
         self._use(source, READ)
-        target = self._store(node.target)
+        target = self._store(variable)
         if source and target and not target[1]:
             self._scope.aliases.append((target[0], (source[0], (*source[1], (KEY, ANY)))))
-        self._visit([node.body, node.orelse])
 
     def _import(self, node: ast.Import) -> None:
         for alias in node.names:
@@ -284,9 +292,12 @@ class UseFinder:
         self._scope = outer
 
     def _comprehension(self, node: Any) -> None:
-        self._visit(node.generators[0].iter)
+        first, *others = node.generators
+        source = self._chain(first.iter)
+        self._use(source, READ)  # in the outer scope, where the loop's variable hides nothing
         outer, self._scope = self._scope, _Scope()
-        self._children(node)
+        self._iterate(source, first.target)
+        self._visit([first.ifs, others, *(getattr(node, part, None) for part in ("elt", "key", "value"))])
         outer.uses += self._scope.close()
         self._scope = outer
 
@@ -301,10 +312,12 @@ def _as_keys(chain: Chain) -> Chain:
 
 
 def _opens_to_write(call: ast.Call) -> bool:
+    if any(getattr(part, "attr", None) == "O_WRONLY" for flags in call.args[1:2] for part in ast.walk(flags)):
+        return True
     positional = call.args[1:2] if type(call.func) is ast.Name else call.args[:2]
     modes = [*positional, *(keyword.value for keyword in call.keywords if keyword.arg == "mode")]
     texts = [mode.value for mode in modes if type(mode) is ast.Constant and type(mode.value) is str]
-    return any(text.strip("bt") in ("w", "a", "x") for text in texts)
+    return any(text.strip("bt") in ("w", "w+", "a", "x") for text in texts)
 
 
 _HANDLERS: dict[type, Any] = {

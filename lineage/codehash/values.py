@@ -99,7 +99,7 @@ def encode_table(
 ) -> str:
     """The entries of a dict, or of an object's `__dict__`, apart from those that are hidden or are state."""
     tag = "dict"
-    if reading.has_state(owner):
+    if reading.has_state(owner) and (owner is table or not reading.assigned_in(owner) <= hidden):
         tag = reading.state()
     elif not hidden:
         source: Any = OrderedDict if isinstance(table, OrderedDict) else dict
@@ -161,7 +161,7 @@ def _annotation(reading: Reading, value: Any, above: tuple[int, ...]) -> str | N
         return group(kind, [value.__name__, *(encode(reading, bound, above) for bound in bounds)])
     if kind == "ForwardRef":
         return group(kind, [value.__forward_arg__])
-    return f"typing.{value._name}" if kind.endswith("Form") else None
+    return f"class(typing {value._name})" if kind.endswith("Form") else None
 
 
 def _read_alias(reading: Reading, alias: Any) -> None:
@@ -219,6 +219,10 @@ def _content(reading: Reading, value: Any, above: tuple[int, ...]) -> str | None
             pair for pair in options if pair[0] == "default" or not (pair[1] is None or pair[1] is MISSING)
         ]
         return group("field", [f"{name}:{encode(reading, option, above)}" for name, option in given])
+    if kind is dataclasses.InitVar:
+        return encode(reading, value.type, above)
+    if issubclass(kind, BaseException):
+        return encode(reading, value.args, above)
     if kinds.descends_from(kind, "pydantic.TypeAdapter"):
         return encode(reading, (value._type, value._config), above)
     if kinds.descends_from(kind, "builtins.bytearray", "array.array", "numpy.ndarray"):
@@ -260,15 +264,25 @@ def _read_object(reading: Reading, value: Any, label: str, name: str) -> None:
             key for key in classes.own_attributes(reading, kind) if key in getattr(value, "__dict__", ())
         ]
     elif "__dict__" in members or hasattr(value, "__dict__"):
-        texts.append(
-            encode_table(reading, value, reading.attribute(value, "__dict__"), above, frozenset(hidden))
-        )
+        table = reading.attribute(value, "__dict__")
+        if not kinds.is_record(kind):
+            hidden |= _logs_of(reading, value, table)
+        texts.append(encode_table(reading, value, table, above, frozenset(hidden)))
     for slot in sorted(slots):
         is_state = reading.is_state(value, slot)
         texts.append(
             f"{slot}:{reading.state() if is_state else encode(reading, reading.attribute(value, slot), above)}"
         )
     reading.text = group("object", texts)
+
+
+def _logs_of(reading: Reading, value: Any, table: dict[str, Any]) -> set[str]:
+    """An ordinary object's written attributes. Nothing dumps these, so they are read only by name."""
+    reading.has_state(value)
+    names = {name for name, held in table.items() if isinstance(held, CONTAINERS) and reading.is_state(held)}
+    names |= reading.assigned_in(value)
+    reading.spots_if_named += tuple((name, hazards.state(f"{reading.name}.{name}")) for name in sorted(names))
+    return names
 
 
 def _wraps_opaque(kind: type) -> bool:
