@@ -1,0 +1,66 @@
+"""A runtime for language-model work that gets revised: an edit replays only what it reaches."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from lineage.errors import (
+    DefinitionError,
+    HeadMoved,
+    InputError,
+    LimitReached,
+    LineageError,
+    ModelError,
+    RunFailed,
+    StoreError,
+)
+
+if TYPE_CHECKING:
+    from lineage.calls import record_call
+    from lineage.data.editing import DELETE
+    from lineage.events import Event
+    from lineage.model import Model
+    from lineage.pipeline import Pipeline
+    from lineage.run import Run
+    from lineage.workspace import Workspace
+
+__all__ = [
+    "DELETE",
+    "DefinitionError",
+    "Event",
+    "HeadMoved",
+    "InputError",
+    "LimitReached",
+    "LineageError",
+    "Model",
+    "ModelError",
+    "Pipeline",
+    "Run",
+    "RunFailed",
+    "StoreError",
+    "Workspace",
+    "record_call",
+]
+
+# Loaded on first use, so that `lineage --help` starts at once.
+_HOMES = {
+    "DELETE": "lineage.data.editing",
+    "Event": "lineage.events",
+    "Model": "lineage.model",
+    "Pipeline": "lineage.pipeline",
+    "Run": "lineage.run",
+    "Workspace": "lineage.workspace",
+    "record_call": "lineage.calls",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'lineage' has no attribute {name!r}")
+        globals()[name] = value = getattr(importlib.import_module(_HOMES[name]), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -47,6 +47,9 @@ class Budget:
             return LimitReached(f"The limit of {self.max_tokens} tokens (max_tokens) is reached.")
         return None
 
+    def calls_left(self) -> int:
+        return (self.max_calls or 0) - self._calls
+
     def take_call(self) -> None:
         with self._lock:
             if refusal := self.refusal():

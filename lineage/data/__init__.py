@@ -1,0 +1,1 @@
+"""Values as data: their types, canonical bytes and fields."""

@@ -1,0 +1,1 @@
+"""Replay: what an edit reaches, what can be reused, and running the rest."""

@@ -1,0 +1,1 @@
+"""What a pipeline declares, checked and put in order."""

@@ -1,0 +1,1 @@
+"""Where artifacts, results and histories are kept."""

@@ -1,0 +1,164 @@
+"""A declared type: validates values at publication, and rebuilds them from trees."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from lineage.data.classes import Classes, NotData, bare, field_types, is_model, type_name
+from lineage.data.decoding import Outdated, decode, plain
+from lineage.data.encoding import Tree, encode
+from lineage.errors import suggest
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter, ValidationError
+
+_PRIMITIVES = (int, str, float, bool)
+
+
+class Misfit(Exception):
+    """A value does not fit its type. `path` leads to the part that does not."""
+
+    def __init__(self, reason: str, path: Sequence[object] = ()) -> None:
+        super().__init__(reason)
+        self.path = tuple(path)
+
+    def at(self, name: str) -> str:
+        """The message, for a value known as `name`."""
+        return f"{'.'.join(map(str, (name, *self.path)))}: {self}"
+
+
+class ValueType:
+    def __init__(self, annotation: Any) -> None:
+        """Raises `NotData` for a type that cannot be stored."""
+        self.annotation = annotation
+        self._is_primitive = any(annotation is primitive for primitive in _PRIMITIVES)
+        if not self._is_primitive:
+            _ = self._adapter
+        self.classes = Classes(annotation)
+
+    @functools.cached_property
+    def _adapter(self) -> TypeAdapter[Any]:
+        from pydantic import ConfigDict, PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
+
+        # Arbitrary classes pass here so that `Classes` can refuse them by name.
+        has_own_config = field_types(bare(self.annotation)) is not None
+        config = None if has_own_config else ConfigDict(arbitrary_types_allowed=True)
+        try:
+            adapter: TypeAdapter[Any] = TypeAdapter(self.annotation, config=config)
+            adapter.rebuild(raise_errors=True)
+        except (PydanticUserError, PydanticUndefinedAnnotation, TypeError, NameError) as error:
+            reason = str(error).split("\n")[0].split(". ")[0]
+            raise NotData(f"pydantic cannot handle {type_name(self.annotation)} ({reason})") from None
+        return adapter
+
+    def publish(self, value: Any, *, refuse_unknown_fields: bool = False) -> Tree:
+        """Validate a value and return its tree. Raises `Misfit`."""
+        try:
+            if self._is_primitive and type(value) is self.annotation:
+                return encode(value, self.classes)
+            # An instance of the very class has been through its validators already.
+            is_instance = type(value) is self.annotation and is_model(self.annotation)
+            valid = (
+                value if is_instance else self.validate(value, refuse_unknown_fields=refuse_unknown_fields)
+            )
+            tree = encode(valid, self.classes)
+            if self.classes and not self._is_well_typed(valid):
+                tree = encode(self.validate(plain(tree)), self.classes)
+            return tree
+        except NotData as error:
+            raise Misfit(f"cannot be stored: {error}.") from None
+
+    def validate(self, value: Any, *, refuse_unknown_fields: bool = False) -> Any:
+        from pydantic import ValidationError
+
+        if refuse_unknown_fields and self.classes:
+            _refuse_unknown_fields(self.annotation, value, ())
+        try:
+            return self._adapter.validate_python(value, by_name=True)
+        except ValidationError as error:
+            raise _misfit(error) from error
+
+    def load(self, tree: Tree) -> Any:
+        """A fresh value for a node to read. Only data older than its class goes through validation."""
+        try:
+            return decode(tree, self.classes)
+        except Outdated:
+            return self.validate(plain(tree))
+
+    def view(self, tree: Tree) -> Any:
+        """A fresh value for a person to read: plain data where the classes have moved on."""
+        try:
+            return decode(tree, self.classes)
+        except Outdated:
+            return plain(tree)
+
+    def _is_well_typed(self, value: Any) -> bool:
+        """pydantic trusts instances, even changed or unvalidated ones. Its serializer looks inside them."""
+        try:
+            self._adapter.dump_python(value, warnings="error")
+        except Exception as error:
+            return "PydanticSerializationUnexpectedValue" not in str(error)
+        return True
+
+
+def value_type(annotation: Any) -> ValueType:
+    try:
+        # Equal types can differ in their members' order, which pydantic heeds; their reprs do differ.
+        return _cached_value_type(annotation, None if isinstance(annotation, type) else repr(annotation))
+    except TypeError:
+        return ValueType(annotation)
+
+
+@functools.lru_cache(maxsize=4096)
+def _cached_value_type(annotation: Any, _spelling: str | None) -> ValueType:
+    return ValueType(annotation)
+
+
+def _misfit(error: ValidationError) -> Misfit:
+    problems = error.errors(include_url=False)
+    first = problems[0]
+    reason = first["msg"].removeprefix("Value error, ").rstrip(".")
+    if first["type"] != "missing":
+        try:
+            shown = repr(first["input"])
+        except (RecursionError, ValueError):
+            shown = type(first["input"]).__name__
+        reason += f" (got {shown if len(shown) <= 80 else shown[:77] + '...'})"
+    others = [f"{'.'.join(map(str, other['loc']))}: {other['msg']}" for other in problems[1:4]]
+    if len(problems) > 4:
+        others.append(f"and {len(problems) - 4} more")
+    return Misfit("; ".join([reason, *others]) + ".", first["loc"])
+
+
+def _refuse_unknown_fields(annotation: Any, value: Any, path: tuple[object, ...]) -> None:
+    """pydantic drops a misspelt key in silence, and the edit with it."""
+    from lineage.data.paths import members
+
+    options = [option for option in members(annotation) if option is not type(None)]
+    if len(options) != 1 or type(value) not in (dict, list) or len(path) > 100:
+        return
+    cls, entries = options[0], value.items() if type(value) is dict else enumerate(value)
+    fields = field_types(cls)
+    if fields is None:
+        if getattr(cls, "__origin__", None) in (dict, list):
+            for key, item in entries:
+                _refuse_unknown_fields(cls.__args__[-1], item, (*path, key))
+    elif type(value) is dict and not _reads_other_keys(cls):
+        for key, item in entries:
+            if key not in fields:
+                raise Misfit(f"{cls.__name__} has no field {key!r}.{suggest(key, fields)}", path)
+            _refuse_unknown_fields(fields[key], item, (*path, key))
+
+
+def _reads_other_keys(cls: Any) -> bool:
+    if not is_model(cls):
+        return hasattr(cls, "__pydantic_config__")
+    validators = cls.__pydantic_decorators__.model_validators.values()
+    return (
+        cls.model_config.get("extra") in ("allow", "ignore")
+        or cls.__pydantic_root_model__
+        or any(field.validation_alias for field in cls.model_fields.values())
+        or any(validator.info.mode != "after" for validator in validators)
+    )

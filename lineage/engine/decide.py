@@ -1,0 +1,170 @@
+"""The decision to reuse: given what a node reads now, does it have its result, or need one?"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Generator, Mapping
+from dataclasses import dataclass, field
+
+from lineage.data.decoding import plain
+from lineage.data.encoding import Tree
+from lineage.data.paths import ABSENT, address_text
+from lineage.engine import pins
+from lineage.engine.dispatch import Need
+from lineage.engine.keys import reuse_key
+from lineage.graph.graph import Node, Wire
+from lineage.graph.structure import Fingerprint, Recipe, Structures
+from lineage.store.artifacts import NONE_DIGEST, Artifacts, item_names
+from lineage.store.records import (
+    BLOCKED,
+    CONFLICT,
+    MADE,
+    PINNED,
+    PINS,
+    REROLLED,
+    SKIPPED,
+    UNKNOWN,
+    Changes,
+    Read,
+    Record,
+    hidden_name,
+)
+from lineage.store.state import Draft
+
+Settling = Generator[list[Need], None, None]
+"""Settles one node: yields what it needs, and goes on once each need has its record."""
+
+
+@dataclass
+class Decider:
+    draft: Draft
+    artifacts: Artifacts
+    structures: Structures
+    fingerprints: Mapping[str, Fingerprint]
+    refresh: bool = False
+    """Whether volatile nodes run again."""
+    reroll: Collection[str] = ()
+    recovered: Changes = field(default_factory=dict)
+    """What an unfinished run had made."""
+    reread: bool = False
+    """Whether a log's kept readings are made again."""
+    restructured: bool = False
+    """The code or a resource is not what the head was made with."""
+    _recipes_stored: set[str] = field(default_factory=set)
+
+    def recipe(self, node: Node) -> Recipe:
+        return self.structures.recipe(node, self.fingerprints)
+
+    def gather(self, node: Node) -> list[Read] | Record:
+        """What the node reads, or the record that says why it cannot run."""
+        draft = self.draft
+        for parent in node.parents:
+            record = draft.get(parent)
+            if record and record.kind == UNKNOWN:
+                return Record(UNKNOWN)
+            if record and BLOCKED in record.marks:
+                return Record(SKIPPED, marks=(BLOCKED,), extra=f"it waits for {parent}, which has no result")
+        for wire in node.conditions:
+            tree = self.artifacts.field(draft, wire.source, wire.path)
+            if tree is ABSENT or not plain(tree):
+                return _skipped(wire, "has no value" if tree is ABSENT else "is not true")
+        reads = []
+        for wire in node.wires:
+            digest = self.artifacts.field_digest(draft, wire.source, wire.path)
+            if digest is None and not wire.optional:
+                return _skipped(wire, "has no value")
+            reads.append(Read(wire.parameter, wire.source, wire.path, digest or NONE_DIGEST))
+        return reads
+
+    def trees(self, node: Node) -> list[Tree]:
+        return [self.artifacts.field(self.draft, wire.source, wire.path) for wire in node.wires]
+
+    def settle_plain(self, node: Node, reads: list[Read]) -> Settling:
+        outcome = self.decide(node.name, node, tuple(reads), lambda: self.trees(node), pins.WHOLE)
+        if isinstance(outcome, Need):
+            yield [outcome]
+        self.put_node(node, self.accept(outcome))
+
+    def decide(
+        self, name: str, node: Node, reads: tuple[Read, ...], trees: Callable[[], list[Tree]], slot: str
+    ) -> Record | Need:
+        recipe = self.recipe(node)
+        key = reuse_key(node.name, recipe.hash, reads)
+        need = Need(
+            name, node, key, recipe, reads, trees, reroll=name in self.reroll or node.name in self.reroll
+        )
+        if pinned := self._pinned(need, slot):
+            return pinned
+        if known := self._known(need):
+            return known
+        self.store_recipe(recipe)
+        if (
+            not node.spec.volatile
+            and not need.reroll
+            and (sample := pins.rerolled(self.draft, node.name, key))
+        ):
+            need.reroll = True
+            return need.made(*sample)
+        return need
+
+    def accept(self, outcome: Record | Need) -> Record:
+        """The record to keep, once a need has been met."""
+        if isinstance(outcome, Record):
+            return outcome
+        record = outcome.record
+        assert record is not None
+        if record.kind == MADE and REROLLED in record.marks:
+            pins.keep_reroll(self.draft, outcome.node.name, record)
+        # Only the time differs when a volatile node says the same, or an item fails the same way.
+        old = self.draft.base.get(outcome.name)
+        return old if old and old._replace(cost=record.cost) == record else record
+
+    def put_node(self, node: Node, record: Record, items: Mapping[str, Record] | None = None) -> None:
+        """Put a node's record in the draft, dropping the items it no longer has."""
+        for name in item_names(node.name, self.draft.base.get(node.name)):
+            self.draft.put(name, None)
+        for name, item in (items or {}).items():
+            self.draft.put(name, item)
+        self.draft.put(node.name, record)
+
+    def is_still_pinned(self, node: Node, old: Record) -> bool:
+        return old.kind == PINNED and pins.WHOLE in pins.pins_of(self.draft, node.name)
+
+    def store_recipe(self, recipe: Recipe) -> None:
+        if recipe.hash not in self._recipes_stored:
+            self._recipes_stored.add(recipe.hash)
+            self.artifacts.add(recipe.blob, digest=recipe.digest)
+
+    def _known(self, need: Need) -> Record | None:
+        """The result that the head, or the unfinished run, has for this very key."""
+        earlier = self.recovered.get(need.name)
+        if earlier and earlier.kind == MADE and earlier.key == need.key and need.is_fresh:
+            need.record = earlier._replace(reads=need.reads)
+            self.store_recipe(need.recipe)
+            return self.accept(need)
+        if need.reroll or (need.node.spec.volatile and self.refresh):
+            return None
+        old = self.draft.base.get(need.name)
+        if old and old.kind == MADE and old.key == need.key and old.digest and old.cost:
+            need.reroll = REROLLED in old.marks
+            return need.made(old.digest, old.cost)._replace(recipe=old.recipe)
+        return None
+
+    def _pinned(self, need: Need, slot: str) -> Record | None:
+        node = need.node
+        stored = pins.pins_of(self.draft, node.name).get(slot)
+        if stored is None:
+            return None
+        pin = pins.refit(stored, node, self.structures.type_digest(node.result.annotation), self.artifacts)
+        if pin is None:
+            return None
+        if pin["key"] is None:
+            pin = {**pin, "key": need.key, "reads": {read.parameter: read.digest for read in need.reads}}
+        if pin != stored:
+            self.draft.put(hidden_name(PINS, node.name), pins.with_pin(self.draft, node.name, slot, pin))
+        self.store_recipe(need.recipe)
+        marks = () if pin["key"] == need.key else (CONFLICT,)
+        return Record(PINNED, pin["digest"], need.key, need.recipe.digest, need.reads, marks, extra=slot)
+
+
+def _skipped(wire: Wire, reason: str) -> Record:
+    return Record(SKIPPED, extra=f"{address_text(wire.source, wire.path)} {reason}")

@@ -1,0 +1,106 @@
+"""Checking a request to pin, unpin or reroll, and putting it in the draft."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lineage.data.classes import NotData
+from lineage.data.encoding import to_bytes
+from lineage.data.valuetype import Misfit
+from lineage.engine import pins
+from lineage.errors import InputError, suggest
+from lineage.graph.graph import Graph, Node
+from lineage.graph.structure import Structures
+from lineage.store.artifacts import Artifacts, item_names
+from lineage.store.records import BLOCKED, PINNED, PINS, SKIPPED, Record, hidden_name, node_of
+from lineage.store.state import Draft, Records
+
+
+class HandEdits:
+    def __init__(self, graph: Graph, draft: Draft, seen: Records) -> None:
+        """`seen` is what the user was looking at: the head, or the run that did not finish."""
+        self._graph = graph
+        self._draft = draft
+        self._seen = seen
+
+    def pin(self, name: str, value: Any, structures: Structures, artifacts: Artifacts) -> None:
+        node = self._node(name, "pin")
+        if node.spec.shape == "fold":
+            raise InputError(
+                f"{name!r} is worked out from the log, so it cannot be pinned. Edit the log instead."
+            )
+        if node.spec.each and name == node.name:
+            example = next(item_names(name, self._seen.get(name)), f"{name}[0]")
+            raise InputError(f"{name!r} is a fan-out. Pin one of its items, such as {example!r}.")
+        self._require_running(name, node, "pin")
+        try:
+            tree = node.result.publish(value, refuse_unknown_fields=True)
+            digest = artifacts.add(to_bytes(tree), tree)
+        except Misfit as misfit:
+            raise InputError(f"The pin does not fit {misfit.at(name)}") from None
+        except NotData as error:
+            raise InputError(f"The pin for {name!r} cannot be stored: {error}.") from None
+        type_digest = structures.type_digest(node.result.annotation)
+        self._set(
+            node, self._slot(name, node), {"digest": digest, "name": name, "key": None, "type": type_digest}
+        )
+
+    def unpin(self, name: str) -> None:
+        node = self._node(name, "unpin")
+        kept = pins.pins_of(self._draft, node.name)
+        record = self._seen.get(name)
+        if record and record.kind == PINNED and record.extra in kept:
+            slots = [record.extra]
+        else:
+            applied = {item.extra for item in self._items(node).values() if item.kind == PINNED}
+            slots = [
+                slot
+                for slot, pin in kept.items()
+                if name == node.name or (pin["name"] == name and slot not in applied)
+            ]
+        if not slots:
+            raise InputError(f"{name!r} is not pinned.")
+        for slot in slots:
+            self._set(node, slot, None)
+
+    def check_reroll(self, name: str) -> None:
+        node = self._node(name, "reroll")
+        if node.spec.shape == "fold":
+            raise InputError(f"{name!r} is worked out from the log, so a reroll would give the same.")
+        self._require_running(name, node, "reroll")
+        if (record := self._seen.get(name)) and record.kind == PINNED:
+            raise InputError(f"{name!r} is pinned. Unpin it before a reroll.")
+
+    def _node(self, name: object, verb: str) -> Node:
+        graph = self._graph
+        base = node_of(name) if isinstance(name, str) and not name.startswith("[") else None
+        if base in graph.inputs:
+            raise InputError(f"{name!r} is an input, so there is nothing to {verb}. Edit it with `run`.")
+        if base is None or base not in graph.nodes:
+            raise InputError(f"There is no node named {name!r} to {verb}.{suggest(name, graph.nodes)}")
+        return graph.nodes[base]
+
+    def _require_running(self, name: str, node: Node, verb: str) -> None:
+        record = self._seen.get(name)
+        if name != node.name and record is None:
+            raise InputError(f"There is no item {name!r} to {verb}.{suggest(name, self._items(node))}")
+        if record and record.kind == SKIPPED and BLOCKED not in record.marks:
+            raise InputError(f"{name!r} is skipped ({record.extra}), so there is nothing to {verb}.")
+
+    def _items(self, node: Node) -> dict[str, Record]:
+        names = item_names(node.name, self._seen.get(node.name))
+        return {name: record for name in names if (record := self._seen.get(name))}
+
+    def _slot(self, name: str, node: Node) -> str:
+        record = self._seen.get(name)
+        if name == node.name or record is None:
+            return pins.WHOLE
+        if node.spec.shape == "log_reader":
+            entry = record.reads[0]
+            return pins.entry_slot(entry.digest, int(entry.source.partition("[")[2][:-1]))
+        items = {**self._items(node), name: record}
+        digests = [next(read.digest for read in item.reads if read.is_item) for item in items.values()]
+        return dict(zip(items, pins.item_slots(digests), strict=True))[name]
+
+    def _set(self, node: Node, slot: str, pin: dict[str, Any] | None) -> None:
+        self._draft.put(hidden_name(PINS, node.name), pins.with_pin(self._draft, node.name, slot, pin))

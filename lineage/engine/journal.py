@@ -1,0 +1,182 @@
+"""One workspace under its lock: saving a run as it goes, and committing it."""
+
+from __future__ import annotations
+
+import datetime as dt
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from lineage.data.encoding import to_json
+from lineage.errors import HeadMoved, LineageError
+from lineage.store.artifacts import Artifacts
+from lineage.store.backend import Overtaken, Write
+from lineage.store.records import Changes, Cost, Header, Record, Ref
+from lineage.store.state import Draft, State
+from lineage.store.store import (
+    BLOB,
+    REQUEST,
+    RESULT,
+    Damaged,
+    Store,
+    journal_key,
+    journal_keys,
+    own_key,
+    seal,
+    seal_ref,
+    workspace_key,
+)
+
+Result = tuple[str, Cost]
+_FEWEST_CHANGES_PER_SNAPSHOT = 200
+_held: ContextVar[tuple[tuple[str, str], ...]] = ContextVar("lineage_held_workspaces", default=())
+
+
+class Cancelled(Exception):
+    """The caller of `arun` has gone away."""
+
+
+@contextmanager
+def locked(
+    store: Store, name: str, pipeline: str, is_cancelled: Callable[[], bool] = bool
+) -> Iterator[Journal]:
+    """Edits to one workspace, from any thread or process, take their turns here."""
+    claim = workspace_key(name)
+    place = store.backend.label if store.backend.folder else str(id(store)), claim
+    if place in _held.get():
+        raise LineageError(f"Workspace {name!r} cannot be changed from inside its own run.")
+    pause = 0.0005
+    while not store.backend.claim(claim):
+        if is_cancelled():
+            raise Cancelled
+        time.sleep(pause)
+        pause = min(pause * 2, 0.02)
+    token = _held.set((*_held.get(), place))
+    try:
+        yield Journal(store, name, pipeline)
+    finally:
+        store.backend.release([claim])
+        _held.reset(token)
+
+
+class Journal:
+    """Whatever is saved is saved with all it refers to, in one write, so `gc` can run at any moment."""
+
+    def __init__(self, store: Store, name: str, pipeline: str) -> None:
+        self.store = store
+        stored, self._stored_ref = store.ref(name)
+        self.exists = stored is not None
+        self.ref = stored or Ref(name, os.urandom(12).hex(), pipeline)
+        self.artifacts = Artifacts(store)
+        self.edits: Changes = {}
+        self.results: Changes = {}
+        """The two halves of the next journal page."""
+        self.next = Write()
+
+    def find(self, key: str, *, private: bool) -> Result | None:
+        """The stored result for a reuse key. The workspace's own history outranks a shared result."""
+        own = [own_key(self.ref.uid, key)] if private or self.ref.prefers_own else []
+        for row_key in own if private else [*own, RESULT + key]:
+            try:
+                if row := self.store.row(row_key):
+                    result = row[0], Cost(*row[1])
+                    self.hold(*result)
+                    return result
+            except Damaged:
+                self.next.deletes.append(row_key)
+        return None
+
+    def hold(self, digest: str, cost: Cost) -> None:
+        """Check a result's blobs, and write them again should `gc` take them before the next save."""
+        for blob in filter(None, (digest, cost.trace)):
+            if blob not in self.artifacts.unsaved:
+                self.next.adds[BLOB + blob] = self.store.blob(blob)
+
+    def publish(self, key: str, result: Result, *, private: bool) -> None:
+        row_key = own_key(self.ref.uid, key) if private else RESULT + key
+        replaces_damage = row_key in self.next.deletes
+        if replaces_damage:
+            self.next.deletes.remove(row_key)
+        (self.next.puts if private or replaces_damage else self.next.adds)[row_key] = seal(row_key, result)
+        self.ref.has_private |= private
+
+    def prefer(self, key: str, result: Result) -> None:
+        """Keep a result that lost the race to be the shared one, since this run has built on it."""
+        row_key = own_key(self.ref.uid, key)
+        self.next.puts[row_key] = seal(row_key, result)
+        self.ref.prefers_own = True
+
+    def note(self, name: str, record: Record) -> None:
+        self.results[name] = record
+
+    def save(self) -> dict[str, Result]:
+        """Make the run so far durable. Returns the results that someone else had published first."""
+        pending = self.ref.pending
+        if pending and (self.edits or self.results):
+            key = journal_key(self.ref.uid, pending.journal)
+            self.next.puts[key] = seal(key, {"edits": self.edits, "results": self.results})
+            pending.journal += 1
+            self.edits, self.results = {}, {}
+        return self._write()
+
+    def drop_pending(self) -> None:
+        keys = journal_keys(self.ref)
+        self.next.deletes += keys
+        self.ref.pending = None
+        self.edits, self.results = {}, {}
+
+    def commit(self, draft: Draft, **details: Any) -> tuple[str, Header, State]:
+        """Add a run to the history and move the head to it. The caller saves."""
+        ref, state = self.ref, draft.freeze()
+        weight = self.store.header(ref.head).weight + len(draft.changes) if ref.head else 0
+        # Loading a run then never reads much more than twice its size.
+        takes_snapshot = weight > max(state.size(), _FEWEST_CHANGES_PER_SNAPSHOT)
+        header = Header(
+            workspace=ref.uid,
+            at=dt.datetime.now(dt.UTC).isoformat(),
+            parent=ref.head,
+            previous=ref.latest,
+            changes=self.artifacts.add(to_json(draft.changes)),
+            snapshot=self.artifacts.add(to_json(dict(state.items()))) if takes_snapshot else None,
+            weight=0 if takes_snapshot else weight,
+            **details,
+        )
+        run = self.artifacts.add(to_json(vars(header)))
+        self.store.remember(run, header, state)
+        ref.head, ref.latest, ref.redo = run, run, []
+        return run, header, state
+
+    def answered(self, request: str) -> list[Any] | None:
+        """The run that an idempotency key led to, and whether the request made it."""
+        answer: list[Any] | None = self.store.row(f"{REQUEST}{self.ref.uid}/{request}")
+        return answer
+
+    def answer(self, request: str, run: str, *, is_new: bool) -> None:
+        key = f"{REQUEST}{self.ref.uid}/{request}"
+        self.next.puts[key] = seal(key, [run, is_new])
+
+    def _write(self) -> dict[str, Result]:
+        write, unsaved = self.next, self.artifacts.unsaved
+        ref_key, ref_row = workspace_key(self.ref.name), seal_ref(self.ref)
+        if ref_row == self._stored_ref and not (write.puts or write.adds or write.deletes or unsaved):
+            return {}
+        write.puts.update({BLOB + digest: data for digest, data in unsaved.items()})
+        write.puts[ref_key] = ref_row
+        write.guards = {ref_key: self._stored_ref}
+        # A journal page is numbered from 0 again after a run was set aside.
+        write.deletes = [key for key in write.deletes if key not in write.puts]
+        try:
+            taken = self.store.backend.write(write)
+        except Overtaken:
+            # A write that was interrupted, or lost its connection, may have gone through all the same.
+            if self.store.backend.get(ref_key) != ref_row:
+                raise HeadMoved(
+                    f"Workspace {self.ref.name!r} was changed by someone else meanwhile."
+                ) from None
+            taken = {}
+        self._stored_ref, self.next, self.artifacts.unsaved = ref_row, Write(), {}
+        rows = {key: self.store.unseal(key, data) for key, data in taken.items() if key.startswith(RESULT)}
+        return {key.removeprefix(RESULT): (row[0], Cost(*row[1])) for key, row in rows.items()}

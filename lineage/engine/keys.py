@@ -1,0 +1,19 @@
+"""The reuse key, and the chain hash of a log."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from lineage.hashing import tagged_hash
+from lineage.store.records import Read
+
+EMPTY_CHAIN = tagged_hash("chain")
+
+
+def reuse_key(node: str, recipe_hash: str, reads: Iterable[Read]) -> str:
+    values = [part for read in reads for part in (read.parameter, read.digest)]
+    return tagged_hash("reuse key", tagged_hash("structure", node, recipe_hash), *values)
+
+
+def extend_chain(chain: str, digest: str | None) -> str:
+    return tagged_hash("chain", chain, digest or "")

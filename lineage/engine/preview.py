@@ -1,0 +1,69 @@
+"""A replay that runs none of the user's code and saves nothing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from lineage.engine.dispatch import Need, Tally
+from lineage.engine.job import arguments_of, publish
+from lineage.engine.journal import Journal
+from lineage.engine.replay import Replay
+from lineage.engine.setup import Program, Setup
+from lineage.store.artifacts import item_names
+from lineage.store.records import GROUP, UNKNOWN, Cost, Record
+
+
+@dataclass(frozen=True)
+class Preview:
+    will_run: tuple[str, ...]
+    may_run: tuple[str, ...]
+    """These run only if a parent's new result differs."""
+
+
+class _Forecast:
+    busy = False
+
+    def __init__(self, program: Program, journal: Journal) -> None:
+        self.tally = Tally()
+        self._program = program
+        self._journal = journal
+        self._records: dict[str, Record] = {}
+
+    def request(self, need: Need) -> None:
+        if need.key not in self._records:
+            self._records[need.key] = self._foresee(need)
+        need.record = self._records[need.key]
+        if need.deliver:
+            need.deliver(need)
+
+    def step(self) -> None:
+        """Every need is answered at once."""
+
+    def _foresee(self, need: Need) -> Record:
+        if not need.is_fresh and (found := self._journal.find(need.key, private=need.recipe.private)):
+            return need.made(*found)
+        self.tally.executed.add(need.name)
+        if not need.node.spec.pure:
+            return Record(UNKNOWN)
+        value = need.node.spec.fn(**arguments_of(need.node, need.trees(), self._program.resources))
+        tree, data = publish(need.node, value)
+        return need.made(self._journal.artifacts.add(data, tree), Cost())
+
+
+def preview(program: Program, journal: Journal, setup: Setup) -> Preview:
+    forecast = _Forecast(program, journal)
+    replay = Replay(program, setup.decider, forecast, None)
+    replay.run(setup.seeds())
+    will_run: list[str] = []
+    may_run: list[str] = []
+    for node in sorted(replay.settled, key=lambda node: node.rank):
+        record = setup.draft.get(node.name)
+        has_items = record is not None and bool(node.spec.each) and isinstance(record.extra, dict)
+        names = item_names(node.name, record and record._replace(kind=GROUP)) if has_items else [node.name]
+        will_run += [name for name in names if name in forecast.tally.executed]
+        if record and record.kind == UNKNOWN and not has_items and node.name not in forecast.tally.executed:
+            is_certain = (
+                node.spec.volatile and setup.pending.refresh and not (node.conditions or node.spec.each)
+            )
+            (will_run if is_certain else may_run).append(node.name)
+    return Preview(tuple(will_run), tuple(may_run))

@@ -1,0 +1,56 @@
+"""Matching the objects handed to `open` with the resources that a pipeline declares."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from lineage.data.classes import type_name
+from lineage.data.paths import allows_none
+from lineage.engine.setup import Program
+from lineage.errors import InputError, suggest
+from lineage.graph.declarations import NO_DEFAULT
+from lineage.graph.definition import Definition
+from lineage.graph.graph import Graph
+from lineage.graph.structure import fingerprint_of
+from lineage.graph.typecheck import assignable
+
+
+def check_resources(graph: Graph, given: Mapping[str, object] | None) -> None:
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"resources= takes a dict from name to object, not a {type(given).__name__}.")
+    for name, resource in (given or {}).items():
+        if name not in graph.resources:
+            raise InputError(
+                f"Pipeline {graph.name!r} has no resource {name!r}.{suggest(name, graph.resources)}"
+            )
+        # A stand-in of another class is welcome; a name or a number where an object belongs is a mistake.
+        declared = graph.resources[name].annotation
+        if (
+            type(resource) in (str, int, float, bool, dict, list)
+            and assignable(type(resource), declared) is False
+        ):
+            raise InputError(
+                f"Resource {name!r} must be {type_name(declared)}, not {type(resource).__name__}."
+            )
+
+
+def program_of(definition: Definition, given: Mapping[str, object] | None) -> Program:
+    graph, structures = definition.hashed()
+    resources = {}
+    for name, users in graph.users.items():
+        spec = graph.resources[name]
+        resource = (given or {}).get(name)
+        if resource is None and spec.default is not NO_DEFAULT:
+            resource = spec.default
+        elif resource is None and not allows_none(spec.annotation):
+            for node in users:
+                if not all(
+                    allows_none(node.hints.get(p, ...)) for p, used in node.resources.items() if used == name
+                ):
+                    raise InputError(
+                        f"Node {node.name!r} needs the resource {name!r}. "
+                        f"Hand it over with open(..., resources={{{name!r}: ...}})."
+                    )
+        resources[name] = resource
+    fingerprints = {name: fingerprint_of(name, resource) for name, resource in resources.items()}
+    return Program(graph, structures, resources, fingerprints)

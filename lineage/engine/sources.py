@@ -1,0 +1,199 @@
+"""Bringing a draft's inputs up to date: edits, files, defaults, and types that have changed."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from lineage.data.classes import NotData
+from lineage.data.decoding import plain
+from lineage.data.editing import DELETE, apply_edits
+from lineage.data.encoding import Tree, to_bytes
+from lineage.data.paths import ABSENT, NoSuchField, follow
+from lineage.data.valuetype import Misfit
+from lineage.engine.edits import Append, Replace, Reread
+from lineage.engine.keys import EMPTY_CHAIN, extend_chain
+from lineage.engine.lognodes import length_of
+from lineage.errors import InputError
+from lineage.graph.address import split_address
+from lineage.graph.graph import Graph, Input
+from lineage.graph.structure import Structures
+from lineage.hashing import digest_of
+from lineage.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
+from lineage.store.artifacts import Artifacts
+from lineage.store.records import DEFAULT, ENTRY, INPUT, LOG, Record, item_name
+from lineage.store.state import Draft
+from lineage.store.store import Damaged
+from lineage.textfiles import read_text
+
+_FieldEdits = list[tuple[tuple[Any, ...], Any]]
+
+
+class Sources:
+    """Raises `InputError`, before anything is saved."""
+
+    def __init__(self, graph: Graph, structures: Structures, draft: Draft, artifacts: Artifacts) -> None:
+        self._graph = graph
+        self._structures = structures
+        self._draft = draft
+        self._artifacts = artifacts
+
+    def edit(self, edits: object) -> None:
+        if not isinstance(edits, Mapping):
+            raise InputError(f"Edits are a dict from address to value, not a {type(edits).__name__}.")
+        by_input: dict[str, _FieldEdits] = {}
+        for address, value in edits.items():
+            name, path = self._locate(address)
+            by_input.setdefault(name, []).append((path, value))
+        for name, changes in by_input.items():
+            source = self._graph.inputs[name]
+            try:
+                if source.spec.is_log:
+                    self._edit_log(source, changes[0][1])
+                else:
+                    self._edit_input(source, changes)
+            except Misfit as misfit:
+                raise InputError(f"Input {misfit.at(name)}") from None
+
+    def read_files(self) -> None:
+        for source in self._graph.files:
+            self._put(source, _read_source(source))
+
+    def complete(self) -> None:
+        """After the pipeline has changed: give every input a value that fits it."""
+        missing = []
+        for name, source in self._graph.inputs.items():
+            record = self._draft.get(name)
+            if source.spec.is_log:
+                self._draft.put(name, record or Record(LOG, EMPTY_CHAIN, extra={"count": 0}))
+            elif record is None and source.spec.path:
+                self._put(source, _read_source(source))
+            elif source.default is not ABSENT and (record is None or DEFAULT in record.marks):
+                self._put(source, source.default, (DEFAULT,))
+            elif record is None:
+                missing.append(repr(name))
+            elif record.key != self._type_digest(source):
+                self._put(source, self._refit(source))
+        if missing:
+            shown = ", ".join(missing[:10]) + (", ..." if len(missing) > 10 else "")
+            raise InputError(f"These inputs have no value and no default: {shown}. Give them in the edits.")
+
+    def _locate(self, address: object) -> tuple[str, tuple[Any, ...]]:
+        graph = self._graph
+        try:
+            name, path, dotted = split_address(address, graph.inputs, "input")
+        except NoSuchField as error:
+            first = str(address[0] if isinstance(address, tuple) and address else address).partition(".")[0]
+            if first in graph.nodes:
+                raise InputError(
+                    f"{first!r} is a node, not an input. To replace its result, pin it."
+                ) from None
+            if first in graph.resources:
+                raise InputError(f"{first!r} is a resource, not an input. Hand it over in `open`.") from None
+            raise InputError(str(error)) from None
+        source = graph.inputs[name]
+        if source.spec.path:
+            raise InputError(f"Input {name!r} is read from {source.spec.path}. Change it there.")
+        try:
+            return name, follow(source.type.annotation, path, dotted=dotted)[0] if path else ()
+        except NoSuchField as error:
+            raise InputError(f"Edit {address!r}: {error}") from None
+
+    def _edit_input(self, source: Input, changes: _FieldEdits) -> None:
+        name = source.spec.name
+        wholes = [value for path, value in changes if not path]
+        fields = [change for change in changes if change[0]]
+        if wholes and wholes[-1] is DELETE:
+            if source.default is ABSENT:
+                raise InputError(f"Input {name!r} has no default to go back to, so it cannot be deleted.")
+            self._put(source, source.default, (DEFAULT,))
+            if not fields:
+                return
+            wholes = []
+        value = wholes[-1] if wholes else self._current(source)
+        if fields:
+            value = apply_edits(value, fields)
+        self._put(source, source.type.publish(value, refuse_unknown_fields=True))
+
+    def _current(self, source: Input) -> Any:
+        record = self._draft.get(source.spec.name)
+        if record is None or (DEFAULT in record.marks and source.default is not ABSENT):
+            return None if source.default is ABSENT else source.type.load(source.default)
+        tree = self._artifacts.tree(self._draft, source.spec.name)
+        if record.key == self._type_digest(source):
+            return source.type.load(tree)
+        try:
+            return source.type.validate(plain(tree))
+        except Misfit:  # the edit may be what makes it fit again
+            return plain(tree)
+
+    def _refit(self, source: Input) -> Tree:
+        name = source.spec.name
+        try:
+            return source.type.publish(plain(self._artifacts.tree(self._draft, name)))
+        except Misfit as misfit:
+            raise InputError(
+                f"The stored value of input {name!r} no longer fits its type ({misfit.at(name).rstrip('.')}). "
+                "Give it a new one."
+            ) from None
+
+    def _edit_log(self, source: Input, edit: object) -> None:
+        if isinstance(edit, Reread):
+            return
+        name, draft = source.spec.name, self._draft
+        length = length_of(draft, name)
+        if not isinstance(edit, Append | Replace):
+            raise InputError(
+                f"Input {name!r} is a log: it changes through its conversation, not through edits."
+            )
+        start = edit.position if isinstance(edit, Replace) else length
+        if isinstance(edit, Replace) and not 0 <= start < length:
+            raise InputError(f"The log {name!r} has {length} entries, so there is no entry {start}.")
+        digest = self._store(name, source.type.publish(edit.entry))
+        draft.put(item_name(name, start), Record(ENTRY, digest, extra=type(edit.entry).__name__))
+        before = draft.get(item_name(name, start - 1))
+        chain, length = before.key if before and before.key else EMPTY_CHAIN, max(length, start + 1)
+        for position in range(start, length):
+            entry = draft.get(item_name(name, position))
+            assert entry is not None
+            chain = extend_chain(chain, entry.digest)
+            draft.put(item_name(name, position), entry._replace(key=chain))
+        draft.put(name, Record(LOG, chain, extra={"count": length}))
+
+    def _put(self, source: Input, tree: Tree, marks: tuple[str, ...] = ()) -> None:
+        name = source.spec.name
+        self._draft.put(name, Record(INPUT, self._store(name, tree), self._type_digest(source), marks=marks))
+
+    def _store(self, name: str, tree: Tree) -> str:
+        try:
+            data = to_bytes(tree)
+        except NotData as error:
+            raise InputError(f"Input {name!r} cannot be stored: {error}.") from None
+        digest, old = digest_of(data), self._draft.base.get(name)
+        if old and old.digest == digest:
+            # Giving the same value again writes nothing, unless that mends a damaged artifact.
+            with contextlib.suppress(Damaged):
+                self._artifacts.store.blob(digest)
+                return digest
+        return self._artifacts.add(data, tree, digest)
+
+    def _type_digest(self, source: Input) -> str:
+        return self._structures.type_digest(source.type.annotation)
+
+
+def _read_source(source: Input) -> str | Tree:
+    path, pattern = source.spec.path, source.spec.pattern
+    assert path is not None
+    if pattern is None:
+        return _read(path)
+    if not path.is_dir():
+        raise InputError(f"Input {source.spec.name!r}: {path} is not a folder.")
+    names = sorted(file.relative_to(path).as_posix() for file in path.glob(pattern) if file.is_file())
+    visible = [name for name in names if not any(part.startswith(".") for part in name.split("/"))]
+    return source.type.publish({name: _read(path / name) for name in visible})
+
+
+def _read(path: Path) -> str:
+    return read_text(path, max_bytes=MAX_ARTIFACT_BYTES, limit=ARTIFACT_LIMIT)

@@ -1,0 +1,89 @@
+"""Where bodies run: daemon threads, so that a hung node never keeps the process from ending."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import queue
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextvars import copy_context
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    import asyncio
+
+T = TypeVar("T")
+_IDLE_SECONDS = 30
+
+
+class _Threads:
+    """Unbounded, since each run limits its own nodes and one run must never wait for another's."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._idle: list[queue.SimpleQueue[Callable[[], None]]] = []
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._loop_thread: threading.Thread | None = None
+        self._lock = threading.Lock()
+
+    def start(self, task: Callable[[], None]) -> None:
+        try:
+            inbox = self._idle.pop()
+        except IndexError:
+            inbox = queue.SimpleQueue()
+            threading.Thread(target=self._serve, args=(inbox,), name="lineage-worker", daemon=True).start()
+        inbox.put(task)
+
+    def _serve(self, inbox: queue.SimpleQueue[Callable[[], None]]) -> None:
+        while True:
+            try:
+                task = inbox.get(timeout=_IDLE_SECONDS)
+            except queue.Empty:
+                with contextlib.suppress(ValueError):  # just taken from the idle list: a task is on its way
+                    self._idle.remove(inbox)
+                    return
+                continue
+            task()
+            del task
+            self._idle.append(inbox)
+
+    def shared_loop(self) -> asyncio.AbstractEventLoop:
+        """One loop for the async nodes of every `run`, since users' async clients bind to their first loop."""
+        import asyncio
+
+        with self._lock:
+            if self._loop is None:
+                self._loop = asyncio.new_event_loop()
+                self._loop_thread = threading.Thread(
+                    target=self._loop.run_forever, name="lineage-loop", daemon=True
+                )
+                self._loop_thread.start()
+            return self._loop
+
+    def is_loop_thread(self) -> bool:
+        return threading.current_thread() is self._loop_thread
+
+
+threads = _Threads()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=threads.reset)
+
+
+def in_thread(function: Callable[[], T]) -> Future[T]:
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+    context = copy_context()
+
+    def task() -> None:
+        try:
+            future.set_result(context.run(function))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threads.start(task)
+    return future

@@ -1,0 +1,80 @@
+"""From declarations to a graph. Every mistake is a `DefinitionError`, raised before anything runs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lineage.data.classes import NotData
+from lineage.data.paths import ABSENT
+from lineage.data.valuetype import Misfit, ValueType, value_type
+from lineage.errors import DefinitionError
+from lineage.graph.declarations import NO_DEFAULT, Declarations, InputSpec, NodeSpec, ResourceSpec
+from lineage.graph.graph import Graph, Input, Node
+from lineage.graph.signatures import Signatures
+from lineage.graph.wiring import Link, Wiring, links_of
+
+
+def build_graph(declared: Declarations) -> Graph:
+    specs = declared.specs
+    graph = Graph(
+        name=declared.pipeline,
+        inputs={name: _input(spec) for name, spec in specs.items() if isinstance(spec, InputSpec)},
+        resources={name: spec for name, spec in specs.items() if isinstance(spec, ResourceSpec)},
+        nodes={},
+        readers={},
+    )
+    signatures = Signatures()
+    unwired: dict[str, tuple[Node, list[Link]]] = {}
+    for name, spec in specs.items():
+        if isinstance(spec, NodeSpec):
+            parameters, hints = signatures.of(spec)
+            if "return" not in hints:
+                raise DefinitionError(f"Node {name!r} has no return annotation. Add one, such as `-> str`.")
+            result = _storable(hints["return"], f"The result of node {name!r}")
+            node = Node(name, spec, hints, result, parameters.positional)
+            links = links_of(node, parameters, specs)
+            sources = [link.source for link in links if link.source not in graph.resources]
+            node.parents = tuple(dict.fromkeys([*sources, spec.over] if spec.over else sources))
+            unwired[name] = node, links
+
+    wiring = Wiring(graph)
+    for rank, name in enumerate(_parents_first({name: node for name, (node, _) in unwired.items()})):
+        node, links = unwired[name]
+        node.rank = rank
+        wiring.connect(node, links)
+        graph.nodes[name] = node
+    return graph
+
+
+def _storable(annotation: Any, owner: str) -> ValueType:
+    try:
+        return value_type(annotation)
+    except NotData as error:
+        raise DefinitionError(f"{owner} cannot be stored: {error}.") from None
+
+
+def _input(spec: InputSpec) -> Input:
+    kind = _storable(spec.annotation, f"Input {spec.name!r}")
+    try:
+        default = ABSENT if spec.default is NO_DEFAULT else kind.publish(spec.default)
+    except Misfit as misfit:
+        raise DefinitionError(f"The default of input {misfit.at(spec.name)}") from None
+    return Input(spec, kind, default)
+
+
+def _parents_first(nodes: dict[str, Node]) -> list[str]:
+    """In the order of declaration, as far as the edges allow."""
+    import networkx
+
+    position = {name: index for index, name in enumerate(nodes)}
+    edges: networkx.DiGraph[str] = networkx.DiGraph()
+    edges.add_nodes_from(nodes)
+    edges.add_edges_from(
+        (parent, name) for name, node in nodes.items() for parent in node.parents if parent in nodes
+    )
+    try:
+        return list(networkx.lexicographical_topological_sort(edges, key=position.__getitem__))
+    except networkx.NetworkXUnfeasible:
+        cycle = [edge[0] for edge in networkx.find_cycle(edges)]
+        shown = cycle if len(cycle) <= 20 else [*cycle[:19], "..."]
+        raise DefinitionError(f"The nodes form a cycle: {' -> '.join([*shown, cycle[0]])}.") from None

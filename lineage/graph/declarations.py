@@ -1,0 +1,118 @@
+"""What a pipeline's author wrote down, before it is checked as a whole."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import Any, Final, Literal
+
+from lineage.errors import DefinitionError, suggest
+from lineage.graph.address import AddressLike
+from lineage.limits import MAX_NODES
+
+NO_DEFAULT: Final[Any] = object()
+_OPTIONS = ("name", "inputs", "each", "when", "on_error", "volatile", "version", "retries", "timeout")
+
+
+@dataclass(slots=True)
+class InputSpec:
+    name: str
+    annotation: Any
+    default: Any = NO_DEFAULT
+    path: Path | None = None
+    """The file, or with `pattern` the folder, that holds the value."""
+    pattern: str | None = None
+    is_log: bool = False
+
+
+@dataclass(slots=True)
+class ResourceSpec:
+    name: str
+    annotation: Any
+    default: Any = NO_DEFAULT
+
+
+@dataclass(slots=True)
+class NodeSpec:
+    name: str
+    fn: Callable[..., Any]
+    inputs: Mapping[str, AddressLike] = field(default_factory=dict)
+    each: str | None = None
+    when: tuple[AddressLike, ...] = ()
+    on_error: str = "raise"
+    volatile: bool = False
+    version: str | int | None = None
+    retries: int = 0
+    timeout: float | None = None
+    namespace: Mapping[str, Any] | None = None
+    """The local names around the declaration, for annotations written as strings."""
+    shape: Literal["plain", "fan_out", "log_reader", "fold"] = "plain"
+    over: str | None = None
+    """The log that a log reader reads, or the log reader that a fold follows."""
+    only: type | None = None
+    pure: bool = False
+    """Quick, and with no outside effect, so a preview may compute it to see further."""
+
+    @classmethod
+    def from_options(
+        cls, fn: Callable[..., Any], options: Mapping[str, Any], namespace: Mapping[str, Any] | None
+    ) -> NodeSpec:
+        given = {option: value for option, value in options.items() if value is not None}
+        name = given.pop("name", None)
+        if name is None:
+            name = getattr(getattr(fn, "func", fn), "__name__", "<lambda>")
+            if name == "<lambda>":
+                raise DefinitionError(f"{fn!r} needs a name to be a node: pipeline.node(fn, name=...).")
+        when = given.pop("when", [])
+        for option in given.keys() - _OPTIONS:
+            raise DefinitionError(f"Node {name!r}: there is no option {option!r}.{suggest(option, _OPTIONS)}")
+        spec = cls(
+            name, fn, when=tuple(when) if isinstance(when, list) else (when,), namespace=namespace, **given
+        )
+        spec._check_options()
+        spec.inputs = dict(spec.inputs)
+        spec.shape = "plain" if spec.each is None else "fan_out"
+        return spec
+
+    def _check_options(self) -> None:
+        seconds = self.timeout
+        for is_right, demand in (
+            (callable(self.fn), f"it must be a function, not {self.fn!r}"),
+            (isinstance(self.inputs, Mapping), "inputs= takes a dict of parameter to address"),
+            (isinstance(self.each, str | None), "each= takes the name of a parameter"),
+            (self.on_error in ("raise", "skip"), f"on_error= takes 'raise' or 'skip', not {self.on_error!r}"),
+            (isinstance(self.version, str | int | float | None), "version= takes a string or a number"),
+            (type(self.retries) is int and self.retries >= 0, "retries= takes a whole number, 0 or more"),
+            (
+                seconds is None or (isinstance(seconds, int | float) and 0 < seconds < 1e9),
+                "timeout= takes a positive number of seconds",
+            ),
+        ):
+            if not is_right:
+                raise DefinitionError(f"Node {self.name!r}: {demand}.")
+
+
+Spec = InputSpec | ResourceSpec | NodeSpec
+
+
+class Declarations:
+    def __init__(self, pipeline: str) -> None:
+        self.pipeline = pipeline
+        self.specs: dict[str, Spec] = {}
+        self._cells: dict[str, CodeType] = {}
+
+    def add(self, spec: Spec, caller: FrameType | None = None) -> None:
+        name = spec.name
+        if not isinstance(name, str) or not name or "[" in name:
+            raise DefinitionError(f"{name!r} cannot be a name: use a non-empty string without '['.")
+        # Running a notebook's cell again redefines what it declared. In a file, a repeat is a mistake.
+        cell = caller.f_code if caller and "__file__" not in caller.f_globals else None
+        if name in self.specs and (cell is None or self._cells.get(name, cell) is cell):
+            raise DefinitionError(f"Pipeline {self.pipeline!r} has something named {name!r} already.")
+        if len(self.specs) >= MAX_NODES:
+            raise DefinitionError(f"Pipeline {self.pipeline!r} is past the limit of {MAX_NODES:,} nodes.")
+        self.specs[name] = spec
+        if cell:
+            self._cells[name] = cell

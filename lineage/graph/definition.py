@@ -1,0 +1,45 @@
+"""A pipeline's graph and hashes, kept for as long as they hold."""
+
+from __future__ import annotations
+
+import threading
+from types import FrameType
+from typing import TYPE_CHECKING
+
+from lineage.graph.declarations import Declarations, Spec
+
+if TYPE_CHECKING:
+    from lineage.graph.graph import Graph
+    from lineage.graph.structure import Structures
+
+
+class Definition:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.declared = Declarations(name)
+        self._graph: Graph | None = None
+        self._structures: Structures | None = None
+        self._lock = threading.RLock()
+
+    def add(self, spec: Spec, caller: FrameType | None = None) -> None:
+        with self._lock:
+            self.declared.add(spec, caller)
+            self._graph = self._structures = None
+
+    def graph(self) -> Graph:
+        from lineage.graph.build import build_graph
+
+        with self._lock:
+            if self._graph is None:
+                self._graph = build_graph(self.declared)
+            return self._graph
+
+    def hashed(self) -> tuple[Graph, Structures]:
+        """Code is hashed again only when the cheap check finds that something it refers to has changed."""
+        from lineage.graph.structure import Structures
+
+        with self._lock:
+            graph = self.graph()
+            if self._structures is None or self._structures.outdated():
+                self._structures = Structures(graph)
+            return graph, self._structures

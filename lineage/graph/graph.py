@@ -1,0 +1,106 @@
+"""A checked pipeline: every node wired, typed and in order."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from lineage.data.encoding import Tree, to_json
+from lineage.data.paths import Path
+from lineage.data.valuetype import ValueType, value_type
+from lineage.graph.declarations import InputSpec, NodeSpec, ResourceSpec
+from lineage.hashing import digest_of
+
+
+@dataclass(slots=True)
+class Wire:
+    """What one parameter, or one `when`, reads."""
+
+    parameter: str
+    source: str
+    path: Path
+    source_type: ValueType
+    optional: bool = False
+    check: ValueType | None = None
+    """Set when the declared types do not prove that the value fits the parameter."""
+
+
+@dataclass(slots=True)
+class Input:
+    spec: InputSpec
+    type: ValueType
+    default: Tree
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    name: str
+    spec: NodeSpec
+    hints: dict[str, Any]
+    result: ValueType
+    """What one call returns: for a fan-out, the type of one item."""
+    positional: tuple[str, ...]
+    wires: list[Wire] = field(default_factory=list)
+    conditions: list[Wire] = field(default_factory=list)
+    entry: Wire | None = None
+    """A log reader's first value, which comes before those of `wires`."""
+    resources: dict[str, str] = field(default_factory=dict)
+    """Parameter to resource name."""
+    whole: Any = None
+    """The type that readers see: for a fan-out, the list or dict of results."""
+    parents: tuple[str, ...] = ()
+    children: list[Node] = field(default_factory=list)
+    rank: int = 0
+
+
+@dataclass
+class Graph:
+    name: str
+    inputs: dict[str, Input]
+    resources: dict[str, ResourceSpec]
+    nodes: dict[str, Node]
+    """Parents first."""
+    readers: dict[str, dict[str | int | None, list[Node]]]
+    """Input to first key read (`None` for the whole) to the nodes that read it."""
+
+    @cached_property
+    def volatile(self) -> list[Node]:
+        return [node for node in self.nodes.values() if node.spec.volatile]
+
+    @cached_property
+    def files(self) -> list[Input]:
+        return [source for source in self.inputs.values() if source.spec.path]
+
+    @cached_property
+    def users(self) -> dict[str, list[Node]]:
+        """Resource to the nodes that take it."""
+        users: dict[str, list[Node]] = {}
+        for node in self.nodes.values():
+            for resource in node.resources.values():
+                users.setdefault(resource, []).append(node)
+        return users
+
+    @cached_property
+    def outline(self) -> bytes:
+        """Names, order and edges: what a run needs to be read without its pipeline."""
+        nodes = {name: node.parents for name, node in self.nodes.items()}
+        return to_json({"inputs": list(self.inputs), "nodes": nodes})
+
+    @cached_property
+    def outline_digest(self) -> str:
+        return digest_of(self.outline)
+
+    def type_of(self, name: str) -> ValueType | None:
+        """The type that can rebuild the value of an input, a node or an item."""
+        base = name.partition("[")[0]
+        if base in self.inputs:
+            return self.inputs[base].type
+        if base not in self.nodes:
+            return None
+        node = self.nodes[base]
+        return node.result if base != name else whole_type(node)
+
+
+def whole_type(node: Node) -> ValueType:
+    return node.result if node.whole is node.result.annotation else value_type(node.whole)

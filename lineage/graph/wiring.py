@@ -1,0 +1,184 @@
+"""Connecting each parameter to what it reads, and checking that the types agree."""
+
+from __future__ import annotations
+
+import collections.abc as abc
+from collections.abc import Mapping
+from typing import Any, NamedTuple, get_args, get_origin
+
+from lineage.data.classes import NotData, type_name
+from lineage.data.encoding import encode
+from lineage.data.paths import NoSuchField, Path, address_text, allows_none, follow, members, union_of
+from lineage.data.valuetype import ValueType, value_type
+from lineage.errors import DefinitionError, suggest
+from lineage.graph.address import Address, AddressLike, split_address
+from lineage.graph.declarations import Spec
+from lineage.graph.graph import Graph, Node, Wire, whole_type
+from lineage.graph.signatures import Parameters
+from lineage.graph.typecheck import assignable
+
+FOLD_PARAMETERS = ("state", "entry", "reading", "position")
+
+
+class Link(NamedTuple):
+    """A parameter (or `None`, for a `when`) and the address it reads, not yet checked against the types."""
+
+    parameter: str | None
+    source: str
+    path: Path
+    dotted: bool
+    narrowed: Any
+    annotation: Any
+
+
+def links_of(node: Node, parameters: Parameters, known: Mapping[str, Spec]) -> list[Link]:
+    spec = node.spec
+    supplied = FOLD_PARAMETERS if spec.shape == "fold" else (spec.each,) if spec.shape == "log_reader" else ()
+    addresses: dict[str, AddressLike] = {}
+    for name in parameters.names:
+        if name in spec.inputs:
+            addresses[name] = spec.inputs[name]
+        elif name not in supplied and name not in parameters.bound:
+            if name not in parameters.optional or (name in known and name != node.name):
+                addresses[name] = name
+    for name, address in spec.inputs.items():
+        if name not in addresses and not parameters.catch_all:
+            raise DefinitionError(
+                f"Node {node.name!r}: inputs= names {name!r}, which is not one of its parameters."
+                f"{suggest(name, parameters.names)}"
+            )
+        addresses[name] = address
+    if spec.shape == "fan_out" and spec.each not in addresses:
+        raise DefinitionError(
+            f"Node {node.name!r}: each= names {spec.each!r}, which is not one of its wired parameters."
+            f"{suggest(spec.each, addresses)}"
+        )
+
+    links = []
+    for parameter, address in [*((None, condition) for condition in spec.when), *addresses.items()]:
+        try:
+            source, path, dotted = split_address(address, known, "input, resource or node")
+        except NoSuchField as error:
+            raise DefinitionError(f"{_place(node, parameter)}: {error}") from None
+        hinted = parameter if parameter in parameters.names else parameters.catch_all
+        narrowed = address.type if isinstance(address, Address) else None
+        links.append(Link(parameter, source, path, dotted, narrowed, node.hints.get(hinted or "", ...)))
+    return links
+
+
+def _place(node: Node, parameter: str | None) -> str:
+    return f"Node {node.name!r}, {f'parameter {parameter!r}' if parameter else 'when='}"
+
+
+class Wiring:
+    """Connects nodes, parents first, so that every source's type is known."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    def connect(self, node: Node, links: list[Link]) -> None:
+        returned = node.result.annotation
+        node.whole = list[returned] if node.spec.shape == "log_reader" else returned  # type: ignore[valid-type]
+        for link in links:
+            try:
+                if link.source in self._graph.resources:
+                    self._connect_resource(node, link)
+                else:
+                    self._connect_value(node, link)
+            except NoSuchField as error:
+                raise DefinitionError(f"{_place(node, link.parameter)}: {error}") from None
+        for parent in node.parents:
+            if parent in self._graph.nodes:
+                self._graph.nodes[parent].children.append(node)
+        if node.spec.shape == "log_reader" and (log := node.spec.over):
+            node.entry = Wire(node.spec.each or "", log, (), self._graph.inputs[log].type)
+            self._graph.readers.setdefault(log, {}).setdefault(None, []).append(node)
+
+    def _connect_resource(self, node: Node, link: Link) -> None:
+        if link.path or link.parameter is None or link.parameter == node.spec.each:
+            raise NoSuchField(f"{link.source!r} is a resource, so it can only be handed over whole.")
+        offered = self._graph.resources[link.source].annotation
+        if link.annotation is not ... and all(
+            assignable(m, link.annotation) is False for m in members(offered)
+        ):
+            raise NoSuchField(_mismatch(link.annotation, f"the resource {link.source!r}", offered))
+        node.resources[link.parameter] = link.source
+
+    def _connect_value(self, node: Node, link: Link) -> None:
+        graph = self._graph
+        if source := graph.inputs.get(link.source):
+            declared = source.type.annotation
+            source_type = value_type(list[declared]) if source.spec.is_log else source.type  # type: ignore[valid-type]
+        else:
+            source_type = whole_type(graph.nodes[link.source])
+        path, offered = (), source_type.annotation
+        if link.path:
+            keys, offered = follow(offered, link.path, dotted=link.dotted)
+            path = tuple(encode(key, source_type.classes) for key in keys)
+        wire = Wire(link.parameter or "", link.source, path, source_type)
+        if source:
+            first = path[0] if path and isinstance(path[0], str | int) else None
+            graph.readers.setdefault(link.source, {}).setdefault(first, []).append(node)
+        if link.parameter is None:
+            node.conditions.append(wire)
+            return
+        if link.annotation is ...:
+            raise NoSuchField(
+                f"it has no annotation. Add one, such as `{link.parameter}: {type_name(offered)}`."
+            )
+        self._check_types(node, wire, link.narrowed or offered, link.annotation)
+        node.wires.append(wire)
+
+    def _check_types(self, node: Node, wire: Wire, offered: Any, wanted: Any) -> None:
+        is_each = wire.parameter == node.spec.each
+        if offered is wanted and not is_each:
+            wire.optional = wanted not in (int, str) and allows_none(wanted)
+            return
+        address = repr(address_text(wire.source, wire.path))
+        if any((guard.source, guard.path) == (wire.source, wire.path) for guard in node.conditions):
+            # `when` on the same address has ruled out None.
+            offered = union_of([m for m in members(offered) if m is not type(None)] or [offered])
+        if is_each:
+            offered = _fan_out(node, offered, address)
+            address = f"each item of {address}"
+        else:
+            wire.optional = allows_none(wanted)
+        verdict = assignable(offered, wanted)
+        if verdict is False:
+            raise NoSuchField(_mismatch(wanted, address, offered))
+        if verdict is None:
+            wire.check = _checker(wanted)
+
+
+def _fan_out(node: Node, collection: Any, address: str) -> Any:
+    """Set the type of the fan-out as a whole, and return that of the items it reads."""
+    result = node.result.annotation
+    wholes, items = [], []
+    for option in members(collection):
+        cls, arguments = get_origin(option) or option, [a for a in get_args(option) if a is not ...]
+        is_class = isinstance(cls, type) and not issubclass(cls, str | bytes)
+        if option is Any:
+            wholes += [list[result], dict[Any, result]]  # type: ignore[valid-type]
+            items.append(Any)
+        elif is_class and issubclass(cls, abc.Mapping):
+            key, item = arguments if len(arguments) == 2 else (Any, Any)
+            wholes.append(dict[key, result])  # type: ignore[valid-type]
+            items.append(item)
+        elif is_class and issubclass(cls, abc.Sequence):
+            wholes.append(list[result])  # type: ignore[valid-type]
+            items += arguments or [Any]
+        else:
+            raise NoSuchField(f"each= needs a list or a dict, but {address} is {type_name(collection)}.")
+    node.whole = union_of(wholes)
+    return union_of(items)
+
+
+def _mismatch(wanted: Any, source: str, offered: Any) -> str:
+    return f"it takes {type_name(wanted)}, but {source} is {type_name(offered)}."
+
+
+def _checker(annotation: Any) -> ValueType | None:
+    try:
+        return value_type(annotation)
+    except NotData:  # a protocol, or `Iterable`: nothing that pydantic could check
+        return None

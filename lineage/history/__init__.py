@@ -1,0 +1,1 @@
+"""Looking at stored runs and moving between them. None of this needs the pipeline."""

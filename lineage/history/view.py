@@ -1,0 +1,176 @@
+"""Everything known about one run, worked out on demand."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from lineage.data.decoding import plain
+from lineage.data.encoding import Tree
+from lineage.errors import UnknownName, suggest
+from lineage.store.artifacts import Artifacts, item_names
+from lineage.store.records import CONFLICT, GROUP, MADE, PINNED, PINS, Cost, Record, hidden_name, node_of
+from lineage.store.state import State
+from lineage.store.store import Store
+
+if TYPE_CHECKING:
+    from lineage.graph.graph import Graph
+
+EMPTY_OUTLINE = b'{"inputs":[],"nodes":{}}'
+
+
+class Outline(NamedTuple):
+    inputs: list[str]
+    parents: dict[str, list[str]]
+    """By node, parents first."""
+    ranks: dict[str, int]
+
+
+@lru_cache(maxsize=8)
+def parse_outline(data: bytes) -> Outline:
+    outline = json.loads(data)
+    return Outline(
+        outline["inputs"], outline["nodes"], {name: rank for rank, name in enumerate(outline["nodes"])}
+    )
+
+
+class RunView:
+    def __init__(
+        self,
+        store: Store,
+        run_id: str | None,
+        state: Callable[[], State],
+        before: Callable[[], State],
+        outline: bytes | str,
+        executed: Collection[str],
+        spent: Mapping[str, Cost],
+        graph: Graph | None,
+    ) -> None:
+        """`run_id` is `None` for a run that did not finish. `outline` is its bytes, or their digest."""
+        self.store = store
+        self.id = run_id
+        self.executed = executed
+        self.spent = spent
+        self.graph = graph
+        self.identities: dict[str, str] = {}
+        self._state = state
+        self._before = before
+        self._outline = outline
+
+    @classmethod
+    def stored(cls, store: Store, run_id: str, graph: Graph | None) -> RunView:
+        header = store.header(run_id)
+        spent = {name: Cost(*cost) for name, cost in header.spent.items()}
+        state, before = (lambda: store.state(run_id)), (lambda: store.state(header.parent))
+        return cls(store, run_id, state, before, header.outline, frozenset(header.executed), spent, graph)
+
+    @classmethod
+    def empty(cls, store: Store) -> RunView:
+        return cls(store, None, State, State, EMPTY_OUTLINE, (), {}, None)
+
+    def revisited(self, left: RunView) -> RunView:
+        """This run as reached from another without executing anything."""
+        return RunView(self.store, self.id, self._state, left._state, self._outline, (), {}, self.graph)
+
+    @cached_property
+    def state(self) -> State:
+        return self._state()
+
+    @cached_property
+    def before(self) -> State:
+        return self._before()
+
+    @cached_property
+    def outline(self) -> Outline:
+        outline = self._outline
+        return parse_outline(outline if isinstance(outline, bytes) else self.store.blob(outline))
+
+    @cached_property
+    def artifacts(self) -> Artifacts:
+        return Artifacts(self.store)
+
+    def names_of(self, node: str) -> Iterator[str]:
+        """How a node is listed: a fan-out by its items."""
+        record = self.state.get(node)
+        if record and record.kind == GROUP:
+            yield from (name for name in item_names(node, record) if self.state.get(name))
+        elif record:
+            yield node
+
+    def listed(self) -> Iterator[str]:
+        return (name for node in self.outline.parents for name in self.names_of(node))
+
+    def status(self, name: str) -> str:
+        """`executed`, `reused`, `pinned`, `skipped` or `failed`; for anything else, its record's kind."""
+        kind = self.record(name).kind
+        return kind if kind != MADE else "executed" if name in self.executed else "reused"
+
+    @cached_property
+    def by_status(self) -> dict[str, tuple[str, ...]]:
+        groups: dict[str, list[str]] = {}
+        for name in self.listed():
+            groups.setdefault(self.status(name), []).append(name)
+        return {status: tuple(names) for status, names in groups.items()}
+
+    @cached_property
+    def executed_in_order(self) -> tuple[str, ...]:
+        """Without a pass over the whole graph."""
+        nodes = sorted({node_of(name) for name in self.executed}, key=self.outline.ranks.__getitem__)
+        return tuple(name for node in nodes for name in self.names_of(node) if name in self.executed)
+
+    @cached_property
+    def conflicts(self) -> tuple[str, ...]:
+        found: list[str] = []
+        for node in self.outline.parents:
+            found += [name for name in self.names_of(node) if CONFLICT in self.record(name).marks]
+            found += self.unapplied_pins(node)
+        return tuple(dict.fromkeys(found))
+
+    def pins(self, node: str) -> dict[str, dict[str, Any]]:
+        record = self.state.get(hidden_name(PINS, node))
+        return record.extra if record else {}
+
+    def unapplied_pins(self, node: str) -> list[str]:
+        pins = self.pins(node)
+        records = map(self.record, self.names_of(node) if pins else ())
+        applied = {record.extra for record in records if record.kind == PINNED}
+        return [pin["name"] for slot, pin in pins.items() if slot not in applied]
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and not name.startswith("[") and self.state.get(name) is not None
+
+    def record(self, name: str) -> Record:
+        record = self.state.get(name) if name in self else None
+        if record is None:
+            known = [*self.outline.inputs, *self.outline.parents, *self.listed()]
+            raise UnknownName(f"This run has no input or node named {name!r}.{suggest(name, known)}")
+        return record
+
+    def digest(self, name: str) -> str:
+        record = self.record(name)
+        if record.digest is None:
+            reason = record.extra if isinstance(record.extra, str) else "one of its items failed"
+            verb = "was skipped" if record.kind == "skipped" else "failed"
+            raise UnknownName(f"{name!r} has no value in this run, because it {verb}: {reason}")
+        return record.digest
+
+    def tree(self, name: str) -> Tree:
+        self.digest(name)
+        return self.artifacts.tree(self.state, name)
+
+    def value(self, name: str) -> Any:
+        tree = self.tree(name)
+        kind = self.graph.type_of(name) if self.graph else None
+        return kind.view(tree) if kind else plain(tree)
+
+    def cost(self, name: str) -> Cost:
+        """What making the result took, in this run or in the one that it is reused from."""
+        return self.spent.get(name) or self.record(name).cost or Cost()
+
+    def calls(self, name: str) -> list[dict[str, Any]]:
+        """The prompts and replies behind a result or a failure."""
+        trace = self.cost(name).trace
+        calls: list[dict[str, Any]] = plain(self.store.json(trace, f"The trace of {name!r}")) if trace else []
+        return calls

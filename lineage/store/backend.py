@@ -1,0 +1,54 @@
+"""What a place of storage must offer: bytes by key, atomic writes, and claims."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+
+class Overtaken(Exception):
+    """A write's guard failed: the row is no longer what the writer had read."""
+
+
+@dataclass
+class Write:
+    """Applied whole or not at all."""
+
+    puts: dict[str, bytes] = field(default_factory=dict)
+    adds: dict[str, bytes] = field(default_factory=dict)
+    """Written only where the key is free: the first writer wins."""
+    deletes: list[str] = field(default_factory=list)
+    guards: dict[str, bytes | None] = field(default_factory=dict)
+    """What these keys must hold beforehand, or `Overtaken` is raised."""
+
+
+class Backend(Protocol):
+    label: str
+    """Names the store in messages. Never holds a password."""
+    folder: Path | None
+
+    def get(self, key: str) -> bytes | None: ...
+
+    def keys(self, prefix: str) -> Iterator[str]: ...
+
+    def write(self, write: Write) -> dict[str, bytes]:
+        """Returns what others had already put at the keys in `write.adds`."""
+
+    def exclusive(self) -> AbstractContextManager[None]:
+        """Keeps every other writer waiting."""
+
+    def compact(self) -> None:
+        """Give the space of deleted rows back, leaving no trace of them."""
+
+    def claim(self, name: str) -> bool:
+        """Take a name unless someone holds it. A claim ends with its process."""
+
+    def release(self, names: Collection[str]) -> None: ...
+
+    def attach(self) -> None:
+        """One more user. Connections stay open while there is any."""
+
+    def detach(self) -> None: ...

@@ -1,0 +1,38 @@
+"""From the `store=` argument to an open store."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from pathlib import Path
+
+from lineage.errors import StoreError
+from lineage.store.memory import MemoryBackend
+from lineage.store.store import Store
+
+Location = str | os.PathLike[str] | None
+
+
+def connect(location: Location) -> Store:
+    """The store at `location`, attached. Call `backend.detach()` when done with it."""
+    if location is None:
+        location = os.environ.get("LINEAGE_STORE") or ".lineage"
+    if not isinstance(location, str | os.PathLike) or location == "" or "\0" in os.fspath(location):
+        raise StoreError(f"store= takes a folder or ':memory:', not {location!r}.")
+    text = os.fspath(location)
+    if text == ":memory:":
+        return Store(MemoryBackend())
+    if scheme := re.match(r"([\w+.-]{2,})://", text):
+        raise StoreError(f"There is no store for {scheme[1]}:// addresses. Give a folder or ':memory:'.")
+    store = _folder_store(os.path.realpath(os.path.expanduser(text)))
+    store.backend.attach()
+    return store
+
+
+@functools.lru_cache(maxsize=16)
+def _folder_store(folder: str) -> Store:
+    """Shared between the opens of one process, since setting a store up costs more than a small run."""
+    from lineage.store.disk import DiskBackend
+
+    return Store(DiskBackend(Path(folder)))

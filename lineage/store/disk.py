@@ -1,0 +1,231 @@
+"""The embedded store: a folder with a diskcache in it, set up never to evict and never to unpickle."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sqlite3
+import threading
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any, NoReturn
+
+import diskcache
+from diskcache.core import DBNAME, MODE_RAW
+
+from lineage.errors import StoreError
+from lineage.store.backend import Overtaken, Write
+from lineage.store.format import FORMAT_VERSION, check_format
+from lineage.store.locks import claims_on
+
+_MARKER = "lineage-format"
+_CLAIMS = "claims.lock"
+_BUSY_SECONDS = 120
+_FAULTS = (sqlite3.Error, OSError, diskcache.Timeout)
+
+
+class BytesOnly(diskcache.Disk):  # type: ignore[misc]
+    """String keys and inline bytes. The stock class unpickles, or opens, whatever a row tells it to."""
+
+    def put(self, key: str) -> tuple[str, bool]:
+        return key, True
+
+    def get(self, key: Any, raw: bool) -> str:
+        return key if raw and type(key) is str else self._refuse()
+
+    def store(self, value: bytes, read: bool, key: Any = None) -> tuple[int, int, None, bytes]:
+        return (0, MODE_RAW, None, value) if type(value) is bytes else self._refuse()
+
+    def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> bytes:
+        return value if mode == MODE_RAW and filename is None and type(value) is bytes else self._refuse()
+
+    def remove(self, file_path: str) -> None:
+        """No value lives in a side file, so a row that names one must not get it deleted."""
+
+    def _refuse(self) -> NoReturn:
+        raise StoreError(
+            f"The store {self._directory} is damaged: it holds a row that is not plain bytes, which is never "
+            "loaded. Restore the folder from a backup."
+        )
+
+
+class DiskBackend:
+    """Nothing is created until something is written."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder: Path | None = folder
+        self.label = str(folder)
+        self._root = folder
+        self._claims = claims_on(folder / _CLAIMS)
+        self._cache: Any = None
+        self._identity: tuple[int, int] | None = None
+        self._users = 0
+        self._pid = os.getpid()
+        # SQLite makes waiting writers poll; threads of one process queue here instead.
+        self._writing = threading.RLock()
+        self._opening = threading.RLock()
+
+    def get(self, key: str) -> bytes | None:
+        try:
+            cache = self._open(create=False)
+            value: bytes | None = None if cache is None else cache.get(key, retry=True)
+        except _FAULTS as error:
+            raise self._explain(error) from error
+        return value
+
+    def keys(self, prefix: str) -> Iterator[str]:
+        with self._explained():
+            cache = self._open(create=False)
+            # Keys come sorted, and the few that are listed often (workspaces) sort last.
+            for key in () if cache is None else cache.iterkeys(reverse=True):
+                if key < prefix:
+                    return
+                if key.startswith(prefix):
+                    yield key
+
+    def write(self, write: Write) -> dict[str, bytes]:
+        with self._transaction() as cache:
+            if any(cache.get(key) != expected for key, expected in write.guards.items()):
+                raise Overtaken
+            taken = {key: cache.get(key) for key, value in write.adds.items() if not cache.add(key, value)}
+            for key, value in write.puts.items():
+                cache.set(key, value)
+            for key in write.deletes:
+                cache.delete(key)
+        return taken
+
+    @contextlib.contextmanager
+    def exclusive(self) -> Iterator[None]:
+        with self._transaction():
+            yield
+
+    def compact(self) -> None:
+        with self._explained(), self._writing:
+            connection = sqlite3.connect(self._root / DBNAME, timeout=_BUSY_SECONDS, isolation_level=None)
+            with contextlib.closing(connection):
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def claim(self, name: str) -> bool:
+        try:
+            self._open(create=True)
+            return self._claims.claim(name)
+        except _FAULTS as error:
+            raise self._explain(error) from error
+
+    def release(self, names: Collection[str]) -> None:
+        self._claims.release(names)
+
+    def attach(self) -> None:
+        self._follow_fork()
+        with self._opening, self._explained():
+            self._check_folder()
+            if self._identity != self._file_identity():  # the folder was deleted or replaced
+                self._cache = None
+            self._users += 1
+
+    def detach(self) -> None:
+        with self._opening:
+            self._users -= 1
+            if self._users == 0 and self._cache is not None:
+                self._cache.close()
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[Any]:
+        with self._explained():
+            cache = self._open(create=True)
+            with self._writing:
+                try:
+                    with cache.transact():
+                        yield cache
+                except (KeyboardInterrupt, *_FAULTS):
+                    # Either can strike between diskcache's steps and leave its transaction open.
+                    cache.close()
+                    self._cache = None
+                    raise
+
+    def _follow_fork(self) -> None:
+        if self._pid != os.getpid():
+            self._pid, self._writing, self._opening = os.getpid(), threading.RLock(), threading.RLock()
+
+    def _open(self, *, create: bool) -> Any:
+        self._follow_fork()
+        if (cache := self._cache) is not None:
+            return cache
+        with self._opening:
+            if self._cache is None and (create or self._file_identity()):
+                if not self._check_folder():
+                    self._create_folder()
+                self._cache = diskcache.Cache(
+                    str(self._root),
+                    timeout=_BUSY_SECONDS,
+                    disk=BytesOnly,
+                    eviction_policy="none",
+                    cull_limit=0,
+                    sqlite_secure_delete=1,
+                    sqlite_mmap_size=0,  # a mapped file that is cut short would crash the process
+                )
+                self._identity = self._file_identity()
+            return self._cache
+
+    def _file_identity(self) -> tuple[int, int] | None:
+        try:
+            status = os.stat(self._root / DBNAME)
+        except FileNotFoundError:
+            return None
+        return status.st_dev, status.st_ino
+
+    def _check_folder(self) -> bool:
+        """Whether the folder is a store already. Raises if it is anything that must not be written to."""
+        # The marker is made first, so the database is looked for first: another process may be at work.
+        has_database = (self._root / DBNAME).exists()
+        try:
+            marker = (self._root / _MARKER).read_text("ascii", "replace")
+        except FileNotFoundError:
+            if has_database:
+                raise StoreError(
+                    f"{self.label} holds a {DBNAME} but no {_MARKER} file, so it is not a lineage store. "
+                    "Choose another folder."
+                ) from None
+            return False
+        check_format(marker.strip(), f"The store {self.label}")
+        return True
+
+    def _create_folder(self) -> None:
+        self._root.mkdir(parents=True, exist_ok=True)
+        ours = (_MARKER, DBNAME, _CLAIMS, ".gitignore")
+        is_shared = any(not entry.name.startswith(ours) for entry in self._root.iterdir())
+        with contextlib.suppress(FileExistsError), open(self._root / ".gitignore", "x") as ignore:
+            ignore.write(f"{_MARKER}\n{DBNAME}*\n{_CLAIMS}\n" if is_shared else "*\n")
+        draft = self._root / f"{_MARKER}.{os.getpid()}"
+        draft.write_text(f"{FORMAT_VERSION}\n")
+        draft.replace(self._root / _MARKER)
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except _FAULTS as error:
+            raise self._explain(error) from error
+
+    def _explain(self, error: BaseException) -> StoreError:
+        # After a failed write SQLite has rolled back, and diskcache's own rollback hides the cause.
+        while "rollback" in str(error) and error.__context__:
+            error = error.__context__
+        reason = str(getattr(error, "strerror", None) or error or "it stayed locked")
+        return StoreError(
+            f"The store {self.label} cannot be used: {reason}. {_advice(error, reason.lower())}"
+        )
+
+
+def _advice(error: BaseException, reason: str) -> str:
+    if isinstance(error, NotADirectoryError | FileExistsError):
+        return "A store is a folder, and that path leads to a file: choose another."
+    if any(word in reason for word in ("full", "space", "quota", "too large", "i/o")):
+        return "If the disk is full, free some space, then resume; everything saved before is intact."
+    if any(
+        word in reason for word in ("read-only", "readonly", "permission", "not permitted", "unable to open")
+    ):
+        return "Make the folder writable, or copy it to one that is."
+    if isinstance(error, diskcache.Timeout) or "locked" in reason:
+        return "Another process is holding it: wait for that one, or stop it."
+    return "It may be damaged: restore the folder from a backup, or use a new one."

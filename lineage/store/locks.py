@@ -1,0 +1,83 @@
+"""Claims as one-byte locks on a file. They cost microseconds, and the system frees a dead holder's at once."""
+
+from __future__ import annotations
+
+import errno
+import os
+import sys
+import threading
+from collections.abc import Collection
+from hashlib import blake2b
+from pathlib import Path
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _lock(descriptor: int, offset: int, take: bool) -> None:
+        os.lseek(descriptor, offset, os.SEEK_SET)
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK if take else msvcrt.LK_UNLCK, 1)
+
+else:
+    import fcntl
+
+    def _lock(descriptor: int, offset: int, take: bool) -> None:
+        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if take else fcntl.LOCK_UN, 1, offset)
+
+
+class FileClaims:
+    """One per file and process: POSIX locks belong to the process, and closing any descriptor drops them all."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = str(path)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._descriptor: int | None = None
+        self._held: dict[str, int] = {}
+        self._guard = threading.Lock()
+
+    def claim(self, name: str) -> bool:
+        offset = int.from_bytes(blake2b(name.encode(), digest_size=5).digest())
+        with self._guard:
+            if name in self._held:
+                return False
+            if self._descriptor is None:
+                self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
+            try:
+                _lock(self._descriptor, offset, take=True)
+            except OSError as error:
+                self._close_if_idle()
+                if error.errno in (errno.EACCES, errno.EAGAIN):
+                    return False
+                raise
+            self._held[name] = offset
+            return True
+
+    def release(self, names: Collection[str]) -> None:
+        with self._guard:
+            for name in names:
+                if name in self._held and self._descriptor is not None:
+                    _lock(self._descriptor, self._held.pop(name), take=False)
+            self._close_if_idle()
+
+    def _close_if_idle(self) -> None:
+        if not self._held and self._descriptor is not None:
+            descriptor, self._descriptor = self._descriptor, None
+            os.close(descriptor)
+
+
+_by_path: dict[Path, FileClaims] = {}
+
+
+def claims_on(path: Path) -> FileClaims:
+    return _by_path.setdefault(path, FileClaims(path))
+
+
+def _after_fork() -> None:
+    """A child inherits none of its parent's locks."""
+    for claims in _by_path.values():
+        claims._forget()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,166 @@
+"""What a workspace remembers. Everything here is stored as JSON, so fields are only ever added."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Final, NamedTuple
+
+from lineage.data.paths import Path
+
+# Sources.
+INPUT: Final = "input"
+LOG: Final = "log"
+ENTRY: Final = "entry"
+# Nodes and items.
+MADE: Final = "made"
+PINNED: Final = "pinned"
+SKIPPED: Final = "skipped"
+FAILED: Final = "failed"
+GROUP: Final = "group"
+UNKNOWN: Final = "unknown"
+"""In a preview only: a result that would have to be computed."""
+# Bookkeeping, under names that start with "[".
+PINS: Final = "pins"
+REROLLS: Final = "rerolls"
+LINK: Final = "link"
+STEP: Final = "step"
+
+# Marks on a record.
+DEFAULT: Final = "default"
+VOLATILE: Final = "volatile"
+REROLLED: Final = "rerolled"
+PRIVATE: Final = "private"
+CONFLICT: Final = "conflict"
+BLOCKED: Final = "blocked"
+
+
+class Read(NamedTuple):
+    """One value that a node was given."""
+
+    parameter: str
+    source: str
+    path: Path
+    digest: str
+    is_item: bool = False
+    """The last step of `path` is the place of a fan-out's item, which no hash includes."""
+
+
+class Cost(NamedTuple):
+    seconds: float = 0.0
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    trace: str | None = None
+    """The blob that holds the prompts and replies."""
+
+
+class Record(NamedTuple):
+    kind: str
+    digest: str | None = None
+    key: str | None = None
+    """A node's reuse key, an input's type, or the chain hash up to a log's entry."""
+    recipe: str | None = None
+    reads: tuple[Read, ...] = ()
+    marks: tuple[str, ...] = ()
+    cost: Cost | None = None
+    extra: Any = None
+
+    def blobs(self) -> Iterator[str]:
+        """The blobs that must be kept for as long as this record is."""
+        if self.digest and self.kind not in (GROUP, LOG):
+            yield self.digest
+        if self.recipe:
+            yield self.recipe
+        if self.cost and self.cost.trace:
+            yield self.cost.trace
+        if self.kind == PINS:
+            yield from (pin["digest"] for pin in self.extra.values())
+        elif self.kind == REROLLS:
+            for digest, cost in self.extra.values():
+                yield from Record(MADE, digest, cost=Cost(*cost)).blobs()
+
+
+Changes = dict[str, Record | None]
+
+
+def load_changes(rows: Mapping[str, list[Any] | None]) -> Changes:
+    return {name: row and _load_record(row) for name, row in rows.items()}  # type: ignore[misc]
+
+
+def _load_record(row: list[Any]) -> Record:
+    kind, digest, key, recipe, reads, marks, cost, extra = row
+    reads = tuple([Read(read[0], read[1], tuple(read[2]), read[3], read[4]) for read in reads])
+    return Record(kind, digest, key, recipe, reads, tuple(marks), cost and Cost(*cost), extra)
+
+
+def hidden_name(kind: str, name: str) -> str:
+    return f"[{kind}]{name}"
+
+
+def item_name(node: str, label: object) -> str:
+    return f"{node}[{label}]"
+
+
+def node_of(name: str) -> str:
+    """The input or node that a record belongs to, be it an item's or a hidden one."""
+    return (name.partition("]")[2] if name.startswith("[") else name).partition("[")[0]
+
+
+@dataclass(frozen=True)
+class Header:
+    """One run. Its id is the digest of this."""
+
+    workspace: str
+    at: str
+    action: str
+    parent: str | None
+    """The run it was built on, where `undo` leads."""
+    previous: str | None
+    """The run made just before it, even if that one was undone."""
+    changes: str
+    snapshot: str | None
+    weight: int
+    """Changes since the last snapshot."""
+    outline: str
+    graph: str
+    resources: dict[str, str]
+    executed: list[str]
+    spent: dict[str, list[Any]]
+    """The cost of each node that called a model in this run."""
+    retry: list[str]
+    """Nodes with a failure that `on_error="skip"` let pass."""
+
+    def blobs(self) -> Iterator[str]:
+        traces = (Cost(*cost).trace for cost in self.spent.values())
+        return filter(None, (self.changes, self.snapshot, self.outline, *traces))
+
+
+@dataclass
+class Pending:
+    """A run that has started and not finished. Its edits and results are in the journal."""
+
+    action: str = ""
+    outline: str = ""
+    journal: int = 0
+    refresh: bool = False
+    reread: bool = False
+    reroll: list[str] = field(default_factory=list)
+    requests: list[str] = field(default_factory=list)
+    """The hashes of the idempotency keys that it answers."""
+
+
+@dataclass
+class Ref:
+    """The one row of a workspace that changes."""
+
+    name: str
+    uid: str
+    pipeline: str
+    head: str | None = None
+    latest: str | None = None
+    redo: list[str] = field(default_factory=list)
+    pending: Pending | None = None
+    prefers_own: bool = False
+    """Some shareable result of its history differs from, or is absent from, the shared ones."""
+    has_private: bool = False

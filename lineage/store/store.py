@@ -1,0 +1,178 @@
+"""Typed, checked access to a backend.
+
+Two kinds of row. A *blob* is immutable and named by its digest. Any other row is JSON behind a checksum.
+"""
+
+from __future__ import annotations
+
+import json
+import threading
+import zlib
+from collections import OrderedDict
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any, Generic, TypeVar
+
+from lineage.data.encoding import to_json
+from lineage.errors import StoreError
+from lineage.hashing import digest_of, tagged_hash
+from lineage.store.backend import Backend
+from lineage.store.records import Changes, Header, Pending, Ref, load_changes
+from lineage.store.state import State
+
+BLOB = "blob/"
+JOURNAL = "journal/"
+OWN = "own/"
+REQUEST = "request/"
+RESULT = "result/"
+WORKSPACE = "workspace/"
+
+T = TypeVar("T")
+
+
+class Damaged(StoreError):
+    """A row is missing, or is not what was written."""
+
+
+def workspace_key(name: str) -> str:
+    return WORKSPACE + tagged_hash("workspace", name)
+
+
+def own_key(uid: str, reuse_key: str) -> str:
+    return f"{OWN}{uid}/{reuse_key}"
+
+
+def journal_key(uid: str, page: int) -> str:
+    return f"{JOURNAL}{uid}/{page}"
+
+
+def journal_keys(ref: Ref) -> list[str]:
+    return [journal_key(ref.uid, page) for page in range(ref.pending.journal if ref.pending else 0)]
+
+
+def seal(key: str, value: Any) -> bytes:
+    """The checksum covers the key too, so a row cannot pass for another."""
+    body = to_json(value)
+    return b"%08x%b" % (zlib.crc32(body, zlib.crc32(key.encode())), body)
+
+
+def seal_ref(ref: Ref) -> bytes:
+    return seal(workspace_key(ref.name), {**vars(ref), "pending": ref.pending and asdict(ref.pending)})
+
+
+class _Recent(Generic[T]):
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._items: OrderedDict[str, T] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: str) -> T | None:
+        return self._items.get(key)
+
+    def put(self, key: str, item: T) -> T:
+        with self._lock:
+            self._items[key] = item
+            self._items.move_to_end(key)
+            if len(self._items) > self._size:
+                self._items.popitem(last=False)
+        return item
+
+
+class Store:
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        # A run never changes, so what was read once stays right.
+        self._headers: _Recent[Header] = _Recent(1024)
+        self._states: _Recent[State] = _Recent(256)
+
+    def blob(self, digest: str, subject: str = "A record") -> bytes:
+        data = self.backend.get(BLOB + digest)
+        if data is None or digest_of(data) != digest:
+            raise self._damaged(f"{subject} ({digest[:12]})", "missing" if data is None else "damaged")
+        return data
+
+    def json(self, digest: str, subject: str = "A record") -> Any:
+        return json.loads(self.blob(digest, subject))
+
+    def row(self, key: str) -> Any:
+        data = self.backend.get(key)
+        return None if data is None else self.unseal(key, data)
+
+    def unseal(self, key: str, data: bytes) -> Any:
+        body = data[8:]
+        if data[:8] != b"%08x" % zlib.crc32(body, zlib.crc32(key.encode())):
+            raise self._damaged(f"The row {key[:24]}", "damaged")
+        return json.loads(body)
+
+    def ref(self, name: str) -> tuple[Ref | None, bytes | None]:
+        """The workspace's row, and its bytes for a guarded write."""
+        key = workspace_key(name)
+        data = self.backend.get(key)
+        return (None if data is None else load_ref(self.unseal(key, data))), data
+
+    def refs(self) -> list[Ref]:
+        rows = (self.row(key) for key in self.backend.keys(WORKSPACE))
+        return sorted((load_ref(row) for row in rows if row), key=lambda ref: ref.name)
+
+    def header(self, run: str) -> Header:
+        return self._headers.get(run) or self._headers.put(
+            run, Header(**self.json(run, "The record of a run"))
+        )
+
+    def headers(self, ref: Ref) -> Iterator[tuple[str, Header]]:
+        """Every run of a workspace, newest first."""
+        run = ref.latest
+        while run:
+            header = self.header(run)
+            yield run, header
+            run = header.previous
+
+    def changes(self, digest: str) -> Changes:
+        return load_changes(self.json(digest, "The record of a run"))
+
+    def state(self, run: str | None) -> State:
+        deltas: list[str] = []
+        state, ancestor = State(), run
+        while ancestor:
+            if known := self._states.get(ancestor):
+                state = known
+                break
+            header = self.header(ancestor)
+            deltas.append(header.snapshot or header.changes)
+            ancestor = None if header.snapshot else header.parent
+        if deltas:
+            merged: Changes = {}
+            for digest in reversed(deltas):
+                merged.update(self.changes(digest))
+            state = state.updated(merged)
+        return self._states.put(run, state) if run else state
+
+    def remember(self, run: str, header: Header, state: State) -> None:
+        self._headers.put(run, header)
+        self._states.put(run, state)
+
+    def journal(self, ref: Ref) -> tuple[Changes, Changes]:
+        """An unfinished run's edits, and the results it has."""
+        edits: Changes = {}
+        results: Changes = {}
+        for more_edits, more_results in self.journal_pages(ref):
+            edits.update(more_edits)
+            results.update(more_results)
+        return edits, results
+
+    def journal_pages(self, ref: Ref) -> Iterator[tuple[Changes, Changes]]:
+        for key in journal_keys(ref):
+            page = self.row(key)
+            if page is None:
+                raise self._damaged(f"The unfinished run of {ref.name!r}", "missing")
+            yield load_changes(page["edits"]), load_changes(page["results"])
+
+    def _damaged(self, subject: str, fault: str) -> Damaged:
+        return Damaged(
+            f"{subject} is {fault} in the store {self.backend.label}. `lineage verify` lists what is affected; "
+            "reroll that node or set that input again, or restore the store from a backup."
+        )
+
+
+def load_ref(row: dict[str, Any]) -> Ref:
+    return Ref(**{**row, "pending": row["pending"] and Pending(**row["pending"])})

@@ -1,0 +1,237 @@
+"""Named inputs and their history."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import AsyncIterator, Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from lineage.calls import Budget
+from lineage.engine.edits import Edits, Request
+from lineage.engine.journal import Journal
+from lineage.engine.preview import Preview, preview
+from lineage.engine.resources import check_resources, program_of
+from lineage.engine.setup import Setup
+from lineage.engine.transaction import Transaction, resolve_edits
+from lineage.errors import InputError
+from lineage.events import Event
+from lineage.graph.definition import Definition
+from lineage.history.timeline import Timeline
+from lineage.history.view import RunView
+from lineage.run import Run
+from lineage.store.connect import Location, connect
+from lineage.store.store import Store
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+DEFAULT_WORKERS = 32
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The arguments of `open` that a fork inherits."""
+
+    definition: Definition
+    resources: Mapping[str, object] | None
+    workers: int | None
+    executor: Executor | None
+    on_event: Callable[[Event], object] | None
+    first_run_can_be_undone: bool
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and (type(self.workers) is not int or self.workers < 1):
+            raise InputError(f"workers= takes a whole number, 1 or more, not {self.workers!r}.")
+        if self.on_event is not None and not callable(self.on_event):
+            raise InputError(f"on_event= takes a function of one event, not {self.on_event!r}.")
+        check_resources(self.definition.graph(), self.resources)
+
+
+class Workspace:
+    """Made by `Pipeline.open`. Safe to use from several threads, and beside other processes."""
+
+    def __init__(self, name: str, store: Store, settings: Settings) -> None:
+        self._settings = settings
+        self._timeline = Timeline(store, name, settings.definition.name)
+        self._timeline.ref()
+        store.backend.attach()
+        self._is_open = True
+
+    @property
+    def name(self) -> str:
+        return self._timeline.name
+
+    @property
+    def head(self) -> Run | None:
+        """The last whole run."""
+        view = self._timeline.head(self._settings.definition.graph())
+        return Run(view) if view else None
+
+    def history(self) -> list[Run]:
+        """Every run, oldest first, undone ones included."""
+        store, graph = self._timeline.store, self._settings.definition.graph()
+        return [Run(RunView.stored(store, run, graph)) for run in self._timeline.run_ids()]
+
+    def run(
+        self,
+        edits: Edits = None,
+        *,
+        max_calls: int | None = None,
+        max_tokens: int | None = None,
+        base: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Run:
+        """Apply the edits and replay what they reach."""
+        return self._replay(_run_request(edits, max_calls, max_tokens, base, idempotency_key))
+
+    async def arun(
+        self,
+        edits: Edits = None,
+        *,
+        max_calls: int | None = None,
+        max_tokens: int | None = None,
+        base: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> Run:
+        """`run`, with async nodes on the caller's loop. Cancelling it keeps what has finished."""
+        from lineage.engine.asynchronous import replay_async
+
+        return await replay_async(
+            self._replay, _run_request(edits, max_calls, max_tokens, base, idempotency_key)
+        )
+
+    def astream(
+        self,
+        edits: Edits = None,
+        *,
+        max_calls: int | None = None,
+        max_tokens: int | None = None,
+        base: str | None = None,
+        idempotency_key: str | None = None,
+    ) -> AsyncIterator[Event]:
+        """`arun`, as its events, with the models' tokens. Leaving the loop early cancels the run."""
+        from lineage.engine.asynchronous import replay_stream
+
+        return replay_stream(self._replay, _run_request(edits, max_calls, max_tokens, base, idempotency_key))
+
+    def preview(self, edits: Edits = None) -> Preview:
+        """What `run(edits)` would execute. Runs nothing and saves nothing."""
+        return preview_request(self, Request("run", edits))
+
+    def pin(self, node: str, value: Any) -> Run:
+        """Replace a node's artifact with one's own, and replay what reads it."""
+        return self._replay(Request("pin", node=node, value=value))
+
+    def unpin(self, node: str) -> Run:
+        return self._replay(Request("unpin", node=node))
+
+    def reroll(self, node: str) -> Run:
+        """Take a fresh sample of a node, for this workspace and its forks."""
+        return self._replay(Request("reroll", node=node))
+
+    def resume(self, *, max_calls: int | None = None, max_tokens: int | None = None) -> Run:
+        """Finish a run that failed, was killed or cancelled, or reached a limit."""
+        return self._replay(Request("resume", budget=Budget(max_calls, max_tokens)))
+
+    def undo(self) -> Run:
+        """Discard an unfinished run's edits, or else go back one run. Executes nothing."""
+        settings = self._settings
+        return Run(
+            self._timeline.undo(settings.definition.graph(), to_nothing=settings.first_run_can_be_undone)
+        )
+
+    def redo(self) -> Run:
+        return Run(self._timeline.redo(self._settings.definition.graph()))
+
+    def fork(self, name: str) -> Workspace:
+        """A new workspace with this one's history, which goes its own way from here."""
+        self._timeline.fork(name)
+        return Workspace(name, self._timeline.store, self._settings)
+
+    def verify(self) -> list[str]:
+        """The problems found: damage, and artifacts not made from their parents' current values."""
+        from lineage.history.verify import verify
+
+        return verify(self._timeline.store, self.name)
+
+    def delete(self, *, collect: bool = True) -> None:
+        """Remove the workspace. `collect=False` leaves its data for `lineage gc`, which reads the whole store."""
+        from lineage.history.gc import collect_garbage
+
+        self._timeline.delete()
+        if collect:
+            collect_garbage(self._timeline.store)
+
+    def close(self) -> None:
+        """Let go of the store's connection. Runs stay readable."""
+        if self._is_open:
+            self._is_open = False
+            self._timeline.store.backend.detach()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Workspace {self.name!r} of {self._settings.definition.name!r} in {self._timeline.store.backend.label}>"
+
+    def _replay(self, request: Request) -> Run:
+        settings = self._settings
+        listeners = [listener for listener in (settings.on_event, request.stream) if listener]
+
+        def emit(event: Event) -> None:
+            for listener in listeners:
+                try:
+                    listener(event)
+                except Exception:  # a broken progress bar must not cost a paid run
+                    logging.getLogger("lineage").exception(
+                        "on_event failed on %s of %r", event.kind, event.node
+                    )
+
+        with self._timeline.locked(request.stopped.is_set) as journal:
+            program = program_of(settings.definition, settings.resources)
+            workers = settings.workers or DEFAULT_WORKERS
+            return Transaction(program, journal, request, workers, emit if listeners else None).run()
+
+
+def open_workspace(name: str, location: Location, settings: Settings) -> Workspace:
+    store = connect(location)
+    try:
+        return Workspace(name, store, settings)
+    finally:
+        store.backend.detach()
+
+
+def timeline_of(workspace: Workspace) -> Timeline:
+    """For the command line and the web page. Not public."""
+    return workspace._timeline
+
+
+def preview_request(workspace: Workspace, request: Request) -> Preview:
+    """The preview of a run, a pin, an unpin or a reroll. Not public."""
+    settings, timeline = workspace._settings, workspace._timeline
+    timeline.ref()
+    program = program_of(settings.definition, settings.resources)
+    journal = Journal(timeline.store, timeline.name, settings.definition.name)
+    return preview(
+        program, journal, Setup(program, journal, request, resolve_edits(request, journal, program))
+    )
+
+
+def _run_request(
+    edits: Edits, max_calls: int | None, max_tokens: int | None, base: object, idempotency_key: object
+) -> Request:
+    base = base.id if isinstance(base, Run) else base
+    if not isinstance(base, str | None):
+        raise InputError(f"base= takes the id of a run, not {base!r:.60}.")
+    key = None if idempotency_key is None else str(idempotency_key)
+    return Request("run", edits, base=base, idempotency_key=key, budget=Budget(max_calls, max_tokens))
