@@ -182,6 +182,8 @@ class _Walk:
         method = kind if kind != KEY else "__setitem__" if stores else "__getitem__"
         if is_users_function(member := kinds.class_attribute(type(value), method)):
             return self._method(member, value)
+        if kind != KEY and isinstance(value, ModuleType):  # a function that happens to be called `get`
+            return self._in_module(value, kind, ())
         if not isinstance(value, dict | list):
             return self.store(value, EVERY) if stores else values.encode(reading, value)
         if isinstance(value, list) and (type(key) is not int or not 0 <= key < len(value)):

@@ -60,6 +60,7 @@ class _Replay:
     def __init__(self, code: CodeType) -> None:
         self.statements: list[Any] = [ast.Nonlocal(list(code.co_freevars))]
         self._code = code
+        self._shared = {*code_parameters(code), *code.co_cellvars}
         self._stack: list[Any] = []
         self._keywords: tuple[str, ...] = ()
         at_target: dict[int, list[Any]] = {}
@@ -164,6 +165,8 @@ class _Replay:
     def _variable(self, operation: str, value: Any, effect: int) -> None:
         verbs = [word for word in operation.split("_") if word in ("LOAD", "STORE", "DELETE")]
         for verb, name in zip(verbs, value if isinstance(value, tuple) else (value,), strict=True):
+            if "FAST" in operation and name in self._code.co_names and name not in self._shared:
+                name += " "  # an inlined comprehension's variable may share its name with a global
             if operation.endswith("GLOBAL"):
                 self.statements.insert(0, ast.Global([name]))
             if verb == "LOAD":

@@ -140,12 +140,18 @@ class _File:
         if len(candidates) == 1:
             return candidates[0]
         starts = [(line, start) for line, _, start, end in code.co_positions() if line and start and end]
-        if not starts:
-            return None
+        if not starts or not (code.co_names or code.co_freevars):
+            # A constant body may have no position. It needs no surroundings, so each can be compiled alone.
+            wanted = bytecode_digest(code)
+            return next((node for node in candidates if self._digest_alone(node) == wanted), None)
         last = max(starts)
         around: list[Any] = [node for node in candidates if _holds(node.body, last)]
         # An outer lambda's instructions never start inside an inner one's body, so the innermost is meant.
         return max(around, key=lambda node: node.col_offset, default=None)
+
+    def _digest_alone(self, node: ast.Lambda) -> str:
+        module = _compile(ast.Module([ast.copy_location(ast.Expr(node), node)], []), self._flags)
+        return bytecode_digest([code for code in module.co_consts if type(code) is CodeType][-1])
 
 
 def _holds(node: Any, position: tuple[int, int]) -> bool:

@@ -269,10 +269,10 @@ def _read_object(reading: Reading, value: Any, label: str, name: str) -> None:
             hidden |= _logs_of(reading, value, table)
         texts.append(encode_table(reading, value, table, above, frozenset(hidden)))
     for slot in sorted(slots):
-        is_state = reading.is_state(value, slot)
-        texts.append(
-            f"{slot}:{reading.state() if is_state else encode(reading, reading.attribute(value, slot), above)}"
-        )
+        if reading.is_assigned(value, slot):
+            texts.append(f"{slot}:{reading.state()}")
+        else:
+            texts.append(f"{slot}:{encode(reading, reading.attribute(value, slot), above)}")
     reading.text = group("object", texts)
 
 
