@@ -57,8 +57,8 @@ class Sources:
         if text := self._texts[code.co_filename]:
             with suppress(RecursionError):
                 file = _parsed(text, code.co_flags & _LAZY_ANNOTATIONS)
-                if definition := file and file.definition_of(code):
-                    return _summary(code, syntax_digest(definition), definition.body)
+                if summary := file and file.summary_of(code):
+                    return summary
         return _summary(code, bytecode_digest(code), statements_of(code))
 
 
@@ -108,32 +108,39 @@ class _File:
     """A text compiled afresh. A definition is trusted only if it compiles to the code that is running."""
 
     def __init__(self, text: str, flags: int) -> None:
-        self._flags = flags
-        self._tree: ast.Module = _compile(text, flags | ast.PyCF_ONLY_AST)
+        self._text, self._flags = text, flags
         self._compiled = _by_name([_compile(text, flags)])
         self._compiled_apart: _Compiled | None = None
         self._lambdas: dict[int, list[ast.Lambda]] | None = None
-        self._definitions = dict(_definitions(self._tree))
+        # A definition gives way to its summary: trees that stay around slow every garbage collection.
+        self._definitions: dict[tuple[str, int], Definition | Summary] = dict(_definitions(self._tree()))
 
-    def definition_of(self, code: CodeType) -> Definition | None:
+    def summary_of(self, code: CodeType) -> Summary | None:
         twin = _twin(code, self._compiled) or _twin(code, self._apart())
         if twin is None:
             return None
-        if twin.co_name == "<lambda>":
-            return self._lambda(twin)
-        return self._definitions.get((twin.co_name, twin.co_firstlineno))
+        place = twin.co_name, twin.co_firstlineno
+        found = self._lambda(twin) if twin.co_name == "<lambda>" else self._definitions.get(place)
+        if isinstance(found, ast.AST):
+            found = _summary(code, syntax_digest(found), found.body)
+            if place in self._definitions:
+                self._definitions[place] = found
+        return found
+
+    def _tree(self) -> Any:
+        return _compile(self._text, self._flags | ast.PyCF_ONLY_AST)
 
     def _apart(self) -> _Compiled:
         """A notebook compiles each statement alone, which gives slightly different instructions."""
         if self._compiled_apart is None:
-            modules = [ast.Module([statement], []) for statement in self._tree.body]
+            modules = [ast.Module([statement], []) for statement in self._tree().body]
             self._compiled_apart = _by_name([_compile(module, self._flags) for module in modules])
         return self._compiled_apart
 
     def _lambda(self, code: CodeType) -> ast.Lambda | None:
         if self._lambdas is None:
             self._lambdas = {}
-            for node in ast.walk(self._tree):
+            for node in ast.walk(self._tree()):
                 if isinstance(node, ast.Lambda):
                     self._lambdas.setdefault(node.lineno, []).append(node)
         candidates = self._lambdas.get(code.co_firstlineno, [])
