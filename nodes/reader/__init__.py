@@ -1,0 +1,1 @@
+"""Turning an utterance into commands, with or without a model."""

@@ -1,0 +1,217 @@
+"""Step two: the facts so far, from one entry and the facts before it."""
+
+from typing import cast
+
+from lineage.nodes.arithmetic import adjust, inherit
+from lineage.nodes.entries import Command, FactEdit, Reading, Utterance
+from lineage.nodes.forms import Form, Slot
+from lineage.nodes.state import Doubt, Source, State, shown_digest
+from lineage.nodes.values import ANY, Scalar, Value
+
+TRIES_BEFORE_HELP = 2
+
+
+def accumulate(
+    state: State | None, entry: Utterance | FactEdit, reading: Reading | None, position: int, form: Form
+) -> State:
+    """Resolve an entry against the facts. What cannot be resolved is left as a doubt, to be asked about."""
+    draft = _Draft(state or opening_state(form), form, position)
+    if isinstance(entry, FactEdit):
+        draft.edit(entry)
+    else:
+        draft.hear(entry, reading or Reading())
+    return draft.finish()
+
+
+def opening_state(form: Form) -> State:
+    labels = [slot.label("en") for slot in form.slots.values()]
+    korean = bool(labels) and all(any("가" <= letter <= "힣" for letter in label) for label in labels)
+    return State(task=_only_task(form), language="ko" if korean else "en")
+
+
+def _only_task(form: Form) -> str | None:
+    return next(iter(form.tasks)) if len(form.tasks) == 1 else None
+
+
+class _Draft:
+    """The state while one entry is applied to it."""
+
+    def __init__(self, state: State, form: Form, position: int) -> None:
+        self.before, self.form, self.position = state, form, position
+        self.state = state.model_copy(update={"event": None})
+        self.values, self.sources = dict(state.values), dict(state.sources)
+        self.offers, self.tries = dict(state.offers), dict(state.tries)
+        self.doubts: list[Doubt] = []
+        self.touched: set[str] = set()
+        self.turn: int | None = None
+
+    def _update(self, **fields: object) -> None:
+        self.state = self.state.model_copy(update=fields)
+
+    def finish(self) -> State:
+        # In the form's order, so that equal facts have equal digests however they were arrived at.
+        names = [name for name in self.form.slots if name in self.values]
+        filled = {name: self.values.get(name, slot.default) for name, slot in self.form.slots.items()}
+        self._update(
+            definite={
+                name: value for name, value in filled.items() if value is not None and value is not ANY
+            },
+            values={name: self.values[name] for name in names},
+            sources={name: self.sources[name] for name in names},
+            offers=self.offers,
+            doubts=tuple(self.doubts),
+            tries={name: count for name, count in self.tries.items() if name not in self.touched},
+            changed=tuple(name for name in self.form.slots if name in self.touched),
+        )
+        return self.state
+
+    def edit(self, entry: FactEdit) -> None:
+        self._choose_task(entry.task)
+        for name, value in entry.facts.items():
+            if name in self.form.slots and value is None:
+                self._clear(name)
+            elif name in self.form.slots and value is not None:
+                self._store(self.form.slots[name], value, None)
+        self.doubts += [doubt for doubt in self.before.doubts if doubt.slot not in self.touched]
+
+    def hear(self, turn: Utterance, reading: Reading) -> None:
+        self.turn = self.before.turns
+        self._update(turns=self.turn + 1)
+        if reading.language and (reading.sentence or not self.before.language_settled):
+            # Latin letters alone may be a name in any language; Hangul is Korean.
+            self._update(
+                language=reading.language, language_settled=reading.sentence or reading.language == "ko"
+            )
+        self.offers.update(reading.offers)
+        for command in reading.commands:
+            if command.action in ("new_request", "cancel"):
+                self._start_over(command.action)
+        named = [str(command.value) for command in reading.commands if command.action == "task"]
+        self._choose_task(turn.task or next(iter(named), None))
+        for command in reading.commands:
+            if command.action in ("confirm", "select", "refuse"):
+                self._answer_offer(command, turn, reading)
+        for command in reading.commands:
+            if command.slots and command.action != "select":
+                self._apply(command)
+        self._count_tries(turn)
+
+    def _count_tries(self, turn: Utterance) -> None:
+        if self.touched or self.state.event:
+            return
+        for name in turn.asked:
+            self.tries[name] = min(self.tries.get(name, 0) + 1, TRIES_BEFORE_HELP)
+        if not self.doubts:
+            self._update(event="unheard")
+            self.doubts = [doubt for doubt in self.before.doubts if doubt.options]
+
+    def _start_over(self, event: str) -> None:
+        self.values, self.sources, self.offers, self.tries = {}, {}, {}, {}
+        self._update(request=self.position, task=_only_task(self.form), event=event)
+
+    def _choose_task(self, task: str | None) -> None:
+        if task in self.form.tasks and task != self.state.task:
+            self._update(task=task, event=self.state.event or "task")
+
+    def _answer_offer(self, command: Command, turn: Utterance, reading: Reading) -> None:
+        if turn.shown is None:
+            # A yes to a question of its own says nothing about an older offer.
+            answers_bool = any(isinstance(each.value, bool) for each in reading.commands)
+            offers = reading.offers if answers_bool else dict(self.offers)
+        elif turn.shown == shown_digest(self.before.doubts):
+            offers = {self.before.doubts[0].slot: self.before.doubts[0].options}
+        else:
+            return
+        for name, options in offers.items():
+            index = cast(int, command.value) if command.action == "select" else 0
+            if command.action == "refuse":
+                self.offers.pop(name, None)
+                self._update(event=self.state.event or "refuse")
+            elif name not in self.form.slots:
+                continue
+            elif len(options) == 1 or (command.action == "select" and index < len(options)):
+                self._store(self.form.slots[name], options[index if len(options) > 1 else 0], command.words)
+            elif not any(name in each.slots for each in reading.commands):
+                self.doubts.append(Doubt(slot=name, words=command.words, options=options))
+
+    def _apply(self, command: Command) -> None:
+        slots = self._candidates(command)
+        if not slots:
+            return
+        slot, value = slots[0], command.value
+        if command.action == "clear":
+            self._clear(slot.name)
+        elif command.action == "remove":
+            for each in slots:
+                self._remove(each, command)
+        elif value is None:
+            self.doubts.append(Doubt(slot=slot.name, words=command.words, problem=command.problem or "type"))
+        elif len(slots) > 1 or command.alternatives:
+            self._doubt(slot, command, value)
+        elif command.action in ("increase", "decrease") and slot.name in self.values:
+            result = adjust(self.values[slot.name], value, 1 if command.action == "increase" else -1)
+            if result is None:
+                self.doubts.append(Doubt(slot=slot.name, words=command.words, problem="cannot_adjust"))
+            else:
+                self._store(slot, result, command.words)
+        elif command.action in ("increase", "decrease"):
+            self._doubt(slot, command, value)
+        else:
+            self._store(
+                slot, value, command.words, extend=command.action == "add" or slot.name in self.touched
+            )
+
+    def _doubt(self, slot: Slot, command: Command, value: Value) -> None:
+        options = (value, *command.alternatives)
+        fitting = tuple(each for each in options if not slot.problem(_shaped(slot, each)))
+        # Having been asked which, the user says one of them in words that are still ambiguous in themselves.
+        offered = [
+            each for doubt in self.before.doubts[:1] if doubt.slot == slot.name for each in doubt.options
+        ]
+        if not fitting or (len(command.slots) == 1 and len(fitting) == 1 < len(options)):
+            self._store(slot, (fitting or options)[0], command.words)
+        elif len(repeated := [each for each in fitting if each in offered]) == 1:
+            self._store(slot, repeated[0], command.words)
+        else:
+            self.doubts.append(Doubt(slot=slot.name, words=command.words, options=fitting))
+
+    def _candidates(self, command: Command) -> list[Slot]:
+        """Of the slots that the words could be for, those that the task and the facts leave."""
+        slots = [self.form.slots[name] for name in command.slots if name in self.form.slots]
+        task = self.form.tasks.get(self.state.task or "")
+        slots = [slot for slot in slots if task and slot.name in task.slots] or slots
+        if len({slot.type for slot in slots}) > 1 or command.action == "remove":
+            return slots
+        changes = command.action in ("increase", "decrease")
+        return [slot for slot in slots if (slot.name in self.values) == changes] or slots
+
+    def _store(self, slot: Slot, value: Value, words: str | None, *, extend: bool = False) -> None:
+        held = self.values.get(slot.name)
+        value = _shaped(slot, inherit(value, held))
+        if isinstance(value, list):
+            items = [*held, *value] if extend and isinstance(held, list) else value
+            value = [item for n, item in enumerate(items) if item not in items[:n]]
+        if problem := slot.problem(value):
+            self.doubts.append(Doubt(slot=slot.name, words=words or str(problem.value), problem=problem.code))
+            return
+        self.values[slot.name] = value
+        self.sources[slot.name] = Source(entry=self.position, turn=self.turn, words=words)
+        self.offers.pop(slot.name, None)
+        self.touched.add(slot.name)
+
+    def _remove(self, slot: Slot, command: Command) -> None:
+        held = self.values.get(slot.name)
+        if command.value in self.offers.get(slot.name, ()):
+            del self.offers[slot.name]
+        if isinstance(held, list) and command.value in held:
+            self._store(slot, [item for item in held if item != command.value], command.words)
+        elif held is not None and command.value is not None and held == inherit(command.value, held):
+            self._clear(slot.name)
+
+    def _clear(self, name: str) -> None:
+        if self.values.pop(name, None) is not None:
+            self.touched.add(name)
+
+
+def _shaped(slot: Slot, value: Value) -> Value:
+    return [cast(Scalar, value)] if slot.many and value is not ANY and not isinstance(value, list) else value

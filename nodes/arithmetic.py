@@ -1,0 +1,44 @@
+"""How a new value combines with the one that a slot holds."""
+
+from datetime import timedelta
+from decimal import Decimal
+
+from lineage.nodes.values import Duration, Money, Value
+
+
+def inherit(new: Value, old: Value | None) -> Value:
+    """An amount keeps the currency and the "per person" that it does not restate."""
+    if not isinstance(new, Money):
+        return new
+    held = old if isinstance(old, Money) else new
+    return Money(
+        amount=_plain(new.amount),
+        currency=new.currency or held.currency,
+        per=new.per or held.per,
+        upper=None if new.upper is None else _plain(new.upper),
+    )
+
+
+def _plain(amount: Decimal) -> Decimal:
+    """One spelling for each amount, so that 1E+6 and 1000000.0 have the digest of 1000000."""
+    text = format(amount, "f")
+    return Decimal(text.rstrip("0").rstrip(".") if "." in text else text)
+
+
+def adjust(old: Value | None, change: Value, sign: int) -> Value | None:
+    """`old` plus or minus `change`, or None if that makes no sense."""
+    if isinstance(old, Money) and isinstance(change, Money):
+        step = sign * change.amount
+        if old.amount + step < 0 or (old.currency and change.currency not in (None, old.currency)):
+            return None
+        return old.model_copy(update={"amount": old.amount + step, "upper": old.upper and old.upper + step})
+    if isinstance(old, Duration) and isinstance(change, Duration):
+        # "One more night" is read as a stay of two days, but it adds one.
+        extra = sign * (timedelta(days=change.nights) if change.nights else change.length)
+        if old.length + extra <= timedelta(0):
+            return None
+        nights = None if old.nights is None else max(old.nights + extra.days, 0)
+        return Duration(length=old.length + extra, nights=nights)
+    if isinstance(old, int | Decimal) and isinstance(change, int | Decimal):
+        return old + sign * change
+    return None

@@ -1,0 +1,90 @@
+"""Checking a fact edit before it enters the log."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any, cast
+
+from pydantic import TypeAdapter, ValidationError
+
+from lineage.errors import InputError, suggest
+from lineage.nodes.entries import MAX_UTTERANCE, FactEdit
+from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.slot import PYTHON_TYPES
+from lineage.nodes.reader.answers import means_any, read_answer
+from lineage.nodes.values import ANY, Duration, Money, Value
+from lineage.nodes.wording import describe, either, help_for, reason
+
+
+def check_task(form: Form, task: str | None) -> str | None:
+    if task is not None and (not isinstance(task, str) or task not in form.tasks):
+        raise InputError(f"The form {form.name!r} has no task {task!r}.{suggest(task, form.tasks)}")
+    return task
+
+
+def fact_edit(form: Form, facts: Mapping[str, object], task: str | None, now: datetime) -> FactEdit:
+    """The log entry for an edit, with words read into typed values."""
+    if not isinstance(facts, Mapping):
+        raise InputError(f"An edit maps slot names to values; this is a {type(facts).__name__}.")
+    values: dict[str, Value | None] = {}
+    for name, given in facts.items():
+        if name not in form.slots:
+            raise InputError(f"The form {form.name!r} has no slot {name!r}.{suggest(name, form.slots)}")
+        values[name] = None if given is None else _checked(form.slots[name], given, now)
+    return FactEdit(facts=values, task=check_task(form, task))
+
+
+def _checked(slot: Slot, given: object, now: datetime) -> Value:
+    if given is ANY or given == {"any": True}:
+        return ANY
+    if slot.many and isinstance(given, list | tuple):
+        items = [_checked(slot, item, now) for item in given]
+        value: object = [each for item in items for each in (item if isinstance(item, list) else [item])]
+    elif isinstance(given, str):
+        value = _from_words(slot, given, now)
+    else:
+        value = [_from_data(slot, given)] if slot.many else _from_data(slot, given)
+    if problem := slot.problem(value):
+        raise _refusal(slot, problem.code, str(problem.value))
+    return cast(Value, value)
+
+
+def _from_words(slot: Slot, text: str, now: datetime) -> object:
+    if len(text) > MAX_UTTERANCE:
+        raise InputError(f"{slot.name}: the value is longer than the limit of {MAX_UTTERANCE:,} characters.")
+    if slot.type != "text" and text not in slot.choices and means_any(text):
+        return ANY
+    command = read_answer(slot, text, now)
+    if command is None and slot.type == "duration" and text.startswith("P"):
+        return _from_data(slot, {"length": text})
+    if command is None or command.value is None:
+        raise _refusal(slot, (command and command.problem) or ("choice" if slot.choices else "type"), text)
+    if command.action not in ("set", "add"):
+        raise InputError(f"{slot.name}: {text!r} is a change, not a value. Give the new value itself.")
+    if command.alternatives:
+        options = [describe(each, "en", slot) for each in (command.value, *command.alternatives)]
+        raise InputError(f"{slot.name}: {text!r} could mean {either(options, 'en')}. Say which.")
+    return command.value
+
+
+def _from_data(slot: Slot, given: Any) -> object:
+    """Take the nearest plain data for the type: a number for money, JSON for a `Duration`."""
+    number = isinstance(given, int | float | Decimal) and not isinstance(given, bool)
+    try:
+        if number and slot.type in ("money", "number"):
+            return Money(amount=Decimal(str(given))) if slot.type == "money" else Decimal(str(given))
+        if slot.type == "duration" and (number or isinstance(given, timedelta)):
+            return Duration(length=timedelta(days=float(given)) if number else given)
+        if number and slot.type == "choice":
+            return str(given)
+        if isinstance(given, Mapping) and slot.type in ("money", "duration"):
+            return TypeAdapter(PYTHON_TYPES[slot.type]).validate_python(given)
+    except (ValidationError, ValueError, OverflowError):
+        raise _refusal(slot, "type", str(given)) from None
+    return given
+
+
+def _refusal(slot: Slot, problem: str, words: str) -> InputError:
+    nearest = suggest(words, slot.choices) if problem == "choice" else ""
+    advice = nearest if nearest.startswith(" Did") else f" {help_for(slot, 'en')}"
+    return InputError(f"{slot.name}: {reason(problem, words, slot, 'en')}{advice}")

@@ -1,0 +1,93 @@
+"""What a conversation stores for good: the entries of its log, and the reading of each utterance.
+
+Stores hold these by field name. Add fields with defaults; never rename one or change its meaning.
+"""
+
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict
+
+from lineage.nodes.values import Value
+
+MAX_UTTERANCE = 20_000
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Utterance(Record):
+    """What the user said, with all the context it is read in, so that no reading depends on another."""
+
+    text: str
+    at: datetime
+    task: str | None = None
+    """The task the host chose, which outranks the words."""
+    during: str | None = None
+    """The task that was under way."""
+    asked: tuple[str, ...] = ()
+    offered: dict[str, tuple[str, ...]] = {}
+    shown: str | None = None
+    """The digest of our own offer, which a "yes" is bound to. None for a host's offer, which stands."""
+
+
+class FactEdit(Record):
+    """Facts set directly. None clears a slot."""
+
+    facts: dict[str, Value | None]
+    task: str | None = None
+
+
+Action: TypeAlias = Literal[
+    "set",  # replaces what the slot held; ANY is "no preference"
+    "add",
+    "remove",  # from a list, or a single value that was denied
+    "clear",
+    "increase",
+    "decrease",
+    "select",  # value: the index of one of the offers
+    "confirm",
+    "refuse",
+    "cancel",
+    "new_request",
+    "task",  # value: its name
+]
+
+
+class Command(Record):
+    """One thing that `words` ask for. With several `slots`, the words alone do not say which is meant."""
+
+    action: Action
+    words: str
+    slots: tuple[str, ...] = ()
+    value: Value | None = None
+    alternatives: tuple[Value, ...] = ()
+    """Other values that the words may mean; the user is asked."""
+    problem: str | None = None
+    """Why words that were meant for the slot are no value."""
+
+
+Reason: TypeAlias = Literal["unknown_slot", "not_said", "does_not_fit", "unsupported", "disagrees"]
+
+
+class Dropped(Record):
+    """Something a model claimed that was not believed."""
+
+    slot: str
+    value: str
+    words: str
+    reason: Reason
+
+
+class Reading(Record):
+    """What one utterance asks for."""
+
+    commands: tuple[Command, ...] = ()
+    language: str | None = None
+    sentence: bool = False
+    """Whether there was enough of the language to switch to it; a bare name or number is not."""
+    offers: dict[str, tuple[Value, ...]] = {}
+    """The values of what the host offered."""
+    reader: Literal["built-in", "model"] = "built-in"
+    dropped: tuple[Dropped, ...] = ()

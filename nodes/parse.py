@@ -1,0 +1,47 @@
+"""Step one: what a single utterance asks for."""
+
+import unicodedata
+
+from lineage.model import Model
+from lineage.nodes.entries import Dropped, Reading, Utterance
+from lineage.nodes.forms import Form
+from lineage.nodes.reader.answers import read_answer
+from lineage.nodes.reader.builtin import read_commands
+from lineage.nodes.reader.language import detect_language
+from lineage.nodes.reader.translated import read_with_model
+from lineage.nodes.values import Value
+
+
+def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
+    """Read one utterance, knowing only the form and what was recorded with the turn."""
+    # Some keyboards and file systems spell Hangul letter by letter.
+    turn = turn.model_copy(update={"text": unicodedata.normalize("NFC", turn.text)})
+    commands = read_commands(turn, form)
+    dropped: list[Dropped] = []
+    if model is not None:
+        commands, dropped = read_with_model(turn, form, model, commands)
+    names = [
+        command.words
+        for command in commands
+        if command.slots and isinstance(command.value, str) and len(command.words.split()) < 4
+    ]
+    language, sentence = detect_language(turn.text, names)
+    return Reading(
+        commands=tuple(commands),
+        language=language,
+        sentence=sentence,
+        offers=_hosts_offers(turn, form),
+        reader="built-in" if model is None else "model",
+        dropped=tuple(dropped),
+    )
+
+
+def _hosts_offers(turn: Utterance, form: Form) -> dict[str, tuple[Value, ...]]:
+    if turn.shown:
+        return {}
+    offers = {}
+    for name, options in turn.offered.items():
+        read = [read_answer(form.slots[name], option, turn.at) for option in options if name in form.slots]
+        if values := tuple(each.value for each in read if each and each.value is not None):
+            offers[name] = values
+    return offers

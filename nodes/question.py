@@ -1,0 +1,111 @@
+"""Step four: what to ask next. Rules have decided what is missing; this only words it."""
+
+import re
+
+from lineage.errors import ModelError
+from lineage.model import Model
+from lineage.nodes.accumulate import TRIES_BEFORE_HELP
+from lineage.nodes.entries import Record
+from lineage.nodes.forms import Form, Slot
+from lineage.nodes.reader.vocabulary import name_words
+from lineage.nodes.reader.words import HANGUL
+from lineage.nodes.state import Doubt
+from lineage.nodes.status import Violation
+from lineage.nodes.wording import describe, either, help_for, reason, sentence
+
+# Answers of these types show which slot they are for, so two different ones can be asked for at once.
+_TELLING = ("duration", "money", "date", "time", "email", "phone")
+_LISTED = 6
+_SYSTEM = (
+    "You reword a form's question so that it sounds natural. Ask for the same things and nothing else. "
+    "State no facts. Answer with one or two short questions in {language}, and nothing more."
+)
+
+
+class Question(Record):
+    text: str
+    asked: tuple[str, ...] = ()
+
+
+def question(
+    missing: tuple[str, ...],
+    violations: tuple[Violation, ...],
+    doubts: tuple[Doubt, ...],
+    tries: dict[str, int],
+    task: str | None,
+    language: str,
+    form: Form,
+    model: Model | None = None,
+) -> Question:
+    """Ask about a doubt, else a violation, else what is missing. Reasons and offers are never reworded."""
+    doubts = tuple(doubt for doubt in doubts if doubt.slot in form.slots)
+    if doubts and doubts[0].options:
+        return _offer(doubts[0], form.slots[doubts[0].slot], language)
+    reasons = [
+        reason(each.problem, each.words, form.slots[each.slot], language) for each in doubts if each.problem
+    ]
+    reasons += [each.message + ("" if each.message.endswith((".", "!", "?")) else ".") for each in violations]
+    wrong = [
+        name
+        for name in (*(each.slot for each in doubts), *(each.slot for each in violations))
+        if name in form.slots
+    ]
+    asked = [form.slots[name] for name in wrong[:1]] or _next_slots(form, missing)
+    if not asked:
+        return Question(text=" ".join(reasons) or _which_task(form, task, language))
+    ask = " ".join(_ask(slot, language) for slot in asked)
+    stuck = [slot for slot in asked if tries.get(slot.name, 0) >= TRIES_BEFORE_HELP]
+    if doubts and doubts[0].problem == "choice":
+        stuck = asked
+    rest = [form.slots[name].label(language) for name in missing if all(name != slot.name for slot in asked)]
+    parts = [*reasons, _reword(ask, language, model), *(help_for(slot, language) for slot in stuck)]
+    if rest and len(rest) <= _LISTED:
+        parts.append(sentence("rest", language, labels=", ".join(rest)))
+    return Question(text=" ".join(parts), asked=tuple(slot.name for slot in asked))
+
+
+def _next_slots(form: Form, missing: tuple[str, ...]) -> list[Slot]:
+    slots = [form.slots[name] for name in missing[:2]]
+    together = len({slot.type for slot in slots} & set(_TELLING)) == 2
+    return slots if together else slots[:1]
+
+
+def _ask(slot: Slot, language: str) -> str:
+    counts = slot.type == "int" and re.fullmatch(r"\w+[^su]s|children|people", slot.label(language))
+    key = "ask_bool" if slot.type == "bool" else "ask_count" if counts else "ask"
+    return slot.question(language) or sentence(key, language, label=slot.label(language))
+
+
+def _offer(doubt: Doubt, slot: Slot, language: str) -> Question:
+    options = either([describe(option, language, slot) for option in doubt.options], language)
+    key = "offer" if len(doubt.options) == 1 else "offers"
+    return Question(
+        text=sentence(key, language, options=options, label=slot.label(language)), asked=(slot.name,)
+    )
+
+
+def task_name(form: Form, task: str, language: str) -> str:
+    phrases = form.tasks[task].phrases
+    korean = [phrase for phrase in phrases if HANGUL.search(phrase)] if language == "ko" else []
+    return korean[0] if korean else " ".join(name_words(task))
+
+
+def _which_task(form: Form, task: str | None, language: str) -> str:
+    if task is not None:
+        return sentence("open", language)
+    names = [task_name(form, name, language) for name in form.tasks]
+    return sentence("which_task", language, options=either(names, language))
+
+
+def _reword(template: str, language: str, model: Model | None) -> str:
+    if model is None:
+        return template
+    system = _SYSTEM.format(language="Korean" if language == "ko" else "English")
+    try:
+        draft = model.text(template, system=system, attempts=1).strip().strip('"')
+    except ModelError:
+        # The turn has been understood by now, and is not worth losing over its wording.
+        return template
+    asks = re.search(r"[?？]|please|주세요", draft, re.IGNORECASE)
+    plain = len(draft) <= 2 * len(template) + 200 and not re.search(r"[{}<>`\x00-\x09\x0b-\x1f]", draft)
+    return draft if asks and plain and bool(HANGUL.search(draft)) == (language == "ko") else template

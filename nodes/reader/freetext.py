@@ -1,0 +1,145 @@
+"""Values that no table knows: text, and unknown places. They count only where asked for or labelled."""
+
+import re
+from collections.abc import Iterator
+
+from lineage.nodes.entries import Command
+from lineage.nodes.forms import Slot
+from lineage.nodes.reader import words
+from lineage.nodes.reader.mentions import Mention
+from lineage.nodes.reader.sentence import Sentence, overlap
+from lineage.nodes.reader.vocabulary import Span
+
+_LABELLED = re.compile(r"(?:\s*[:=]\s*|\s+(?:is|will be|should be)\s+|'s\s+|[은는]\s+)(?=\S)", re.IGNORECASE)
+_CHANGED = re.compile(r"\s+to\s+|[을를]\s+", re.IGNORECASE)
+_HEADING_FOR = re.compile(r"\b(?:to|visit|visiting|in|about)\s+(?:the\s+)?$", re.IGNORECASE)
+_JOINERS = ("of", "and", "the")
+_LONGEST_NAME = 5
+
+
+def labelled(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[Span, Command]]:
+    """ "The insurer is Acme", "보험사는 삼성화재"."""
+    for clause in sentence.clauses:
+        for name, (_, end) in sentence.named(clause).items():
+            slot = sentence.form.slots[name]
+            link = _LABELLED.match(sentence.text, end, clause[1])
+            if not link and words.CORRECTION.search(sentence[clause]):
+                link = _CHANGED.match(sentence.text, end, clause[1])
+            if slot.type not in ("text", "place") or not link:
+                continue
+            rest = re.split(r"\s+and (?:my|the|i|it)\b", sentence.text[link.end() : clause[1]], flags=re.I)[0]
+            span = (link.end(), link.end() + len(rest))
+            if any(name in mention.readings and overlap(mention.span, span) for mention in mentions):
+                continue
+            value = _trim(rest)
+            if not _is_chatter(value) and not words.ANYTHING.search(value):
+                yield span, Command(action="set", words=value, slots=(name,), value=value)
+
+
+def answer(
+    sentence: Sentence, slot: Slot, mentions: list[Mention], used: list[Span]
+) -> tuple[Span, Command] | None:
+    """The words that answer the question for a text or place slot, outside those already `used`."""
+    free = [
+        clause
+        for clause in sentence.clauses
+        if not any(overlap(clause, span) for span in used) and not _is_chatter(sentence[clause])
+    ]
+    span = _place(sentence, free, mentions) if slot.type == "place" else _text(sentence, slot, free, mentions)
+    value = _trim(sentence[span]) if span else ""
+    if not span or not value:
+        return None
+    return span, Command(action="set", words=value, slots=(slot.name,), value=value)
+
+
+def _text(sentence: Sentence, slot: Slot, clauses: list[Span], mentions: list[Mention]) -> Span | None:
+    """The first run of clauses that are not there to give other slots their values."""
+    run: list[Span] = []
+    for clause in clauses:
+        inside = [mention.span for mention in mentions if overlap(mention.span, clause) and not mention.loose]
+        rest = sentence.without(
+            clause, [*_whole_words(sentence, inside), *(cue.span for cue in sentence.cues)]
+        )
+        content = [word for word in words.WORD.findall(rest) if not _is_filler(sentence, word)]
+        asks = sentence.is_question(clause) and re.match(r"\s*(?:wh|how|can|could|do|is|are)", rest, re.I)
+        # "Friday Harbor" is a name, though "Friday works" is a date.
+        for_others = inside and len(content) < 2 and not (content and content[0].istitle())
+        if asks or for_others or (words.WISH.search(rest) and not (content and _takes_prose(slot))):
+            if run:
+                break
+        else:
+            run.append(clause)
+    return (run[0][0], run[-1][1]) if run else None
+
+
+def _takes_prose(slot: Slot) -> bool:
+    """A wish can be the answer to "what is the problem?", but it is nobody's name."""
+    return not re.search(
+        r"name|number|code|이름|성함|번호", " ".join([slot.name, *slot.labels.values()]), re.I
+    )
+
+
+def _place(sentence: Sentence, clauses: list[Span], mentions: list[Mention]) -> Span | None:
+    """The one run of words that nothing else explains, if it stands where a name would."""
+    taken = _whole_words(
+        sentence, [*(mention.span for mention in mentions), *(cue.span for cue in sentence.cues)]
+    )
+    for clause in clauses:
+        rest = sentence.without(clause, taken)
+        found = list(words.WORD.finditer(rest))
+        unknown = [match for match in found if not _is_filler(sentence, match[0])]
+        if not unknown:
+            continue
+        start, end = unknown[0].start(), unknown[-1].end()
+        name, before, after = rest[start:end], rest[:start], rest[end:]
+        parts = name.split()
+        if len(parts) > _LONGEST_NAME or "  " in name or not any(map(str.isalpha, name)) or name[0].isdigit():
+            continue
+        if any(_is_filler(sentence, part) and part.casefold() not in _JOINERS for part in parts):
+            continue
+        if words.HANGUL.search(name) or words.HANGUL.search(after):
+            name = re.sub(r"(?<=\w\w)(?:으로|로|에서|에|을|를)$", "", name) if after.strip() else name
+            stands = (
+                len(parts) < 3 and not words.KOREAN_PREDICATE.search(_trim(name)) and "좋" not in after[:4]
+            )
+            stands = stands and not words.DENIED_AFTER.match(after) and not sentence.is_question(clause)
+            name = re.sub(r"(?<=\w\w)(?:으로|로)?요$", "", _trim(name))
+        else:
+            alone = not words.LEAD_IN.sub("", before.lstrip()).strip() and not sentence.is_question(clause)
+            alone = alone and (name[0].isupper() or not _trim("x" + after)[1:].strip())
+            headed = _HEADING_FOR.search(before) and (
+                name[0].isupper() or re.search(r"go(?:ing)? to $", before)
+            )
+            stands = bool(alone or headed) and not words.DENIED_BEFORE.search(before)
+        if stands:
+            return clause[0] + start, clause[0] + start + len(name)
+    return None
+
+
+def _whole_words(sentence: Sentence, spans: list[Span]) -> list[Span]:
+    """Each span with the Korean particles and endings that follow it."""
+    ending = re.compile(r"[가-힣]*")
+    return [(start, match.end()) for start, end in spans if (match := ending.match(sentence.text, end))]
+
+
+def _is_filler(sentence: Sentence, word: str) -> bool:
+    word = word.casefold()
+    stem = re.sub(rf"{words.PARTICLE}$", "", word)
+    return _is_small_talk(word) or bool({word, stem} & sentence.vocabulary.subject)
+
+
+def _is_small_talk(word: str) -> bool:
+    return word in words.FUNCTION_WORDS or word in words.CHATTER or bool(words.KOREAN_CHATTER.fullmatch(word))
+
+
+def _is_chatter(text: str) -> bool:
+    spoken = words.WORD.findall(_trim(text))
+    # "Will" and "An" are function words, and also names.
+    if len(spoken) == 1 and spoken[0].istitle() and spoken[0].casefold() in ("will", "an", "so", "do"):
+        return False
+    return all(_is_small_talk(word.casefold()) for word in spoken)
+
+
+def _trim(text: str) -> str:
+    text = words.LEAD_IN.sub("", text.strip())
+    return words.TAIL.sub("", text).strip()

@@ -1,0 +1,73 @@
+"""An utterance laid out for reading: its clauses, and where it names the form's slots."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from lineage.nodes.forms import Form
+from lineage.nodes.reader.vocabulary import Span, occurrences, vocabulary
+from lineage.nodes.reader.words import CLAUSE_END
+
+
+@dataclass(frozen=True)
+class Cue:
+    span: Span
+    slots: frozenset[str]
+
+
+def overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def gap(one: Span, other: Span) -> int:
+    return max(one[0] - other[1], other[0] - one[1], 0)
+
+
+class Sentence:
+    def __init__(self, text: str, form: Form, asked: Iterable[str], now: datetime) -> None:
+        self.text = text.replace("’", "'")
+        self.form = form
+        self.now = now
+        self.asked = tuple(name for name in asked if name in form.slots)
+        self.vocabulary = vocabulary(form)
+        self.cues = self._locate(self.vocabulary.cues)
+        self.hints = self._locate(self.vocabulary.hints)
+        breaks = [match.span() for match in CLAUSE_END.finditer(self.text)]
+        starts, ends = [0, *(end for _, end in breaks)], [*(start for start, _ in breaks), len(text)]
+        self.clauses = [span for span in zip(starts, ends, strict=True) if self[span].strip()]
+
+    def __getitem__(self, span: Span) -> str:
+        return self.text[span[0] : span[1]]
+
+    def _locate(self, phrases: Mapping[str, frozenset[str]]) -> list[Cue]:
+        return [
+            Cue(span, slots) for phrase, slots in phrases.items() for span in occurrences(phrase, self.text)
+        ]
+
+    def clause(self, span: Span) -> Span:
+        """The clause around a span; several joined, if it crosses a comma as a date may."""
+        touched = [span, *(clause for clause in self.clauses if overlap(clause, span))]
+        return min(start for start, _ in touched), max(end for _, end in touched)
+
+    def before(self, span: Span) -> str:
+        return self.text[max(self.clause(span)[0], span[0] - 80) : span[0]]
+
+    def after(self, span: Span) -> str:
+        return self.text[span[1] : min(self.clause(span)[1], span[1] + 80)]
+
+    def named(self, clause: Span) -> dict[str, Span]:
+        """The slots that a clause names unmistakably, each with the longest words that do."""
+        cues = [cue for cue in self.cues if len(cue.slots) == 1 and overlap(cue.span, clause)]
+        cues.sort(key=lambda cue: cue.span[1] - cue.span[0])
+        return {name: cue.span for cue in cues for name in cue.slots}
+
+    def is_question(self, clause: Span) -> bool:
+        return self.text[clause[1] : clause[1] + 1] == "?"
+
+    def without(self, clause: Span, spans: Iterable[Span]) -> str:
+        """The clause with those spans blanked out, at the same offsets."""
+        letters = list(self[clause])
+        for start, end in spans:
+            for index in range(max(start, clause[0]), min(end, clause[1])):
+                letters[index - clause[0]] = " "
+        return "".join(letters)

@@ -1,0 +1,97 @@
+"""The words that a form gives the reader: how its slots, choices and tasks are named."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from lineage.nodes.forms import Form, Slot
+from lineage.nodes.reader.words import FUNCTION_WORDS, HANGUL, PARTICLE, ROLES, WORD
+
+Span = tuple[int, int]
+_NAME_BREAK = re.compile(r"[_.\-\s]+|(?<=[a-z0-9])(?=[A-Z])")
+_EMPTY_WORDS = FUNCTION_WORDS | {"여부", "whether", "name", "type", "kind"}
+
+
+def name_words(name: str) -> list[str]:
+    return [word.casefold() for word in _NAME_BREAK.split(name) if word]
+
+
+def content_words(*texts: str) -> set[str]:
+    words = (word.removesuffix("'s") for text in texts for word in WORD.findall(text.casefold()))
+    return {word for word in words if word not in _EMPTY_WORDS and len(word) > 1}
+
+
+@lru_cache(maxsize=8192)
+def _pattern(phrase: str) -> re.Pattern[str]:
+    if not HANGUL.search(phrase):
+        body = r"[\s_-]+".join(map(re.escape, re.split(r"[\s_-]+", phrase)))
+        plural = "(?:'?s|es)?" if len(phrase) > 2 and phrase[-1].isalpha() else ""
+        digits = r"(?![.,:/]\d)" if phrase[-1].isdigit() else ""
+        return re.compile(rf"(?<![\w'])(?<!\d[.,:/]){body}{plural}(?![a-z0-9']){digits}", re.IGNORECASE)
+    # One syllable begins too many other words to be trusted with anything but a particle after it.
+    ending = rf"(?={PARTICLE}{{0,2}}(?![가-힣]))" if len(phrase) == 1 else ""
+    return re.compile("(?<![가-힣])" + r"\s*".join(map(re.escape, phrase.split())) + ending, re.IGNORECASE)
+
+
+def occurrences(phrase: str, text: str) -> list[Span]:
+    phrase = phrase.strip()
+    # Compiling is the slow part, and most of a form's phrases are not in the text.
+    if not phrase or re.split(r"[\s_-]", phrase)[0].casefold() not in text.casefold():
+        return []
+    return [match.span() for match in _pattern(phrase).finditer(text)]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    cues: Mapping[str, frozenset[str]]
+    """A word or label, to the slots that it may name."""
+    hints: Mapping[str, frozenset[str]]
+    """The same for words of descriptions, which only tell apart slots that a value fits equally."""
+    roles: Mapping[str, str]
+    task_words: Mapping[str, frozenset[str]]
+    subject: frozenset[str]
+    """Words for the request as a whole."""
+
+
+@lru_cache(maxsize=64)
+def vocabulary(form: Form) -> Vocabulary:
+    slots, tasks = form.slots.values(), form.tasks.values()
+    subject = content_words(
+        *name_words(form.name),
+        *(phrase for task in tasks for phrase in (*name_words(task.name), *task.phrases)),
+    )
+    # "Trip" in "trip kind" names the request, not the slot.
+    whole = content_words(
+        *name_words(form.name), *(p for task in tasks for p in task.phrases if " " not in p)
+    )
+    return Vocabulary(
+        cues=_index((slot.name, _cues(slot, whole)) for slot in slots),
+        hints=_index((slot.name, content_words(slot.description)) for slot in slots),
+        roles={
+            slot.name: role
+            for slot in slots
+            for role, words in ROLES.items()
+            if words & {*name_words(slot.name), *WORD.findall(" ".join(slot.labels.values()).casefold())}
+        },
+        task_words=_index(
+            (task.name, content_words(*name_words(task.name), task.description)) for task in tasks
+        ),
+        subject=frozenset(subject),
+    )
+
+
+def _cues(slot: Slot, subject: set[str]) -> set[str]:
+    whole = (*slot.labels.values(), *slot.words, " ".join(name_words(slot.name)))
+    parts = content_words(*slot.labels.values(), *name_words(slot.name)) - subject
+    singular = {word[:-1] for word in parts if re.fullmatch(r"[a-z]{3,}[^su]s", word)}
+    return {text.casefold() for text in whole} | parts | singular
+
+
+def _index(pairs: Iterable[tuple[str, set[str]]]) -> dict[str, frozenset[str]]:
+    owners = defaultdict(set)
+    for owner, words in pairs:
+        for word in sorted(words):
+            owners[word].add(owner)
+    return {word: frozenset(names) for word, names in owners.items()}

@@ -1,0 +1,158 @@
+"""The everyday English and Korean that the reader knows. A subject's words come from the form."""
+
+import re
+
+
+def _table(english: str, korean: str) -> re.Pattern[str]:
+    # Korean takes particles and endings without a space, so only English has word boundaries.
+    return re.compile(rf"(?<![\w'])(?:{english})(?![a-z0-9'])|(?:{korean})", re.IGNORECASE)
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+HANGUL = re.compile(r"[가-힣ㄱ-ㅎ]")
+WORD = re.compile(r"[^\W_]+(?:['.&-][^\W_]+)*")
+CLAUSE_END = re.compile(
+    r"[;!?\n]+|,(?!\d{3})|(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St))(?<!\bMrs)\.(?=\s|$)|\s(?:but|though)\s"
+    r"|(?:(?<=이고)|(?<=는데)|(?<=인데)|(?<=지만)|(?<=[있없]고))\s"
+)
+PARTICLE = (
+    r"(?:이랑|랑|하고|과|와|은|는|이|가|을|를|도|만|의|에서"
+    r"|에|으로|로|이요|요|이야|야|예요|이에요|입니다|이고|들)"
+)
+
+YES = _table(
+    r"yes|yeah|yep|yup|y|sure|ok(?:ay)?|correct|right|exactly|true|of course|absolutely|definitely|please do"
+    r"|i do|i have|i am|we do|we have|go ahead|perfect|great|fine|confirm(?:ed)?"
+    r"|(?:that|it|this)(?:'s| is| sounds| works| will| would| should)(?: be)?"
+    r"(?: right| correct| good| fine| great| perfect| it| work| do| ok(?:ay)?)?(?= *(?:[.,!]|$|for me))"
+    r"|sounds (?:good|great|fine|perfect)",
+    r"(?:네+|넵|예|응+|어|그래요?|그럼요?|ㅇㅇ|오케이)(?![가-힣])"
+    r"|맞[아습]|좋[아습]|있[어습음지죠]|물론|당연|그렇게",
+)
+NO = _table(
+    r"no|nope|nah|n|not (?:yet|really|quite|that|now)|false"
+    r"|wrong|never|neither|(?:i|we) (?:don't|do not|haven't)"
+    r"|i(?:'m| am) not",
+    r"아니|아뇨|아닙|아직|없[어습음는다네]|싫|ㄴㄴ|틀[려렸]",
+)
+NEGATION = _table(
+    r"no|not|never|without|none|\w+n't|dont|cannot|expired|false",
+    r"없|아니|아닌|아뇨|만료|(?<![가-힣])[안못] ",
+)
+AFFIRMATION = _table(
+    r"yes|have|has|got|with|need|want|like|include|add|is|am|i'm|are|do|valid|true|please",
+    r"있|필요|원해|포함|해 ?[줘주]|맞|챙겼|네$",
+)
+UNSURE = _table(r"not sure|unsure|(?:don't|do not) know|no idea|whether|if", r"모르|몰라|글쎄|[있없]는지")
+DENIED_BEFORE = re.compile(
+    r"(?:\b(?:not|no|never|without|except|instead of|rather than|remove|drop|skip|forget|hate|dont)|n't)"
+    r"(?:\s+(?:want|like|need|have|care|going|go|be|do|really|to|with|for|about|in|into|on|at|the|a|an|any"
+    r"|my|our|more|longer|interested))*\s+$",
+    re.IGNORECASE,
+)
+DENIED_AFTER = re.compile(
+    rf"{PARTICLE}{{0,2}}\s*(?:말고|아니(?!면)|아닌|아냐|아닙|대신|빼|제외|싫|별로|없|필요 ?없|관심 ?없|안 |못 |취소)"
+)
+ANYTHING = _table(
+    r"any(?:thing|where|time|one|body)?(?: \w+){0,2}? (?:is|are|will|would|works?)(?: be)?"
+    r"(?: fine| ok(?:ay)?| good| do| work)?|^any(?:thing|where|time| \w+)?(?=\W*$)|whatever|whenever|wherever"
+    r"|whichever|either(?: one| is fine)?(?=\W*$)|no preferences?|no limit|up to you|dontcare"
+    r"|(?:doesn't|does not|doesnt) (?:really )?matter|(?:don't|do not|dont) (?:really )?(?:care|mind)"
+    r"|(?:don't|do not) have a preference",
+    r"아무 ?(?:거나|데나|때나|곳이나|나|래도)|상관 ?(?:없|이 없)|(?:어디|언제|뭐|얼마|누구)든|무관|제한 ?없",
+)
+FORGET = _table(r"forget|remove|clear|drop|delete|erase|scratch|unset", r"지워|지우|빼|삭제|취소|잊어|없던")
+CANCEL = _table(
+    r"^\W*(?:please )?(?:cancel(?: it| that| this| everything| (?:the|my) request)?|never ?mind"
+    r"|forget (?:it|everything))(?:,? please)?(?=\W*$)",
+    r"^(?:다 |전부 |그냥 )?(?:취소|그만)(?:할게요?|할래요?|해 ?줘요?|해 ?주세요|해요?|하자)?\W*$",
+)
+START_OVER = _table(
+    r"start (?:over|again|afresh|from scratch)|(?:new|another) request|^reset|^restart",
+    r"처음부터|새로 시작|다시 시작|새(?:로운)? 요청|초기화",
+)
+ANOTHER = r"(?:\b(?:new|another)|(?<![가-힣])(?:새|새로운|다른))\s+"
+CORRECTION = _table(
+    r"actually|instead|rather|sorry|i meant?|make (?:it|that)|change|switch|wait|no",
+    r"아니|바꿔|바꾸|바꿀|변경|수정",
+)
+EMPHASIS = _table(
+    r"most|mostly|mainly|above all|top|especially|important|priority",
+    r"제일|가장|무엇보다|위주|특히|중요|우선",
+)
+LESSER_BEFORE = re.compile(r"\b(?:than|over)\s+(?:the\s+)?$", re.IGNORECASE)
+LESSER_AFTER = re.compile(r"\s?보다")
+NOTHING = re.compile(
+    r"\W*(?:no|none|nope|nothing|no one|nobody|없[어습음]\w*|아니요?|아뇨)\W*", re.IGNORECASE
+)
+WISH = _table(
+    r"(?:i|we)(?:'d| would) like|(?:i|we) (?:want|need)|can (?:you|i)|help me",
+    r"싶[어습은]|려고|할래|해 ?[줘주]",
+)
+ONLY = _table(r"only|just", r"(?<=[가-힣])만(?![가-힣])")
+MORE = _table(
+    r"longer|more(?! than)|extra|another|add|extend|increase|raise|later",
+    r"(?<![가-힣])더(?![가-힣])|늘[려리릴]|올[려리]|추가|연장|미[뤄루]|늦[춰게]",
+)
+LESS = _table(
+    r"shorter|less(?! than)|fewer(?! than)|shorten|reduce|decrease|lower|cut|earlier",
+    r"줄[여이일]|내[려리]|낮[춰추]|깎|(?<![가-힣])덜(?![가-힣])|짧게|적게|당[겨기]|일찍",
+)
+SHIFT = _table(r"later|earlier", r"미[뤄루]|늦[춰게]|당[겨기]|일찍")
+ORDINALS = (
+    (0, _table(r"first|former|1st", r"첫 ?(?:번째|째)|1번|전자")),
+    (1, _table(r"second|2nd", r"두 ?번째|둘째|2번")),
+    (2, _table(r"third|3rd", r"세 ?번째|셋째|3번")),
+    (-1, _table(r"last|latter", r"마지막|후자")),
+)
+
+# A value's role in its sentence, and the words by which a form names slots of that role.
+FROM_BEFORE = re.compile(r"\b(?:from|leaving|starting|live in)\s+(?:on\s+)?(?:the\s+)?$", re.IGNORECASE)
+FROM_AFTER = re.compile(r"\s?(?:에서|부터)")
+TO_BEFORE = re.compile(r"\b(?:to|until|till|through)\s+(?:the\s+)?$", re.IGNORECASE)
+TO_AFTER = re.compile(r"\s?(?:까지|으로|로)")
+ROLES = {
+    "from": _words("from origin source start begin departure in 출발 출발지 시작 시작일"),
+    "to": _words("to destination target end until return out 도착 도착지 목적지 종료 종료일"),
+}
+
+FUNCTION_WORDS = _words(
+    "a an the i i'm i'd i'll i've me my we we're we'd we'll"
+    " our us you your it it's its that that's this there "
+    "is am are was were be been do does don't did have has had will would can could should to of in on at by "
+    "for with from about and or not what what's which how when where who why want like need going go make "
+    "let's please just so some any"
+)
+CHATTER = _words(
+    "hi hello hey thanks thank bye goodbye ok okay yes yeah no nope sure hmm hm um uh oh well sorry wait "
+    "actually maybe probably perhaps really help dunno idk"
+    " know idea nothing something somewhere yet good nice "
+    "great cool morning afternoon evening lol haha think thinking plan planning instead change again huh "
+    "later undecided unsure pardon much very love visit see get take book"
+)
+KOREAN_CHATTER = re.compile(
+    r"(?:안녕|반가|반갑|고마|고맙|감사|글쎄|몰라|모르|뭐|무슨|잠깐|잠시만"
+    r"|도와|미안|죄송|싶|계획|생각|추천|바꿔|바꿀|변경|부탁|주세|어디|언제"
+    r"|가려|가고|가자|갈[래까게려거]|가볼|가보|가는|갑니|하려|하고|할[래까게]|해 ?줘|정했|좋|[ㄱ-ㅎㅏ-ㅣ]).*"
+    r"|(?:음+|어+|아+|네|예|응|아니[요야]?|아직|그냥|좀|잘|저|저는|나"
+    r"|나는|난|제|내|우리|이번에?는?|같이|함께|가|가요|갈|거야|거예요|해|해요"
+    r"|할|뭐|왜|안|못|말고|대신|일단|그럼|정도|쯤|중이야|예정이야)"
+)
+KOREAN_PREDICATE = re.compile(
+    r"(?:[네어아해까래지죠게데]요|니다|[네냐니죠]|[었았했겠있없][어다]|[파퍼워줘해])$"
+)
+LEAD_IN = re.compile(
+    r"^(?:(?:well|um|uh|oh|ok(?:ay)?|yes|sure|actually|maybe|probably|hi|hello)\b[\s,]*)*"
+    r"(?:(?:it(?:'s| is| would be| will be)|that(?:'s| is| would be)|this is|i(?:'m| am)(?= (?-i:[A-Z]))"
+    r"|call (?:me|it)|make it|how about|let's say|(?:my|the|his|her|our) name(?:'s| is)|저는|제 이름은)\s+)?",
+    re.IGNORECASE,
+)
+TAIL = re.compile(
+    r"(?:,?\s+(?:please|thanks|thank you|i think|instead)"
+    r"|\s*(?:입니다|이에요|예요|이요|이야|이고|이?라고 (?:합니다|해요?))"
+    r"|(?:으로|로) (?:해|바꿔|변경|부탁|할).*)$",
+    re.IGNORECASE,
+)

@@ -1,0 +1,59 @@
+"""What `accumulate` knows after an entry. One is stored per entry, so nothing here grows with the log."""
+
+from pydantic import Field
+
+from lineage.hashing import tagged_hash
+from lineage.nodes.entries import Record
+from lineage.nodes.values import Value, as_text
+
+
+class Source(Record):
+    """Where a fact came from. An edit has neither a turn nor words."""
+
+    entry: int
+    turn: int | None = None
+    words: str | None = None
+
+
+class Doubt(Record):
+    """Words that were meant for a slot and gave it no value: they are invalid, or could mean several."""
+
+    slot: str
+    words: str
+    problem: str | None = None
+    options: tuple[Value, ...] = ()
+
+
+class State(Record):
+    request: int = 0
+    """The position of the entry that began the present request."""
+    turns: int = 0
+    task: str | None = None
+    language: str = "en"
+    language_settled: bool = False
+    values: dict[str, Value] = Field(default_factory=dict)
+    """In the form's order. Those whose condition has lapsed stay here, to come back with it."""
+    definite: dict[str, Value] = Field(default_factory=dict)
+    """What lookups read: `values` with the form's defaults, and without `ANY`."""
+    sources: dict[str, Source] = Field(default_factory=dict)
+    offers: dict[str, tuple[Value, ...]] = Field(default_factory=dict)
+    """What the host offered, until it is accepted, refused or superseded."""
+    doubts: tuple[Doubt, ...] = ()
+    """The options of the first are our own offer."""
+    tries: dict[str, int] = Field(default_factory=dict)
+    """How often each slot was asked for in vain, up to the count at which the question changes."""
+    changed: tuple[str, ...] = ()
+    """The slots that the last entry set or cleared."""
+    event: str | None = None
+    """What else the last entry did: "new_request", "cancel", "task", or "unheard" if nothing."""
+
+
+def shown_digest(doubts: tuple[Doubt, ...]) -> str | None:
+    """The digest of the offer that these doubts put to the user, if they put one."""
+    if not doubts or not doubts[0].options:
+        return None
+    return tagged_hash("offer", doubts[0].slot, *map(spell, doubts[0].options))
+
+
+def spell(value: Value) -> str:
+    return ", ".join(map(as_text, value)) if isinstance(value, list) else as_text(value)

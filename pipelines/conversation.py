@@ -1,0 +1,153 @@
+"""One person's conversation with a dialogue: a workspace whose only input is the log of turns."""
+
+from collections.abc import AsyncIterator, Iterable, Mapping
+from datetime import datetime, tzinfo
+from typing import Any, Self
+
+from lineage.errors import InputError
+from lineage.logs import Append, Planned, Replace, Reread
+from lineage.nodes.edits import fact_edit
+from lineage.nodes.entries import Utterance
+from lineage.nodes.forms import Form
+from lineage.pipelines.reply import Reply, reply_to
+from lineage.pipelines.turns import Offered, Said, checked_text, moment
+from lineage.run import Run
+from lineage.workspace import Workspace
+
+
+class Conversation:
+    """Made by `Dialogue.open`. `say` and `edit` also take the keywords of `Workspace.run`."""
+
+    def __init__(self, form: Form, workspace: Workspace, zone: tzinfo | None) -> None:
+        self._form, self._zone = form, zone
+        self.workspace = workspace
+
+    def __enter__(self) -> Self:
+        self.workspace.__enter__()
+        return self
+
+    def __exit__(self, *failure: Any) -> None:
+        self.workspace.__exit__(*failure)
+
+    async def __aenter__(self) -> Self:
+        await self.workspace.__aenter__()
+        return self
+
+    async def __aexit__(self, *failure: Any) -> None:
+        await self.workspace.__aexit__(*failure)
+
+    @property
+    def reply(self) -> Reply:
+        """The latest reply, or the opening question."""
+        return reply_to(self._form, self.workspace.head)
+
+    @property
+    def turns(self) -> tuple[Utterance, ...]:
+        """What was said, oldest first, each with its `text` and `at`. Edits are not turns."""
+        return tuple(turn for _, turn in _spoken(self.workspace.head))
+
+    def say(
+        self,
+        text: str,
+        at: datetime | str | None = None,
+        task: str | None = None,
+        asked: Iterable[str] | None = None,
+        offered: Offered | None = None,
+        **options: Any,
+    ) -> Reply:
+        """Take one turn. `asked` and `offered` are for hosts that ask their own questions."""
+        return reply_to(
+            self._form, self.workspace.run(self._saying(text, at, task, asked, offered), **options)
+        )
+
+    async def asay(
+        self,
+        text: str,
+        at: datetime | str | None = None,
+        task: str | None = None,
+        asked: Iterable[str] | None = None,
+        offered: Offered | None = None,
+        **options: Any,
+    ) -> Reply:
+        run = await self.workspace.arun(self._saying(text, at, task, asked, offered), **options)
+        return reply_to(self._form, run)
+
+    def astream(
+        self,
+        text: str,
+        at: datetime | str | None = None,
+        task: str | None = None,
+        asked: Iterable[str] | None = None,
+        offered: Offered | None = None,
+        **options: Any,
+    ) -> AsyncIterator[Any]:
+        """Take one turn, yielding the run's events. Afterwards `reply` is its answer."""
+        return self.workspace.astream(self._saying(text, at, task, asked, offered), **options)
+
+    def edit(self, facts: Mapping[str, object], task: str | None = None, **options: Any) -> Reply:
+        """Set slots to words or typed values, with no model. None clears a slot."""
+        return reply_to(self._form, self.workspace.run(self._editing(facts, task), **options))
+
+    async def aedit(self, facts: Mapping[str, object], task: str | None = None, **options: Any) -> Reply:
+        return reply_to(self._form, await self.workspace.arun(self._editing(facts, task), **options))
+
+    def rewrite(self, turn: int, text: str, **options: Any) -> Reply:
+        """Change what was said in a turn, counting from 0. Only that turn is read again."""
+        return reply_to(self._form, self.workspace.run(self._rewriting(turn, text), **options))
+
+    def preview_edit(self, facts: Mapping[str, object], task: str | None = None) -> Any:
+        """What `edit` would replay, as `Workspace.preview` gives it. Nothing is stored."""
+        return self.workspace.preview(self._editing(facts, task))
+
+    def preview_rewrite(self, turn: int, text: str) -> Any:
+        """The same for `rewrite`."""
+        return self.workspace.preview(self._rewriting(turn, text))
+
+    def undo(self) -> Reply:
+        """Take back the last turn, edit or rewrite."""
+        self.workspace.undo()
+        return self.reply
+
+    def reparse(self, **options: Any) -> Reply:
+        """Read again the turns whose reading was made with another form, prompt or model."""
+        if self.workspace.head is None:
+            return self.reply
+        edits = Planned(lambda head: {"turns": Reread()}, action="reparse")
+        return reply_to(self._form, self.workspace.run(edits, **options))
+
+    def resume(self, **options: Any) -> Reply:
+        """Retry a turn that failed."""
+        return reply_to(self._form, self.workspace.resume(**options))
+
+    def _saying(
+        self,
+        text: str,
+        at: datetime | str | None,
+        task: str | None,
+        asked: Iterable[str] | None,
+        offered: Offered | None,
+    ) -> Planned:
+        said = Said(self._form, text, moment(at, self._zone), task, asked, offered)
+        return Planned(lambda head: {"turns": Append(said.after(head))}, action="say", set_aside=True)
+
+    def _editing(self, facts: Mapping[str, object], task: str | None) -> Planned:
+        entry = fact_edit(self._form, facts, task, moment(None, self._zone))
+        return Planned(lambda head: {"turns": Append(entry)}, action="edit")
+
+    def _rewriting(self, turn: int, text: str) -> Planned:
+        text = checked_text(text)
+
+        def plan(head: Run | None) -> dict[str, Any]:
+            spoken = _spoken(head)
+            if type(turn) is not int or not 0 <= turn < len(spoken):
+                known = f"Turns run from 0 to {len(spoken) - 1}." if spoken else "Nothing has been said yet."
+                raise InputError(f"There is no turn {turn!r}. {known}")
+            position, old = spoken[turn]
+            return {"turns": Replace(position, old.model_copy(update={"text": text}))}
+
+        return Planned(plan, action="rewrite")
+
+
+def _spoken(run: Run | None) -> list[tuple[int, Utterance]]:
+    entries = run["turns"] if run is not None and "turns" in run else ()
+    return [(position, entry) for position, entry in enumerate(entries) if isinstance(entry, Utterance)]

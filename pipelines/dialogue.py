@@ -1,0 +1,143 @@
+"""A form, with lookups and branches, wired to the five steps."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from datetime import tzinfo
+from functools import partial
+from types import FrameType
+from typing import Annotated, Any, TypeVar, Union, overload
+
+from pydantic import SkipValidation
+
+from lineage.codehash.hints import resolve_hints
+from lineage.errors import DefinitionError, InputError
+from lineage.logs import LogPipeline
+from lineage.model import Model
+from lineage.nodes.accumulate import accumulate
+from lineage.nodes.entries import FactEdit, Utterance
+from lineage.nodes.forms import Form
+from lineage.nodes.parse import parse
+from lineage.nodes.plan import execute_plan
+from lineage.nodes.question import question
+from lineage.nodes.status import LOOKUP, completeness
+from lineage.pipeline import definition_of
+from lineage.pipelines.addresses import BY_NAME, Addresses
+from lineage.pipelines.conversation import Conversation
+from lineage.pipelines.turns import time_zone
+
+F = TypeVar("F", bound=Callable[..., Any])
+_COMPLETE = "completeness.complete"
+
+
+class Dialogue:
+    """Fills in `form` by conversation. `pipeline` is the graph underneath."""
+
+    def __init__(self, form: Form) -> None:
+        if not isinstance(form, Form):
+            raise DefinitionError(
+                f"Dialogue takes a Form, not a {type(form).__name__}. Make one with Form.load."
+            )
+        self.form = form
+        self._results: dict[str, dict[str, Any]] = {"lookup": {}, "branch": {}}
+        self._lookup_slots: dict[str, tuple[str, ...]] = {}
+        self.pipeline = pipeline = LogPipeline(form.name)
+        pipeline.resource("form", Form, default=form)
+        pipeline.resource("model", Model | None)
+        pipeline.log("turns", Utterance | FactEdit)
+        pipeline.read_each(parse, log="turns", entry="turn", only=Utterance)
+        pipeline.fold(accumulate, over="parse")
+        self._declare_completeness()
+        reads = {name: f"accumulate.{name}" for name in ("doubts", "tries", "task", "language")}
+        reads |= {name: f"completeness.{name}" for name in ("missing", "violations")}
+        pipeline.node(question, inputs=reads, when="completeness.incomplete")
+        self._declare_plan()
+
+    @overload
+    def branch(self, fn: F, /, **options: Any) -> F: ...
+
+    @overload
+    def branch(self, /, **options: Any) -> Callable[[F], F]: ...
+
+    def branch(self, fn: F | None = None, /, **options: Any) -> F | Callable[[F], F]:
+        """Declare a part of the plan, which runs once the form is complete. Takes the options of `node`."""
+        add = partial(self._add, "branch", options, sys._getframe(1))
+        return add if fn is None else add(fn)
+
+    @overload
+    def lookup(self, fn: F, /, **options: Any) -> F: ...
+
+    @overload
+    def lookup(self, /, **options: Any) -> Callable[[F], F]: ...
+
+    def lookup(self, fn: F | None = None, /, **options: Any) -> F | Callable[[F], F]:
+        """Declare a source of facts for the rules, which runs once its inputs are filled.
+
+        It may return a `Rejection` of a slot instead. Takes the options of `node`.
+        """
+        add = partial(self._add, "lookup", options, sys._getframe(1))
+        return add if fn is None else add(fn)
+
+    def open(
+        self,
+        name: str | None = None,
+        store: str | os.PathLike[str] | None = None,
+        resources: Mapping[str, object] | None = None,
+        *,
+        model: Model | None = None,
+        timezone: str | tzinfo | None = None,
+        **options: Any,
+    ) -> Conversation:
+        """A conversation. Takes the arguments of `Pipeline.open`; with no `model`, none is needed."""
+        zone = time_zone(timezone)
+        given = {**(resources or {}), **({} if model is None else {"model": model})}
+        if not isinstance(given.get("model"), Model | None):
+            raise InputError(f"model= takes a Model, such as Model('gpt-5.2'), not {given['model']!r}.")
+        return Conversation(self.form, self.pipeline.open(name, store, given, **options), zone)
+
+    def _add(self, kind: str, options: dict[str, Any], caller: FrameType, fn: F) -> F:
+        name = options.get("name") or getattr(fn, "__name__", "")
+        owner = f"{kind.capitalize()} {name!r}"
+        if name in BY_NAME:
+            raise DefinitionError(f"{owner}: that name is taken by the dialogue itself.")
+        try:
+            hints = resolve_hints(fn, caller.f_locals)
+        except NameError as error:
+            raise DefinitionError(f"{owner}: {error}") from None
+        step = "completeness" if kind == "branch" else "accumulate"
+        addresses = Addresses(self.form, step, self._results["lookup"], owner)
+        wiring = addresses.wire(options, hints)
+        if kind == "branch":
+            wiring["when"].insert(0, _COMPLETE)
+        self.pipeline.node(fn, **{**options, **wiring})
+        self._results[kind][name] = hints.get("return", Any)
+        if kind == "branch":
+            self._declare_plan()
+        else:
+            parents = [slot for parent in addresses.sources for slot in self._lookup_slots.get(parent, ())]
+            self._lookup_slots[name] = tuple(dict.fromkeys([*addresses.slots, *parents]))
+            self._declare_completeness()
+        return fn
+
+    def _declare_completeness(self) -> None:
+        reads: dict[str, Any] = {"task": "accumulate.task", "values": "accumulate.values"}
+        reads |= {LOOKUP + name: (name,) for name in self._lookup_slots}
+        self._declare(
+            "completeness", partial(completeness, lookup_slots=dict(self._lookup_slots)), inputs=reads
+        )
+
+    def _declare_plan(self) -> None:
+        def assemble(**results: Any) -> Any:
+            return execute_plan(**results)
+
+        # The annotation tells the store which classes a plan may hold; each is validated already.
+        kinds: list[Any] = list(self._results["branch"].values())
+        results: Any = Union[(*kinds, Any)]
+        assemble.__annotations__["return"] = Annotated[dict[str, results], SkipValidation()]  # type: ignore[valid-type]
+        reads = {name: (name,) for name in self._results["branch"]}
+        self._declare("execute_plan", assemble, inputs=reads, when=_COMPLETE)
+
+    def _declare(self, name: str, fn: Callable[..., Any], **options: Any) -> None:
+        """Declare a step again, now that it has one more node to read."""
+        definition_of(self.pipeline).declared.specs.pop(name, None)
+        self.pipeline.pure_node(fn, name=name, **options)

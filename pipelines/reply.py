@@ -1,0 +1,119 @@
+"""A conversation's answer, made from a run by templates, so that it says only what is recorded."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, field_serializer
+
+from lineage.nodes.accumulate import opening_state
+from lineage.nodes.forms import Form
+from lineage.nodes.plan import plan_text
+from lineage.nodes.question import Question, question, task_name
+from lineage.nodes.state import State, spell
+from lineage.nodes.status import Status, Violation, completeness
+from lineage.nodes.wording import describe, sentence
+from lineage.run import Run
+
+
+class Reply(BaseModel):
+    """Where a conversation stands. `plan` is None until it is `complete`, and `run` before the first turn."""
+
+    model_config = ConfigDict(
+        frozen=True, arbitrary_types_allowed=True, defer_build=True, ser_json_bytes="base64"
+    )
+
+    text: str
+    language: str
+    task: str | None
+    facts: dict[str, Any]
+    missing: tuple[str, ...]
+    violations: tuple[Violation, ...]
+    asked: tuple[str, ...]
+    offered: dict[str, tuple[str, ...]]
+    complete: bool
+    plan: dict[str, Any] | None
+    run: Run | None
+
+    @field_serializer("run")
+    def _run_as_id(self, run: Run | None) -> str | None:
+        return None if run is None else run.id
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def standing(form: Form, run: Run | None) -> tuple[State, Status, Question | None]:
+    """The facts, the verdict and the open question after a run, or before any."""
+    if run is None or "accumulate" not in run:
+        state = opening_state(form)
+        status = completeness(form, state.task, {}, {}).model_copy(update={"complete": False})
+        return state, status, _by_template(form, state, status, state.language)
+    state, status = run["accumulate"], run["completeness"]
+    if "question" in run:
+        return state, status, run["question"]
+    # A doubt about a change does not take the plan away, but is still asked about.
+    return state, status, _by_template(form, state, status, state.language) if state.doubts else None
+
+
+def _by_template(form: Form, state: State, status: Status, language: str) -> Question:
+    return question(status.missing, status.violations, state.doubts, state.tries, state.task, language, form)
+
+
+def own_offer(state: State) -> dict[str, tuple[str, ...]]:
+    return {doubt.slot: tuple(map(spell, doubt.options)) for doubt in state.doubts[:1] if doubt.options}
+
+
+def reply_to(form: Form, run: Run | None) -> Reply:
+    state, status, asking = standing(form, run)
+    plan = run["execute_plan"] if run is not None and "execute_plan" in run else None
+    lines = [*_understood(form, state), asking.text if asking else sentence("done", state.language)]
+    if asking and (run is None or "accumulate" not in run):
+        lines = _opening(form, asking)
+    text = "\n".join(lines)
+    if plan and not asking:
+        text += f"\n\n{plan_text(plan, state.language)}"
+    return Reply(
+        text=text,
+        language=state.language,
+        task=state.task,
+        facts=status.facts,
+        missing=status.missing,
+        violations=status.violations,
+        asked=asking.asked if asking else (),
+        offered=own_offer(state),
+        complete=status.complete,
+        plan=plan,
+        run=run,
+    )
+
+
+def _opening(form: Form, asking: Question) -> list[str]:
+    """Nobody has spoken yet, so a form that has its question in both languages opens in both."""
+    slots = [form.slots[name] for name in asking.asked]
+    both = [[slot.question(each) for slot in slots] for each in ("en", "ko")]
+    if slots and all(map(all, both)):
+        return [" ".join(map(str, questions)) for questions in both]
+    return [asking.text]
+
+
+def _understood(form: Form, state: State) -> list[str]:
+    language = state.language
+    parts = []
+    if state.event == "task" and state.task in form.tasks:
+        parts.append(sentence("task", language, task=task_name(form, state.task, language)))
+    elif state.event not in (None, "task") and not (state.changed and state.event == "refuse"):
+        parts.append(sentence(str(state.event), language))
+    slots = [form.slots[name] for name in state.changed if name in form.slots]
+    noted = [
+        f"{slot.label(language)}: {describe(state.values[slot.name], language, slot)}"
+        for slot in slots
+        if slot.name in state.values
+    ]
+    if noted:
+        facts = "; ".join(noted) if language == "en" else ", ".join(noted)
+        parts.append(sentence("noted", language, facts=facts[0].upper() + facts[1:]))
+    parts += [
+        sentence("cleared", language, label=slot.label(language))
+        for slot in slots
+        if slot.name not in state.values
+    ]
+    return [" ".join(parts)] if parts else []

@@ -1,0 +1,105 @@
+"""Checking what `say` is given, and recording with it the context in which it is to be read."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timezone, tzinfo
+from typing import Any, TypeAlias
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+from lineage.errors import InputError, suggest
+from lineage.nodes.edits import check_task
+from lineage.nodes.entries import MAX_UTTERANCE, Utterance
+from lineage.nodes.forms import Form
+from lineage.nodes.state import shown_digest, spell
+from lineage.pipelines.reply import own_offer, standing
+from lineage.run import Run
+
+Offered: TypeAlias = Mapping[str, str | Iterable[str]]
+
+
+def time_zone(zone: str | tzinfo | None) -> tzinfo | None:
+    if zone is None or isinstance(zone, tzinfo):
+        return zone
+    try:
+        return ZoneInfo(zone)
+    except (ZoneInfoNotFoundError, ValueError, TypeError, OSError):
+        raise InputError(
+            f"There is no time zone {zone!r}.{suggest(zone, sorted(available_timezones()))}"
+        ) from None
+
+
+def moment(at: datetime | str | None, zone: tzinfo | None) -> datetime:
+    """The time of a turn: in the conversation's zone, else its own, else the machine's."""
+    try:
+        when = (
+            datetime.fromisoformat(at)
+            if isinstance(at, str)
+            else at or datetime.now(zone).replace(microsecond=0)
+        )
+        if when.tzinfo is None:
+            when = when.replace(tzinfo=zone) if zone else when.astimezone()
+        elif zone:
+            when = when.astimezone(zone)
+    except (ValueError, AttributeError, OverflowError):
+        raise InputError(f"at={at!r} is not a time. Give one such as 2026-07-19T09:00+09:00.") from None
+    # Other libraries' zones cannot be stored, but their offset can.
+    offset = when.utcoffset()
+    return (
+        when if isinstance(when.tzinfo, ZoneInfo) or offset is None else when.replace(tzinfo=timezone(offset))
+    )
+
+
+def checked_text(text: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"An utterance is a string, not a {type(text).__name__}.")
+    if len(text) > MAX_UTTERANCE:
+        raise InputError(f"The utterance has {len(text):,} characters; the limit is {MAX_UTTERANCE:,}.")
+    if not text.strip():
+        raise InputError("The utterance is empty.")
+    return text
+
+
+class Said:
+    """An utterance that is checked, but not yet placed after the reply it answers."""
+
+    def __init__(
+        self,
+        form: Form,
+        text: str,
+        at: datetime,
+        task: str | None,
+        asked: Iterable[str] | None,
+        offered: Offered | None,
+    ) -> None:
+        self._form, self._text, self._at, self._task = form, checked_text(text), at, check_task(form, task)
+        if not isinstance(asked, Iterable | None) or not isinstance(offered, Mapping | None):
+            raise InputError("asked= takes slot names, and offered= a dict of slot name to words.")
+        names = [asked] if isinstance(asked, str) else asked
+        self._asked = None if names is None else tuple(name for name in names if name in form.slots)
+        self._offered = (
+            None
+            if offered is None
+            else {
+                name: _options(words)
+                for name, words in offered.items()
+                if name in form.slots and _options(words)
+            }
+        )
+
+    def after(self, head: Run | None) -> Utterance:
+        state, _, question = standing(self._form, head)
+        ours = self._offered is None
+        return Utterance(
+            text=self._text,
+            at=self._at,
+            task=self._task,
+            during=state.task,
+            asked=(question.asked if question else ()) if self._asked is None else self._asked,
+            offered=own_offer(state) if self._offered is None else self._offered,
+            shown=shown_digest(state.doubts) if ours else None,
+        )
+
+
+def _options(words: Any) -> tuple[str, ...]:
+    return tuple(
+        spell(each) for each in (words if isinstance(words, list | tuple) else [words]) if each is not None
+    )

@@ -1,0 +1,77 @@
+import pytest
+
+from lineage import Model
+from lineage.errors import RunFailed
+from lineage.pipelines import travel
+from tests.dialogue.models import Scribe
+from tests.model.server import ChatServer, failure
+
+
+def hear(text, *claims, wording="Anything else?"):
+    with Scribe(wording) as server, travel.open("a", store=":memory:", model=server.model) as chat:
+        server.claims = claims
+        reply = chat.say(text, asked=[])
+        return reply, [each.reason for each in reply.run["parse[0]"].dropped]
+
+
+def test_the_model_reads_what_the_tables_cannot():
+    reply, dropped = hear(
+        "Bringing the better half to Ouagadougou",
+        ("hasCompanionType", "the better half", "Partner"),
+        ("hasDestination", "Ouagadougou", "Ouagadougou"),
+    )
+    assert (reply.facts, dropped) == ({"hasDestination": "Ouagadougou", "hasCompanionType": "Partner"}, [])
+
+
+@pytest.mark.parametrize(
+    ("claim", "reason"),
+    [
+        (("hasBudget", "$900", "900 USD"), "not_said"),
+        (("hasBudget", "", "900 USD"), "not_said"),
+        (("hasWeather", "Rome", "sunny"), "unknown_slot"),
+        (("hasPriority", "Rome", "Juggling"), "does_not_fit"),
+        (("hasPriority", "Rome", "Shopping"), "unsupported"),
+        (("hasPassport", "Hello", "true"), "unsupported"),
+        (("hasDestination", "Rome", "", "clear"), "disagrees"),
+    ],
+)
+def test_an_invented_fact_is_dropped_with_its_reason(claim, reason):
+    reply, dropped = hear("Hello, I am going to Rome", claim)
+    assert (reply.facts, dropped) == ({"hasDestination": "Rome"}, [reason])
+
+
+def test_a_disagreement_becomes_a_question():
+    reply, dropped = hear("예산은 100만원이야", ("hasBudget", "100만원", "100000 KRW"))
+    assert (reply.facts, dropped) == ({}, ["disagrees"])
+    assert "1,000,000원" in reply.text and "100,000원" in reply.text
+
+
+def test_a_denied_value_is_not_asserted():
+    assert hear("I don't want shopping", ("hasPriority", "shopping", "Shopping"))[0].facts == {}
+
+
+@pytest.mark.parametrize(
+    ("wording", "used"),
+    [
+        ("Who is coming along?", True),
+        ("누구랑 가세요?", False),
+        ("lorem ipsum", False),
+        ("why? " * 200, False),
+    ],
+)
+def test_the_model_words_the_question_unless_its_wording_is_unusable(wording, used):
+    text = hear("I am going to Rome", wording=wording)[0].text
+    assert (wording in text, "Who are you going with" in text) == (used, not used)
+
+
+def test_a_failed_turn_is_resumed_or_set_aside():
+    down = [True]
+    with ChatServer(lambda request: failure(500, "down") if down[0] else {"facts": []}) as server:
+        chat = travel.open("a", store=":memory:", model=Model("m", server.url, retries=0))
+        for text, finish in (("Rome", chat.resume), ("Paris", lambda: chat.say("alone"))):
+            down[0] = True
+            with pytest.raises(RunFailed):
+                chat.say(text)
+            down[0] = False
+            assert finish().facts["hasDestination"] == "Rome"
+        assert [turn.text for turn in chat.turns] == ["Rome", "alone"]
