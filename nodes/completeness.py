@@ -11,12 +11,12 @@ from lineage.errors import InputError, suggest
 from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.form_rules import built_in, rules_of
 from lineage.nodes.values import Value, as_amount, as_text
-from lineage.rules.proof import prove
+from lineage.rules.proof import Fact, prove
 from lineage.rules.syntax import INT_MAX, INT_MIN, Row
 
 Values = Mapping[str, Value]
 
-_REQUEST = "request"
+_REQUEST = "this request"
 _NOTHING: Values = MappingProxyType({})
 _REQUIRED_FOR, _MISSING = built_in("required_for"), built_in("missing")
 
@@ -69,13 +69,12 @@ def assess(form: Form, task: str | None, facts: Values, looked_up: Values = _NOT
     found = _derive(form, task, filled, looked_up)
     lapsed = _lapsed(form, task, filled, looked_up) if _may_lapse(form, filled, found) else set()
     while lapsed:
-        found = _derive(form, task, _without(filled, lapsed), looked_up)
-        # A value whose removal would have it asked for again stays.
-        if not (needed := lapsed & _slots(found[_REQUIRED_FOR])):
+        without = _derive(form, task, _without(filled, lapsed), looked_up)
+        # A value stays if removing it would have it asked for again.
+        if not (needed := lapsed & _slots(without[_REQUIRED_FOR])):
+            found = without
             break
         lapsed -= needed
-        if not lapsed:
-            found = _derive(form, task, filled, looked_up)
     order = {name: position for position, name in enumerate(form.slots)}
     violations = (Violation(str(slot), str(message)) for _, slot, message in found["violation"])
     return Assessment(
@@ -103,7 +102,12 @@ def explain_requirement(
     # The request itself, and the tables made for a condition (named with spaces), tell the reader nothing.
     shown = (fact for fact in proof.facts if fact.relation != "request" and " " not in fact.relation)
     rules = tuple(CitedRule(str(rule.place), rule.text) for rule in proof.rules)
-    return Requirement(slot, task, rules, tuple(map(str, shown)))
+    return Requirement(slot, task, rules, tuple(map(_show, shown)))
+
+
+def _show(fact: Fact) -> str:
+    """As a rule would spell it."""
+    return str(fact).replace(f'("{_REQUEST}"', "(R", 1)
 
 
 def _task(form: Form, task: str | None) -> str | None:

@@ -129,7 +129,7 @@ def _checked(values: Iterable[Constant], declaration: Declaration) -> Row:
 
 
 def _away_from_signals(work: Callable[[], T]) -> T:
-    """Run `work` off the main thread, where a KeyboardInterrupt inside pyrewire's callback would lose a row."""
+    """Run `work` off the main thread: a KeyboardInterrupt inside pyrewire's callback loses a row."""
     if threading.current_thread() is not threading.main_thread():
         return work()
     future: Future[T] = Future()

@@ -70,22 +70,48 @@ class _Chain:
         self._writer = writer
         self._rule = rule
         # pyrewire loses rows when a filtered atom comes before the recursive one.
-        positive = [atom for atom in rule.atoms if not atom.negated]
-        self._body: list[Clause] = [*sorted(positive, key=lambda atom: atom not in recursive)]
-        self._body = self._body or [Atom(UNIT, (WILDCARD,))]
-        self._bound = list(dict.fromkeys(v for atom in positive for v in variables(*atom.terms)))
+        self._atoms = sorted((a for a in rule.atoms if not a.negated), key=lambda atom: atom not in recursive)
+        self._body: list[Clause] = []
+        self._bound: list[Variable] = []
 
     def write(self) -> None:
+        self._join()
         pending = [clause for clause in self._rule.body if not is_positive(clause)]
         while pending:
             # Plain tests go first, so that `N != 0` protects a division wherever it is written.
             clause = min(filter(self._is_ready, pending), key=self._calculates)
             pending.remove(clause)
             self._add(clause)
-        head = Atom(self._rule.head.relation, tuple(map(self._simplify, self._rule.head.terms)))
-        if self._rule.aggregates:
-            self._step()
-        self._writer.emit(head, self._body)
+        head = tuple(map(self._simplify, self._rule.head.terms))
+        head = tuple(self._aggregate(t, head) if isinstance(t, Aggregate) else t for t in head)
+        self._writer.emit(Atom(self._rule.head.relation, head), self._body)
+
+    def _join(self) -> None:
+        """Two atoms at a time: pyrewire fails on some longer joins."""
+        pending = self._atoms or [Atom(UNIT, (WILDCARD,))]
+        while pending:
+            if len(self._body) == 2:
+                self._forget_all_but(pending)
+                self._step()
+            atom = next((a for a in pending if set(variables(*a.terms)) & set(self._bound)), pending[0])
+            pending.remove(atom)
+            self._body.append(atom)
+            self._bound = list(dict.fromkeys((*self._bound, *variables(*atom.terms))))
+
+    def _forget_all_but(self, pending: Sequence[Atom]) -> None:
+        """Drop the variables that nothing later reads. An aggregate counts matches, so it needs them all."""
+        if not self._rule.aggregates:
+            later = (self._rule.head, *pending, *(c for c in self._rule.body if not is_positive(c)))
+            needed = {variable for clause in later for variable in variables(*clause.terms)}
+            self._bound = [variable for variable in self._bound if variable in needed]
+
+    def _aggregate(self, term: Aggregate, head: Sequence[Term]) -> Variable:
+        """A step grouped by variables only: pyrewire overwrites a constant beside an aggregate."""
+        self._step()
+        self._bound = list(dict.fromkeys(each for each in head if isinstance(each, Variable)))
+        result = Variable(self._writer.fresh_name())
+        self._step((result, term))
+        return result
 
     def _is_ready(self, clause: Clause) -> bool:
         return set(variables(*clause.terms)) <= set(self._bound) or bool(assignment(clause, self._bound))
@@ -114,9 +140,10 @@ class _Chain:
     def _step(self, new: tuple[Variable, Term] | None = None) -> None:
         """Store the body so far in a relation of its own, with one more column if `new` is given."""
         name = self._writer.fresh_name()
-        self._writer.emit(Atom(name, (*self._bound, *new[1:]) if new else (*self._bound,)), self._body)
-        self._bound += new[:1] if new else ()
-        self._body = [Atom(name, tuple(self._bound))]
+        columns: tuple[Term, ...] = (*self._bound, new[1]) if new else tuple(self._bound)
+        self._writer.emit(Atom(name, columns or (0,)), self._body)
+        self._bound += [new[0]] if new else []
+        self._body = [Atom(name, tuple(self._bound) or (WILDCARD,))]
 
 
 class _Writer:

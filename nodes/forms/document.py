@@ -25,6 +25,7 @@ MAX_DEPTH = 100
 # The size of the document with its aliases written out, each value counting one more than its characters.
 MAX_SIZE = 5_000_000
 
+_TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels."
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NULLS = ("", "~", "null", "Null", "NULL")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\]]|[^\s,:{}\[\]"]+')
@@ -102,7 +103,7 @@ class _Builder:
 
     def __init__(self, is_mapping: bool, place: Place, level: int, anchor: str | None = None) -> None:
         if level >= MAX_DEPTH:
-            raise place.error(f"nesting is deeper than the limit of {MAX_DEPTH} levels.")
+            raise place.error(_TOO_DEEP)
         self.anchor = anchor
         self._is_mapping = is_mapping
         self._place = place
@@ -116,7 +117,7 @@ class _Builder:
         if self._size > MAX_SIZE:
             raise child.error("with its aliases written out, the form is larger than the limit of 5 MB.")
         if self._level + child.depth >= MAX_DEPTH:
-            raise child.error(f"nesting is deeper than the limit of {MAX_DEPTH} levels.")
+            raise child.error(_TOO_DEEP)
 
     def finish(self) -> Node:
         depth = 1 + max((child.depth for child in self._children), default=0)
@@ -137,12 +138,30 @@ class _Builder:
         return merged | entries
 
 
+class _PurePythonLoader(yaml.SafeLoader):
+    """For a PyYAML built without libyaml, whose own scanner refuses the '?' of `{ask: Which day?}`."""
+
+    _in_plain_text = False
+
+    def scan_plain(self) -> yaml.ScalarToken:
+        self._in_plain_text = True
+        token: yaml.ScalarToken = super().scan_plain()  # type: ignore[no-untyped-call]
+        self._in_plain_text = False
+        return token
+
+    def peek(self, index: int = 0) -> str:
+        character: str = super().peek(index)  # type: ignore[no-untyped-call]
+        return "q" if self._in_plain_text and character == "?" else character
+
+
 def parse_yaml(text: str, file: str) -> Node:
     try:
         return _compose(text, file)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = min(mark.line + 1, text.rstrip().count("\n") + 1) if mark else 1
+        if "nesting depth" in str(error.problem):
+            raise Place(file, line).error(_TOO_DEEP) from None
         since = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
         tab = " Indent with spaces, not tabs." if text.split("\n")[line - 1].lstrip(" ")[:1] == "\t" else ""
         raise Place(file, line).error(f"this is not valid YAML: {error.problem}{since}.{tab}") from None
@@ -156,7 +175,7 @@ def _compose(text: str, file: str) -> Node:
     documents: list[Node] = []
     anchors: dict[str | None, Node] = {}
     stack: list[_Builder] = []
-    for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+    for event in yaml.parse(text, getattr(yaml, "CSafeLoader", _PurePythonLoader)):
         place = Place(file, event.start_mark.line + 1)
         if (tag := getattr(event, "tag", None)) and not re.fullmatch(r"tag:yaml.org,2002:\w+", tag):
             raise place.error(f"the YAML tag {tag!r} is not supported. Put quotes around text with a '!'.")
@@ -191,7 +210,7 @@ def parse_json(text: str, file: str) -> Node:
     except json.JSONDecodeError as error:
         raise Place(file, error.lineno).error(f"this is not valid JSON: {error.msg}.") from None
     except RecursionError:
-        raise Place(file, 1).error(f"nesting is deeper than the limit of {MAX_DEPTH} levels.") from None
+        raise Place(file, 1).error(_TOO_DEEP) from None
     breaks = [match.start() for match in re.finditer("\n", text)]
     stack: list[_Builder] = []
     for match in _JSON_TOKEN.finditer(text):

@@ -24,7 +24,7 @@ from lineage.rules.syntax import (
 )
 
 _POSSIBLE = "possibly needed"
-# Beside slots' names, what an atom may read: a slot that a variable picks, or something that never lapses a value.
+# Beside slots' names, what an atom may read: a slot picked by a variable, or what never lapses a value.
 _EVERY_SLOT = ".every"
 _NEVER_DECIDED = ".never"
 

@@ -110,8 +110,8 @@ def _type(where: str, annotation: Any) -> dict[str, Any]:
     if isinstance(annotation, type) and annotation in _SLOT_TYPES:
         return {"type": _SLOT_TYPES[annotation]}
     raise DefinitionError(
-        f"{where}: no slot type holds {getattr(annotation, '__name__', annotation)}. Use str, bool, int, float, "
-        "Decimal, date, time, timedelta, Money, Duration, a Literal or an Enum, or a list of one of these."
+        f"{where}: no slot type holds {getattr(annotation, '__name__', annotation)}. Use str, bool, int, "
+        "float, Decimal, date, time, timedelta, Money, Duration, a Literal or an Enum, or a list of one of these."
     )
 
 

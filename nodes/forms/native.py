@@ -88,6 +88,8 @@ def _task(name: str, node: Node, slots: Mapping[str, Slot]) -> Task:
 
 
 def _with_rules(form: Form, node: Node, folder: Path) -> Form:
+    if node.value == "":
+        return form
     text = node.text("'rules' (a file's name, or Datalog)")
     if "\n" in text or ":-" in text:
         # A block of YAML starts on the line after its key.
