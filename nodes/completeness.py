@@ -161,7 +161,7 @@ def _lapsed(form: Form, task: str | None, filled: Values, looked_up: Values) -> 
         undecided = form.slots.keys() - filled.keys() - ruled_out
         new = conditional - ruled_out - possibilities.possibly_needed(relations, undecided, lookups)
         ruled_out |= new
-        if not possibilities.depend_on(new):
+        if not possibilities.depend_on(new) or ruled_out >= conditional & filled.keys():
             return ruled_out & filled.keys()
 
 

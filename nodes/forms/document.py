@@ -82,8 +82,10 @@ class Node:
         return {key: child for key, child in self.value.items() if child.value is not None}
 
     def _not(self, expected: str, what: str) -> DefinitionError:
-        found = {list: "a list", dict: "a mapping"}.get(type(self.value))
-        found = found or (repr(self.value[:60]) if isinstance(self.value, str) else "empty")
+        if isinstance(self.value, list | dict):
+            found = "a list" if isinstance(self.value, list) else "a mapping"
+        else:
+            found = "empty" if self.value is None else repr(self.value[:60])
         return self.error(f"{what} must be {expected}, but is {found}.")
 
 
@@ -145,12 +147,12 @@ class _PurePythonLoader(yaml.SafeLoader):
 
     def scan_plain(self) -> yaml.ScalarToken:
         self._in_plain_text = True
-        token: yaml.ScalarToken = super().scan_plain()  # type: ignore[no-untyped-call]
+        token: yaml.ScalarToken = super().scan_plain()
         self._in_plain_text = False
         return token
 
     def peek(self, index: int = 0) -> str:
-        character: str = super().peek(index)  # type: ignore[no-untyped-call]
+        character: str = super().peek(index)
         return "q" if self._in_plain_text and character == "?" else character
 
 
@@ -163,11 +165,22 @@ def parse_yaml(text: str, file: str) -> Node:
         if "nesting depth" in str(error.problem):
             raise Place(file, line).error(_TOO_DEEP) from None
         since = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
-        tab = " Indent with spaces, not tabs." if text.split("\n")[line - 1].lstrip(" ")[:1] == "\t" else ""
-        raise Place(file, line).error(f"this is not valid YAML: {error.problem}{since}.{tab}") from None
+        tabbed = text.split("\n")[line - 1].lstrip(" ").startswith("\t")
+        hint = " Indent with spaces, not tabs." if tabbed else _hint(text, line)
+        raise Place(file, line).error(f"this is not valid YAML: {error.problem}{since}.{hint}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, text.find(chr(error.character))) + 1
         raise Place(file, line).error(f"the character U+{error.character:04X} is not allowed.") from None
+
+
+def _hint(text: str, line: int) -> str:
+    """The likely cause of a syntax error, when it comes from pasting and is hard to see."""
+    lines = text.split("\n")[:line]
+    if lines[-1].lstrip().startswith("```"):
+        return " Remove the ``` lines around the form."
+    if spaced := [number for number, each in enumerate(lines, 1) if "\xa0" in each]:
+        return f" Line {spaced[-1]} has a no-break space (U+00A0); type an ordinary one."
+    return ""
 
 
 def _compose(text: str, file: str) -> Node:
@@ -176,7 +189,7 @@ def _compose(text: str, file: str) -> Node:
     anchors: dict[str | None, Node] = {}
     stack: list[_Builder] = []
     for event in yaml.parse(text, getattr(yaml, "CSafeLoader", _PurePythonLoader)):
-        place = Place(file, event.start_mark.line + 1)
+        place = Place(file, event.start_mark.line + 1 if event.start_mark else 1)
         if (tag := getattr(event, "tag", None)) and not re.fullmatch(r"tag:yaml.org,2002:\w+", tag):
             raise place.error(f"the YAML tag {tag!r} is not supported. Put quotes around text with a '!'.")
         if isinstance(event, yaml.CollectionStartEvent):
@@ -208,7 +221,9 @@ def parse_json(text: str, file: str) -> Node:
     try:
         json.loads(text, parse_int=str, parse_float=str)
     except json.JSONDecodeError as error:
-        raise Place(file, error.lineno).error(f"this is not valid JSON: {error.msg}.") from None
+        raise Place(file, error.lineno).error(
+            f"this is not valid JSON: {error.msg}.{_hint(text, error.lineno)}"
+        ) from None
     except RecursionError:
         raise Place(file, 1).error(_TOO_DEEP) from None
     breaks = [match.start() for match in re.finditer("\n", text)]

@@ -144,6 +144,8 @@ def test_aliases_and_merges(load):
         ("  b: &loop [*loop]", "alias"),
         ("  b: [unclosed", "not valid YAML"),
         ("\tb: text", "spaces, not tabs"),
+        ("```", "Remove the ```"),
+        ("  b:\xa0{type: int}", "no-break space"),
         ("  b: \x07", "U+0007"),
         ("slot: {}", "Did you mean 'slots'"),
         ("tasks: {book: {required: [visits]}}", "Did you mean 'visit'"),
