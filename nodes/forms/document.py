@@ -130,6 +130,8 @@ class _Builder:
         merged: dict[str, Node] = {}
         for key, child in zip(self._children[::2], self._children[1::2], strict=True):
             name = key.text("a key")
+            if ":\xa0" in name:
+                raise key.error("a no-break space (U+00A0) follows the colon; type an ordinary one.")
             if name == "<<":
                 for source in child.items():
                     merged |= {k: v for k, v in source.mapping("what '<<' merges").items() if k not in merged}
