@@ -29,7 +29,7 @@ class Rejection(Record):
     reason: str
 
     def __init__(self, slot: str, reason: str) -> None:
-        super().__init__(slot=slot, reason=reason)
+        BaseModel.__init__(self, slot=slot, reason=reason)
 
 
 class Status(Record):

@@ -133,7 +133,7 @@ class Dialogue:
         # The annotation tells the store which classes a plan may hold; each is validated already.
         kinds: list[Any] = list(self._results["branch"].values())
         results: Any = Union[(*kinds, Any)]
-        assemble.__annotations__["return"] = Annotated[dict[str, results], SkipValidation()]  # type: ignore[valid-type]
+        assemble.__annotations__["return"] = Annotated[dict[str, results], SkipValidation]
         reads = {name: (name,) for name in self._results["branch"]}
         self._declare("execute_plan", assemble, inputs=reads, when=_COMPLETE)
 

@@ -98,7 +98,7 @@ def _opening(form: Form, asking: Question) -> list[str]:
 def _understood(form: Form, state: State) -> list[str]:
     language = state.language
     parts = []
-    if state.event == "task" and state.task in form.tasks:
+    if state.event == "task" and state.task and state.task in form.tasks:
         parts.append(sentence("task", language, task=task_name(form, state.task, language)))
     elif state.event not in (None, "task") and not (state.changed and state.event == "refuse"):
         parts.append(sentence(str(state.event), language))

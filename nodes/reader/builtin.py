@@ -6,12 +6,13 @@ from dataclasses import replace
 from lineage.nodes.entries import Action, Command, Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.reader import freetext, intent, words
-from lineage.nodes.reader.mentions import Mention, find_mentions, typed_for
+from lineage.nodes.reader.mentions import Mention, find_mentions, is_denied, typed_for
 from lineage.nodes.reader.sentence import Sentence, overlap
 from lineage.nodes.reader.vocabulary import Span
-from lineage.nodes.values import ANY, Value
+from lineage.nodes.values import ANY
 
 _ADJUSTABLE = ("int", "number", "money", "duration")
+_MOST_OPTIONS = 8
 
 
 def read_commands(turn: Utterance, form: Form) -> list[Command]:
@@ -50,15 +51,10 @@ def _pair_off(sentence: Sentence, mentions: list[Mention]) -> list[Mention]:
     ]
 
 
-def _is_denied(sentence: Sentence, span: Span) -> bool:
-    before, after = sentence.before(span), sentence.after(span)
-    return bool(words.DENIED_BEFORE.search(before) or words.DENIED_AFTER.match(after))
-
-
 def _action(sentence: Sentence, mention: Mention, slot_name: str) -> Action:
     slot = sentence.form.slots[slot_name]
     before, after = sentence.before(mention.span), sentence.after(mention.span)
-    if _is_denied(sentence, mention.span):
+    if is_denied(sentence, mention.span):
         return "remove"
     if (
         slot.choices
@@ -112,14 +108,16 @@ def _settle_rivals(sentence: Sentence, found: list[tuple[Span, Command]]) -> lis
             commands.append(command)
     for group in rivals.values():
         (first, _), (last, latest) = group[0], group[-1]
-        stressed = [pair for pair in group if words.EMPHASIS.search(sentence[sentence.clause(pair[0])])]
+        clauses = {sentence.clause(span) for span, _ in group}
+        emphatic = {clause for clause in clauses if words.EMPHASIS.search(sentence[clause])}
+        stressed = [pair for pair in group if sentence.clause(pair[0]) in emphatic]
         changed = words.CORRECTION.search(sentence.text) and words.TO_BEFORE.search(sentence.before(last))
         if changed or words.CORRECTION.search(sentence.text[first[1] :]):
             commands.append(latest)
             continue
         leader, *others = [command for _, command in stressed or group]
-        values: list[Value | None] = [*leader.alternatives, *(other.value for other in others)]
-        distinct = [each for n, each in enumerate(values) if each not in (leader.value, None, *values[:n])]
+        values = dict.fromkeys([*leader.alternatives, *(other.value for other in others)])
+        distinct = [each for each in values if each not in (leader.value, None)][:_MOST_OPTIONS]
         commands.append(leader.model_copy(update={"alternatives": tuple(distinct)}))
     return commands
 
@@ -127,9 +125,11 @@ def _settle_rivals(sentence: Sentence, found: list[tuple[Span, Command]]) -> lis
 def _about_slots(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[Span, Command]]:
     """What is said of a slot without a value: any will do, forget it, or (a bool) whether it holds."""
     filled = {
-        name for mention in mentions if not _is_denied(sentence, mention.span) for name in mention.readings
+        name for mention in mentions if not is_denied(sentence, mention.span) for name in mention.readings
     }
     for clause in sentence.clauses:
+        if not sentence.cues and not words.ANYTHING.search(sentence[clause].strip()):
+            continue
         inside = [mention for mention in mentions if overlap(mention.span, clause)]
         text = sentence.without(clause, [mention.span for mention in inside]).strip()
         cited = sentence[clause].strip()
@@ -140,7 +140,8 @@ def _about_slots(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[
         }
         if words.ANYTHING.search(text):
             waiting = tuple(name for name in sentence.asked if name not in filled)
-            for slots in [(name,) for name in named] or [waiting] * bool(waiting):
+            targets: list[tuple[str, ...]] = [(name,) for name in named]
+            for slots in filter(None, targets or [waiting]):
                 yield clause, Command(action="set", words=cited, slots=slots, value=ANY)
             continue
         for name, span in named.items():
@@ -166,7 +167,7 @@ def _holds(sentence: Sentence, span: Span) -> bool | None:
 def _open_answer(
     sentence: Sentence, mentions: list[Mention], commands: list[Command], used: list[Span]
 ) -> list[tuple[Span, Command]]:
-    denied = [each for each in mentions if _is_denied(sentence, each.span)]
+    denied = [each for each in mentions if is_denied(sentence, each.span)]
     filled = {name for each in mentions if each not in denied for name in each.readings}
     filled |= {name for command in commands for name in command.slots}
     # "Not Tokyo, Timbuktu" answers the question that it raises.

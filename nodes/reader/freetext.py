@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from lineage.nodes.entries import Command
 from lineage.nodes.forms import Slot
 from lineage.nodes.reader import words
-from lineage.nodes.reader.mentions import Mention
+from lineage.nodes.reader.mentions import Mention, is_denied
 from lineage.nodes.reader.sentence import Sentence, overlap
 from lineage.nodes.reader.vocabulary import Span
 
 _LABELLED = re.compile(r"(?:\s*[:=]\s*|\s+(?:is|will be|should be)\s+|'s\s+|[은는]\s+)(?=\S)", re.IGNORECASE)
 _CHANGED = re.compile(r"\s+to\s+|[을를]\s+", re.IGNORECASE)
-_HEADING_FOR = re.compile(r"\b(?:to|visit|visiting|in|about)\s+(?:the\s+)?$", re.IGNORECASE)
+_HEADING_FOR = re.compile(r"\b(?:to|visit|visiting|in|about|thinking(?: of)?)\s+(?:the\s+)?$", re.IGNORECASE)
+_GOING = re.compile(r"\s(?:가(?:려|고|요|자|는|볼|보|$)|갈|갑|여행|놀러|떠나|다녀)")
 _JOINERS = ("of", "and", "the")
 _LONGEST_NAME = 5
 
@@ -45,7 +46,11 @@ def answer(
         for clause in sentence.clauses
         if not any(overlap(clause, span) for span in used) and not _is_chatter(sentence[clause])
     ]
-    span = _place(sentence, free, mentions) if slot.type == "place" else _text(sentence, slot, free, mentions)
+    span = (
+        _place(sentence, slot, free, mentions)
+        if slot.type == "place"
+        else _text(sentence, slot, free, mentions)
+    )
     value = _trim(sentence[span]) if span else ""
     if not span or not value:
         return None
@@ -79,11 +84,14 @@ def _takes_prose(slot: Slot) -> bool:
     )
 
 
-def _place(sentence: Sentence, clauses: list[Span], mentions: list[Mention]) -> Span | None:
+def _place(sentence: Sentence, slot: Slot, clauses: list[Span], mentions: list[Mention]) -> Span | None:
     """The one run of words that nothing else explains, if it stands where a name would."""
     taken = _whole_words(
         sentence, [*(mention.span for mention in mentions), *(cue.span for cue in sentence.cues)]
     )
+    stated = [
+        each for each in mentions if not (is_denied(sentence, each.span) and slot.name in each.readings)
+    ]
     for clause in clauses:
         rest = sentence.without(clause, taken)
         found = list(words.WORD.finditer(rest))
@@ -97,23 +105,39 @@ def _place(sentence: Sentence, clauses: list[Span], mentions: list[Mention]) -> 
             continue
         if any(_is_filler(sentence, part) and part.casefold() not in _JOINERS for part in parts):
             continue
-        if words.HANGUL.search(name) or words.HANGUL.search(after):
-            name = re.sub(r"(?<=\w\w)(?:으로|로|에서|에|을|를)$", "", name) if after.strip() else name
-            stands = (
-                len(parts) < 3 and not words.KOREAN_PREDICATE.search(_trim(name)) and "좋" not in after[:4]
-            )
-            stands = stands and not words.DENIED_AFTER.match(after) and not sentence.is_question(clause)
-            name = re.sub(r"(?<=\w\w)(?:으로|로)?요$", "", _trim(name))
-        else:
-            alone = not words.LEAD_IN.sub("", before.lstrip()).strip() and not sentence.is_question(clause)
-            alone = alone and (name[0].isupper() or not _trim("x" + after)[1:].strip())
-            headed = _HEADING_FOR.search(before) and (
-                name[0].isupper() or re.search(r"go(?:ing)? to $", before)
-            )
-            stands = bool(alone or headed) and not words.DENIED_BEFORE.search(before)
-        if stands:
-            return clause[0] + start, clause[0] + start + len(name)
+        span = (clause[0] + start, clause[0] + end)
+        # Beside other values, leftover words are mostly grammar, so they must lead, or be gone to.
+        only = not stated or (span[0] == 0 and not sentence.after(span).strip() and len(parts) == 1)
+        if words.HANGUL.search(name + after):
+            name = _korean_name(name, sentence.after(span), only)
+        elif not _stands_as_name(name, sentence.before(span), sentence.after(span), only):
+            continue
+        if name and not (only and sentence.is_question(clause) and not _HEADING_FOR.search(before)):
+            return span[0], span[0] + len(name)
     return None
+
+
+def _korean_name(name: str, after: str, only: bool) -> str:
+    """The name without its particle, or "" if the words are no name."""
+    if words.DENIED_AFTER.match(after) or len(name.split()) > 2 or "좋" in after[:4]:
+        return ""
+    bare = re.sub(r"(?<=\w\w)(?:으로|로|에서|에|을|를)$", "", name) if after.strip() else _trim(name)
+    gone_to = _GOING.match(after) or (name == f"{bare}에" and _GOING.search(after))
+    if words.KOREAN_PREDICATE.search(bare) or not (only or gone_to):
+        return ""
+    return re.sub(r"(?<=\w\w)(?:으로|로)?요$", "", bare)
+
+
+def _stands_as_name(name: str, before: str, after: str, only: bool) -> bool:
+    if words.DENIED_BEFORE.search(before):
+        return False
+    if _HEADING_FOR.search(before):
+        return name[0].isupper() or bool(re.search(r"go(?:ing)? to $", before))
+    if words.LEAD_IN.sub("", before.lstrip()).strip():
+        return False
+    ends = not _trim("x" + after)[1:].strip()
+    leads = name.istitle() and not name.endswith("ing") and re.match(r"\s+(?:with|for)\b", after)
+    return bool(leads) or (ends and only)
 
 
 def _whole_words(sentence: Sentence, spans: list[Span]) -> list[Span]:

@@ -9,7 +9,7 @@ from typing import cast, get_args
 
 from lineage.nodes.forms import Slot
 from lineage.nodes.reader import words
-from lineage.nodes.reader.sentence import Cue, Sentence, gap, overlap
+from lineage.nodes.reader.sentence import Cue, Sentence, gap, within
 from lineage.nodes.reader.vocabulary import Span, name_words, occurrences
 from lineage.nodes.values import Duration, Found, Kind, Scalar, find
 
@@ -39,11 +39,18 @@ def find_mentions(sentence: Sentence) -> list[Mention]:
             readings[name] = replace(earlier, alternatives=(*earlier.alternatives, found.value))
     ranked = sorted(merged, key=lambda key: (key[0][0] - key[0][1], key[1], key[0]))
     kept: list[Mention] = []
+    taken: set[int] = set()
     for span, loose in ranked:
-        if not any(overlap(span, other.span) for other in kept):
+        if taken.isdisjoint(range(*span)):
+            taken.update(range(*span))
             kept.append(Mention(span, merged[span, loose], loose))
     narrowed = (_narrow(sentence, mention) for mention in sorted(kept, key=lambda mention: mention.span))
     return [mention for mention in narrowed if mention.readings]
+
+
+def is_denied(sentence: Sentence, span: Span) -> bool:
+    before, after = sentence.before(span), sentence.after(span)
+    return bool(words.DENIED_BEFORE.search(before) or words.DENIED_AFTER.match(after))
 
 
 def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
@@ -125,9 +132,8 @@ def _nearest(sentence: Sentence, mention: Mention, cues: list[Cue], clause: Span
     names = set(mention.readings)
     near = [
         cue
-        for cue in cues
+        for cue in within(cues, clause)
         if cue.slots & names
-        and overlap(cue.span, clause)
         and gap(cue.span, mention.span) <= _NEAR
         and (len(cue.slots) == 1 or not mention.loose or cue.slots <= names)
     ]

@@ -1,8 +1,10 @@
 """An utterance laid out for reading: its clauses, and where it names the form's slots."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 
 from lineage.nodes.forms import Form
 from lineage.nodes.reader.vocabulary import Span, occurrences, vocabulary
@@ -23,6 +25,12 @@ def gap(one: Span, other: Span) -> int:
     return max(one[0] - other[1], other[0] - one[1], 0)
 
 
+def within(cues: list[Cue], span: Span) -> list[Cue]:
+    """Those of the cues, which are in order, that start inside the span."""
+    first, last = (bisect_left(cues, edge, key=lambda cue: cue.span[0]) for edge in span)
+    return cues[first:last]
+
+
 class Sentence:
     def __init__(self, text: str, form: Form, asked: Iterable[str], now: datetime) -> None:
         self.text = text.replace("’", "'")
@@ -40,14 +48,14 @@ class Sentence:
         return self.text[span[0] : span[1]]
 
     def _locate(self, phrases: Mapping[str, frozenset[str]]) -> list[Cue]:
-        return [
-            Cue(span, slots) for phrase, slots in phrases.items() for span in occurrences(phrase, self.text)
-        ]
+        found = [(span, slots) for each, slots in phrases.items() for span in occurrences(each, self.text)]
+        return [Cue(*pair) for pair in sorted(found, key=itemgetter(0))]
 
     def clause(self, span: Span) -> Span:
         """The clause around a span; several joined, if it crosses a comma as a date may."""
-        touched = [span, *(clause for clause in self.clauses if overlap(clause, span))]
-        return min(start for start, _ in touched), max(end for _, end in touched)
+        first = bisect_right(self.clauses, span[0], key=itemgetter(1))
+        touched = self.clauses[first : bisect_left(self.clauses, span[1], key=itemgetter(0))] or [span]
+        return min(span[0], touched[0][0]), max(span[1], touched[-1][1])
 
     def before(self, span: Span) -> str:
         return self.text[max(self.clause(span)[0], span[0] - 80) : span[0]]
@@ -57,7 +65,7 @@ class Sentence:
 
     def named(self, clause: Span) -> dict[str, Span]:
         """The slots that a clause names unmistakably, each with the longest words that do."""
-        cues = [cue for cue in self.cues if len(cue.slots) == 1 and overlap(cue.span, clause)]
+        cues = [cue for cue in within(self.cues, clause) if len(cue.slots) == 1]
         cues.sort(key=lambda cue: cue.span[1] - cue.span[0])
         return {name: cue.span for cue in cues for name in cue.slots}
 

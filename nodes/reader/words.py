@@ -44,7 +44,7 @@ NEGATION = _table(
 )
 AFFIRMATION = _table(
     r"yes|have|has|got|with|need|want|like|include|add|is|am|i'm|are|do|valid|true|please",
-    r"있|필요|원해|포함|해 ?[줘주]|맞|챙겼|네$",
+    r"있|필요|원해|포함|해 ?[줘주]|맞|챙겼|만들었|받았|네$",
 )
 UNSURE = _table(r"not sure|unsure|(?:don't|do not) know|no idea|whether|if", r"모르|몰라|글쎄|[있없]는지")
 DENIED_BEFORE = re.compile(
@@ -54,7 +54,8 @@ DENIED_BEFORE = re.compile(
     re.IGNORECASE,
 )
 DENIED_AFTER = re.compile(
-    rf"{PARTICLE}{{0,2}}\s*(?:말고|아니(?!면)|아닌|아냐|아닙|대신|빼|제외|싫|별로|없|필요 ?없|관심 ?없|안 |못 |취소)"
+    rf"(?:[가-힣]{{2}}(?=[은는이가]? ?(?:아니|아냐|말고)))?{PARTICLE}{{0,2}}\s*"
+    r"(?:말고|아니(?!면)|아닌|아냐|아닙|대신|빼|제외|싫|별로|없|필요 ?없|관심 ?없|안 |못 |취소)"
 )
 ANYTHING = _table(
     r"any(?:thing|where|time|one|body)?(?: \w+){0,2}? (?:is|are|will|would|works?)(?: be)?"
@@ -62,7 +63,8 @@ ANYTHING = _table(
     r"|whichever|either(?: one| is fine)?(?=\W*$)|no preferences?|no limit|up to you|dontcare"
     r"|(?:doesn't|does not|doesnt) (?:really )?matter|(?:don't|do not|dont) (?:really )?(?:care|mind)"
     r"|(?:don't|do not) have a preference",
-    r"아무 ?(?:거나|데나|때나|곳이나|나|래도)|상관 ?(?:없|이 없)|(?:어디|언제|뭐|얼마|누구)든|무관|제한 ?없",
+    r"아무 ?(?:거나|데나|때나|곳이나|나|래도)|상관 ?(?:없|이 없)"
+    r"|(?:어디|언제|뭐|얼마|누구)든|무관|제한 ?없",
 )
 FORGET = _table(r"forget|remove|clear|drop|delete|erase|scratch|unset", r"지워|지우|빼|삭제|취소|잊어|없던")
 CANCEL = _table(
@@ -134,6 +136,7 @@ CHATTER = _words(
     "later undecided unsure pardon much very love visit see get take book"
 )
 KOREAN_CHATTER = re.compile(
+    r"(?:아니|아닌|아냐|있|없|싫|중요|위주|중심|일정|동안|모시고|데리고|둘이|셋이|제일|가장|예정|다음|올해|내년).*|"
     r"(?:안녕|반가|반갑|고마|고맙|감사|글쎄|몰라|모르|뭐|무슨|잠깐|잠시만"
     r"|도와|미안|죄송|싶|계획|생각|추천|바꿔|바꿀|변경|부탁|주세|어디|언제"
     r"|가려|가고|가자|갈[래까게려거]|가볼|가보|가는|갑니|하려|하고|할[래까게]|해 ?줘|정했|좋|[ㄱ-ㅎㅏ-ㅣ]).*"

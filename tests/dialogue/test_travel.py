@@ -180,6 +180,36 @@ def test_replies_keep_the_language_and_say_what_was_understood(chat):
     assert "3 days" in chat.say("yes, that is right").text
 
 
+@pytest.mark.parametrize("text", ["해외여행 아니야", "해외여행은 아니고", "it's not an international trip"])
+def test_a_denial_is_no_assertion(chat, text):
+    assert chat.say(text).facts == {}
+    chat.edit({"hasTripKind": "international"})
+    assert chat.say(text).facts == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "destination"),
+    [
+        ("Food matters most", None),
+        ("With friends, nothing fancy", None),
+        ("Travelling with my wife", None),
+        ("Somewhere warm with friends", None),
+        ("맛집 위주로 가려고", None),
+        ("3박 4일 코스로 부탁해", None),
+        ("친구 세 명이랑 맛집 탐방", None),
+        ("Zzyzx with friends", "Zzyzx"),
+        ("Zzyzx, alone", "Zzyzx"),
+        ("port moresby please", "Port Moresby"),
+        ("엘도라도에 친구랑 가려고", "엘도라도"),
+        ("도쿄 말고 엘도라도", "엘도라도"),
+        ("엘도라도요", "엘도라도"),
+    ],
+)
+def test_leftover_words_are_a_place_only_where_a_name_would_stand(chat, text, destination):
+    heard = chat.say(text).facts.get("hasDestination")
+    assert (heard and heard.title()) == destination
+
+
 def test_no_preference_still_gives_a_plan(chat):
     reply = chat.edit(dict.fromkeys(chat.reply.missing, ANY))
     assert len(reply.plan) == 3 and "None" not in reply.text
