@@ -1,0 +1,25 @@
+"""The command line. Its modules import the kernel inside their commands, so that `--help` starts at once."""
+
+import click
+
+from lineage.cli import demo, moving, reading, running, talking, upkeep
+from lineage.cli.command import Sections
+
+main = Sections(
+    "lineage",
+    {
+        "Talk": [demo.demo, talking.chat, talking.say],
+        "Run": [running.edit, running.run, running.pin, running.unpin, running.reroll, running.resume],
+        "Look": [reading.show, reading.why, reading.graph, reading.log, reading.diff, upkeep.list_],
+        "Move through history": [moving.undo, moving.redo, moving.fork],
+        "Maintain": [upkeep.check, upkeep.verify, upkeep.delete, upkeep.gc, upkeep.export, upkeep.import_],
+    },
+    help="""Run language-model work that gets revised: an edit replays only what it reaches.
+
+    TARGET is a built-in dialogue such as travel, a form file, or file.py:attribute.
+    Start with `lineage demo`.
+    """,
+)
+click.version_option(package_name="execution-lineage")(main)
+
+__all__ = ["main"]

@@ -1,0 +1,102 @@
+"""What all commands share: their options, and how errors become messages and exit statuses."""
+
+from __future__ import annotations
+
+import functools
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lineage.cli.terminal import Terminal, reserved_stdout
+from lineage.errors import LineageError, suggest
+
+if TYPE_CHECKING:
+    from lineage.cli.invocation import Invocation
+
+Decorator = Callable[[Any], Any]
+INTERRUPTED, PIPE_CLOSED = 130, 141
+
+JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+STORE = click.option("--store", metavar="FOLDER", help="Default: $LINEAGE_STORE, else .lineage.")
+WORKSPACE = click.option("-w", "--workspace", metavar="NAME", help="Default: the target's name.")
+PLACE = [WORKSPACE, STORE]
+MODEL = [
+    click.option("--model", metavar="NAME", help="Supply the resource `model`."),
+    click.option("--base-url", metavar="URL", help="The model's server. Default: $OPENAI_BASE_URL."),
+]
+LIMITS = [
+    click.option(
+        "--max-calls", type=click.IntRange(0), metavar="N", help="Start no model call past N calls."
+    ),
+    click.option(
+        "--max-tokens", type=click.IntRange(0), metavar="N", help="Start no model call past N tokens."
+    ),
+]
+DRY_RUN = click.option("--dry-run", is_flag=True, help="List what would run. Change nothing.")
+TARGET = click.argument("target")
+_SHARED = ("as_json", "store", "workspace", "model", "base_url", "max_calls", "max_tokens")
+
+
+def words(usage: str) -> Decorator:
+    """The positional arguments of a command whose target is optional. See `Invocation.split`."""
+    return click.argument("words", nargs=-1, metavar=f"[TARGET] {usage}".strip())
+
+
+def command(*parameters: Decorator) -> Callable[[Callable[..., None]], click.Command]:
+    """Makes a command of `function(call, ...)`. The shared options go into `call`, the rest follow it."""
+
+    def declare(function: Callable[..., None]) -> click.Command:
+        @functools.wraps(function)
+        def callback(**given: Any) -> None:
+            shared = {name: given.pop(name) for name in _SHARED if name in given}
+            click.get_current_context().exit(_invoke(functools.partial(function, **given), shared))
+
+        for parameter in reversed([*parameters, JSON]):
+            parameter(callback)
+        return click.command(function.__name__.rstrip("_"))(callback)
+
+    return declare
+
+
+def _invoke(function: Callable[[Invocation], None], shared: dict[str, Any]) -> int:
+    try:
+        from lineage.cli.invocation import Invocation, Options
+
+        with reserved_stdout() as stdout, warnings.catch_warnings(), ExitStack() as cleanup:
+            call = Invocation(Options(**shared), Terminal(stdout), Terminal(sys.stderr), cleanup)
+            warnings.showwarning = lambda message, *_, **__: call.note(f"warning: {message}")
+            try:
+                function(call)
+            except LineageError as error:
+                call.result(call.fail(error))
+            return call.status
+    except KeyboardInterrupt:
+        click.echo("\nInterrupted. What had finished is kept.", err=True)
+        return INTERRUPTED
+    except BrokenPipeError:
+        return PIPE_CLOSED
+
+
+class Sections(click.Group):
+    """A group whose help lists its commands under headings."""
+
+    def __init__(self, name: str, sections: dict[str, list[click.Command]], help: str) -> None:
+        commands = [each for section in sections.values() for each in section]
+        super().__init__(name, commands, help=help, context_settings={"help_option_names": ["-h", "--help"]})
+        self._sections = sections
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in self._sections.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{each.name:7}", each.get_short_help_str(68)) for each in commands])
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self.commands and not args[0].startswith("-") and not ctx.resilient_parsing:
+            ctx.fail(f"There is no command {args[0]!r}.{suggest(args[0], self.commands)}")
+        return super().resolve_command(ctx, args)

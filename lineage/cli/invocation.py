@@ -1,0 +1,147 @@
+"""One call of one command: where it prints, and which workspace it means."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lineage.cli import reports
+from lineage.cli.progress import Progress
+from lineage.cli.targets import Target, load_target, looks_like_target, place_of
+from lineage.cli.terminal import Styled, Terminal, repaired
+from lineage.errors import DefinitionError, InputError, LimitReached, LineageError, RunFailed, suggest
+from lineage.history.timeline import Timeline
+from lineage.run import view_of
+from lineage.store.connect import connect
+from lineage.store.store import Store
+from lineage.views.runs import Data, run_data
+
+if TYPE_CHECKING:
+    from lineage.pipelines import Conversation
+    from lineage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Options:
+    as_json: bool = False
+    store: str | None = None
+    workspace: str | None = None
+    model: str | None = None
+    base_url: str | None = None
+    max_calls: int | None = None
+    max_tokens: int | None = None
+
+
+class Invocation:
+    def __init__(self, options: Options, out: Terminal, err: Terminal, cleanup: ExitStack) -> None:
+        self.options = options
+        self.out = out
+        self.status = 0
+        self.progress = cleanup.enter_context(Progress(err))
+        self.workspace_name = options.workspace and repaired(options.workspace)
+        self.limits: Data = {"max_calls": options.max_calls, "max_tokens": options.max_tokens}
+        self._err = err
+        self._cleanup = cleanup
+
+    def result(self, data: Any, render: Callable[[Terminal, Any], None] | str | None = None) -> None:
+        """Print the command's outcome: as JSON, or else as a sentence or through `render`."""
+        self.progress.clear()
+        if self.options.as_json:
+            self.out.json(data)
+        elif isinstance(render, str):
+            self.out.line(render)
+        elif render:
+            render(self.out, data)
+
+    def note(self, text: str) -> None:
+        with self.progress.paused():
+            self._err.line(Styled(" ".join(text.split()), "dim"))
+
+    def fail(self, error: LineageError) -> Data:
+        """Report an error and set the exit status. Returns it as data, with what its run had finished."""
+        self.progress.clear()
+        self.status = 2 if isinstance(error, InputError | DefinitionError) else 1
+        message, data = str(error), {}
+        if isinstance(error, RunFailed | LimitReached) and error.run:
+            data = run_data(view_of(error.run))
+            if not self.options.as_json:
+                reports.run_report(self.out, data)
+        if isinstance(error, RunFailed):
+            place = error.__cause__ and place_of(error.__cause__)
+            message += f" ({place})" if place else ""
+            message += (
+                "\nWhat finished is kept: `lineage resume` tries again, `lineage undo` discards the edit."
+            )
+        elif "needs the resource 'model'" in message:
+            message = message.partition(" Hand it over")[0] + " Name one with --model."
+        self._err.line(Styled("error: ", "failed"), message)
+        return {**data, "error": message}
+
+    def open(self, target: Target) -> tuple[Workspace, Conversation | None]:
+        """The workspace to run in, and for a dialogue its conversation."""
+        name = target.name if self.workspace_name is None else self.workspace_name
+        given: Data = {"store": self.options.store, "resources": self.resources()}
+        given["on_event"] = self.progress.on_event if self._err.is_interactive else None
+        if target.dialogue is None:
+            return self._cleanup.enter_context(target.pipeline.open(name, **given)), None
+        conversation = self._cleanup.enter_context(target.dialogue.open(name, **given))
+        return conversation.workspace, conversation
+
+    def resources(self) -> Data:
+        if self.options.model is None:
+            if self.options.base_url is not None:
+                raise InputError("--base-url needs --model, the name of a model on that server.")
+            return {}
+        from lineage.model import Model
+
+        return {"model": Model(self.options.model, base_url=self.options.base_url)}
+
+    @cached_property
+    def store(self) -> Store:
+        store = connect(self.options.store)
+        self._cleanup.callback(store.backend.detach)
+        return store
+
+    def split(self, words: Sequence[str], least: int = 0, most: int = 0) -> tuple[Target | None, list[str]]:
+        """Tell an optional target from the command's own arguments, of which it takes `least` to `most`."""
+        if not least <= len(words) <= most + 1:
+            context = click.get_current_context()
+            usage = " ".join([context.command_path, *context.command.collect_usage_pieces(context)])
+            raise InputError(f"Too {'few' if len(words) < least else 'many'} arguments. Usage: {usage}")
+        has_target = len(words) > most or (
+            len(words) > least and looks_like_target(words[0]) and not self._is_node(words[0])
+        )
+        return (load_target(words[0]), list(words[1:])) if has_target else (None, list(words))
+
+    def timeline(self, target: Target | None) -> Timeline:
+        """An existing workspace: the one named, else the target's, else the only one."""
+        pipeline = target.name if target else None
+        name = self.workspace_name
+        if name is None:
+            names = [ref.name for ref in self.store.refs() if pipeline in (None, ref.pipeline)]
+            name = names[0] if len(names) == 1 else pipeline if pipeline in names else None
+            if name is None and names:
+                raise InputError(f"Say which workspace, with -w: {reports.folded(names)}.")
+            if name is None:
+                owner = f" of {pipeline!r}" if pipeline else ""
+                raise InputError(f"The store {self.store.backend.label} has no workspace{owner} yet.")
+        timeline = Timeline(self.store, name, pipeline)
+        if timeline.ref() is None:
+            hint = suggest(name, (ref.name for ref in self.store.refs()))
+            raise InputError(f"The store {self.store.backend.label} has no workspace {name!r}.{hint}")
+        self.workspace_name = name
+        return timeline
+
+    def _is_node(self, word: str) -> bool:
+        """A node that shares its name with a built-in target is meant, when the workspace has one."""
+        name = self.workspace_name
+        with suppress(LineageError):
+            refs = [ref for ref in self.store.refs() if name in (None, ref.name)]
+            if len(refs) == 1 and refs[0].pipeline != word:
+                return word in (Timeline(self.store, refs[0].name).head() or ())
+        return False

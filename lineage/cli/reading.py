@@ -1,0 +1,236 @@
+"""The commands that only read."""
+
+from __future__ import annotations
+
+import json
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lineage.cli import reports
+from lineage.cli.command import PLACE, command, words
+from lineage.cli.terminal import Styled, Terminal, repaired
+from lineage.errors import InputError
+
+if TYPE_CHECKING:
+    from lineage.cli.invocation import Invocation
+    from lineage.history.timeline import Timeline
+    from lineage.history.view import RunView
+
+Words = tuple[str, ...]
+_RUN = click.option(
+    "--run", metavar="ID", help="The start of a run's id, or `unfinished`. Default: the head."
+)
+_TRACE = click.option(
+    "--trace", is_flag=True, help="Add what it read, its cost, and its prompts and replies."
+)
+_FORMAT = click.option("--format", "form", type=click.Choice(["tree", "mermaid", "dot"]), default="tree")
+
+
+@command(words("[NAME]"), *PLACE, _RUN, _TRACE)
+def show(call: Invocation, words: Words, run: str | None, trace: bool) -> None:
+    """Print one value, or an overview of the workspace."""
+    from lineage.history.diff import text_of
+    from lineage.views.runs import all_names, node_data, run_data, values_data
+
+    view, name = _subject(call, words, run)
+    if name is not None:
+        data = node_data(view, name, trace=trace)
+        if not trace and not call.options.as_json:
+            view.digest(name)  # raises, with the reason, when there is no value
+        call.result(data, _trace if trace else text_of(view, name).removesuffix("\n"))
+    elif trace:
+        call.result([node_data(view, each, trace=True) for each in view.listed()], _traces)
+    else:
+        data = run_data(view) | {
+            "workspace": call.workspace_name,
+            "values": values_data(view, all_names(view)),
+        }
+        call.result(data, lambda out, data: _overview(out, data, view))
+
+
+@command(words("[NAME]"), *PLACE, _RUN)
+def why(call: Invocation, words: Words, run: str | None) -> None:
+    """Say why a node ran, or did not. With no name, every node."""
+    from lineage.history import explain
+
+    view, name = _subject(call, words, run)
+    reasons = {each: explain.why(view, each) for each in (view.listed() if name is None else [name])}
+    data = {"run": view.id} | ({"why": reasons} if name is None else {"name": name, "why": reasons[name]})
+    call.result(data, "\n".join(reasons.values()))
+
+
+@command(words(""), *PLACE, _RUN, _FORMAT)
+def graph(call: Invocation, words: Words, run: str | None, form: str) -> None:
+    """Draw the graph, with what the last run did."""
+    from lineage.cli.tree import draw_tree
+    from lineage.views.diagrams import dot, graph_data, mermaid
+
+    target, _ = call.split(words)
+    view = None
+    if target is None or run or call.workspace_name:
+        view = _view(call, call.timeline(target), run)
+    elif (names := [ref.name for ref in call.store.refs() if ref.pipeline == target.name]) and (
+        len(names) == 1 or target.name in names
+    ):
+        view = call.timeline(target).head()
+    data = graph_data(target.graph() if target and not run else None, view)
+    call.result(data, draw_tree if form == "tree" else {"mermaid": mermaid, "dot": dot}[form](data))
+
+
+@command(words(""), *PLACE)
+def log(call: Invocation, words: Words) -> None:
+    """List the workspace's runs, oldest first."""
+    from lineage.views.history import log_data
+
+    ref = call.timeline(call.split(words)[0]).ref()
+    assert ref is not None
+    call.result(log_data(call.store, ref), _log)
+    if ref.pending:
+        call.note(
+            f"Unfinished: {ref.pending.action}. `lineage resume` finishes it, `lineage undo` discards it."
+        )
+
+
+@command(
+    words("[NAME]"),
+    *PLACE,
+    click.option("--from", "old", metavar="ID", help="Default: the run that the newer one was built on."),
+    click.option("--to", "new", metavar="ID", help="Default: the head."),
+)
+def diff(call: Invocation, words: Words, old: str | None, new: str | None) -> None:
+    """Show, word by word, what changed between two runs."""
+    from lineage.history.view import RunView
+    from lineage.views.history import diff_data
+
+    target, names = call.split(words, most=1)
+    timeline = call.timeline(target)
+    after = _view(call, timeline, new)
+    if old is None:
+        old = call.store.header(after.id).parent if after.id else getattr(timeline.ref(), "head", None)
+    before = RunView.empty(call.store) if old is None else _view(call, timeline, old)
+    call.result(diff_data(before, after, *map(repaired, names)), _diff)
+
+
+def _subject(call: Invocation, words: Words, run: str | None) -> tuple[RunView, str | None]:
+    target, names = call.split(words, most=1)
+    timeline, name = call.timeline(target), repaired(names[0]) if names else None
+    unfinished = timeline.unfinished() if name and not run else None
+    if name and unfinished and name in unfinished and unfinished.status(name) == "failed":
+        call.note("This is from the unfinished run.")
+        return unfinished, name
+    return _view(call, timeline, run), name
+
+
+def _view(call: Invocation, timeline: Timeline, run: str | None) -> RunView:
+    if run not in (None, "unfinished"):
+        return timeline.find(str(run))
+    head, unfinished = timeline.head(), timeline.unfinished()
+    view = unfinished if run else head or unfinished
+    if view is None:
+        raise InputError(f"Workspace {timeline.name!r} has no {'unfinished ' if run else ''}run.")
+    if unfinished and not run:
+        shown = "This is the last whole run; `--run unfinished` has the later one." if head else ""
+        call.note(f"Workspace {timeline.name!r} has an unfinished run. {shown}")
+    return view
+
+
+def local_time(at: str) -> str:
+    return datetime.fromisoformat(at).astimezone().strftime("%Y-%m-%d %H:%M:%S")
+
+
+def _overview(out: Terminal, data: dict[str, Any], view: RunView) -> None:
+    from lineage.views.runs import all_names
+
+    out.line(Styled(data["workspace"], "bold"), Styled(f" · {reports.run_summary(data)}", "dim"))
+    rows = []
+    for name in all_names(view):
+        status = "input" if name in view.outline.inputs else view.status(name)
+        status = "conflict" if name in data["conflicts"] else status
+        value = data["values"].get(name, "")
+        text = (
+            " ".join(value[:500].split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        )
+        rows.append([Styled(name, None), Styled(status, status), Styled(text[:500], "dim")])
+    reports.table(out, rows, indent="  ", wrap=False)
+
+
+def _traces(out: Terminal, nodes: list[dict[str, Any]]) -> None:
+    for node in nodes:
+        _trace(out, node)
+        out.line()
+
+
+def _trace(out: Terminal, node: dict[str, Any]) -> None:
+    out.line(Styled(node["why"], "bold"))
+    facts = {
+        "identity": node["identity"],
+        "digest": node["digest"],
+        "reads": ", ".join(node["reads"].values()),
+        "cost": f"{node['seconds']:.2f}s, {reports.usage_text(node['usage'])}",
+    }
+    reports.table(out, [[Styled(k, "dim"), Styled(v, None)] for k, v in facts.items() if v], indent="  ")
+    for number, call in enumerate(node["trace"], 1):
+        out.line(
+            Styled(f"call {number} of {call['node']}", "bold"), Styled(f" {call.get('model') or ''}", "dim")
+        )
+        for message in call["prompt"] if isinstance(call["prompt"], list) else [call["prompt"]]:
+            is_message = isinstance(message, dict) and "content" in message
+            _block(
+                out,
+                *((message.get("role", "prompt"), message["content"]) if is_message else ("prompt", message)),
+            )
+        for key in ("reply", "error"):
+            if call.get(key):
+                _block(out, key, call[key])
+    if node["digest"]:
+        _block(out, "value", node["value"])
+
+
+def _block(out: Terminal, title: object, content: object) -> None:
+    text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False, indent=2)
+    out.line(Styled(f"  {title}", "dim"), "\n    ", text.replace("\n", "\n    "))
+
+
+def _log(out: Terminal, runs: list[dict[str, Any]]) -> None:
+    rows = [
+        [
+            Styled(run["run"][:8], "executed"),
+            Styled(local_time(run["at"]), "dim"),
+            Styled("head" if run["head"] else "undone" if run["undone"] else "", "bold"),
+            Styled(
+                f"{run['action']} · {len(run['executed']):,} replayed · {reports.usage_text(run['usage'])}",
+                None,
+            ),
+        ]
+        for run in runs
+    ]
+    reports.table(out, rows)
+
+
+def _diff(out: Terminal, data: dict[str, Any]) -> None:
+    out.line(Styled(f"from {(data['old'] or 'nothing')[:8]} to {(data['new'] or 'pending')[:8]}\n", "dim"))
+    for name, change in data["changed"].items():
+        out.line(Styled(name, "bold"), Styled(f"  churn {change['churn']:.0%}", "dim"))
+        lines = change["text"].rstrip("\n").split("\n")
+        near = _near_changes(lines)
+        for index, line in enumerate(lines):
+            if index in near:
+                out.line("  ", line)
+            elif index == 0 or index - 1 in near:
+                out.line(Styled("  …", "dim"))
+        out.line()
+    out.line(Styled(f"unchanged: {reports.folded(data['unchanged']) or 'nothing'}", "dim"))
+
+
+def _near_changes(lines: list[str]) -> set[int]:
+    """The lines that have a marked change, or lie inside one, with two on either side."""
+    near: set[int] = set()
+    is_open = False
+    for index, line in enumerate(lines):
+        opened, closed = (max(map(line.rfind, marks)) for marks in (("[-", "{+"), ("-]", "+}")))
+        if is_open or opened >= 0:
+            near.update(range(index - 2, index + 3))
+        is_open = opened > closed or (is_open and closed < 0)
+    return near

@@ -1,0 +1,140 @@
+"""The data of `lineage.views`, laid out for a terminal."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from lineage.cli.terminal import Styled, Terminal, clipped, one_line, padded, width, wrapped
+
+Data = dict[str, Any]
+_MOST_NAMED = 8
+_WIDEST_NAME = 28
+_LEAD = re.compile(r"ran because |was reused: |failed: |is pinned, and in conflict: ")
+# A dialogue's reasons name the wiring of its steps. At a glance they are put as its author wrote them.
+_IN_A_DIALOGUE = {
+    r"\b(completeness|accumulate)\.(definite|values)\b": "facts",
+    r"it is no longer skipped \(before, completeness\.complete is not true\)": "the form became complete",
+    r"it is no longer skipped \(before, completeness\.incomplete is not true\)": "there is something to ask",
+    r"\bparse changed": "the log of turns and edits changed",
+}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def folded(names: Sequence[str]) -> str:
+    """A short list as it is. In a long one the items of a fan-out are counted, and the tail cut."""
+    if len(names) <= _MOST_NAMED:
+        return ", ".join(names)
+    groups = list(_by_node(names).values())
+    labels = [_group_label(group) for group in groups[:_MOST_NAMED]]
+    rest = sum(map(len, groups[_MOST_NAMED:]))
+    return ", ".join(labels) + (f" and {rest:,} more" if rest else "")
+
+
+def usage_text(usage: Data) -> str:
+    if not usage["calls"]:
+        return "no model calls"
+    tokens = f"{counted(usage['input_tokens'], 'token')} in, {usage['output_tokens']:,} out"
+    return f"{counted(usage['calls'], 'model call')}, {tokens}"
+
+
+def table(out: Terminal, rows: Sequence[Sequence[Styled]], *, indent: str = "", wrap: bool = True) -> None:
+    """Aligned columns. The last cell of a row takes the remaining width, and wraps or is cut."""
+    texts = [[one_line(cell.text) for cell in row] for row in rows]
+    widths = [
+        min(max(width(row[column]) for row in texts if column < len(row) - 1), _WIDEST_NAME) + 2
+        for column in range(max(map(len, texts), default=1) - 1)
+    ]
+    for row, (*lead, last) in zip(rows, texts, strict=True):
+        lead = [padded(text + "  ", cells) for text, cells in zip(lead, widths, strict=False)]
+        used = len(indent) + sum(map(width, lead))
+        room = max(out.columns - used - 1, 24)
+        first, *more = wrapped(last, room) if wrap else [clipped(last, room)]
+        cells = [Styled(text, cell.style) for text, cell in zip([*lead, first], row, strict=True)]
+        while len(cells) > 1 and not cells[-1].text.strip():
+            cells.pop()
+        out.line(indent, *cells[:-1], Styled(cells[-1].text.rstrip(), cells[-1].style))
+        for line in more:
+            out.line(" " * used, Styled(line, row[-1].style))
+
+
+def run_report(out: Terminal, data: Data) -> None:
+    """At a glance: what replayed and why, what was preserved, and what it cost."""
+    restored = set(data["restored"])
+    preserved = [name for name in data["reused"] if name not in restored]
+    rows = [
+        *_explained("replayed", "executed", data["executed"], data["why"]),
+        *_explained("restored", "restored", data["restored"], data["why"]),
+        *_listed("preserved", "reused", preserved),
+        *_listed("pinned", "pinned", data["pinned"]),
+        *_listed("skipped", "skipped", data["skipped"]),
+        *_explained("failed", "failed", data["failed"], data["why"]),
+        *_explained("conflict", "failed", data["conflicts"], data["why"]),
+    ]
+    table(out, rows, indent="  ")
+    out.line(Styled(f"  {run_summary(data)}", "dim"))
+
+
+def run_summary(data: Data) -> str:
+    counts = f"{len(data['executed']):,} replayed, {len(data['reused']):,} reused"
+    name = f"run {data['run'][:8]}" if data["run"] else "no finished run"
+    return f"{name} · {counts} · {usage_text(data['usage'])}"
+
+
+def reply_report(out: Terminal, data: Data) -> None:
+    out.line(data["text"], "\n")
+    turn_report(out, data)
+
+
+def turn_report(out: Terminal, data: Data) -> None:
+    why = data["why"]
+    for pattern, plain in _IN_A_DIALOGUE.items():
+        why = {name: re.sub(pattern, plain, reason) for name, reason in why.items()}
+    run_report(out, data | {"why": why})
+
+
+def preview_report(out: Terminal, data: Data) -> None:
+    rows = [*_listed("will run", "executed", data["will_run"]), *_listed("may run", "dim", data["may_run"])]
+    table(out, rows, indent="  ")
+    out.line(Styled(f"  Dry run: nothing was changed{'' if rows else ', and nothing would run'}.", "dim"))
+
+
+def _listed(title: str, style: str, names: Sequence[str]) -> list[list[Styled]]:
+    return [[Styled(title, style), Styled(folded(names), None)]] if names else []
+
+
+def _explained(title: str, style: str, names: Sequence[str], why: Data) -> list[list[Styled]]:
+    """A row for each name, or in a long list for each node, with its first item's reason."""
+    groups = [[name] for name in names] if len(names) <= _MOST_NAMED else list(_by_node(names).values())
+    rows = []
+    for group in groups[:_MOST_NAMED]:
+        reasons = list(dict.fromkeys(_short_reason(name, why[name]) for name in group))
+        reason = reasons[0] + (", …" if len(reasons) > 1 else "")
+        rows.append(
+            [Styled("" if rows else title, style), Styled(_group_label(group), "bold"), Styled(reason, "dim")]
+        )
+    if rest := sum(map(len, groups[_MOST_NAMED:])):
+        rows.append([Styled("", None), Styled(f"and {rest:,} more; `lineage why` lists them all", "dim")])
+    return rows
+
+
+def _short_reason(name: str, sentence: str) -> str:
+    reason = sentence.removeprefix(f"{name} ").removesuffix(".")
+    reason = reason.replace(", but the store had its result for that", "; found in the store")
+    lead = _LEAD.match(reason)
+    return clipped(reason[lead.end() :] if lead else reason, 300)
+
+
+def _by_node(names: Sequence[str]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(name.partition("[")[0], []).append(name)
+    return groups
+
+
+def _group_label(group: list[str]) -> str:
+    return group[0] if len(group) == 1 else f"{group[0].partition('[')[0]} ({len(group):,} items)"

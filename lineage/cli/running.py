@@ -1,0 +1,163 @@
+"""The commands that replay."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lineage.cli import reports
+from lineage.cli.command import DRY_RUN, LIMITS, MODEL, PLACE, TARGET, command
+from lineage.cli.terminal import Styled, repaired
+from lineage.errors import InputError
+
+if TYPE_CHECKING:
+    from lineage.cli.invocation import Invocation
+    from lineage.cli.targets import Target
+    from lineage.pipelines import Conversation
+    from lineage.run import Run
+
+_EDITS = [
+    click.argument("edits", nargs=-1, metavar="[NAME=VALUE]..."),
+    click.option(
+        "--unset", multiple=True, metavar="NAME", help="Delete a key, reset a field or clear a fact."
+    ),
+    click.option("--task", metavar="NAME", help="The form's task, if it has several."),
+]
+_NODE = click.argument("node")
+_MOST_RESULTS, _MOST_LINES = 3, 30
+
+
+@command(TARGET, *_EDITS, *PLACE, *MODEL, *LIMITS, DRY_RUN)
+def edit(call: Invocation, **given: Any) -> None:
+    """Change facts or inputs, and replay what that reaches.
+
+    A fact is given in words, as in hasBudget="2000 dollars". NAME=@FILE reads a text file.
+    """
+    if not (given["edits"] or given["unset"]):
+        raise InputError("Give at least one edit: NAME=VALUE, NAME=@FILE or --unset NAME.")
+    _replay(call, **given)
+
+
+@command(TARGET, *_EDITS, *PLACE, *MODEL, *LIMITS, DRY_RUN)
+def run(call: Invocation, **given: Any) -> None:
+    """Run a pipeline, with any edits to its inputs.
+
+    A value is read as its declared type: text stays text, and a structure is JSON.
+    NAME=@FILE reads a text file.
+    """
+    _replay(call, **given)
+
+
+@command(TARGET, _NODE, click.argument("value", required=False), *PLACE, *MODEL, DRY_RUN)
+def pin(call: Invocation, target: str, node: str, value: str | None, dry_run: bool) -> None:
+    """Replace a node's result with your own.
+
+    Give NODE VALUE or NODE=VALUE. The value is read as the node's type; @FILE reads a text file.
+    """
+    if value is None:
+        node, equals, value = node.partition("=")
+        if not equals:
+            raise InputError(f"Give the value to pin, as in {node}=VALUE or {node}=@FILE.")
+    _by_hand(call, target, "pin", node, dry_run, value)
+
+
+@command(TARGET, _NODE, *PLACE, *MODEL, DRY_RUN)
+def unpin(call: Invocation, target: str, node: str, dry_run: bool) -> None:
+    """Remove a pin, and go back to the node's own result."""
+    _by_hand(call, target, "unpin", node, dry_run)
+
+
+@command(TARGET, _NODE, *PLACE, *MODEL, DRY_RUN)
+def reroll(call: Invocation, target: str, node: str, dry_run: bool) -> None:
+    """Take a fresh sample of a node."""
+    _by_hand(call, target, "reroll", node, dry_run)
+
+
+@command(TARGET, *PLACE, *MODEL, *LIMITS)
+def resume(call: Invocation, target: str) -> None:
+    """Finish a run that failed, was stopped or reached a limit."""
+    workspace, conversation = call.open(_load(target))
+    _report(call, workspace.resume(**call.limits), conversation)
+
+
+def _load(target: str) -> Target:
+    from lineage.cli.targets import load_target
+
+    return load_target(target)
+
+
+def _replay(
+    call: Invocation,
+    target: str,
+    edits: tuple[str, ...],
+    unset: tuple[str, ...],
+    task: str | None,
+    dry_run: bool,
+) -> None:
+    from lineage.cli.assignments import fact_edits, pipeline_edits
+    from lineage.views.runs import reply_data
+
+    loaded = _load(target)
+    workspace, conversation = call.open(loaded)
+    if conversation and loaded.dialogue and (edits or unset or task):
+        facts = fact_edits(loaded.dialogue.form, edits, unset)
+        if dry_run:
+            call.result(asdict(conversation.preview_edit(facts, task)), reports.preview_report)
+        else:
+            call.result(reply_data(conversation.edit(facts, task, **call.limits)), reports.reply_report)
+        return
+    if task:
+        raise InputError(f"--task is for dialogues, and {target} is a pipeline.")
+    changes = pipeline_edits(loaded.graph(), edits, unset)
+    if dry_run:
+        call.result(asdict(workspace.preview(changes)), reports.preview_report)
+    else:
+        _report(call, workspace.run(changes, **call.limits), conversation)
+
+
+def _by_hand(
+    call: Invocation, target: str, action: str, node: str, dry_run: bool, text: str | None = None
+) -> None:
+    from lineage.cli.assignments import text_of, typed
+    from lineage.engine.edits import Request
+    from lineage.workspace import preview_request
+
+    loaded, node = _load(target), repaired(node)
+    workspace, conversation = call.open(loaded)
+    values = []
+    if text is not None:
+        known = loaded.graph().nodes.get(node.partition("[")[0])
+        values.append(typed(node, text_of(text), known.result.annotation if known else str))
+    if dry_run:
+        preview = preview_request(workspace, Request(action, None, node, *values))
+        call.result(asdict(preview), reports.preview_report)
+    else:
+        _report(call, getattr(workspace, action)(node, *values), conversation)
+
+
+def _report(call: Invocation, run: Run, conversation: Conversation | None) -> None:
+    from lineage.data.rendering import as_text
+    from lineage.run import view_of
+    from lineage.views.runs import final_names, reply_data, run_data, values_data
+
+    view = view_of(run)
+    if conversation:
+        call.result(reply_data(conversation.reply) | run_data(view), reports.reply_report)
+        return
+    finals = final_names(view)
+    if call.options.as_json:
+        call.result(run_data(view) | {"results": values_data(view, finals)})
+        return
+    call.progress.clear()
+    for name in finals[-_MOST_RESULTS:]:
+        lines = as_text(view.tree(name)).rstrip("\n").split("\n")
+        call.out.line(Styled(name, "bold"))
+        call.out.line("\n".join(lines[:_MOST_LINES]))
+        if hidden := lines[_MOST_LINES:]:
+            call.out.line(
+                Styled(f"… {reports.counted(len(hidden), 'more line')}: lineage show {name}", "dim")
+            )
+        call.out.line()
+    reports.run_report(call.out, run_data(view))

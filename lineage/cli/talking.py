@@ -1,0 +1,133 @@
+"""The commands that take turns in a conversation."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lineage.cli import reports
+from lineage.cli.command import LIMITS, MODEL, PLACE, TARGET, command
+from lineage.cli.terminal import Styled, repaired
+from lineage.errors import InputError, LineageError
+
+if TYPE_CHECKING:
+    from lineage.cli.invocation import Invocation
+    from lineage.nodes import Form
+    from lineage.pipelines import Conversation
+
+_TURN = [
+    click.option("--at", metavar="TIME", help="When it was said, in ISO 8601. Default: now."),
+    click.option("--task", metavar="NAME", help="The form's task, if it has several."),
+]
+_CHAT_HELP = "/edit NAME=VALUE changes a fact, /undo takes a step back, /quit or Ctrl-D leaves."
+
+
+@command(TARGET, click.argument("text", nargs=-1, required=True), *PLACE, *_TURN, *MODEL, *LIMITS)
+def say(call: Invocation, target: str, text: tuple[str, ...], **turn: Any) -> None:
+    """Take one turn in a conversation."""
+    from lineage.views.runs import reply_data
+
+    conversation, _ = _open(call, target)
+    reply = conversation.say(repaired(" ".join(text)), **turn, **call.limits)
+    call.result(reply_data(reply), reports.reply_report)
+
+
+@command(TARGET, *PLACE, *_TURN, *MODEL, *LIMITS)
+def chat(call: Invocation, target: str, **turn: Any) -> None:
+    """Hold a conversation: typed, or piped with one utterance a line.
+
+    /edit NAME=VALUE changes a fact, /undo takes a step back, and /quit leaves.
+    """
+    conversation, form = _open(call, target)
+    is_typed, is_shown = sys.stdin.isatty(), not call.options.as_json
+    if is_typed:
+        call.note(_CHAT_HELP)
+    if is_shown:
+        call.out.line(conversation.reply.text, "\n")
+    replies = []
+    for line in filter(None, map(str.strip, _typed_lines() if is_typed else _piped_lines())):
+        if line in ("/quit", "/exit"):
+            break
+        if is_shown and not is_typed:
+            call.out.line(Styled(f"> {line}", "bold"))
+        try:
+            replies.append(_take(call, conversation, form, line, turn))
+        except LineageError as error:
+            replies.append(call.fail(error))
+    call.result(replies)
+    if is_typed:
+        call.status = 0  # whoever was typing has seen each error, and gone on
+
+
+def _open(call: Invocation, target: str) -> tuple[Conversation, Form]:
+    from lineage.cli.targets import load_target
+
+    loaded = load_target(target)
+    _, conversation = call.open(loaded)
+    if conversation is None or loaded.dialogue is None:
+        raise InputError(f"{target} is a pipeline, not a dialogue. Use `lineage run {target}`.")
+    return conversation, loaded.dialogue.form
+
+
+def _take(call: Invocation, conversation: Conversation, form: Form, line: str, turn: dict[str, Any]) -> Any:
+    from lineage.cli.assignments import fact_edits
+    from lineage.run import view_of
+    from lineage.views.runs import reply_data, run_data
+
+    word, _, rest = line.partition(" ")
+    if word == "/help":
+        call.note(_CHAT_HELP)
+        return reply_data(conversation.reply)
+    if word == "/undo":
+        undone = run_data(view_of(conversation.workspace.undo()))
+        data = reply_data(conversation.reply) | undone
+    elif word == "/edit":
+        data = reply_data(conversation.edit(fact_edits(form, _assignments(rest), ()), **call.limits))
+    else:
+        data = reply_data(conversation.say(line, **turn, **call.limits))
+    call.progress.clear()
+    if not call.options.as_json:
+        if word == "/edit" or data["restored"] or data["conflicts"]:
+            reports.reply_report(call.out, data)
+        else:
+            call.out.line(data["text"], "\n", Styled(f"  {reports.run_summary(data)}", "dim"))
+        call.out.line()
+    return data
+
+
+def _assignments(text: str) -> list[str]:
+    """One assignment needs no quotes: `/edit hasDuration=5 days`."""
+    if text.count("=") <= 1 and '"' not in text:
+        return [text.strip()]
+    try:
+        return shlex.split(text)
+    except ValueError as problem:
+        raise InputError(f"/edit: {problem}.") from None
+
+
+def _typed_lines() -> Iterator[str]:
+    with suppress(ImportError):
+        import readline  # noqa: F401  (gives `input` line editing that knows how wide Korean is)
+    with suppress(EOFError):
+        while True:
+            yield repaired(input("> "))
+    click.echo(err=True)
+
+
+def _piped_lines() -> Iterator[str]:
+    """UTF-8 whatever the locale, or UTF-16 with its mark. Lines come as they arrive."""
+    stream: Any = sys.stdin.buffer
+    buffered = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
+    is_wide = buffered.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    text = io.TextIOWrapper(buffered, "utf-16" if is_wide else "utf-8", errors="replace")
+    for number, line in enumerate(text, 1):
+        if "\ufffd" in line or "\0" in line:
+            raise InputError(f"Line {number} of the input is not UTF-8 text. The lines before it were taken.")
+        yield line.lstrip("\ufeff")

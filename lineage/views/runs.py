@@ -1,0 +1,84 @@
+"""What one run did, and what it holds."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from lineage.data.paths import address_text
+from lineage.data.rendering import jsonable
+from lineage.history import explain
+from lineage.history.identity import identity
+from lineage.history.view import RunView
+from lineage.run import view_of
+from lineage.store.records import Cost
+from lineage.usage import total
+
+if TYPE_CHECKING:
+    from lineage.pipelines import Reply
+
+Data = dict[str, Any]
+STATUSES = ("executed", "reused", "skipped", "pinned", "failed")
+
+
+def run_data(view: RunView | None) -> Data:
+    """`why` covers what ran, failed, was restored or is in conflict. `None` stands for no run yet."""
+    if view is None:
+        empty: Data = {key: [] for key in (*STATUSES, "restored", "conflicts")}
+        return {"run": None, **empty, "why": {}, "usage": asdict(total())}
+    data: Data = {"run": view.id, **{status: list(view.by_status.get(status, ())) for status in STATUSES}}
+    data |= {"restored": _restored(view), "conflicts": list(view.conflicts)}
+    notable = [name for key in ("executed", "restored", "failed", "conflicts") for name in data[key]]
+    data["why"] = {name: explain.why(view, name) for name in notable}
+    return data | {"usage": asdict(total(*view.spent.values()))}
+
+
+def reply_data(reply: Reply) -> Data:
+    return reply.model_dump(mode="json") | run_data(reply.run and view_of(reply.run))
+
+
+def _restored(view: RunView) -> list[str]:
+    """The reused nodes that read something new, and whose result for it was in the store."""
+    earlier = {record.key for _, record in view.before.items()}
+    return [name for name in view.by_status.get("reused", ()) if view.record(name).key not in earlier]
+
+
+def has_value(view: RunView, name: str) -> bool:
+    return name in view and view.record(name).digest is not None
+
+
+def final_names(view: RunView) -> list[str]:
+    """The nodes that have a value and that nothing reads."""
+    read = {parent for parents in view.outline.parents.values() for parent in parents}
+    return [name for name in view.outline.parents if name not in read and has_value(view, name)]
+
+
+def all_names(view: RunView) -> list[str]:
+    """The inputs, then the nodes, with a fan-out listed by its items."""
+    return [*(name for name in view.outline.inputs if name in view), *view.listed()]
+
+
+def values_data(view: RunView, names: list[str]) -> Data:
+    return {name: jsonable(view.tree(name)) for name in names if has_value(view, name)}
+
+
+def node_data(view: RunView, name: str, *, trace: bool = False) -> Data:
+    """One input, node or item. The cost is what making it took, in whichever run that was."""
+    record, known = view.record(name), has_value(view, name)
+    parts = list(view.names_of(name))
+    costs = [view.cost(part) for part in parts] or [Cost()]
+    data = {
+        "name": name,
+        "run": view.id,
+        "status": view.status(name),
+        "why": explain.why(view, name),
+        "value": jsonable(view.tree(name)) if known else None,
+        "identity": identity(view, name) if known else None,
+        "digest": record.digest,
+        "reads": {read.parameter: address_text(read.source, read.path) for read in record.reads},
+        "seconds": sum(cost.seconds for cost in costs),
+        "usage": asdict(total(*costs)),
+    }
+    if trace:
+        data["trace"] = [{"node": part, **call} for part in parts for call in view.calls(part)]
+    return data
