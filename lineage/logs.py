@@ -32,7 +32,7 @@ class LogPipeline(Pipeline):
         self._definition.add(replace(spec, shape="log_reader", over=log, each=entry, only=only))
 
     def fold(self, fn: Callable[..., Any], *, over: str, **options: Any) -> None:
-        """Calls `fn(state, entry, reading, position, ...)` for each entry after the longest unchanged prefix."""
+        """Calls `fn(state, entry, reading, position, ...)` for each entry past the unchanged prefix."""
         self._definition.add(replace(NodeSpec.from_options(fn, options, None), shape="fold", over=over))
 
     def pure_node(self, fn: Callable[..., Any], **options: Any) -> None:

@@ -60,11 +60,12 @@ class Pipeline:
         self._definition.add(ResourceSpec(name, type, default), _caller())
 
     @overload
-    def node(self, fn: F, /, **options: Any) -> F: ...
+    def node(self, fn: F, **options: Any) -> F: ...
 
     @overload
     def node(
         self,
+        fn: None = None,
         *,
         name: str | None = None,
         inputs: Mapping[str, AddressLike] | None = None,
@@ -77,7 +78,7 @@ class Pipeline:
         timeout: float | None = None,
     ) -> Callable[[F], F]: ...
 
-    def node(self, fn: Any = None, /, **options: Any) -> Any:
+    def node(self, fn: Any = None, **options: Any) -> Any:
         """Declare a step, as a decorator or a call. The function is returned unchanged."""
         if fn is None:
             return lambda function: self._declare(function, options)

@@ -156,7 +156,7 @@ class Workspace:
         return verify(self._timeline.store, self.name)
 
     def delete(self, *, collect: bool = True) -> None:
-        """Remove the workspace. `collect=False` leaves its data for `lineage gc`, which reads the whole store."""
+        """Remove the workspace. Freeing its data reads the whole store; `collect=False` puts that off."""
         from lineage.history.gc import collect_garbage
 
         self._timeline.delete()
@@ -182,7 +182,7 @@ class Workspace:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<Workspace {self.name!r} of {self._settings.definition.name!r} in {self._timeline.store.backend.label}>"
+        return f"<Workspace {self.name!r} of {self._settings.definition.name!r}>"
 
     def _replay(self, request: Request) -> Run:
         settings = self._settings

@@ -125,7 +125,7 @@ class Classes:
     def _subclasses(self) -> Iterator[type]:
         pending = list(self._by_name.values())
         for cls in pending:
-            children = type.__subclasses__(cls)
+            children: list[type] = type.__subclasses__(cls)
             pending.extend(children)
             yield from children
 

@@ -93,9 +93,8 @@ def _decode_instance(tag: str, payload: list[Any], classes: Classes) -> Any:
 def _decode_object(cls: Any, payload: list[Any], classes: Classes) -> Any:
     if issubclass(cls, enum.Enum | dict) or cls in classes.adapters or field_names(cls) != list(payload[1]):
         raise Outdated(payload[0])
-    fields, extra, attributes = (
-        {name: decode(item, classes) for name, item in part.items()} for part in [*payload[1:], {}, {}][:3]
-    )
+    parts: list[dict[str, Tree]] = [*payload[1:], {}, {}][:3]
+    fields, extra, attributes = ({name: decode(item, classes) for name, item in p.items()} for p in parts)
     if is_named_tuple(cls):
         return tuple.__new__(cls, fields.values())
     instance = cls.__new__(cls)

@@ -22,7 +22,11 @@ Tree = Any
 
 # Python refuses to print much longer integers in decimal.
 _LARGEST_JSON_INT = 10**600
-_MAPPING_TAGS = {dict: "$dict", collections.OrderedDict: "$ordereddict", collections.Counter: "$counter"}
+_MAPPING_TAGS: dict[type, str] = {
+    dict: "$dict",
+    collections.OrderedDict: "$ordereddict",
+    collections.Counter: "$counter",
+}
 DEFAULT_FACTORIES = {kind.__name__: kind for kind in (list, dict, set, int, float, str, bool, tuple)}
 
 _dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
@@ -124,7 +128,7 @@ def _encode_instance(value: Any, classes: Classes, depth: int) -> Tree:
 
 
 def _encode_attributes(attributes: dict[str, Any], classes: Classes, depth: int) -> dict[str, Tree]:
-    """Attributes beside the fields are kept when they are data; a client or a lock is not part of the value."""
+    """Attributes beside the fields are kept when they are data; a client or a lock is left out."""
     kept = {}
     for key, item in attributes.items():
         with contextlib.suppress(NotData):

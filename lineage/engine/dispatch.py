@@ -1,4 +1,4 @@
-"""Getting the results that a run lacks: from the store, from whoever is making them, or by running the body."""
+"""Getting the results that a run lacks: from the store, from whoever is making them, or from the body."""
 
 from __future__ import annotations
 

@@ -115,9 +115,11 @@ class Journal:
     def save(self) -> dict[str, Result]:
         """Make the run so far durable. Returns the results that someone else had published first."""
         pending = self.ref.pending
-        if pending and (self.edits or self.results):
+        if pending and (self.edits or self.results or self.artifacts.unsaved):
+            # Some blobs, such as a running node's recipe, are saved before any record names them.
+            page = {"edits": self.edits, "results": self.results, "blobs": list(self.artifacts.unsaved)}
             key = journal_key(self.ref.uid, pending.journal)
-            self.next.puts[key] = seal(key, {"edits": self.edits, "results": self.results})
+            self.next.puts[key] = seal(key, page)
             pending.journal += 1
             self.edits, self.results = {}, {}
         return self._write()

@@ -33,7 +33,7 @@ def entry_slot(digest: str, position: int) -> str:
 
 
 def pins_of(records: Records, node: str) -> dict[str, dict[str, Any]]:
-    """Slot to pin: its `digest`, the `name`, reuse `key` and `reads` it was made under, and the `type` it fitted."""
+    """Slot to pin: its `digest`, and the `name`, reuse `key`, `reads` and `type` it was made under."""
     record = records.get(hidden_name(PINS, node))
     return record.extra if record else {}
 

@@ -135,8 +135,7 @@ class Sources:
             return source.type.publish(plain(self._artifacts.tree(self._draft, name)))
         except Misfit as misfit:
             raise InputError(
-                f"The stored value of input {name!r} no longer fits its type ({misfit.at(name).rstrip('.')}). "
-                "Give it a new one."
+                f"Input {name!r} needs a new value, as the stored one no longer fits: {misfit.at(name)}"
             ) from None
 
     def _edit_log(self, source: Input, edit: object) -> None:

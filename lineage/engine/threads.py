@@ -53,7 +53,7 @@ class _Threads:
             self._idle.append(inbox)
 
     def shared_loop(self) -> asyncio.AbstractEventLoop:
-        """One loop for the async nodes of every `run`, since users' async clients bind to their first loop."""
+        """One loop for the async nodes of every `run`, since async clients bind to their first loop."""
         import asyncio
 
         with self._lock:

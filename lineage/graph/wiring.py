@@ -38,9 +38,10 @@ def links_of(node: Node, parameters: Parameters, known: Mapping[str, Spec]) -> l
     for name in parameters.names:
         if name in spec.inputs:
             addresses[name] = spec.inputs[name]
-        elif name not in supplied and name not in parameters.bound:
-            if name not in parameters.optional or (name in known and name != node.name):
-                addresses[name] = name
+        elif name in supplied or name in parameters.bound:
+            continue
+        elif name not in parameters.optional or (name in known and name != node.name):
+            addresses[name] = name
     for name, address in spec.inputs.items():
         if name not in addresses and not parameters.catch_all:
             raise DefinitionError(

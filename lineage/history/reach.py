@@ -27,9 +27,9 @@ class Reach:
     def add_journal(self, ref: Ref) -> None:
         if ref.pending:
             self.blobs.add(ref.pending.outline)
-        for page in self._store.journal_pages(ref):
-            for changes in page:
-                self._add(changes.values())
+        for edits, results, blobs in self._store.journal_pages(ref):
+            self.blobs.update(blobs)
+            self._add([*edits.values(), *results.values()])
 
     def _add(self, records: Iterable[Record | None]) -> None:
         for record in filter(None, records):

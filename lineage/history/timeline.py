@@ -76,7 +76,7 @@ class Timeline:
         )
 
     def undo(self, graph: Graph | None = None, *, to_nothing: bool = False) -> RunView:
-        """Discard an unfinished run, or else step back one. `to_nothing` lets the first run be undone too."""
+        """Discard an unfinished run, or else step back one: with `to_nothing`, even from the first."""
         with self.locked() as journal:
             ref = journal.ref
             left = self._view(ref.head, graph)
@@ -121,7 +121,8 @@ class Timeline:
         if self.ref() is None:
             return
         with self.locked() as journal:
-            self.store.backend.write(Write(deletes=[workspace_key(self.name), *journal_keys(journal.ref)]))
+            rows = [workspace_key(self.name), *journal_keys(journal.ref)]
+            self.store.backend.write(Write(deletes=rows))
 
     def _own_results(self, source: Ref, fork: Ref) -> dict[str, bytes]:
         """Copied, not shared, so that nothing the fork makes later can reach its siblings."""

@@ -1,4 +1,4 @@
-"""Claims as one-byte locks on a file. They cost microseconds, and the system frees a dead holder's at once."""
+"""Claims as one-byte locks on a file. They cost microseconds, and a dead holder's are freed at once."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ else:
 
 
 class FileClaims:
-    """One per file and process: POSIX locks belong to the process, and closing any descriptor drops them all."""
+    """One per file and process: POSIX locks are the process's, and closing any descriptor drops all."""
 
     def __init__(self, path: Path) -> None:
         self._path = str(path)

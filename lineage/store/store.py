@@ -155,22 +155,23 @@ class Store:
         """An unfinished run's edits, and the results it has."""
         edits: Changes = {}
         results: Changes = {}
-        for more_edits, more_results in self.journal_pages(ref):
+        for more_edits, more_results, _ in self.journal_pages(ref):
             edits.update(more_edits)
             results.update(more_results)
         return edits, results
 
-    def journal_pages(self, ref: Ref) -> Iterator[tuple[Changes, Changes]]:
+    def journal_pages(self, ref: Ref) -> Iterator[tuple[Changes, Changes, list[str]]]:
+        """The edits, results and blobs of each save of an unfinished run."""
         for key in journal_keys(ref):
             page = self.row(key)
             if page is None:
                 raise self._damaged(f"The unfinished run of {ref.name!r}", "missing")
-            yield load_changes(page["edits"]), load_changes(page["results"])
+            yield load_changes(page["edits"]), load_changes(page["results"]), page["blobs"]
 
     def _damaged(self, subject: str, fault: str) -> Damaged:
         return Damaged(
-            f"{subject} is {fault} in the store {self.backend.label}. `lineage verify` lists what is affected; "
-            "reroll that node or set that input again, or restore the store from a backup."
+            f"{subject} is {fault} in the store {self.backend.label}. `lineage verify` lists what is "
+            "affected; reroll that node or set that input again, or restore the store from a backup."
         )
 
 
