@@ -13,6 +13,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import click
+
+from benchmarks import report
 from lineage import Event, Pipeline, Workspace
 
 LAYERS, WIDTH = 4, 3
@@ -58,11 +61,11 @@ for layer in range(LAYERS):
 def open_in(folder: Path, seed: str) -> Workspace:
     log = Log(folder / f"{seed}.log")
 
-    def report(event: Event) -> None:
+    def note(event: Event) -> None:
         if event.kind == "executed":
             log.write(f"finished {event.node}")
 
-    return pipeline.open(store=folder / "store", resources={"log": log}, on_event=report)
+    return pipeline.open(store=folder / "store", resources={"log": log}, on_event=note)
 
 
 def kill_once(folder: Path, seed: str, delay: float, how: signal.Signals) -> tuple[str, list[str]]:
@@ -90,16 +93,30 @@ def kill_once(folder: Path, seed: str, delay: float, how: signal.Signals) -> tup
     return "after the commit" if is_committed else "in mid-run" if before else "before any node", faults
 
 
-def measure(kills: int, seed: int = 0, progress=lambda items: items) -> dict:
+def measure(kills: int, seed: int = 0) -> dict:
     rng, moments, faults = random.Random(seed), Counter(), []
     with tempfile.TemporaryDirectory() as folder:
-        for number in progress(range(kills)):
+        for number in report.progress(range(kills), "kills"):
             how = signal.SIGINT if number % 4 == 3 else signal.SIGKILL
             delay = rng.uniform(0, LAYERS * SLOW_SECONDS * 1.3)
             moment, found = kill_once(Path(folder), f"seed{number}", delay, how)
             moments[moment] += 1
             faults += [f"kill {number} ({how.name}): {fault}" for fault in found]
     return {"kills": kills, "moments": dict(moments), "faults": faults}
+
+
+@click.command()
+@click.option("--kills", default=120, show_default=True, type=click.IntRange(1))
+@report.out_option
+def command(kills: int, out: Path) -> None:
+    """Kill runs at random moments (SIGKILL, and SIGINT for every fourth), and resume them."""
+    result = measure(kills)
+    counts = {**result["moments"], "faults": len(result["faults"])}
+    report.table(f"{kills} kills", ["", "count"], counts.items())
+    report.save(out, "kills", result)
+    report.chart(out, "kills", {"Where the kills landed, and faults found": counts})
+    if result["faults"]:
+        raise click.ClickException("\n".join(result["faults"]))
 
 
 if __name__ == "__main__":

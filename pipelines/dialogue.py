@@ -139,5 +139,5 @@ class Dialogue:
 
     def _declare(self, name: str, fn: Callable[..., Any], **options: Any) -> None:
         """Declare a step again, now that it has one more node to read."""
-        definition_of(self.pipeline).declared.specs.pop(name, None)
+        definition_of(self.pipeline).remove(name)
         self.pipeline.pure_node(fn, name=name, **options)

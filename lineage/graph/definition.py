@@ -26,6 +26,11 @@ class Definition:
             self.declared.add(spec, caller)
             self._graph = self._structures = None
 
+    def remove(self, name: str) -> None:
+        with self._lock:
+            self.declared.specs.pop(name, None)
+            self._graph = self._structures = None
+
     def graph(self) -> Graph:
         from lineage.graph.build import build_graph
 
