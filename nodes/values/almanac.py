@@ -52,7 +52,7 @@ def full_year(written: str, today: date) -> int:
 def resolve(
     today: date, year: int | None, month: int | None, day: int, weekday: int | None = None, past: bool = False
 ) -> Reading:
-    """The day with these parts. What is left out is filled by the next occurrence, or with `past` the last."""
+    """The day with these parts. Where some are left out: the next such day, or with `past` the last."""
     if year is not None and month is not None:
         months = [(year, month)]
     elif month is not None:

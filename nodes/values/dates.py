@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import pairwise
 
 from lineage.nodes.values import almanac, dates_en, dates_ko
 from lineage.nodes.values.scanning import NUMBER, Hit, Reading, Rule, Utterance, longest, scan
@@ -20,16 +21,42 @@ _STEP = rf"({NUMBER}|\b(?:a couple of|half a|a)(?= )) ?({'|'.join(_STEPS)})s?(?!
 _STEPS_IN_A_ROW = rf"(?:{_STEP}(?:,? ?(?:and |하고 |그리고 )?(?=\d))?){{1,4}}"
 _OFFSET = (
     rf"(?P<within>\bin )?(?P<steps>{_STEPS_IN_A_ROW})(?:'s?)?"
-    r"(?: (?P<way>ago|later|hence|time|from now|from|after|before)\b| ?(?P<korean>후|뒤|이후|전(?![체부화]))|)"
+    r"(?: (?P<way>ago|later|hence|time|from now|from|after|before)\b"
+    r"| ?(?P<korean>후|뒤|이후|전(?![체부화]))|)"
 )
+_LONE_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|.(?:요일|욜)"
 _EDGE = r"(?<![\d$€£₩#])(?<!\d[-./:])"
 _END = r"(?![-./:]?\d)"
 
 
 def read_dates(text: Utterance) -> list[Hit]:
     rules = [*_NUMERIC, *dates_en.RULES, *(dates_ko.RULES if text.korean else ())]
-    named = longest(scan(text, rules, "no_such_date"))
+    named = _join_weekdays(text, longest(scan(text, rules, "no_such_date")))
     return longest([*_range_ends(text, named), *_offsets(text, named), *named])
+
+
+def _join_weekdays(text: Utterance, hits: list[Hit]) -> list[Hit]:
+    """Read a lone weekday by the date beside it: "March 10 (Tuesday)", "next Monday to Wednesday"."""
+    joined: list[Hit] = []
+    for hit in hits:
+        if joined and (earlier := _days(joined[-1])) and (later := _days(hit)):
+            last = joined[-1]
+            edges = last.start, last.end, hit.start, hit.end
+            first, gap, second = (text.plain[a:b] for a, b in pairwise(edges))
+            first_is_weekday, second_is_weekday = (re.fullmatch(_LONE_WEEKDAY, s) for s in (first, second))
+            if second_is_weekday and gap.strip() in ("to", "until", "till", "through", "-", "~", "부터"):
+                ends = (day + timedelta((later[0] - day).days % 7 or 7) for day in earlier if day.year < 9999)
+                hit = hit._replace(reading=tuple(ends))
+            elif gap in (" ", ", ", " (", "(") and bool(first_is_weekday) != bool(second_is_weekday):
+                days, named = (later, earlier) if first_is_weekday else (earlier, later)
+                fitting = tuple(day for day in days if day.weekday() == named[0].weekday())
+                hit = Hit(joined.pop().start, hit.end, fitting or "weekday_mismatch")
+        joined.append(hit)
+    return joined
+
+
+def _days(hit: Hit) -> list[date]:
+    return [day for day in hit.reading or () if isinstance(day, date)]
 
 
 def _offsets(text: Utterance, named: list[Hit]) -> Iterator[Hit]:
@@ -106,6 +133,10 @@ def _either_order(match: re.Match[str], text: Utterance) -> Reading:
         almanac.resolve(today, almanac.full_year(year, today) if year else None, *order) for order in orders
     ]
     days = tuple(day for reading in readings if isinstance(reading, tuple) for day in reading)
+    if year and len(year) == 2 and match["mark"] != "/":
+        # 26.03.10 may also put the year first.
+        year_first = almanac.resolve(today, almanac.full_year(match["first"], today), second, int(year))
+        days += year_first if isinstance(year_first, tuple) and len(match["first"]) == 2 else ()
     return days or ("no_such_date" if text.asked or match["mark"] == "/" or len(year or "") == 4 else None)
 
 
@@ -136,7 +167,7 @@ _NUMERIC: tuple[Rule, ...] = (
     (r"\d{8}", rf"{_EDGE}(?P<year>(?:19|20)\d\d)(?P<month>0[1-9]|1[012])(?P<day>[0-3]\d){_END}", _year_first),
     (
         r"\d[-./]\d",
-        rf"(?<![\d$€£₩#])(?<!\d[./:])(?P<first>\d\d?)(?P<mark>[-./])(?P<second>\d\d?)"
+        r"(?<![\d$€£₩#])(?<!\d[./:])(?P<first>\d\d?)(?P<mark>[-./])(?P<second>\d\d?)"
         r"(?:(?P=mark)(?P<year>[12]\d{3}|\d\d))?(?![./:]?\d)",
         _either_order,
     ),

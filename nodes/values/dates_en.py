@@ -8,7 +8,7 @@ from lineage.nodes.values.scanning import Reading, Rule, Utterance
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_SHIFTS = {"this": 0, "current": 0, "the": 0, "coming": 0, "upcoming": 0, "next": 1, "following": 1}
+_SHIFTS = {"this": 0, "current": 0, "coming": 0, "upcoming": 0, "next": 1, "following": 1}
 _SHIFTS |= {"last": -1, "previous": -1, "past": -1}
 _DAYS_AWAY = {
     r"(?:the )?day after (?:tomorrow|tmrw?)": 2,
@@ -32,11 +32,13 @@ _MONTH = (
 _WEEKDAY = (
     r"\b(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|weds?|thu|thurs?|fri|sat|sun)\b"
 )
-_SHIFT = r"\b(?:the |this (?=coming|past))?(?P<shift>this|current|coming|upcoming|next|following|last|previous|past)"
+_SHIFT_WORDS = "this|current|coming|upcoming|next|following|last|previous|past"
+_SHIFT = rf"\b(?:the |this (?=coming|past))?(?P<shift>{_SHIFT_WORDS})"
 _DAY = r"(?<![\d$€£₩])(?<!\d[.:/])(?P<day>\d\d?)(?P<ordinal>st|nd|rd|th)?(?![:/]?\d|\.\d\d?\b)"
 # "1986", "'86", and the spoken "nineteen eighty-six", which by now is "19 86".
 _YEAR = (
-    r"(?:(?: ?, ?| of | in |\.? |[-/.]|(?<=[a-z]))(?P<year>(?:19|20|21) ?\d\d|(?<=[a-z][-/])\d\d|'\d\d)(?![:.]?\d)"
+    r"(?:(?: ?, ?| of | in |\.? |[-/.]|(?<=[a-z]))"
+    r"(?P<year>(?:19|20|21) ?\d\d|(?<=[a-z][-/])\d\d|'\d\d)(?![:.]?\d)"
     r"(?! ?(?:[ap]m|dollars|won|usd|hours|hrs)\b)|,? (?:of )?(?P<years>this|next|last) year)?"
 )
 _LEAD = rf"(?:{_WEEKDAY}\.?,? (?:on )?|\b(?P<past>last) )?(?:\bthe )?"
@@ -88,11 +90,8 @@ def _day_alone(match: re.Match[str], text: Utterance) -> Reading:
         return None
     elif not text.asked:
         in_a_list = text.is_spelled(match.start("day")) and int(match["day"]) <= 3
-        if (
-            "the" not in match[0]
-            and not text.before(start, r"\bon ")
-            or in_a_list
-            and not text.before(start, r"\bon ")
+        if ("the" not in match[0] and not text.before(start, r"\bon ")) or (
+            in_a_list and not text.before(start, r"\bon ")
         ):
             return None
     elif (
@@ -108,11 +107,9 @@ def _weekday(match: re.Match[str]) -> int:
 
 def _weekday_alone(match: re.Match[str], text: Utterance) -> Reading:
     also_a_word = match["weekday"] in ("sat", "sun", "wed", "weds", "mon")
-    if also_a_word and not (match["shift"] or text.before(match.start(), r"\bon ")):
-        if not (
-            text.asked and (text.is_whole_answer(*match.span()) or text.after(match.end(), r" (?:at )?\d"))
-        ):
-            return None
+    answers = text.asked and (text.is_whole_answer(*match.span()) or text.after(match.end(), r" (?:at )?\d"))
+    if also_a_word and not (answers or match["shift"] or text.before(match.start(), r"\bon ")):
+        return None
     return almanac.named_weekday(text.now.date(), _weekday(match), _SHIFTS.get(match["shift"]))
 
 
@@ -167,14 +164,16 @@ def _holiday(match: re.Match[str], text: Utterance) -> Reading:
 
 
 _TO_ANOTHER_DAY = r"(?: ?- ?| (?:to|till?|until|through|and|or) )(?:the )?\d\d?(?:st|nd|rd|th)?"
+_YEAR_OF_RANGE = rf"(?={_TO_ANOTHER_DAY},? (?P<year>20\d\d)\b)"
 _A_MONTH = rf"\b(?:{_ANY_MONTH})|\d(?:{_ANY_MONTH})"
 _A_WEEKDAY = rf"\b(?:{_ANY_WEEKDAY})"
 
 RULES: tuple[Rule, ...] = (
+    (rf"(?:{_ANY_MONTH}).{{1,30}}\d{{4}}", rf"{_MONTH}\.? {_DAY}{_YEAR_OF_RANGE}", _calendar_day),
     (_A_MONTH, rf"{_LEAD}{_DAY}(?:(?: day)? of |\.? |[-/.]|){_MONTH}{_YEAR}", _calendar_day),
     (
         _A_MONTH,
-        rf"{_LEAD}{_MONTH}(?:\.? (?:the )?|[-/.]|){_DAY}(?:(?=(?:{_TO_ANOTHER_DAY}),? \d{{4}})|){_YEAR}",
+        rf"{_LEAD}{_MONTH}(?:\.? (?:the )?|[-/.]|){_DAY}{_YEAR}",
         _calendar_day,
     ),
     (
@@ -187,7 +186,7 @@ RULES: tuple[Rule, ...] = (
         rf"{_DAY}(?={_TO_ANOTHER_DAY} (?:of )?{_MONTH}{_YEAR})",
         _calendar_day,
     ),
-    ("month", rf"{_LEAD}{_DAY} (?:of |in )?{_SHIFT.replace('this|', 'this|the|')} month\b", _calendar_day),
+    ("month", rf"{_LEAD}{_DAY} (?:of |in )?(?:{_SHIFT}|the) month\b", _calendar_day),
     ("month", rf"{_SHIFT} month,? (?:on )?(?:the )?{_DAY}(?<=[a-z])", _calendar_day),
     (rf"\d(?:st|nd|rd|th)|(?:{_ANY_WEEKDAY})\S* (?:the )?\d", rf"{_LEAD}{_DAY}", _day_alone),
     (

@@ -1,7 +1,7 @@
 """Dates in Korean words."""
 
 import re
-from datetime import timedelta
+from datetime import date, timedelta
 
 from lineage.nodes.values import almanac
 from lineage.nodes.values.display import KOREAN_WEEKDAYS
@@ -94,7 +94,7 @@ def _within_month(match: re.Match[str], text: Utterance) -> Reading:
     today = text.now.date()
     year, month = _year_and_month(match, text)
     for each in [year] if year else [today.year, today.year + 1]:
-        first = today.replace(each, month or today.month, 1) if month != 0 else today.replace(month=0)
+        first = date(each, month or 0, 1)
         if match["weekday"]:
             nth = _ORDINALS.get(match["nth"]) or int(match["nth"])
             day = almanac.nth_weekday(first, nth, KOREAN_WEEKDAYS.index(match["weekday"]))
@@ -142,7 +142,8 @@ RULES: tuple[Rule, ...] = (
     (r"\d ?일", rf"(?:(?P<past>지난) )?{_DAY}{_TAIL}", _day_alone),
     (
         "째|마지막|말일",
-        rf"{_MONTH}(?:(?P<nth>{'|'.join(_ORDINALS)}|[1-5]) ?(?:번?째)? ?(?P<week>주)? ?{_WEEKDAY}|말일|마지막 ?날)",
+        rf"{_MONTH}(?:(?P<nth>{'|'.join(_ORDINALS)}|[1-5])"
+        rf" ?(?:번?째)? ?(?P<week>주)? ?{_WEEKDAY}|말일|마지막 ?날)",
         _within_month,
     ),
     (

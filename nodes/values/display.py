@@ -112,7 +112,8 @@ def _show_money(money: Money, korean: bool) -> str:
     code = money.currency or ""
     if korean:
         text = "~".join(ends) + _KOREAN_CURRENCIES.get(code, f" {code}".rstrip())
-        return f"{text} ({_KOREAN_PER.get(money.per, f'{money.per}당')})" if money.per else text
+        per = " ".join(_KOREAN_PER.get(unit, f"{unit}당") for unit in (money.per or "").split(" per "))
+        return f"{text} ({per})" if money.per else text
     if code in _SYMBOLS:
         text = "–".join(
             (_SYMBOLS[code] + end).replace(f"{_SYMBOLS[code]}-", f"-{_SYMBOLS[code]}") for end in ends

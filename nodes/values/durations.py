@@ -21,7 +21,10 @@ _UNITS = {
     1: r"seconds?|secs?|초",
 }
 _WORDS = {"a": "1", "an": "1", "couple": "2", "half": "0.5", "반": "0.5", "quarter": "0.25", "무": "0"}
-_COUNT = rf"{NUMBER}|\b(?:(?:a )?couple(?: of)?|(?:a )?(?:half|quarter)(?: of)?(?:[ -]an?)?|an?)(?=[ -])|\b반|\b무(?=박)"
+_COUNT = (
+    rf"{NUMBER}|\b반|\b무(?=박)"
+    r"|\b(?:(?:a )?couple(?: of)?|(?:a )?(?:half|quarter)(?: of)?(?:[ -]an?)?|an?)(?=[ -])"
+)
 _PART = (
     rf"(?P<count>{_COUNT})(?:(?: ?[-~] ?| to | or |에서 )(?P<other>{NUMBER}))?"
     rf"[ -]?(?:(?:more|extra|full|whole|business|working) )?(?P<unit>{'|'.join(_UNITS.values())})(?![a-z])"
@@ -30,7 +33,10 @@ _PART = (
 _JOINT = r",? ?(?:and |/ ?|& |그리고 |하고 )?"
 # Words around a length that make it a date, an age, a rate or a time of day.
 _NOT_BEFORE = r"(?:\d ?[월시]|(?:이번|다음|지난|저번|담) ?달|매달|[a-z]) ?(?<![a-z] )"
-_NOT_AFTER = r"[ -](?:ago|old|from (?:now|today|tomorrow|yesterday)|(?:past|to) \d)| ?\d+ ?월| ?[월화수목금토일]요일|생"
+_NOT_AFTER = (
+    r"[ -](?:ago|old|from (?:now|today|tomorrow|yesterday)|past \d)|(?<=minutes) to \d"
+    r"|(?<=년) ?\d+ ?월| ?[월화수목금토일]요일|생"
+)
 _NOT_AFTER_UNLESS_ASKED = (
     r" (?:later|after|before)\b|'s? time| ?(?:후|뒤|전(?![체부]))|에(?!서 \d)|날|부터|까지| ?당\b"
 )
@@ -81,14 +87,11 @@ def _continues(text: Utterance, parts: list[re.Match[str]], part: re.Match[str])
 def _is_length(text: Utterance, parts: list[re.Match[str]]) -> bool:
     first, start, end = parts[0], parts[0].start(), parts[-1].end()
     stay = any(_unit(part) == _NIGHT for part in parts)
-    if (
-        text.before(start, _NOT_BEFORE)
-        and not stay
-        or text.after(end, _NOT_AFTER)
-        and not (stay and text.korean)
+    if (text.before(start, _NOT_BEFORE) and not stay) or (
+        text.after(end, _NOT_AFTER) and not (stay and text.korean)
     ):
         return False
-    if first["unit"] == "년" and len(first["count"]) == 4 or text.before(start, r"(?<![\w-])-|[$€£₩]"):
+    if (first["unit"] == "년" and len(first["count"]) == 4) or text.before(start, r"(?<![\w-])-|[$€£₩]"):
         return False
     if len(parts) == 1:
         per_unit = r"(?:\d|\b(?:dollars|bucks|euros|pounds|won|yen|usd|once|twice|times|hours|what|such)) "
@@ -104,7 +107,7 @@ def _is_length(text: Utterance, parts: list[re.Match[str]]) -> bool:
             )
         if first["unit"] == "m" and not text.asked:
             return False
-    if text.asked or len(parts) > 1 and stay:
+    if text.asked or (len(parts) > 1 and stay):
         return not text.after(end, " ?(?:후|뒤)|부터")
     return not text.before(start, r"\bin ") and not text.after(end, _NOT_AFTER_UNLESS_ASKED)
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from datetime import datetime
 from importlib import import_module
+from typing import cast
 
 from lineage.nodes.values.scanning import Hit, Utterance
 from lineage.nodes.values.text import Text
-from lineage.nodes.values.types import Found, Kind
+from lineage.nodes.values.types import Found, Kind, Problem
 
 # The module and function of each reader. A form pays to load only the kinds it has.
 _READERS: dict[Kind, tuple[str, str]] = {
@@ -46,7 +47,7 @@ def find(kind: Kind, text: str, *, now: datetime, asked: bool = False) -> list[F
         if not hit.reading or (found and start < found[-1].end):
             continue
         if isinstance(hit.reading, str):
-            found.append(Found(kind, start, end, None, problem=hit.reading))
+            found.append(Found(kind, start, end, None, problem=cast(Problem, hit.reading)))
         else:
             value, *others = dict.fromkeys(hit.reading)
             found.append(Found(kind, start, end, value, tuple(others)))

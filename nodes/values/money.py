@@ -78,7 +78,7 @@ _PER = {
     "night": ("night", "(?:1 ?)?박 ?당|1 ?박에"),
     "day": ("day", "1날(?:에|당)?|1 ?일 ?당|일당|매일"),
     "week": ("week|wk", "매주|1 ?주일?에"),
-    "month": ("month|mo", r"매달|매월|1 ?달에|\b월"),
+    "month": ("month|mo", r"매달|매월|1 ?달에|(?<!\d )\b월"),
     "year": ("year|yr|annum", r"매년|연간|1 ?년에"),
     "hour": ("hour|hr", "시간당|시급"),
 }
@@ -104,6 +104,8 @@ def read_money(text: Utterance) -> list[Hit]:
         per, start, end = _per(
             text, amount, floor=max((hits[-1].end for hits in (sure, bare) if hits), default=0)
         )
+        if _follows_spoken_number(text, amount.start):
+            continue
         if amount.currency is None and (cents := text.after(amount.end, rf"[ -]?{_CENTS}")):
             readings = tuple(Money(amount=amount.value / 100, currency=code) for code in ("USD", "EUR"))
             pence = (Money(amount=amount.value / 100, currency="GBP"),)
@@ -116,9 +118,17 @@ def read_money(text: Utterance) -> list[Hit]:
                 or text.before(amount.start, _ABOUT_MONEY)
                 or 10**4 in text.scales_at(amount.number.start())
             )
-            if evident or text.asked:
+            evident = evident or text.typed(amount.start, amount.end).lower().endswith("grand")
+            if (evident or text.asked) and not _follows_spoken_number(text, amount.end + 1):
                 (sure if evident else bare).append(Hit(start, end, _reading(amount, per)))
     return sure or bare
+
+
+def _follows_spoken_number(text: Utterance, start: int) -> bool:
+    """Whether this is the second half of "twelve fifty", which may be 12.50 or 1,250."""
+    if text.korean or not text.before(start, r"\d ") or not text.plain[start : start + 1].isdigit():
+        return False
+    return text.is_spelled(start) and text.is_spelled(start - 2)
 
 
 def _reading(amount: _Amount, per: str | None) -> Reading:
@@ -135,7 +145,7 @@ def _reading(amount: _Amount, per: str | None) -> Reading:
 
 def _may_be_money(text: Utterance, amount: _Amount, per: str | None) -> bool:
     """Whether a number with no currency is free to be an amount."""
-    if text.before(amount.start, r"[a-z#]|[a-z\d]-|\b(?:for|of|are|at|the|that|this|which) (?=\d\d?$)"):
+    if text.before(amount.start, r"[a-z#]|[a-z\d]-"):
         return False
     if amount.value < 20 and text.before(amount.start, r"\b(?:for|of|are|at|the|that|this|which) "):
         return False
@@ -166,9 +176,9 @@ def _amounts(text: Utterance) -> Iterator[_Amount]:
             and (cents := _cents(text, end, named=after is not None))
         ):
             value, end = value + Decimal(cents[1]) / 100, cents.end()
-        if minus := text.before(start, r"(?<![\w$€£])(?<![\w$€£] )-|(?<=[a-z:] )-|\bminus |마이너스 ?"):
-            if minus.start() > done or not done:
-                value, start = -value, minus.start()
+        minus = text.before(start, r"(?<![\w$€£])(?<![\d$€£] )-|\bminus |마이너스 ?")
+        if minus and (minus.start() > done + 1 or not done):
+            value, start = -value, minus.start()
         done = end
         yield _Amount(start, end, number, value, currency)
 
@@ -189,7 +199,7 @@ def _name_after(text: Utterance, position: int, has_sign: bool) -> tuple[int, st
         if name not in _NAMES or not _is_currency(text, start, end):
             continue
         opens_the_next = name in _SIGNS and (has_sign or start > position) and text.after(end, r"\d")
-        other_word = text.after(end, "'t") or (name.startswith("pound") and text.after(end, " of "))
+        other_word = bool(text.after(end, "'t| of " if name.startswith("pound") else "'t"))
         if len(name) == 1 and name.isalpha() and start > position:
             other_word = other_word or not (text.word_ends(end) or text.after(end, "[대선어]"))  # 2 원룸
         if not opens_the_next and not other_word:
@@ -246,25 +256,40 @@ def _is_range(text: Utterance, low: _Amount, high: _Amount) -> bool:
 
 
 def _per(text: Utterance, amount: _Amount, floor: int) -> tuple[str | None, int, int]:
-    """What the amount is for each of, and the span with those words. `floor` is where the last amount ended."""
-    adverb = text.after(amount.end, r" ?([a-z.]*[a-z])\b(?! (?:way|night|day|week|month|year))")
+    """What the amount is for each of, and the span with those words. The last amount ended at `floor`."""
+    start, end, units = amount.start, amount.end, set[str]()
+    for _ in range(2):  # "per person per night"
+        if after := _per_after(text, end):
+            units.add(after[0])
+            end = after[1]
+        elif before := _per_before(text, start, floor):
+            units.add(before[0])
+            start = before[1]
+    return " per ".join(unit for unit in _PER if unit in units) or None, start, end
+
+
+def _per_after(text: Utterance, end: int) -> tuple[str, int] | None:
+    adverb = text.after(end, r" ?([a-z.]*[a-z])\b(?! (?:way|night|day|week|month|year|person))")
     if adverb and adverb[1] in _PER_ADVERBS:
-        return _PER_ADVERBS[adverb[1]], amount.start, adverb.end()
-    follows = text.after(
-        amount.end, r"(?: (?:or so|max|tops))?,? ?\(?(?:(?:per|an?|(?:for )?each|every)[ -]|/ ?)"
-    )
+        return _PER_ADVERBS[adverb[1]], adverb.end()
+    follows = text.after(end, r"(?: (?:or so|max|tops))?,? ?\(?(?:(?:per|an?|(?:for )?each|every)[ -]|/ ?)")
     for per, (english, korean) in _PER.items():
-        if follows and (unit := text.after(follows.end(), rf"(?:{english})\b")):
-            return per, amount.start, unit.end()
+        unit = text.after(follows.end(), rf"(?:{english})\b") if follows else None
+        if not unit and text.korean:
+            unit = text.after(end, rf"(?: ?정도)?[ ,(/]*(?:{korean})(?![^,.]{{0,8}}\d)")
+        if unit:
+            return per, unit.end()
+    return None
+
+
+def _per_before(text: Utterance, start: int, floor: int) -> tuple[str, int] | None:
+    if not text.korean and "per" not in text.plain[max(0, start - 48) : start]:
+        return None
+    for per, (english, korean) in _PER.items():
         if text.korean:
-            lead = text.before(
-                amount.start, rf"(?:{korean})[은는]? ?(?:(?:예산|비용|경비)[은는이]?|약|한|최대|대략|[ :])*"
-            )
-            if lead and lead.start() >= floor:
-                return per, lead.start(), amount.end
-            if unit := text.after(amount.end, rf"(?: ?정도)?[ ,(/]*(?:{korean})(?!.{{0,8}}\d)"):
-                return per, amount.start, unit.end()
-        elif "per" in text.plain and text.before(amount.start, rf"\bper[ -](?:{english})\b[^\d.;]{{0,16}}"):
-            if amount.start - floor > 16 or not floor:
-                return per, amount.start, amount.end
-    return None, amount.start, amount.end
+            pattern = rf"(?:{korean})[은는]? ?(?:(?:예산|비용|경비)[은는이]?|약|한|최대|대략|[ :])*"
+        else:
+            pattern = rf"\bper[ -](?:{english})\b[^\d.;]{{0,16}}"
+        if (lead := text.before(start, pattern)) and lead.start() >= floor:
+            return per, lead.start()
+    return None

@@ -31,7 +31,7 @@ def _number(match: re.Match[str], text: Utterance) -> Reading:
         end, r"-\d|[_@]|(?:st|nd|rd|th)\b| ?[ap]\.?m\b"
     ):
         return None
-    if text.after(end, "[a-z]") and not (text.asked and text.after(end, r"[a-z]+\b")):
+    if text.after(end, "[a-z]") and not (text.asked and text.after(end, r"(?![mb]\b)[a-z]+\b")):
         return None
     if text.typed(start, end).lower() == "one" and _is_pronoun(text, start, end):
         return None

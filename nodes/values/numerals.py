@@ -5,14 +5,15 @@ from decimal import Decimal
 
 # Grouped or plain digits. Longer runs are identifiers, and stay as they are.
 LITERAL = (
-    r"(?<!\d)(?<!\d[.,:/])(?:[1-9]\d{0,2}(?:(?:,\d{3}){1,8}(?:\.\d{1,12})?|(?:\.\d{3}){2,4}|(?: \d{3}){0,3} 000)"
+    r"(?<!\d)(?<!\d[.,:/])(?:[1-9]\d{0,2}(?:(?:,\d{3}){1,8}(?:\.\d{1,12})?"
+    r"|(?:\.\d{3}){2,4}|(?: \d{3}){0,3} 000)"
     r"|\d{1,24}(?:\.\d{1,12})?|(?<![\w.])\.\d{1,12})(?![.,:/]?\d)"
 )
 
 
 @dataclass(frozen=True)
 class Numeral:
-    """A number written at `start:end`. `scales` are what its closing words multiply by: 2백만 has 만 and 백만."""
+    """A number at `start:end`. `scales` are what its last words multiply by: in 2백만, 만 and 백만."""
 
     start: int
     end: int

@@ -31,6 +31,7 @@ _FRACTIONS = {"½": "0.5", "¼": "0.25", "¾": "0.75", "1/2": "0.5", "1/4": "0.2
 
 _TOKEN = re.compile(rf"{LITERAL}|[a-z]+|[½¼¾]")
 _FRACTION = r"[ -]and[ -](?:an?[ -]|one[ -])?(half|quarter)\b| ?([½¼¾])| (1/2|1/4|3/4)(?![\d/])"
+_A_MONTH = r" (?:of|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _ONE_OF_A_SCALE = rf"(?:(half|quarter)(?: of)?(?: a)?|a) (?=(?:{'|'.join(_SCALES)}|grand)\b)"
 
 
@@ -65,6 +66,8 @@ def _read(text: Text, start: int, kind: Kind) -> Numeral | None:
                 # "one hundred and two hundred": the last words begin another number.
                 return at_last_scale or best
             best = at_last_scale = Numeral(start, end, tally.value, tally.scales)
+            if rest := _after_scale(text, best):
+                return rest
         elif word in _ABBREVIATIONS:
             if tally and not at_last_scale and _abbreviates(text, token, joint, kind):
                 tally.multiply(_ABBREVIATIONS[word])
@@ -92,6 +95,14 @@ def _read(text: Text, start: int, kind: Kind) -> Numeral | None:
     return best
 
 
+def _after_scale(text: Text, whole: Numeral) -> Numeral | None:
+    """The close of "a million and a half" or "two hundred point five"."""
+    if half := text.after(whole.end, r" and a half\b"):
+        return Numeral(whole.start, half.end(), whole.value + Decimal(whole.scales[0]) / 2)
+    fraction, end = _decimals(text, whole.end)
+    return Numeral(whole.start, end, whole.value + fraction) if fraction else None
+
+
 def _coefficient(text: Text, token: re.Match[str]) -> tuple[Decimal, int]:
     """The token's value with any "point five" or "and a half", and where that ends."""
     word, end = token[0], token.end()
@@ -101,28 +112,28 @@ def _coefficient(text: Text, token: re.Match[str]) -> tuple[Decimal, int]:
     if part := text.after(end, _FRACTION):
         written = {"half": "½", "quarter": "¼"}.get(part[1]) or part[2] or part[3]
         return value + Decimal(_FRACTIONS[written]), part.end()
+    fraction, end = _decimals(text, end)
+    return value + fraction, end
+
+
+def _decimals(text: Text, end: int) -> tuple[Decimal, int]:
     if text.plain.startswith(" point ", end):
         digit = "|".join(word for word, number in _CARDINALS.items() if number < 100)
         if decimals := text.after(end, rf" point((?:[ -](?:{digit}|oh)\b){{1,12}})"):
             words = re.findall(r"\w+", decimals[1])
             digits = re.sub(r"(?<=\d)0 (?=[1-9])| ", "", " ".join(str(_CARDINALS.get(w, 0)) for w in words))
-            return value + Decimal(f"0.{digits}"), decimals.end()
-    return value, end
+            return Decimal(f"0.{digits}"), decimals.end()
+    return Decimal(0), end
 
 
 def _is_ordinal(text: Text, token: re.Match[str], tally: Tally) -> bool:
     if token[0] != "second":
         return True
     if tally:
-        return (
-            tally.value == 20
-            and not text.noun_follows(token.end())
-            or bool(text.after(token.end(), _A_MONTH))
+        return (tally.value == 20 and not text.noun_follows(token.end())) or bool(
+            text.after(token.end(), _A_MONTH)
         )
     return not text.before(token.start(), r"(?:\d|\b(?:a|per|one|five|ten|[a-z]+ty|[a-z]+teen))[ -]?")
-
-
-_A_MONTH = r" (?:of|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 
 
 def _abbreviates(text: Text, token: re.Match[str], joint: str, kind: Kind) -> bool:

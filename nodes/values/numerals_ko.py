@@ -34,14 +34,18 @@ _WITH_UNIT |= {"하룻밤": (1, "박"), "유월": (6, "월"), "시월": (10, "�
 
 _CURRENCIES = "달러|유로|위안|파운드|엔|바트|페소|프랑|센트"
 _AFTER_ONE_SYLLABLE = f"개월|주일|인당|인분|인실|퍼센트|킬로|{_CURRENCIES}|[월박일분초년주인층]"
+_TIME_UNITS = "[일월년박분초]|개월|시간"
 _AFTER_SINO = f"{_AFTER_ONE_SYLLABLE}|시간|미터|[원불동명개살세시번회장대권점호]"
 _AFTER_NATIVE = "시간|사람|군데|마리|가지|자리|켤레|그릇|[명분개살시달주밤번장대권병잔곳방칸벌채]"
 # Ordinary words that look like a number, with or without a counter.
 _LOOKALIKES = frozenset(
-    """이분 구분 일일 일주 이주 사주 구주 사인 오인 구인 사초 오일 이월 만일 만세 만점 만개 만주 만년 만인 만대 만장
-    만회 만호 천주 천장 천명 천불 천사 만사 백사 백구 백인 백주 백호 천호 백분 천만 이천 사천 오만 이만 구만 일만
-    영월 영주 영일 영인 영년 일박이 한번 한대 세대 세분 세주 한방 한가지 열대 열병 두장 한시 네시""".split()  # noqa: SIM905
-) - {"한시", "네시"}
+    """
+    이분 구분 일일 일주 이주 사주 구주 사인 오인 구인 사초 오일 이월 만일 만세 만점 만개 만주 만년
+    만인 만대 만장 만회 만호 천주 천장 천명 천불 천사 만사 백사 백구 백인 백주 백호 천호 백분 천만
+    이천 사천 오만 이만 구만 일만 영월 영주 영일 영인 영년 한번 한대 세대 세분 세주 한방 한가지
+    열대 열병 두장
+    """.split()  # noqa: SIM905
+)
 
 _PIECE = re.compile(rf"{LITERAL}|[{''.join(_DIGITS)}{''.join(_SCALES)}]")
 _NATIVE = re.compile(rf"(?:({'|'.join(_TENS)})(?: ?(?={'|'.join(_UNITS)}))?)?({'|'.join(_UNITS)})?")
@@ -117,17 +121,16 @@ def _native(text: Text, start: int, asked: bool) -> Numeral | None:
 
 def _sino(text: Text, start: int, kind: Kind, asked: bool) -> Numeral | None:
     readings = _sino_prefixes(text, start)
-    if kind in ("date", "duration") and len(readings) > 1 and text.plain[readings[-1].end - 1] == "일":
-        # 이십일 is 21, but where days are wanted it is 20일 unless a unit follows.
-        if not _counter(text, readings[-1].end, "[일월년박분초]|개월|시간"):
-            readings.pop()
+    # 이십일 is 21, but where days are wanted it is 20일 unless a unit follows.
+    closes_in_il = len(readings) > 1 and text.plain[readings[-1].end - 1] == "일"
+    if closes_in_il and kind in ("date", "duration") and not _counter(text, readings[-1].end, _TIME_UNITS):
+        readings.pop()
     for numeral in reversed(readings):
         if _confirmed(text, numeral, asked):
             return numeral
-        if not text.plain[start].isdigit() and text.plain[numeral.end - 1] in _SCALES and len(readings) > 1:
-            # Never settle for the front of a number: 오 of 오 만큼.
-            if text.plain[numeral.end - 2] != " ":
-                break
+        # Never settle for the front of a word's syllables: the 삼 of 삼천포.
+        if text.plain[numeral.end - 1] in _SCALES and not text.before(numeral.end - 1, r"[ \d]"):
+            break
     return None
 
 
@@ -186,16 +189,12 @@ def _confirmed(text: Text, numeral: Numeral, asked: bool) -> bool:
             or (asked and text.is_whole_answer(start, counter.end()))
         )
     # A closing 이 is a particle in 백만이 and 오십이야.
-    if len(written) > 1 and written[-1] == "이":
-        if written[:-1].rstrip()[-1] != "십" or text.after(end, "[야요에고면랑다었라나]"):
-            return False
-    if not text.word_ends(end):
+    closes_in_i = len(written) > 1 and written[-1] == "이"
+    if closes_in_i and (written[:-1].rstrip()[-1] != "십" or text.after(end, "[야요에고면랑다었라나]")):
         return False
-    if (
-        len(written) > 1
-        and written not in _LOOKALIKES
-        and not (len(written) == 2 and written[1] == "이" != written[0] != "십")
-    ):
+    if not text.word_ends(end) or (written == "이" and text.after(end, r" \w")):
+        return False
+    if len(written) > 1 and written not in _LOOKALIKES:
         return True
     if text.before(start, "마이너스 ?|영하 ?"):
         return True

@@ -11,7 +11,8 @@ from lineage.nodes.values.scanning import Hit
 from lineage.nodes.values.text import Text, is_hangul
 
 _GOING_TO = (
-    r"\b(?:(?:go|going|fly|flying|flights?|trip|travel|travell?ing|head|heading|off|holiday|vacation) (?:to|in)"
+    r"\b(?:(?:go|going|fly|flying|flights?|trip|travel"
+    r"|travell?ing|head|heading|off|holiday|vacation) (?:to|in)"
     r"|visit|visiting|destination is) "
 )
 _KOREAN_GOING = r"(?:에|으?로)? ?(?:여행|가[고려는자요기족]|[갈간갑갔]|놀러|출장|떠)|에서|까지"
@@ -88,7 +89,8 @@ def _mentions(text: Text, asked: bool) -> Iterator[tuple[int, int, _Place]]:
 
 def _stands_alone(text: Text, start: int, end: int) -> bool:
     if is_hangul(text.plain[start]):
-        return text.word_ends(end) or bool(text.after(end, _KOREAN_COMPOUND))
+        a_currency = text.after(end, r" (?:달러|엔|위안|파운드|페소)")
+        return not a_currency and (text.word_ends(end) or bool(text.after(end, _KOREAN_COMPOUND)))
     # New Mexico and North Korea are other places.
     return not text.after(end, r"[a-z\d@_]|\.[a-z]{2,3}\b") and not text.before(
         start, r"\bnew |\bnorth |[@/]|\w\."
@@ -100,10 +102,8 @@ def _is_meant(text: Text, start: int, end: int, caution: str, asked: bool) -> bo
         return True
     typed = text.typed(start, end)
     if caution == "^":
-        return (
-            typed.isupper()
-            and not text.source.isupper()
-            or bool(typed != "us" and text.before(start, _GOING_TO))
+        return (typed.isupper() and (len(text.source) < 5 or not text.source.isupper())) or bool(
+            typed != "us" and text.before(start, _GOING_TO)
         )
     if caution == "!":
         return False
@@ -111,6 +111,13 @@ def _is_meant(text: Text, start: int, end: int, caution: str, asked: bool) -> bo
         return bool(text.after(end, _KOREAN_GOING)) or (
             asked and bool(text.after(end, "으?로|[이가] 좋| ?말고"))
         )
+    if (
+        asked
+        and typed.istitle()
+        and not text.noun_follows(end)
+        and (text.before(start, "[a-z] ") or text.after(end, " (?:for|in|with) "))
+    ):
+        return True
     if text.before(start, _GOING_TO):
         return typed.istitle() or not text.noun_follows(end)
     return typed.istitle() and bool(

@@ -19,18 +19,21 @@ _FOLDABLE = re.compile(r"\s\s+|[\u1100-\u1112][\u1161-\u1175][\u11a8-\u11c2]?|[^
 # What may follow a Korean noun within its word: particles, forms of the copula and a few bound nouns.
 _PARTICLES = (
     "에서|에게|에는|으로|부터|까지|하고|보다|처럼|밖에|말고|정도|가량|동안|짜리|내외|이내|이하|이상|미만|안팎"
-    "|입니다|입니까|습니다|예요|에요|인데|인가|일까|일걸|라고|라서|라도|라면|니까|거든|어요|였|었|이|가|은|는|을|를"
-    "|의|에|엔|로|와|과|랑|도|만|요|야|다|고|면|나|서|씩|쯤|뿐|간|죠|지|며|네|어|임|용|여|께|든|째"
+    "|입니다|입니까|습니다|예요|에요|인데|인가|일까|일걸|라고|라서|라도|라면|니까|거든|[였었]어요?|였|었|이|가|은|는|을|를"
+    "|의|에|엔|로|와|과|랑|도|만|요|야|다|고|면|나|서|씩|쯤|뿐|간|죠|지|며|네|임|용|여|께|든|째"
 )
 _ENDING = rf"(?:{_PARTICLES}){{0,4}}(?![^\W\d_a-z])"
 # English words that cannot be the thing a number counts.
 _FUNCTION_WORDS = frozenset(
-    """about actually after again also and anyway approx approximately are around as at because before but by can
-    could each exactly for from he her here his how i if in including instead is it ish its later like max maximum
-    maybe min minimum my next no not now ok okay on only or our overall per perhaps please pls pp probably roughly
-    seems sharp she should since so sounds suits thank thanks that the then there they this though through til till
-    to today tomorrow tonight too tops total until us was we when which will with work works would yes yesterday
-    you a an all be do does monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
+    """
+    about actually after again also and anyway approx approximately are around as at because before but
+    by can could each exactly for from he her here his how i if in including instead is it ish its later
+    like max maximum maybe min minimum my next no not now ok okay on only or our overall per perhaps
+    please pls pp probably roughly seems sharp she should since so sounds suits thank thanks that the
+    then there they this though through til till to today tomorrow tonight too tops total until us was
+    we when which will with work works would yes yesterday you a an all be do does monday tuesday
+    wednesday thursday friday saturday sunday
+    """.split()  # noqa: SIM905
 )
 
 
@@ -82,7 +85,7 @@ class Text:
         """Whether the number that ends here seems to count something: "5 people", "5명", "5%"."""
         if word := self.after(position, r"[ -]?([a-z]+|%)"):
             return word[1] not in _FUNCTION_WORDS
-        return not self.word_ends(position) or bool(self.after(position, r" [명개박일시살분]\b"))
+        return not self.word_ends(position) or bool(self.after(position, r" [명개박일시살분월년]\b"))
 
     def is_whole_answer(self, start: int, end: int) -> bool:
         """Whether nothing but punctuation, particles and politeness surrounds the span."""

@@ -17,7 +17,8 @@ _PART = "morning|afternoon|evening|tonight|night"
 _MERIDIEM = r"[ap](?= ?\.? ?m\b)|(?<=:\d\d)[ap]\b"
 _ENGLISH = (
     rf"(?:\b(?P<lead>{_PART}|오전|오후|아침|저녁|새벽|밤),? ?(?:(?:at|around|about|by) ){{0,2}})?"
-    r"(?:\b(?P<offset>half|(?:a )?quarter|\d\d?)(?P<unit> min(?:ute)?s?)?"
+    r"(?:\b(?P<offset>half|(?:a )?quarter|\d\d?(?= min| past| after)|(?<!from )(?<!between )(?:5|10|20|25))"
+    r"(?P<unit> min(?:ute)?s?)?"
     r"(?:[ -](?P<way>past|after|to|till?|before)[ -]|(?<=half) ))?"
     r"(?<![\d$€£₩#])(?<!\d[.,:/])(?P<hour>\d\d??|noon|midnight)"
     r"(?:(?P<mark>[:.h -]| oh? |)(?P<minute>\d\d|(?<=[oh] )\d)(?::(?P<second>\d\d))?)?(?![.,:/]?\d)"
@@ -33,6 +34,9 @@ _KOREAN = (
 )
 _RANGE_END = (
     r" ?(?:-|~|to|till?|until|and|or) ?(\d\d?)(?::\d\d)? ?(?:([ap])\.?m\b|in the (morning|afternoon|evening))"
+)
+_NOT_AN_HOUR_AFTER = (
+    r"\b(?:(?:jan|feb|mar|apr|may(?!be)|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?|of|the|this|which|are) "
 )
 _NAMED = r"(?<![a-z])(?:(noon|mid[ -]?day)|mid[ -]?night)\b|\b(?:(정오)|자정)"
 
@@ -61,6 +65,14 @@ def _hours(written: str, part: str | None) -> list[int]:
     return [(first + (hour - first) % 12) % 24]
 
 
+def _open_hours(written: str, text: Utterance, start: int) -> list[int]:
+    """An hour with no part of the day beside it. One named a little earlier casts doubt on 8 to 11."""
+    hours = _hours(written, None)
+    evening = r"(?:\b(?:tonight|evening)\b|저녁|밤)\D{0,24}"
+    doubted = written in ("8", "9", "10", "11") and text.before(start, evening)
+    return [hours[0] + 12, *hours] if doubted else hours
+
+
 def _times(hours: list[int], minute: int, second: int, offset: int = 0) -> tuple[time, ...]:
     if minute > 59 or abs(offset) > 59:
         raise ValueError(minute)
@@ -74,7 +86,7 @@ def _english(match: re.Match[str], text: Utterance) -> Reading:
         return None
     hour = {"noon": "12", "midnight": "0"}.get(match["hour"], match["hour"])
     part = match["meridiem"] or match["part"] or match["lead"] or _part_of_range(match, text)
-    hours = _hours(hour, part)
+    hours = _hours(hour, part) if part else _open_hours(hour, text, match.start())
     offset = {"half": 30, "quarter": 15, "a quarter": 15, None: 0}.get(match["offset"])
     if offset is None:
         offset = int(match["offset"])
@@ -82,18 +94,17 @@ def _english(match: re.Match[str], text: Utterance) -> Reading:
     times = _times(
         hours, int(match["minute"] or 0), int(match["second"] or 0), -offset if backwards else offset
     )
-    if backwards and match["offset"].isdigit() and not match["unit"]:
+    if backwards and match["offset"].isdigit() and not match["unit"] and offset < int(hour):
         # "5 to 7" may also be a range.
-        if offset not in (5, 10, 20, 25) or text.before(match.start(), r"\b(?:from|between) "):
-            return None
-        if offset < int(hour):
-            return *times, *_times(_hours(match["offset"], part), 0, 0)
+        return *times, *_times(_hours(match["offset"], part), 0, 0)
     return times
 
 
 def _is_a_time(match: re.Match[str], text: Utterance) -> bool:
     start, end = match.span()
-    if text.after(end, r"[a-gi-z]| ?시") or text.before(start, r"[a-z]|\d{3}-|\d-\d\d?-|[+]"):
+    if text.after(end, r"(?!ish)[a-gi-z]| ?시") or text.before(
+        start, r"(?<!\d)t|[a-su-z]|\d{3}-|\d-\d\d?-|[+]"
+    ):
         return False
     if match["mark"] == "-" and not text.is_spelled(match.start("hour")):
         return False
@@ -101,6 +112,8 @@ def _is_a_time(match: re.Match[str], text: Utterance) -> bool:
         match.start("minute")
     ):
         return False
+    if match["mark"] == " " and text.before(match.start("hour"), _NOT_AN_HOUR_AFTER):
+        return False  # "March 3 10 am"
     if match["meridiem"] or match["clock"] or match["mark"] == ":":
         return True
     if match["part"]:
@@ -121,12 +134,9 @@ def _is_a_time(match: re.Match[str], text: Utterance) -> bool:
         return True
     if _part_of_range(match, text) or text.before(start, r"\bat (?:about |around )?|@ ?"):
         return match["mark"] != "" or match["hour"].startswith("0") or text.asked
-    named = (
-        r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? |\b(?:of|the|that|this|which|are) "
-    )
     return (
         text.asked
-        and not text.before(start, named)
+        and not text.before(start, _NOT_AN_HOUR_AFTER)
         and not (
             text.before(start, r"\bfor ")
             and re.search(r"\d", text.plain[max(0, start - 48) : start] + text.plain[end : end + 48])
@@ -147,7 +157,8 @@ def _part_of_range(match: re.Match[str], text: Utterance) -> str | None:
 def _korean(match: re.Match[str], text: Utterance) -> Reading:
     part = match["lead"]
     # 저녁 7시부터 9시까지: the end stays in the part of the day where the start is.
-    opening = r"(오전|오후|아침|저녁|새벽|밤) ?(\d\d?) ?시(?: ?반| ?\d\d? ?분)? ?(?:부터|에서|말고|아니고|이?나|~|-) ?"
+    opening = r"(오전|오후|아침|저녁|새벽|밤) ?(\d\d?) ?시(?: ?반| ?\d\d? ?분)? ?"
+    opening += r"(?:부터|에서|말고|아니고|이?나|~|-) ?"
     if (
         not part
         and (first := text.before(match.start(), opening))
@@ -155,5 +166,7 @@ def _korean(match: re.Match[str], text: Utterance) -> Reading:
     ):
         part = first[1]
     hours = [hour for written in match.group("hour", "other") if written for hour in _hours(written, part)]
+    if not part and not match["other"]:
+        hours = _open_hours(match["hour"], text, match.start())
     minute, second = 30 if match["half"] else int(match["minute"] or 0), int(match["second"] or 0)
     return _times(hours, 0, second, -minute) if match["early"] else _times(hours, minute, second)

@@ -23,7 +23,10 @@ Problem: TypeAlias = Literal[
 
 
 class Money(BaseModel):
-    """An amount, or with `upper` a range. `currency` is an ISO 4217 code; `per` is "person", "night", ..."""
+    """An amount, or with `upper` a range. `currency` is an ISO 4217 code.
+
+    `per` is "person", "night", "day", "week", "month", "year" or "hour", or two: "person per night".
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
