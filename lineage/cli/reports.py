@@ -110,7 +110,7 @@ def _listed(title: str, style: str, names: Sequence[str]) -> list[list[Styled]]:
 def _explained(title: str, style: str, names: Sequence[str], why: Data) -> list[list[Styled]]:
     """A row for each name, or in a long list for each node, with its first item's reason."""
     groups = [[name] for name in names] if len(names) <= _MOST_NAMED else list(_by_node(names).values())
-    rows = []
+    rows: list[list[Styled]] = []
     for group in groups[:_MOST_NAMED]:
         reasons = list(dict.fromkeys(_short_reason(name, why[name]) for name in group))
         reason = reasons[0] + (", …" if len(reasons) > 1 else "")

@@ -26,7 +26,7 @@ _TURN = [
     click.option("--at", metavar="TIME", help="When it was said, in ISO 8601. Default: now."),
     click.option("--task", metavar="NAME", help="The form's task, if it has several."),
 ]
-_CHAT_HELP = "/edit NAME=VALUE changes a fact, /undo takes a step back, /quit or Ctrl-D leaves."
+_CHAT_HELP = "/edit NAME=VALUE changes a fact, /undo takes a step back, /quit leaves."
 
 
 @command(TARGET, click.argument("text", nargs=-1, required=True), *PLACE, *_TURN, *MODEL, *LIMITS)
@@ -97,7 +97,8 @@ def _take(call: Invocation, conversation: Conversation, form: Form, line: str, t
         if word == "/edit" or data["restored"] or data["conflicts"]:
             reports.reply_report(call.out, data)
         else:
-            call.out.line(data["text"], "\n", Styled(f"  {reports.run_summary(data)}", "dim"))
+            gap = "\n\n" if data["plan"] else "\n"
+            call.out.line(data["text"], gap, Styled(f"  {reports.run_summary(data)}", "dim"))
         call.out.line()
     return data
 

@@ -125,15 +125,16 @@ class Terminal:
 @contextmanager
 def reserved_stdout() -> Iterator[TextIO]:
     """Standard output, for results alone. What users' code or its child processes print goes to stderr."""
-    stdout = sys.stdout
-    if stdout is not sys.__stdout__ or sys.stderr is not sys.__stderr__:
+    stdout: Any = sys.stdout
+    if sys.stdout is not sys.__stdout__ or sys.stderr is not sys.__stderr__:
         with redirect_stdout(sys.stderr):
             yield stdout
         return
-    for stream in (stdout, sys.stderr):
+    streams: list[Any] = [stdout, sys.stderr]
+    for stream in streams:
         # ASCII is what Python assumes when no locale is set; the terminal is then UTF-8 in practice.
         encoding = "utf-8" if codecs.lookup(stream.encoding).name == "ascii" else stream.encoding
-        stream.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)  # type: ignore[attr-defined]
+        stream.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)
     reserved = open(os.dup(1), "w", encoding=stdout.encoding)  # noqa: SIM115
     os.dup2(2, 1)
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from lineage.cli.reports import folded
+from lineage.cli.reports import folded, table
 from lineage.cli.terminal import Styled, Terminal, one_line, padded, width
 from lineage.views.diagrams import status_text
 
@@ -15,16 +15,15 @@ def draw_tree(out: Terminal, data: dict[str, Any]) -> None:
     nodes = {node["name"]: node for node in data["nodes"]}
     rows = _rows(nodes)
     names = min(max((width(label) for label, _, _ in rows), default=0), 60)
-    statuses = max((len(status_text(node)) for node in nodes.values()), default=0)
+    cells = []
     for label, name, above in rows:
         node = nodes[name]
         others = [parent for parent in node["parents"] if parent != above]
-        reads = f"{'also ' if above else ''}reads {one_line(folded(others))}" if others else ""
-        short_identity = (node["identity"] or "")[:8].ljust(8) if data["run"] else ""
-        detail = f"  {short_identity}  {reads}".rstrip() if short_identity else f"  {reads}".rstrip()
-        status = status_text(node).ljust(statuses if detail else 0)
-        lead = padded(label, names) + "  " if status or detail else label
-        out.line(lead, Styled(status, node["status"] or "dim"), Styled(detail, "dim"))
+        reads = f"{'also ' if above else ''}reads {folded(others)}" if others else ""
+        status = Styled(status_text(node), node["status"] or "dim")
+        identity = [Styled((node["identity"] or "")[:8], "dim")] if data["run"] else []
+        cells.append([Styled(padded(label, names), None), status, *identity, Styled(reads, "dim")])
+    table(out, cells)
 
 
 def _rows(nodes: dict[str, Any]) -> list[tuple[str, str, str | None]]:

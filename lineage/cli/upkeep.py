@@ -120,8 +120,11 @@ def import_(call: Invocation, words: Words) -> None:
     """Add an exported workspace to the store. -w renames it."""
     from lineage.history.transfer import import_workspace
 
-    _, (file,) = call.split(words, least=1, most=1)
+    target, (file,) = call.split(words, least=1, most=1)
     name = import_workspace(call.store, Path(file), call.workspace_name)
+    ref, _ = call.store.ref(name)
+    if target and ref and ref.pipeline != target.name:
+        call.note(f"warning: {name!r} belongs to the pipeline {ref.pipeline!r}, not to {target.name!r}.")
     call.result({"workspace": name, "file": file}, f"Imported {name!r} from {repaired(file)}.")
 
 

@@ -34,7 +34,7 @@ def run_data(view: RunView | None) -> Data:
 
 
 def reply_data(reply: Reply) -> Data:
-    return reply.model_dump(mode="json") | run_data(reply.run and view_of(reply.run))
+    return reply.model_dump(mode="json") | run_data(view_of(reply.run) if reply.run else None)
 
 
 def _restored(view: RunView) -> list[str]:
