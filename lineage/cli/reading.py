@@ -213,24 +213,7 @@ def _diff(out: Terminal, data: dict[str, Any]) -> None:
     out.line(Styled(f"from {(data['old'] or 'nothing')[:8]} to {(data['new'] or 'pending')[:8]}\n", "dim"))
     for name, change in data["changed"].items():
         out.line(Styled(name, "bold"), Styled(f"  churn {change['churn']:.0%}", "dim"))
-        lines = change["text"].rstrip("\n").split("\n")
-        near = _near_changes(lines)
-        for index, line in enumerate(lines):
-            if index in near:
-                out.line("  ", line)
-            elif index == 0 or index - 1 in near:
-                out.line(Styled("  …", "dim"))
+        for index, hunk in enumerate(change["hunks"]):
+            out.line(Styled("  …\n" if index else "", "dim"), "\n".join(f"  {line}" for line in hunk))
         out.line()
     out.line(Styled(f"unchanged: {reports.folded(data['unchanged']) or 'nothing'}", "dim"))
-
-
-def _near_changes(lines: list[str]) -> set[int]:
-    """The lines that have a marked change, or lie inside one, with two on either side."""
-    near: set[int] = set()
-    is_open = False
-    for index, line in enumerate(lines):
-        opened, closed = (max(map(line.rfind, marks)) for marks in (("[-", "{+"), ("-]", "+}")))
-        if is_open or opened >= 0:
-            near.update(range(index - 2, index + 3))
-        is_open = opened > closed or (is_open and closed < 0)
-    return near

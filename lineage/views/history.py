@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import difflib
 from dataclasses import asdict
 
-from lineage.history.diff import Diff
+from lineage.history.diff import Change, Diff, text_of
 from lineage.history.view import RunView
 from lineage.store.records import Cost, Ref
 from lineage.store.store import Store
@@ -56,9 +57,34 @@ def diff_data(old: RunView, new: RunView, name: str | None = None) -> Data:
         "old": old.id,
         "new": new.id,
         "changed": {
-            each: {"text": change.text, "churn": change.churn}
+            each: {
+                "text": change.text,
+                "churn": change.churn,
+                "hunks": _hunks(text_of(old, each), text_of(new, each)),
+            }
             for each, change in changes.items()
             if change.changed
         },
         "unchanged": [each for each, change in changes.items() if not change.changed],
     }
+
+
+def _hunks(old: str, new: str) -> list[list[str]]:
+    """Runs of changed lines, with two on either side. Words are marked within lines, to keep the layout."""
+    before, after = (text.split("\n") if text else [] for text in (old, new))
+    hunks = []
+    for group in difflib.SequenceMatcher(None, before, after, autojunk=False).get_grouped_opcodes(2):
+        lines: list[str] = []
+        for action, i, j, k, m in group:
+            if action == "equal":
+                lines += after[k:m]
+            elif j - i == m - k:
+                lines += map(_marked, before[i:j], after[k:m])
+            else:
+                lines += _marked("\n".join(before[i:j]), "\n".join(after[k:m])).split("\n")
+        hunks.append(lines)
+    return hunks
+
+
+def _marked(old: str, new: str) -> str:
+    return Change(True, old, new).text

@@ -50,7 +50,7 @@ def test_a_failure_names_its_line_and_can_be_resumed(trip):
 def test_history(trip):
     trip("run", "trip.py", "facts.budget=200")
     trip.ran()
-    assert "[-100-]{+200+}" in trip("diff", "hotel").stdout.replace("] {", "]{")
+    assert "  city: Tokyo\n  budget: [-100-]{+200+}\n" in trip("diff", "facts").stdout
     assert list(trip.json("diff")["changed"]) == ["facts", "hotel", "plan"]
     first, second = (run["run"] for run in trip.json("log"))
     assert trip.json("undo")["run"] == first
