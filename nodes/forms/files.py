@@ -12,10 +12,13 @@ from lineage.nodes.forms.document import Node, from_python, parse_json, parse_ya
 from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.form_rules import rules_of
 from lineage.nodes.forms.native import read_form
+from lineage.nodes.forms.sgd import is_schema, read_schema
 from lineage.textfiles import read_text
 
 
 def _read_document(root: Node, path: Path, name: str | None) -> Form:
+    if is_schema(root):
+        return read_schema(root, name)
     form = read_form(root, path.stem, path.parent)
     if name is not None and name != form.name:
         raise DefinitionError(f"{path}: there is no form {name!r}.{suggest(name, [form.name])}")
