@@ -22,6 +22,7 @@ from lineage.codehash.uses import (
     CALL,
     ENSURE,
     IMPORT,
+    IS_NONE,
     KEY,
     PASS,
     READ,
@@ -156,9 +157,12 @@ class _Walk:
             return values.encode(self._reading, value)
         if not path:
             return self._end(value)
-        if kinds.has_fingerprint(value):
-            return values.encode(self._reading, value)
         kind, key = path[0]
+        if path[0] == (ATTRIBUTE, IS_NONE):
+            return "not None"
+        if kinds.has_fingerprint(value):
+            methods = functions.methods_text(self._reading, type(value), key) if kind == ATTRIBUTE else ""
+            return values.encode(self._reading, value) + methods
         if kind == SUPER:
             return self._super(value, path[1:])
         if kind == ATTRIBUTE:
@@ -338,6 +342,8 @@ class _Walk:
     def _library_member(self, receiver: Any, name: str, rest: tuple[Step, ...]) -> str:
         called, kind = not rest and self._use.mode in (CALL, RUN), type(receiver)
         is_container = issubclass(kind, _MUTABLE) or kinds.descends_from(kind, *_SINKS)
+        if is_container and name in WRITERS and not (called or rest):  # handed on as a callback
+            return self.store(receiver, EVERY)
         if called and is_container and (name in WRITERS or name in TAKERS):
             self.store(receiver, EVERY)
             return self.state()

@@ -155,6 +155,11 @@ class _Replay:
             (dropped,) = self._pop(1)
             if dropped and not (isinstance(dropped, ast.Name) and dropped.id.startswith(IMPORT)):
                 self.statements.append(ast.Expr(dropped))
+        elif name == "BUILD_SLICE":
+            self._read(self._pop(number))
+            self._stack.append(ast.Slice())
+        elif name.startswith("POP_JUMP") and name.endswith("_NONE"):
+            self._read([ast.Compare(self._pop(1)[0] or _UNKNOWN, [ast.Is()], [ast.Constant(None)])])
         elif name.startswith(("POP_JUMP", "JUMP")):
             self._read(self._pop(-effect) + (self._stack[-1:] if "OR_POP" in name else []))
         else:

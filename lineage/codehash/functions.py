@@ -10,7 +10,7 @@ from lineage.codehash.callees import CREDENTIAL, is_users_function, parameter_of
 from lineage.codehash.hints import resolve_hints
 from lineage.codehash.origins import library_of_module, project_folder
 from lineage.codehash.units import Reading
-from lineage.codehash.uses import ATTRIBUTE, Use
+from lineage.codehash.uses import ATTRIBUTE, STORE, Use
 
 _C_METHODS = ("method_descriptor", "wrapper_descriptor", "classmethod_descriptor", "method-wrapper", "ufunc")
 
@@ -139,11 +139,33 @@ def link_shared_writes(reading: Reading, method: FunctionType, cls: type) -> Non
         if use.root in summary.parameters[:1] and len(use.path) > 1 and use.path[0][0] == ATTRIBUTE:
             first = use.path[0][1]
             shared = first == "__class__" or isinstance(kinds.class_attribute(cls, first), dict | list | set)
-            if shared and use.only_writes():
+            if shared and use.only_writes() and not _is_set_per_instance(reading, cls, first):
                 path = use.path[1:] if first == "__class__" else use.path
                 access.link_value(
                     reading, method, Use(use.root, path, use.mode), cls, cls.__name__, "attribute"
                 )
+
+
+def _is_set_per_instance(reading: Reading, cls: type, name: str) -> bool:
+    constructor = kinds.class_attribute(cls, "__init__")
+    if not is_users_function(constructor):
+        return False
+    summary = reading.graph.sources.summary(constructor.__code__)
+    return any(Use(own, ((ATTRIBUTE, name),), STORE) in summary.uses for own in summary.parameters[:1])
+
+
+def methods_text(reading: Reading, cls: type, name: str) -> str:
+    """The code of a method and of those it names. A fingerprint answers only for an object's data."""
+    names, texts = [name], []
+    for current in names:  # grows as it goes
+        for base in filter(kinds.is_users, cls.__mro__):
+            member = reading.class_entry(base, current)
+            member = member.fget if isinstance(member, property) else getattr(member, "__func__", member)
+            if isinstance(member, FunctionType) and is_users_function(member):
+                summary = reading.graph.sources.summary(member.__code__)
+                texts.append(summary.digest)
+                names += sorted(summary.attributes.difference(names))
+    return "".join(texts)
 
 
 def _pass(reading: Reading, function: Any, argument: int | str, value: Any, name: str, role: str) -> str:
@@ -179,7 +201,9 @@ def _partial(reading: Reading, value: "partial[Any]") -> str:
     reading.items(value.keywords, "values", value.keywords.values())
     for position, argument in enumerate(value.args, shift):
         texts.append(_pass(reading, function, position, argument, "", "partial argument"))
-    for keyword, argument in sorted(value.keywords.items()):
+    named = sorted(keyword for keyword in value.keywords if parameter_of(function, keyword))
+    for keyword in dict.fromkeys([*named, *value.keywords]):  # `**kwargs` sees their order
+        argument = value.keywords[keyword]
         texts.append(keyword + _pass(reading, function, keyword, argument, keyword, "partial argument"))
     return values.group("partial", texts)
 

@@ -17,7 +17,7 @@ def resolve_hints(fn: Callable[..., Any], namespace: Mapping[str, Any] | None = 
     """
     if type(fn) is FunctionType and not fn.__dict__:
         return _of_function(fn, namespace)
-    fn = inspect.unwrap(fn, stop=lambda wrapper: isinstance(wrapper, MethodType | type))
+    fn = inspect.unwrap(fn, stop=lambda outer: isinstance(outer, MethodType | type) or _has_signature(outer))
     if isinstance(fn, FunctionType):
         return _of_function(fn, namespace)
     if isinstance(fn, partial):
@@ -74,8 +74,20 @@ def _of_constructor(cls: type, namespace: Mapping[str, Any] | None) -> dict[str,
     }
 
 
+def _has_signature(fn: Any) -> bool:
+    """Whether a function was given a signature by hand."""
+    return type(fn) is FunctionType and isinstance(fn.__dict__.get("__signature__"), inspect.Signature)
+
+
 def _of_function(fn: FunctionType, namespace: Mapping[str, Any] | None) -> dict[str, Any]:
     hints = dict(fn.__annotations__)
+    if _has_signature(fn):
+        signature = inspect.signature(fn)
+        given = {name: parameter.annotation for name, parameter in signature.parameters.items()}
+        given["return"] = signature.return_annotation
+        hints = {name: hint for name, hint in hints.items() if name in given}
+        hints.update({name: hint for name, hint in given.items() if hint is not signature.empty})
+        fn = inspect.unwrap(fn, stop=lambda outer: type(vars(outer).get("__wrapped__")) is not FunctionType)
     names = None
     for name, annotation in hints.items():
         if type(annotation) is not type:

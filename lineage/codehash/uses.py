@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 # Steps of a path. GET is `.get(key)`, ENSURE is `.setdefault(key, ...)`; ANY stands for a computed key.
 ATTRIBUTE, KEY, GET, ENSURE, SUPER = "attribute", "key", "get", "setdefault", "super"
 ANY = ...
+IS_NONE = "is None"  # a last step that asks nothing else of the value
 # What happens at its end. RUN is a call whose result is dropped; PASS hands the value to another function.
 READ, CALL, RUN, STORE, PASS = "read", "call", "run", "store", "pass"
 IMPORT = "import "
@@ -15,8 +16,11 @@ IMPORT = "import "
 WRITERS = frozenset(
     {"append", "appendleft", "extend", "extendleft", "insert", "add", "update", "subtract", "clear"}
     | {"remove", "discard", "sort", "reverse", "rotate", "move_to_end", "put", "put_nowait"}
+    | {"__setitem__", "__delitem__"}
 )
 TAKERS = frozenset({"pop", "popleft", "popitem", "setdefault", "__next__"})
+# Library functions that add to their first argument.
+_INSERTERS = frozenset({"heappush", "insort", "insort_left", "insort_right"})
 
 Step = tuple[str, Any]
 Chain = tuple[str, tuple[Step, ...]]
@@ -42,6 +46,7 @@ class _Scope:
         self.uses: list[Use] = []
         self.bound = dict.fromkeys(parameters, 1)
         self.outer: set[str] = set()
+        self.copied: set[str] = set()
         self.aliases: list[tuple[str, Chain]] = []
 
     def close(self, keep: Iterable[str] = ()) -> list[Use]:
@@ -101,7 +106,7 @@ class UseFinder:
     def _mangled(self, name: str) -> str:
         return self._private_prefix + name if name[:2] == "__" and name[-2:] != "__" else name
 
-    def _chain(self, node: Any) -> Chain | None:
+    def _chain(self, node: Any, stored: bool = False) -> Chain | None:
         """`a.b["c"]` as a root and steps, or None. Whatever is not part of the result has been visited."""
         steps: list[Step] = []
         while type(node) is not ast.Name:
@@ -109,6 +114,10 @@ class UseFinder:
                 steps.append((ATTRIBUTE, self._mangled(node.attr)))
                 node = node.value
             elif type(node) is ast.Subscript:
+                if type(node.slice) is ast.Slice and (steps or not stored):  # a copy
+                    self.attributes.update(name for kind, name in steps if kind == ATTRIBUTE)
+                    self._children(node)
+                    return None
                 steps.append((KEY, self._key(node.slice)))
                 node = node.value
             elif type(node) is ast.Call and (lookup := self._lookup(node)):
@@ -150,6 +159,8 @@ class UseFinder:
     def _use(self, chain: Chain | None, mode: str, callee: Chain | None = None, argument: Any = None) -> None:
         if chain:
             use = Use(*chain, mode, callee, argument)
+            if use.root in self._scope.copied and (mode == PASS or (use.path and use.only_writes())):
+                use = Use(use.root, use.path if mode == PASS else use.path[:-1], READ)
             self._scope.uses.append(use)
             if use.path:
                 told = use.path[-1:] if use.only_writes() else use.path
@@ -170,7 +181,7 @@ class UseFinder:
         if type(target) in (ast.Tuple, ast.List, ast.Starred):
             self._children(target)
             return None
-        chain = self._chain(target)
+        chain = self._chain(target, stored=True)
         if chain and not chain[1]:
             self._bind(chain[0])
         self._use(chain, STORE)
@@ -181,6 +192,7 @@ class UseFinder:
         self._visit(getattr(node, "annotation", None))
         stored = [self._store(target) for target in targets]
         target, value = stored[0] if len(stored) == 1 else None, node.value
+        known = len(self._scope.uses)
         if target and type(value) is ast.BinOp:
             # `n = n + 1` and `seen[k] = seen.get(k, 0) + 1` feed only themselves, as `+=` does.
             for operand in (value.left, value.right):
@@ -193,6 +205,17 @@ class UseFinder:
                 self.attributes.update(name for kind, name in source[1] if kind == ATTRIBUTE)
         else:
             self._visit(value)
+        if target and self._is_local(target) and type(value) not in (ast.BoolOp, ast.IfExp):
+            # After `rows = list(rows)`, a write changes the copy, and what was passed in is only read.
+            self._scope.copied.update({target[0]} & {use.root for use in self._scope.uses[known:]})
+
+    def _compare(self, node: ast.Compare) -> None:
+        other = node.comparators[0]
+        is_none = type(other) is ast.Constant and other.value is None
+        if not (is_none and len(node.ops) == 1 and type(node.ops[0]) in (ast.Is, ast.IsNot)):
+            self._children(node)
+        elif chain := self._chain(node.left):
+            self._use((chain[0], (*chain[1], (ATTRIBUTE, IS_NONE))), READ)
 
     def _is_local(self, chain: Chain) -> bool:
         return not chain[1] and chain[0] not in self._scope.outer
@@ -221,6 +244,9 @@ class UseFinder:
             return
         if name == "next" and type(function) is ast.Name and len(node.args) == 1:
             self._call(ast.Call(ast.Attribute(node.args[0], "__next__"), [], []), mode)
+            return
+        if mode == RUN and (statement := _as_statement(name, node)):
+            self._visit(statement)
             return
         if name == "open" and not _opens_to_write(node):
             self.reads_files = True
@@ -311,6 +337,18 @@ def _as_keys(chain: Chain) -> Chain:
     return chain[0], tuple((KEY if kind in (GET, ENSURE) else kind, key) for kind, key in chain[1])
 
 
+def _as_statement(name: str | None, call: ast.Call) -> Any:
+    """A call that only writes to its first argument, respelled as the plain write. None for any other."""
+    if name == "setattr" and len(call.args) == 3:
+        owner, attribute, value = call.args
+        if type(attribute) is ast.Constant and type(attribute.value) is str:
+            return ast.Assign([ast.Attribute(owner, attribute.value)], value)
+    if name in _INSERTERS and len(call.args) == 2:
+        append = ast.Call(ast.Attribute(call.args[0], "append"), call.args[1:], call.keywords)
+        return [call.func, ast.Expr(append)]
+    return None
+
+
 def _opens_to_write(call: ast.Call) -> bool:
     if any(getattr(part, "attr", None) == "O_WRONLY" for flags in call.args[1:2] for part in ast.walk(flags)):
         return True
@@ -331,6 +369,7 @@ _HANDLERS: dict[type, Any] = {
     ast.AugAssign: UseFinder._augment,
     ast.Expr: UseFinder._statement,
     ast.Call: UseFinder._call,
+    ast.Compare: UseFinder._compare,
     ast.withitem: UseFinder._with,
     ast.Import: UseFinder._import,
     ast.ImportFrom: UseFinder._import_from,

@@ -14,6 +14,7 @@ from lineage.codehash.bytecode import bytecode_digest
 from lineage.codehash.origins import is_steps, library_of_class, library_of_globals
 from lineage.codehash.units import Reading
 from lineage.codehash.watch import MISSING
+from lineage.data.classes import alias_value
 from lineage.hashing import tagged_hash
 
 CONTAINERS = (dict, list, tuple, set, frozenset, deque)
@@ -166,7 +167,7 @@ def _annotation(reading: Reading, value: Any, above: tuple[int, ...]) -> str | N
 
 def _read_alias(reading: Reading, alias: Any) -> None:
     reading.label, reading.name = f"type {alias.__name__}", alias.__name__
-    reading.text = group(alias.__name__, [encode(reading, alias.__value__)])
+    reading.text = group(alias.__name__, [encode(reading, alias_value(alias))])
 
 
 def _instance(reading: Reading, value: Any, above: tuple[int, ...]) -> str:
@@ -223,6 +224,8 @@ def _content(reading: Reading, value: Any, above: tuple[int, ...]) -> str | None
         return encode(reading, value.type, above)
     if issubclass(kind, BaseException):
         return encode(reading, value.args, above)
+    if kinds.descends_from(kind, "pydantic.Json"):
+        return ""
     if kinds.descends_from(kind, "pydantic.TypeAdapter"):
         return encode(reading, (value._type, value._config), above)
     if kinds.descends_from(kind, "builtins.bytearray", "array.array", "numpy.ndarray"):

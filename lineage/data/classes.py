@@ -6,6 +6,8 @@ import collections
 import collections.abc as abc
 import dataclasses
 import enum
+import functools
+import sys
 import types
 import typing
 from collections.abc import Iterator
@@ -59,6 +61,28 @@ def is_typed_dict(cls: Any) -> bool:
     return isinstance(cls, type) and issubclass(cls, dict) and hasattr(cls, "__required_keys__")
 
 
+@functools.lru_cache(maxsize=1024)
+def alias_value(alias: Any) -> Any:
+    """What an alias stands for. Before Python 3.12 a recursive one has to be spelled as a string."""
+    holder = types.SimpleNamespace(__annotations__={"value": alias.__value__})
+    module = getattr(sys.modules.get(alias.__module__), "__dict__", {})
+    names = {named.__name__: named for named in (alias, *alias.__type_params__)}
+    try:
+        return typing.get_type_hints(holder, module, names, include_extras=True)["value"]
+    except (NameError, TypeError):
+        return alias.__value__
+
+
+def is_namesake(one: Any, other: Any) -> bool:
+    """Whether two classes are one definition run twice, as when a notebook's cell is run again."""
+    if (one.__module__, one.__qualname__) != (other.__module__, other.__qualname__):
+        return False
+    if issubclass(one, enum.Enum) and issubclass(other, enum.Enum):
+        return list(one.__members__) == list(other.__members__)
+    fields = field_types(one)
+    return fields is not None and list(fields) == list(field_types(other) or ())
+
+
 def bare(annotation: Any) -> Any:
     """The type without `Annotated`, aliases, `NewType` and qualifiers."""
     while not isinstance(annotation, type):
@@ -66,7 +90,7 @@ def bare(annotation: Any) -> Any:
         if origin is Annotated or getattr(origin, "_name", None) in _QUALIFIERS:
             annotation = get_args(annotation)[0]
         elif type(annotation).__name__ == "TypeAliasType":
-            annotation = annotation.__value__
+            annotation = alias_value(annotation)
         elif isinstance(annotation, typing.NewType):
             annotation = annotation.__supertype__
         elif isinstance(annotation, typing.TypeVar):
@@ -162,6 +186,14 @@ class Classes:
             self.adapters[cls] = _round_trip_adapter(cls, annotation)
         self._by_name[cls.__name__] = cls
         return list((fields or {}).values())
+
+
+class Namesakes(Classes):
+    """Also holds other definitions of the same classes."""
+
+    def holds(self, cls: type) -> bool:
+        known = self.named(cls.__name__)
+        return known is not None and (known is cls or is_namesake(known, cls))
 
 
 def _round_trip_adapter(cls: type, annotation: Any) -> Any:

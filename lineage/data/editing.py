@@ -37,6 +37,8 @@ class _Opened:
         if self.is_object:
             self.parts = {name: getattr(value, name) for name in field_names(self.cls)}
             self.parts.update(getattr(value, "__pydantic_extra__", None) or {})
+            if encoded := _encoded_fields(self.cls):
+                self.parts.update(value.model_dump(include=encoded, round_trip=True, by_alias=False))
         elif self.is_sequence:
             self.parts = dict(enumerate(value))
         elif value is None or isinstance(value, abc.Mapping):
@@ -66,6 +68,17 @@ class _Opened:
             return value_type(self.cls).validate(parts.get("root") if is_root else parts)
         except Misfit as misfit:
             raise Misfit(str(misfit), (*self.path, *misfit.path)) from None
+
+
+def _encoded_fields(cls: Any) -> set[str]:
+    """Fields such as `Base64Str` and `Json`, whose validation decodes, so must get the encoded form again."""
+    if not is_model(cls) or cls.__pydantic_root_model__:
+        return set()
+    from pydantic import EncodedBytes, EncodedStr, Json
+
+    markers: Any = (EncodedBytes, EncodedStr, Json)
+    fields = cls.model_fields.items()
+    return {name for name, field in fields if any(isinstance(note, markers) for note in field.metadata)}
 
 
 def _close(value: Any) -> Any:

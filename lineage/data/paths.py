@@ -5,9 +5,9 @@ from __future__ import annotations
 import collections.abc as abc
 import enum
 from collections.abc import Sequence
-from typing import Any, Final, Literal, Union, get_args, get_origin
+from typing import Any, Final, Literal, TypeVar, Union, get_args, get_origin
 
-from lineage.data.classes import bare, field_types, is_model, is_union, type_name
+from lineage.data.classes import alias_value, bare, field_types, is_model, is_union, type_name
 from lineage.data.decoding import plain
 from lineage.data.encoding import Tree, tag_of
 from lineage.errors import suggest
@@ -23,7 +23,24 @@ class NoSuchField(Exception):
 def members(annotation: Any) -> list[Any]:
     """The alternatives of a union, or the type alone."""
     kind = bare(annotation)
+    if type(alias := get_origin(kind)).__name__ == "TypeAliasType":
+        return members(_filled(alias_value(alias), alias, get_args(kind)))
     return [member for part in get_args(kind) for member in members(part)] if is_union(kind) else [kind]
+
+
+def _filled(annotation: Any, generic: Any, arguments: tuple[Any, ...]) -> Any:
+    """A type inside a generic alias or class, with the type variables replaced by `arguments`."""
+    given = dict(zip(generic.__parameters__, arguments, strict=False))
+    if isinstance(annotation, TypeVar):
+        return given.get(annotation, annotation)
+    variables = getattr(annotation, "__parameters__", ()) if get_origin(annotation) else ()
+    return annotation[tuple(given.get(variable, Any) for variable in variables)] if variables else annotation
+
+
+def root_type(annotation: Any) -> Any:
+    """What a `RootModel` wraps; `None` for any other type."""
+    is_root = is_model(annotation) and annotation.__pydantic_root_model__
+    return annotation.model_fields["root"].annotation if is_root else None
 
 
 def allows_none(annotation: Any) -> bool:
@@ -46,6 +63,8 @@ def follow(annotation: Any, path: Path, *, dotted: bool = False) -> tuple[Path, 
     rest = list(path)
     while rest:
         options = [member for member in members(annotation) if member is not type(None)]
+        if len(options) == 1 and root_type(options[0]) and rest[0] != "root":
+            rest.insert(0, "root")
         if dotted and len(options) == 1 and _holds_only_leaves(options[0]):
             rest = [".".join(rest)]
         steps, refusals = [], []
@@ -80,7 +99,9 @@ def _step(annotation: Any, key: Any) -> tuple[Any, Any]:
     cls, arguments = get_origin(annotation) or annotation, get_args(annotation)
     if (fields := field_types(cls)) is not None:
         if key in fields:
-            return key, fields[key]
+            return key, _filled(fields[key], cls, arguments) if arguments else fields[key]
+        if is_model(cls) and key in cls.model_computed_fields:
+            raise NoSuchField(f"{cls.__name__}.{key} is computed, not stored. Use the whole {cls.__name__}.")
         if is_model(cls) and cls.model_config.get("extra") == "allow":
             return key, Any
         raise NoSuchField(f"{cls.__name__} has no field {key!r}.{suggest(key, fields)}")

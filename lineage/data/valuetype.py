@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from lineage.data.classes import Classes, NotData, bare, field_types, is_model, type_name
+from lineage.data.classes import Classes, Namesakes, NotData, bare, field_types, is_model, type_name
 from lineage.data.decoding import Outdated, decode, plain
 from lineage.data.encoding import Tree, encode
 from lineage.errors import suggest
@@ -78,7 +79,14 @@ class ValueType:
         try:
             return self._adapter.validate_python(value, by_name=True)
         except ValidationError as error:
+            if any(self._is_redefined(problem["input"]) for problem in error.errors()):
+                with contextlib.suppress(NotData, Outdated, ValidationError):
+                    ours = decode(encode(value, Namesakes(self.annotation)), self.classes)
+                    return self._adapter.validate_python(ours, by_name=True)
             raise _misfit(error) from error
+
+    def _is_redefined(self, value: Any) -> bool:
+        return self.classes.named(type(value).__name__) not in (None, type(value))
 
     def load(self, tree: Tree) -> Any:
         """A fresh value for a node to read. Only data older than its class goes through validation."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import FunctionType
 from typing import Any
 
@@ -35,7 +35,8 @@ class Signatures:
         fn = spec.fn
         if id(fn) not in self._by_function:
             try:
-                self._by_function[id(fn)] = self._parameters(fn), resolve_hints(fn, spec.namespace)
+                hints = resolve_hints(fn, spec.namespace)
+                self._by_function[id(fn)] = _with_annotated(self._parameters(fn), fn, hints), hints
             except NameError as error:
                 raise DefinitionError(
                     f"Node {spec.name!r}: an annotation cannot be resolved: {error}"
@@ -53,6 +54,14 @@ class Signatures:
         if shape not in self._by_shape:
             self._by_shape[shape] = _inspect(fn)
         return self._by_shape[shape]
+
+
+def _with_annotated(parameters: Parameters, fn: Callable[..., Any], hints: dict[str, Any]) -> Parameters:
+    """A generated `**kwargs` function may name its parameters in `__annotations__` alone."""
+    if not parameters.catch_all or not hints.keys() - {"return", parameters.catch_all, *parameters.names}:
+        return parameters
+    spelled = {"return", *inspect.signature(fn).parameters}
+    return replace(parameters, names=(*parameters.names, *(name for name in hints if name not in spelled)))
 
 
 def _inspect(fn: Callable[..., Any]) -> Parameters:

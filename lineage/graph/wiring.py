@@ -8,14 +8,23 @@ from typing import Any, NamedTuple, get_args, get_origin
 
 from lineage.data.classes import NotData, type_name
 from lineage.data.encoding import encode
-from lineage.data.paths import NoSuchField, Path, address_text, allows_none, follow, members, union_of
+from lineage.data.paths import (
+    NoSuchField,
+    Path,
+    address_text,
+    allows_none,
+    follow,
+    members,
+    root_type,
+    union_of,
+)
 from lineage.data.valuetype import ValueType, value_type
 from lineage.errors import DefinitionError, suggest
 from lineage.graph.address import Address, AddressLike, split_address
 from lineage.graph.declarations import Spec
 from lineage.graph.graph import Graph, Node, Wire, whole_type
 from lineage.graph.signatures import Parameters
-from lineage.graph.typecheck import assignable
+from lineage.graph.typecheck import assignable, is_json_value
 
 FOLD_PARAMETERS = ("state", "entry", "reading", "position")
 
@@ -112,10 +121,13 @@ class Wiring:
             source_type = value_type(list[declared]) if source.spec.is_log else source.type  # type: ignore[valid-type]
         else:
             source_type = whole_type(graph.nodes[link.source])
-        path, offered = (), source_type.annotation
+        path: Path = ()
+        offered = source_type.annotation
         if link.path:
             keys, offered = follow(offered, link.path, dotted=link.dotted)
             path = tuple(encode(key, source_type.classes) for key in keys)
+        if link.parameter and link.parameter == node.spec.each and root_type(offered):
+            path, offered = (*path, "root"), root_type(offered)
         wire = Wire(link.parameter or "", link.source, path, source_type)
         if source:
             first = path[0] if path and isinstance(path[0], str | int) else None
@@ -155,7 +167,7 @@ def _fan_out(node: Node, collection: Any, address: str) -> Any:
     """Set the type of the fan-out as a whole, and return that of the items it reads."""
     result = node.result.annotation
     wholes, items = [], []
-    for option in members(collection):
+    for option in [Any] if is_json_value(collection) else members(collection):
         cls, arguments = get_origin(option) or option, [a for a in get_args(option) if a is not ...]
         is_class = isinstance(cls, type) and not issubclass(cls, str | bytes)
         if option is Any:
@@ -175,7 +187,10 @@ def _fan_out(node: Node, collection: Any, address: str) -> Any:
 
 
 def _mismatch(wanted: Any, source: str, offered: Any) -> str:
-    return f"it takes {type_name(wanted)}, but {source} is {type_name(offered)}."
+    message = f"it takes {type_name(wanted)}, but {source} is {type_name(offered)}."
+    if type_name(wanted) == type_name(offered):
+        message += " These are two classes with one name. If it was redefined, declare both ends again."
+    return message
 
 
 def _checker(annotation: Any) -> ValueType | None:

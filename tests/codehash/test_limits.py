@@ -30,7 +30,7 @@ def test_objects_given_to_a_librarys_decorator_are_not_seen(load, tmp_path):
 
 
 def test_a_write_made_by_a_library_counts_as_an_edit(load):
-    node = load("import heapq\nLOG = []\ndef node(x): heapq.heappush(LOG, x)").node
+    node = load("LOG = []\ndef node(x): operator.iconcat(LOG, [x])").node
     tracer = Tracer()
     before = tracer.function(node)
     node(1)

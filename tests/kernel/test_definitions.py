@@ -1,13 +1,21 @@
+import datetime as dt
 import functools
+import inspect
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 import pytest
-from pydantic import SecretStr
+from pydantic import AwareDatetime, BaseModel, EmailStr, JsonValue, SecretStr
 
 from lineage import DefinitionError, Pipeline, RunFailed
 from lineage.graph.typecheck import assignable
 from tests.kernel.support import Facts
+
+T = TypeVar("T")
+
+
+class Box(BaseModel, Generic[T]):
+    item: T
 
 
 def same(x: int) -> int:
@@ -89,6 +97,14 @@ def test_types_that_are_not_data_are_refused_by_name(annotation, name):
     ("source", "target", "verdict"),
     [
         (int, float, True),
+        (EmailStr, str, True),
+        (str, EmailStr, None),
+        (int, EmailStr, False),
+        (AwareDatetime, dt.datetime, True),
+        (JsonValue, int, None),
+        (Facts, JsonValue, False),
+        (Box[int], Box[Any], True),
+        (Box[int], Box[str], False),
         (float, int, False),
         (int, int | None, True),
         (int | None, int, False),
@@ -140,3 +156,35 @@ def test_running_a_notebook_cell_again_redefines_its_node():
     for value in (1, 2):
         exec(f"@pipeline.node\ndef answer() -> int:\n    return {value}", notebook)
         assert work.run()["answer"] == value
+
+
+@pytest.mark.parametrize("by", ["signature", "annotations"])
+def test_a_generated_function_names_its_parameters_by_hand(by):
+    def double(**given):
+        return given["x"] * 2
+
+    if by == "signature":
+        parameter = inspect.Parameter("x", inspect.Parameter.KEYWORD_ONLY, annotation=int)
+        double.__signature__ = inspect.Signature([parameter], return_annotation=int)
+    else:
+        double.__annotations__ = {"x": int, "return": int}
+    pipeline = Pipeline("test")
+    pipeline.input("x", int, default=2)
+    pipeline.node(double)
+    pipeline.node(double, name="again", inputs={"x": "double"})
+    assert pipeline.open(store=":memory:").run()["again"] == 8
+
+
+def test_running_a_notebook_cell_again_redefines_its_model():
+    model = "class Trip(BaseModel):\n    days: int\n"
+    node = "@pipeline.node\ndef longer(trip: Trip) -> Trip:\n    return Trip(days=trip.days + 1)"
+    pipeline = Pipeline("test")
+    notebook = {"pipeline": pipeline, "BaseModel": BaseModel, "__name__": "__main__"}
+    exec(f"{model}pipeline.input('trip', Trip)\n{node}", notebook)
+    work = pipeline.open(store=":memory:")
+    for days, cell in enumerate([model, node]):
+        exec(cell, notebook)
+        assert work.run({"trip": notebook["Trip"](days=days)})["longer"].days == days + 1
+    exec(f"{model}    city: str\n{node}", notebook)
+    with pytest.raises(DefinitionError, match="two classes with one name"):
+        work.run()

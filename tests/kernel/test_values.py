@@ -13,20 +13,24 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from pydantic import (
+    Base64Str,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
     HttpUrl,
+    Json,
+    JsonValue,
     PlainSerializer,
     PrivateAttr,
     RootModel,
+    computed_field,
     field_validator,
     model_validator,
 )
-from typing_extensions import TypedDict
+from typing_extensions import TypeAliasType, TypedDict
 
-from lineage import DELETE, InputError, Pipeline
+from lineage import DELETE, DefinitionError, InputError, Pipeline
 from lineage.data.encoding import to_bytes
 from lineage.data.rendering import as_text, jsonable
 from lineage.data.valuetype import Misfit, value_type
@@ -214,3 +218,73 @@ def test_field_edits_are_validated_together_and_reach_any_depth():
     assert run["stays"] == {1: [Stay(first=5, last=6)]}
     assert work.run({"stays.1.0.last": DELETE})["stays"] == {1: [Stay(first=5, last=9)]}
     assert len(work.run({"stays": DELETE})["stays"][1]) == 2
+
+
+Item = TypeVar("Item")
+Rows = TypeAliasType("Rows", list[Item], type_params=(Item,))
+
+
+class Leaf(BaseModel):
+    size: int
+
+    @computed_field
+    def twice(self) -> int:
+        return self.size * 2
+
+
+class Encoded(BaseModel):
+    text: Base64Str
+    numbers: Json[list[int]]
+    size: int
+
+
+Nested = TypeAliasType("Nested", "list[Nested] | Leaf")
+
+
+def identity_of(annotation):
+    def identity(value):
+        return value
+
+    identity.__annotations__ = {"value": annotation, "return": annotation}
+    return identity
+
+
+@pytest.mark.parametrize(
+    ("annotation", "value", "path"),
+    [
+        (RootModel[dict[str, int]], {"a": 1, "b": 5}, "a"),
+        (RootModel[dict[str, int]], {"a": 1, "b": 5}, "root.a"),
+        (RootModel[list[Leaf]], [{"size": 1}], "0.size"),
+        (Rows[Leaf], [Leaf(size=1)], "0.size"),
+        (Nested, [[Leaf(size=1)]], "0.0.size"),
+        (dict[str, JsonValue], {"a": 1}, "a"),
+        (Encoded, {"text": "aGk=", "numbers": "[1]", "size": 1}, "size"),
+    ],
+)
+def test_fields_of_wrapped_types_are_read_and_edited(annotation, value, path):
+    pipeline = Pipeline("test")
+    pipeline.input("whole", annotation)
+    pipeline.node(identity_of(int), name="part", inputs={"value": f"whole.{path}"})
+    work = pipeline.open(store=":memory:")
+    first = work.run({"whole": value})
+    assert (first["part"], work.run({f"whole.{path}": 2})["part"]) == (1, 2)
+    assert work.run({f"whole.{path}": 1}).digest("whole") == first.digest("whole")
+
+
+@pytest.mark.parametrize("annotation", [RootModel[list[int]], Rows[int], JsonValue])
+def test_a_fan_out_sees_through_wrapped_types(annotation):
+    pipeline = Pipeline("test")
+    pipeline.input("value", annotation)
+    pipeline.node(identity_of(int), name="item", each="value")
+    work = pipeline.open(store=":memory:")
+    work.run({"value": [1, 2]})
+    run = work.run({"value": [1, 3]})
+    assert (run["item"], run.executed, work.verify()) == ([1, 3], ("item[1]",), [])
+
+
+def test_a_computed_field_cannot_be_read_alone():
+    pipeline = Pipeline("test")
+    pipeline.input("leaf", Leaf)
+    pipeline.node(identity_of(int), inputs={"value": "leaf.twice"})
+    with pytest.raises(DefinitionError, match=r"Leaf\.twice is computed"):
+        pipeline.open(store=":memory:").run({"leaf": Leaf(size=1)})
