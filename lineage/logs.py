@@ -35,6 +35,10 @@ class LogPipeline(Pipeline):
         """Calls `fn(state, entry, reading, position, ...)` for each entry past the unchanged prefix."""
         self._definition.add(replace(NodeSpec.from_options(fn, options, None), shape="fold", over=over))
 
+    def gloss(self, terms: dict[str, str]) -> None:
+        """Have `why` put the wiring in the words that the pipeline's users know. Replaced in this order."""
+        self._definition.declared.glossary.update(terms)
+
     def pure_node(self, fn: Callable[..., Any], **options: Any) -> None:
         """A quick node with no outside effect, which a preview computes in order to see past it."""
         self._definition.add(replace(NodeSpec.from_options(fn, options, None), pure=True))

@@ -219,12 +219,14 @@ def timeline_of(workspace: Workspace) -> Timeline:
 def preview_request(workspace: Workspace, request: Request) -> Preview:
     """The preview of a run, a pin, an unpin or a reroll. Not public."""
     settings, timeline = workspace._settings, workspace._timeline
-    timeline.ref()
     program = program_of(settings.definition, settings.resources)
-    journal = Journal(timeline.store, timeline.name, settings.definition.name)
-    return preview(
-        program, journal, Setup(program, journal, request, resolve_edits(request, journal, program))
-    )
+
+    def foresee(_ref: object) -> Preview:
+        journal = Journal(timeline.store, timeline.name, settings.definition.name)
+        edits = resolve_edits(request, journal, program)
+        return preview(program, journal, Setup(program, journal, request, edits))
+
+    return timeline.without_lock(foresee)
 
 
 def _run_request(

@@ -90,6 +90,7 @@ class Dispatcher:
         self._has_started = False
         self._other_clients: set[int] = set()
         self._next_look = 0.0
+        self._saved_at = time.monotonic()
 
     @property
     def busy(self) -> bool:
@@ -112,15 +113,16 @@ class Dispatcher:
         delivered = False
         while self._queued and len(self._running) < self._room():
             delivered |= self._dispatch(self._queued.popleft())
-        if len(self._journal.results) >= _BATCH:
+        # Not only when a batch is full: others may be waiting for the results whose claims this run holds.
+        waiting = len(self._journal.results)
+        if waiting >= _BATCH or (waiting and time.monotonic() > self._saved_at + SLOW_SECONDS):
             self.save()
         if not delivered and self._inbox.empty():
             try:
-                self._receive(self._inbox.get(timeout=_PATIENCE))
+                message = self._inbox.get(timeout=_PATIENCE)
             except queue.Empty:
-                # Others may be waiting for the quick results whose claims this run still holds.
-                if self._journal.results:
-                    self.save()
+                return
+            self._receive(message)
         while not self._inbox.empty():
             self._receive(self._inbox.get())
 
@@ -129,7 +131,7 @@ class Dispatcher:
         for key, winner in winners.items():
             if key in self._unsaved and self._unsaved[key][0] != winner[0]:
                 self._journal.prefer(key, self._unsaved[key])
-        self._unsaved = {}
+        self._unsaved, self._saved_at = {}, time.monotonic()
         running = {need.key for need in self._running.values()}
         self._journal.store.backend.release([key for key in self._claims if key not in running])
         self._claims = [key for key in self._claims if key in running]
@@ -138,6 +140,7 @@ class Dispatcher:
     def abandon(self) -> None:
         """After an interruption: keep what has finished, and let go of the rest."""
         self._around.stopped.set()
+        self._around.budget.max_calls = 0  # a thread cannot be stopped, but it can be kept from spending
         for job in self._running:
             job.cancel()
         while not self._inbox.empty():

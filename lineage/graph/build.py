@@ -22,6 +22,7 @@ def build_graph(declared: Declarations) -> Graph:
         resources={name: spec for name, spec in specs.items() if isinstance(spec, ResourceSpec)},
         nodes={},
         readers={},
+        glossary=declared.glossary,
     )
     signatures = Signatures()
     unwired: dict[str, tuple[Node, list[Link]]] = {}
@@ -64,9 +65,12 @@ def _input(spec: InputSpec) -> Input:
 
 def _parents_first(nodes: dict[str, Node]) -> list[str]:
     """In the order of declaration, as far as the edges allow."""
+    position = {name: index for index, name in enumerate(nodes)}
+    if all(position.get(parent, -1) < position[name] for name in nodes for parent in nodes[name].parents):
+        return list(nodes)  # in order already, so there is no cycle, and no need to load networkx
+
     import networkx
 
-    position = {name: index for index, name in enumerate(nodes)}
     edges: networkx.DiGraph[str] = networkx.DiGraph()
     edges.add_nodes_from(nodes)
     edges.add_edges_from(

@@ -101,6 +101,8 @@ class Declarations:
     def __init__(self, pipeline: str) -> None:
         self.pipeline = pipeline
         self.specs: dict[str, Spec] = {}
+        self.glossary: dict[str, str] = {}
+        """For a graph that a library wires: its terms, and what `why` says in their place."""
         self._cells: dict[str, CodeType] = {}
 
     def add(self, spec: Spec, caller: FrameType | None = None) -> None:

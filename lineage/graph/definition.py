@@ -6,6 +6,7 @@ import threading
 from types import FrameType
 from typing import TYPE_CHECKING
 
+from lineage.collector import collector_paused
 from lineage.graph.declarations import Declarations, Spec
 
 if TYPE_CHECKING:
@@ -36,7 +37,8 @@ class Definition:
 
         with self._lock:
             if self._graph is None:
-                self._graph = build_graph(self.declared)
+                with collector_paused():
+                    self._graph = build_graph(self.declared)
             return self._graph
 
     def hashed(self) -> tuple[Graph, Structures]:
@@ -46,5 +48,6 @@ class Definition:
         with self._lock:
             graph = self.graph()
             if self._structures is None or self._structures.outdated():
-                self._structures = Structures(graph)
+                with collector_paused():
+                    self._structures = Structures(graph)
             return graph, self._structures

@@ -63,6 +63,7 @@ class Graph:
     """Parents first."""
     readers: dict[str, dict[str | int | None, list[Node]]]
     """Input to first key read (`None` for the whole) to the nodes that read it."""
+    glossary: dict[str, str]
 
     @cached_property
     def volatile(self) -> list[Node]:
@@ -85,7 +86,7 @@ class Graph:
     def outline(self) -> bytes:
         """Names, order and edges: what a run needs to be read without its pipeline."""
         nodes = {name: node.parents for name, node in self.nodes.items()}
-        return to_json({"inputs": list(self.inputs), "nodes": nodes})
+        return to_json({"inputs": list(self.inputs), "nodes": nodes, "glossary": self.glossary})
 
     @cached_property
     def outline_digest(self) -> str:

@@ -107,9 +107,11 @@ class Structures:
 
     def recipe(self, node: Node, fingerprints: Mapping[str, Fingerprint]) -> Recipe:
         trace, version = self.traces[node.name], repr(node.spec.version)
-        resources = tuple((parameter, fingerprints[name]) for parameter, name in node.resources.items())
-        shared = trace.digest, version, *(parameter + print_.digest for parameter, print_ in resources)
+        shared: tuple[str, ...] = trace.digest, version
+        for parameter, name in node.resources.items():
+            shared += parameter, fingerprints[name].digest
         if shared not in self._recipes:
+            resources = tuple((parameter, fingerprints[name]) for parameter, name in node.resources.items())
             self._recipes[shared] = Recipe(trace, version, resources)
         return self._recipes[shared]
 

@@ -20,7 +20,8 @@ def word_edits(old: str, new: str) -> list[tuple[str, str]]:
         if action == "equal":
             pieces.append(("same", "".join(after[k:m])))
         else:
-            pieces += [("removed", "".join(before[i:j])), ("added", "".join(after[k:m]))]
+            removed = "".join(before[i:j])
+            pieces += [("removed", removed.rstrip() if k < m else removed), ("added", "".join(after[k:m]))]
     return [piece for piece in pieces if piece[1]]
 
 

@@ -34,7 +34,11 @@ def why(view: RunView, name: str) -> str:
     note = " Its pin is kept but not applied: it no longer fits, or what it was for is gone or skipped."
     if is_unapplied and name not in view:
         return f"{name} is not in this run.{note}"
-    return f"{name} {reason(view, name).rstrip('.')}.{note if is_unapplied else ''}"
+    text = reason(view, name).rstrip(".")
+    if view.record(name).kind != FAILED:
+        for term, plain in view.outline.glossary.items():
+            text = text.replace(term, plain)
+    return f"{name} {text}.{note if is_unapplied else ''}"
 
 
 def reason(view: RunView, name: str) -> str:

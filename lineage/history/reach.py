@@ -11,6 +11,7 @@ from lineage.store.store import Store
 class Reach:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self.runs: set[str] = set()
         self.blobs: set[str] = set()
         self.results: dict[str, Record] = {}
         """By reuse key, the newest result that a later run may look up."""
@@ -19,8 +20,9 @@ class Reach:
 
     def add_history(self, ref: Ref) -> None:
         for run, header in self._store.headers(ref):
-            if run in self.blobs:  # a fork shares the runs from here back
+            if run in self.runs:  # a fork shares the runs from here back
                 return
+            self.runs.add(run)
             self.blobs.update((run, *header.blobs()))
             self._add(self._store.changes(header.changes).values())
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from lineage.engine.journal import Journal, locked
 from lineage.errors import DefinitionError, InputError, suggest
@@ -14,10 +14,12 @@ from lineage.history.reach import Reach
 from lineage.history.view import RunView
 from lineage.store.backend import Overtaken, Write
 from lineage.store.records import Ref
-from lineage.store.store import Store, journal_keys, own_key, seal, seal_ref, workspace_key
+from lineage.store.store import Damaged, Store, journal_keys, own_key, seal, seal_ref, workspace_key
 
 if TYPE_CHECKING:
     from lineage.graph.graph import Graph
+
+T = TypeVar("T")
 
 
 def check_workspace_name(name: object) -> None:
@@ -65,7 +67,19 @@ class Timeline:
 
     def unfinished(self, graph: Graph | None = None) -> RunView | None:
         """What a failed, killed or running run has so far, laid over the head."""
-        ref = self.ref()
+        return self.without_lock(lambda ref: self._unfinished(ref, graph))
+
+    def without_lock(self, read: Callable[[Ref | None], T]) -> T:
+        """Read beside a running run, whose journal goes away at the moment it finishes."""
+        while True:
+            ref = self.ref()
+            try:
+                return read(ref)
+            except Damaged:
+                if self.ref() == ref:
+                    raise
+
+    def _unfinished(self, ref: Ref | None, graph: Graph | None) -> RunView | None:
         if not (ref and ref.pending):
             return None
         head = self._view(ref.head, graph)

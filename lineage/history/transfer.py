@@ -142,7 +142,7 @@ def _checked(ref: Ref, rows: dict[str, bytes], place: str) -> dict[str, bytes]:
         blobs = {BLOB + digest: trial.blob(digest) for digest in reach.blobs}
     except StoreError:
         problems = problems or ["a record is missing."]
-    if not problems and not {ref.head, *ref.redo} - {None} <= reach.blobs:
+    if not problems and not {ref.head, *ref.redo} - {None} <= reach.runs:
         problems = ["its head is not in its history."]
     if problems:
         raise InputError(f"{place} is damaged: {problems[0].partition(' in the store')[0]}")

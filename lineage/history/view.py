@@ -26,14 +26,14 @@ class Outline(NamedTuple):
     parents: dict[str, list[str]]
     """By node, parents first."""
     ranks: dict[str, int]
+    glossary: dict[str, str]
 
 
 @lru_cache(maxsize=8)
 def parse_outline(data: bytes) -> Outline:
     outline = json.loads(data)
-    return Outline(
-        outline["inputs"], outline["nodes"], {name: rank for rank, name in enumerate(outline["nodes"])}
-    )
+    ranks = {name: rank for rank, name in enumerate(outline["nodes"])}
+    return Outline(outline["inputs"], outline["nodes"], ranks, outline.get("glossary", {}))
 
 
 class RunView:

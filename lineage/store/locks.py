@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import itertools
 import os
 import sys
 import threading
@@ -10,18 +11,30 @@ from collections.abc import Collection
 from hashlib import blake2b
 from pathlib import Path
 
+_OFFSET_BYTES = 5
+
 if sys.platform == "win32":
     import msvcrt
 
-    def _lock(descriptor: int, offset: int, take: bool) -> None:
+    def _lock(descriptor: int, offset: int, length: int, *, take: bool) -> None:
         os.lseek(descriptor, offset, os.SEEK_SET)
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK if take else msvcrt.LK_UNLCK, 1)
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK if take else msvcrt.LK_UNLCK, length)
+
+    def _spans(freed: list[int], held: Collection[int]) -> list[tuple[int, int]]:
+        return [(offset, 1) for offset in freed]
 
 else:
     import fcntl
 
-    def _lock(descriptor: int, offset: int, take: bool) -> None:
-        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if take else fcntl.LOCK_UN, 1, offset)
+    def _lock(descriptor: int, offset: int, length: int, *, take: bool) -> None:
+        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if take else fcntl.LOCK_UN, length, offset)
+
+    def _spans(freed: list[int], held: Collection[int]) -> list[tuple[int, int]]:
+        """One call can unlock everything between two bytes that stay locked."""
+        if len(freed) <= len(held):
+            return [(offset, 1) for offset in freed]
+        fences = [-1, *sorted(held), 256**_OFFSET_BYTES]
+        return [(low + 1, high - low - 1) for low, high in itertools.pairwise(fences) if high - low > 1]
 
 
 class FileClaims:
@@ -37,14 +50,14 @@ class FileClaims:
         self._guard = threading.Lock()
 
     def claim(self, name: str) -> bool:
-        offset = int.from_bytes(blake2b(name.encode(), digest_size=5).digest())
+        offset = int.from_bytes(blake2b(name.encode(), digest_size=_OFFSET_BYTES).digest())
         with self._guard:
             if name in self._held:
                 return False
             if self._descriptor is None:
                 self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
             try:
-                _lock(self._descriptor, offset, take=True)
+                _lock(self._descriptor, offset, 1, take=True)
             except OSError as error:
                 self._close_if_idle()
                 if error.errno in (errno.EACCES, errno.EAGAIN):
@@ -55,9 +68,10 @@ class FileClaims:
 
     def release(self, names: Collection[str]) -> None:
         with self._guard:
-            for name in names:
-                if name in self._held and self._descriptor is not None:
-                    _lock(self._descriptor, self._held.pop(name), take=False)
+            freed = [self._held.pop(name) for name in names if name in self._held]
+            if self._descriptor is not None and self._held:
+                for offset, length in _spans(freed, self._held.values()):
+                    _lock(self._descriptor, offset, length, take=False)
             self._close_if_idle()
 
     def _close_if_idle(self) -> None:

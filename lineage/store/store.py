@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
+from lineage.collector import collector_paused
 from lineage.data.encoding import to_json
 from lineage.errors import StoreError
 from lineage.hashing import digest_of, tagged_hash
@@ -128,7 +129,8 @@ class Store:
             run = header.previous
 
     def changes(self, digest: str) -> Changes:
-        return load_changes(self.json(digest, "The record of a run"))
+        with collector_paused():
+            return load_changes(self.json(digest, "The record of a run"))
 
     def state(self, run: str | None) -> State:
         deltas: list[str] = []

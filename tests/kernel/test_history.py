@@ -107,7 +107,7 @@ def test_diff():
     assert (diff["hotel"].changed, diff["hotel"].churn, diff["hotel"].text) == (
         True,
         0.25,
-        "a b [-c-] {+x+} d",
+        "a b [-c-]{+x+} d",
     )
     assert (diff["sights"].changed, diff["sights"].churn, diff["sights"].text) == (False, 0, "")
     assert [name for name, change in diff.items() if change.changed] == ["hotel", "plan"]
