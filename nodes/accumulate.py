@@ -2,13 +2,14 @@
 
 from typing import cast
 
-from lineage.nodes.arithmetic import adjust, inherit
+from lineage.nodes.arithmetic import changed, inherit
 from lineage.nodes.entries import Command, FactEdit, Reading, Utterance
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.state import Doubt, Source, State, shown_digest
 from lineage.nodes.values import ANY, Scalar, Value
 
 TRIES_BEFORE_HELP = 2
+_CHANGES = ("increase", "decrease", "scale")
 
 
 def accumulate(
@@ -91,9 +92,17 @@ class _Draft:
         for command in reading.commands:
             if command.action in ("confirm", "select", "refuse"):
                 self._answer_offer(command, turn, reading)
-        for command in reading.commands:
-            if command.slots and command.action != "select":
-                self._apply(command)
+            elif command.action == "assign" and turn.shown and turn.shown == shown_digest(self.before.doubts):
+                self._assign(command)
+        # A replacement spans its utterance, so once it is made the other readings of the words are void.
+        if not any(self._replace(each) for each in reading.commands if each.action == "replace"):
+            stated = [each for each in reading.commands if each.action not in ("select", "replace")]
+            for command in sorted(stated, key=lambda each: each.action != "remove"):
+                self._apply(command, turn)
+        if turn.shown and self.touched and not self.state.event:
+            # One doubt is asked about at a time; the others wait their turn.
+            settled = self.touched | {doubt.slot for doubt in self.doubts}
+            self.doubts += [each for each in self.before.doubts[1:] if each.slot not in settled]
         self._count_tries(turn)
 
     def _count_tries(self, turn: Utterance) -> None:
@@ -120,9 +129,13 @@ class _Draft:
             offers = reading.offers if answers_bool else dict(self.offers)
         elif turn.shown == shown_digest(self.before.doubts):
             offers = {self.before.doubts[0].slot: self.before.doubts[0].options}
+            if command.action == "refuse" and not any(each.slots for each in reading.commands):
+                self.doubts += self.before.doubts[0].next_offer()
         else:
             return
         for name, options in offers.items():
+            if command.slots and name not in command.slots:
+                continue
             index = cast(int, command.value) if command.action == "select" else 0
             if command.action == "refuse":
                 self.offers.pop(name, None)
@@ -130,11 +143,37 @@ class _Draft:
             elif name not in self.form.slots:
                 continue
             elif len(options) == 1 or (command.action == "select" and index < len(options)):
-                self._store(self.form.slots[name], options[index if len(options) > 1 else 0], command.words)
+                self._store(
+                    self.form.slots[name],
+                    options[index if len(options) > 1 else 0],
+                    command.words,
+                    extend=bool(turn.shown),
+                )
             elif not any(name in each.slots for each in reading.commands):
                 self.doubts.append(Doubt(slot=name, words=command.words, options=options))
 
-    def _apply(self, command: Command) -> None:
+    def _assign(self, command: Command) -> None:
+        """The user names the slot that the words in doubt were for."""
+        doubt, name = self.before.doubts[0], str(command.value)
+        options = {doubt.slot: doubt.options, **doubt.others}.get(name, ())
+        if len(options) == 1:
+            self._store(self.form.slots[name], options[0], doubt.words)
+        elif options:
+            self.doubts.append(Doubt(slot=name, words=doubt.words, options=options))
+
+    def _replace(self, command: Command) -> bool:
+        """Whether some slot held the text that the command replaces."""
+        old, new = str(command.replaces).casefold(), str(command.value)
+        for name in command.slots:
+            held = self.values.get(name)
+            items = held if isinstance(held, list) else [held]
+            if old in (str(item).casefold() for item in items if isinstance(item, str)):
+                swapped: list[Scalar] = [new if str(item).casefold() == old else str(item) for item in items]
+                self._store(self.form.slots[name], swapped if isinstance(held, list) else new, command.words)
+                return True
+        return False
+
+    def _apply(self, command: Command, turn: Utterance) -> None:
         slots = self._candidates(command)
         if not slots:
             return
@@ -146,43 +185,68 @@ class _Draft:
                 self._remove(each, command)
         elif value is None:
             self.doubts.append(Doubt(slot=slot.name, words=command.words, problem=command.problem or "type"))
-        elif len(slots) > 1 or command.alternatives:
-            self._doubt(slot, command, value)
-        elif command.action in ("increase", "decrease") and slot.name in self.values:
-            result = adjust(self.values[slot.name], value, 1 if command.action == "increase" else -1)
-            if result is None:
-                self.doubts.append(Doubt(slot=slot.name, words=command.words, problem="cannot_adjust"))
-            else:
-                self._store(slot, result, command.words)
-        elif command.action in ("increase", "decrease"):
-            self._doubt(slot, command, value)
+        elif command.action in _CHANGES:
+            results = {each.name: self._results(each, command, turn) for each in slots}
+            sure = slot.name in self.values or slot.type in ("date", "time")
+            self._settle({name: each for name, each in results.items() if each}, slot, command, sure=sure)
+        elif len(slots) > 1 or command.alternatives or command.unsure:
+            options = (value, *command.alternatives)
+            self._settle({each.name: options for each in slots}, slot, command, sure=not command.unsure)
         else:
             self._store(
                 slot, value, command.words, extend=command.action == "add" or slot.name in self.touched
             )
 
-    def _doubt(self, slot: Slot, command: Command, value: Value) -> None:
-        options = (value, *command.alternatives)
-        fitting = tuple(each for each in options if not slot.problem(_shaped(slot, each)))
-        # Having been asked which, the user says one of them in words that are still ambiguous in themselves.
-        offered = [
-            each for doubt in self.before.doubts[:1] if doubt.slot == slot.name for each in doubt.options
-        ]
-        if not fitting or (len(command.slots) == 1 and len(fitting) == 1 < len(options)):
-            self._store(slot, (fitting or options)[0], command.words)
-        elif len(repeated := [each for each in fitting if each in offered]) == 1:
-            self._store(slot, repeated[0], command.words)
+    def _results(self, slot: Slot, command: Command, turn: Utterance) -> tuple[Value, ...]:
+        """What a change could make of the slot. An empty date or time counts from now, or from another."""
+        starts: list[Value | None]
+        if slot.name in self.values:
+            starts = [self.values[slot.name]]
+        elif slot.type in ("date", "time"):
+            now = turn.at.date() if slot.type == "date" else turn.at.time().replace(second=0, microsecond=0)
+            others = [each for each in self.values.values() if type(each) is type(now)][-1:]
+            starts = [*others, now]
         else:
-            self.doubts.append(Doubt(slot=slot.name, words=command.words, options=fitting))
+            return () if command.action == "scale" or command.value is None else (command.value,)
+        results = [changed(start, command) for start in starts]
+        return tuple(each for n, each in enumerate(results) if each is not None and each not in results[:n])
+
+    def _settle(
+        self, options: dict[str, tuple[Value, ...]], first: Slot, command: Command, *, sure: bool
+    ) -> None:
+        """Take the one value that fits the one slot; ask if there are more."""
+        slots = self.form.slots
+        fitting = {
+            name: fit
+            for name, values in options.items()
+            if (fit := tuple(each for each in values if not slots[name].problem(_shaped(slots[name], each))))
+        }
+        if not options:
+            self.doubts.append(Doubt(slot=first.name, words=command.words, problem="cannot_adjust"))
+            return
+        name, values = next(iter((fitting or options).items()))
+        # Having been asked which, the user says one of them in words that are still ambiguous in themselves.
+        offered = [each for doubt in self.before.doubts[:1] if doubt.slot == name for each in doubt.options]
+        if not fitting or (sure and len(options) == len(values) == 1):
+            self._store(slots[name], values[0], command.words)
+        elif len(repeated := [each for each in values if each in offered]) == 1:
+            self._store(slots[name], repeated[0], command.words, extend=command.action == "add")
+        else:
+            del fitting[name]
+            self.doubts.append(Doubt(slot=name, words=command.words, options=values, others=fitting))
 
     def _candidates(self, command: Command) -> list[Slot]:
         """Of the slots that the words could be for, those that the task and the facts leave."""
         slots = [self.form.slots[name] for name in command.slots if name in self.form.slots]
         task = self.form.tasks.get(self.state.task or "")
         slots = [slot for slot in slots if task and slot.name in task.slots] or slots
-        if len({slot.type for slot in slots}) > 1 or command.action == "remove":
+        if command.action == "remove":
             return slots
-        changes = command.action in ("increase", "decrease")
+        # In "not 2, 3" the new value is for the slot that held the old one.
+        slots = [slot for slot in slots if slot.name in self.touched - set(self.values)] or slots
+        changes = command.action in _CHANGES
+        if len({slot.type for slot in slots}) > 1 and not changes:
+            return slots
         return [slot for slot in slots if (slot.name in self.values) == changes] or slots
 
     def _store(self, slot: Slot, value: Value, words: str | None, *, extend: bool = False) -> None:

@@ -1,8 +1,9 @@
 """How a new value combines with the one that a slot holds."""
 
-from datetime import timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
+from lineage.nodes.entries import Command
 from lineage.nodes.values import Duration, Money, Value
 
 
@@ -39,6 +40,37 @@ def adjust(old: Value | None, change: Value, sign: int) -> Value | None:
             return None
         nights = None if old.nights is None else max(old.nights + extra.days, 0)
         return Duration(length=old.length + extra, nights=nights)
+    if isinstance(old, date | time) and isinstance(change, Duration):
+        return _shift(old, sign * change.length)
     if isinstance(old, int | Decimal) and isinstance(change, int | Decimal):
         return old + sign * change
     return None
+
+
+def _shift(old: date | time, step: timedelta) -> date | time | None:
+    """A time may not cross midnight, since its day is another slot's business."""
+    try:
+        if isinstance(old, date):
+            return old + step
+        start = datetime.combine(date(2000, 1, 1), old)
+        return (start + step).time() if (start + step).date() == start.date() else None
+    except OverflowError:
+        return None
+
+
+def scale(old: Value | None, factor: Decimal) -> Value | None:
+    if isinstance(old, Money):
+        return old.model_copy(
+            update={"amount": old.amount * factor, "upper": old.upper and old.upper * factor}
+        )
+    if isinstance(old, Decimal):
+        return _plain(old * factor)
+    return int(old * factor) if isinstance(old, int) and not old * factor % 1 else None
+
+
+def changed(old: Value | None, command: Command) -> Value | None:
+    """What an "increase", "decrease" or "scale" makes of `old`, or None if that makes no sense."""
+    if command.action == "scale":
+        return scale(old, Decimal(str(command.value)))
+    sign = 1 if command.action == "increase" else -1
+    return None if command.value is None else adjust(old, command.value, sign)

@@ -4,7 +4,7 @@ Stores hold these by field name. Add fields with defaults; never rename one or c
 """
 
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -15,6 +15,14 @@ MAX_UTTERANCE = 20_000
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+R = TypeVar("R", bound=BaseModel)
+
+
+def revived(cls: type[R], stored: object) -> R:
+    """A run shows a record as plain data once its class has gained a field. This gives it its class back."""
+    return stored if isinstance(stored, cls) else cls.model_validate(stored)
 
 
 class Utterance(Record):
@@ -46,6 +54,9 @@ Action: TypeAlias = Literal[
     "clear",
     "increase",
     "decrease",
+    "scale",  # value: the factor
+    "replace",  # in whichever of the slots holds `replaces`
+    "assign",  # value: the slot that the words in doubt were for
     "select",  # value: the index of one of the offers
     "confirm",
     "refuse",
@@ -66,9 +77,14 @@ class Command(Record):
     """Other values that the words may mean; the user is asked."""
     problem: str | None = None
     """Why words that were meant for the slot are no value."""
+    replaces: str | None = None
+    unsure: bool = False
+    """The value is offered to the user rather than taken."""
 
 
-Reason: TypeAlias = Literal["unknown_slot", "not_said", "does_not_fit", "unsupported", "disagrees"]
+Reason: TypeAlias = Literal[
+    "unknown_slot", "not_said", "does_not_fit", "unsupported", "disagrees", "unreadable"
+]
 
 
 class Dropped(Record):

@@ -40,7 +40,7 @@ def question(
     """Ask about a doubt, else a violation, else what is missing. Reasons and offers are never reworded."""
     doubts = tuple(doubt for doubt in doubts if doubt.slot in form.slots)
     if doubts and doubts[0].options:
-        return _offer(doubts[0], form.slots[doubts[0].slot], language)
+        return _offer(doubts[0], form, language)
     reasons = [
         reason(each.problem, each.words, form.slots[each.slot], language) for each in doubts if each.problem
     ]
@@ -58,7 +58,7 @@ def question(
     if doubts and doubts[0].problem == "choice":
         stuck = asked
     rest = [form.slots[name].label(language) for name in missing if all(name != slot.name for slot in asked)]
-    parts = [*reasons, _reword(ask, language, model), *(help_for(slot, language) for slot in stuck)]
+    parts = [*reasons, _reword(ask, asked, language, model), *(help_for(slot, language) for slot in stuck)]
     if rest and len(rest) <= _LISTED:
         parts.append(sentence("rest", language, labels=", ".join(rest)))
     return Question(text=" ".join(parts), asked=tuple(slot.name for slot in asked))
@@ -76,12 +76,14 @@ def _ask(slot: Slot, language: str) -> str:
     return slot.question(language) or sentence(key, language, label=slot.label(language))
 
 
-def _offer(doubt: Doubt, slot: Slot, language: str) -> Question:
+def _offer(doubt: Doubt, form: Form, language: str) -> Question:
+    slot = form.slots[doubt.slot]
     options = either([describe(option, language, slot) for option in doubt.options], language)
     key = "offer" if len(doubt.options) == 1 else "offers"
-    return Question(
-        text=sentence(key, language, options=options, label=slot.label(language)), asked=(slot.name,)
-    )
+    text = sentence(key, language, options=options, label=slot.label(language))
+    if others := [form.slots[name].label(language) for name in doubt.others if name in form.slots]:
+        text += " " + sentence("or_slot", language, label=either(others[:_LISTED], language))
+    return Question(text=text, asked=(slot.name,))
 
 
 def task_name(form: Form, task: str, language: str) -> str:
@@ -97,7 +99,7 @@ def _which_task(form: Form, task: str | None, language: str) -> str:
     return sentence("which_task", language, options=either(names, language))
 
 
-def _reword(template: str, language: str, model: Model | None) -> str:
+def _reword(template: str, asked: list[Slot], language: str, model: Model | None) -> str:
     if model is None:
         return template
     system = _SYSTEM.format(language="Korean" if language == "ko" else "English")
@@ -108,4 +110,13 @@ def _reword(template: str, language: str, model: Model | None) -> str:
         return template
     asks = re.search(r"[?？]|please|주세요", draft, re.IGNORECASE)
     plain = len(draft) <= 2 * len(template) + 200 and not re.search(r"[{}<>`\x00-\x09\x0b-\x1f]", draft)
-    return draft if asks and plain and bool(HANGUL.search(draft)) == (language == "ko") else template
+    in_language = bool(HANGUL.search(draft)) == (language == "ko")
+    faithful = all(_is_about(draft, slot, language) for slot in asked)
+    return draft if asks and plain and in_language and faithful else template
+
+
+def _is_about(draft: str, slot: Slot, language: str) -> bool:
+    """A bare answer goes to the slot that was asked, so a wording must not drift to another subject."""
+    names = " ".join([slot.label(language), *slot.words]).casefold()
+    stems = [word[:2] if HANGUL.match(word) else word[:5] for word in re.findall(r"\w{2,}", names)]
+    return any(re.search(rf"\b{stem}", draft.casefold()) for stem in stems if stem not in ("of", "the"))

@@ -22,6 +22,15 @@ class Doubt(Record):
     words: str
     problem: str | None = None
     options: tuple[Value, ...] = ()
+    others: dict[str, tuple[Value, ...]] = Field(default_factory=dict)
+    """The other slots that the words may be for, each with its options, to be offered in turn."""
+
+    def next_offer(self) -> list["Doubt"]:
+        """What is left of the doubt once its slot is ruled out."""
+        rest = list(self.others.items())
+        return [
+            Doubt(slot=name, words=self.words, options=each, others=dict(rest[1:])) for name, each in rest[:1]
+        ]
 
 
 class State(Record):

@@ -1,13 +1,14 @@
 """One person's conversation with a dialogue: a workspace whose only input is the log of turns."""
 
 from collections.abc import AsyncIterator, Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any, Self
 
-from lineage.errors import InputError
+from lineage.errors import InputError, RunFailed
 from lineage.logs import Append, Planned, Replace, Reread
 from lineage.nodes.edits import fact_edit
-from lineage.nodes.entries import Utterance
+from lineage.nodes.entries import Utterance, revived
 from lineage.nodes.forms import Form
 from lineage.pipelines.reply import Reply, reply_to
 from lineage.pipelines.turns import Offered, Said, checked_text, moment
@@ -86,10 +87,19 @@ class Conversation:
 
     def edit(self, facts: Mapping[str, object], task: str | None = None, **options: Any) -> Reply:
         """Set slots to words or typed values, with no model. None clears a slot."""
-        return reply_to(self._form, self.workspace.run(self._editing(facts, task), **options))
+        edits = self._editing(facts, task)
+        try:
+            return reply_to(self._form, self.workspace.run(edits, **options))
+        except RunFailed as failure:
+            return reply_to(self._form, self.workspace.run(_past_unread_turn(edits, failure), **options))
 
     async def aedit(self, facts: Mapping[str, object], task: str | None = None, **options: Any) -> Reply:
-        return reply_to(self._form, await self.workspace.arun(self._editing(facts, task), **options))
+        edits = self._editing(facts, task)
+        try:
+            run = await self.workspace.arun(edits, **options)
+        except RunFailed as failure:
+            run = await self.workspace.arun(_past_unread_turn(edits, failure), **options)
+        return reply_to(self._form, run)
 
     def rewrite(self, turn: int, text: str, **options: Any) -> Reply:
         """Change what was said in a turn, counting from 0. Only that turn is read again."""
@@ -148,6 +158,17 @@ class Conversation:
         return Planned(plan, action="rewrite")
 
 
+def _past_unread_turn(edits: Planned, failure: RunFailed) -> Planned:
+    """An edit builds on a failed turn. If that still cannot be read, it must not hold the edit up."""
+    if not str(failure.node).startswith("parse["):
+        raise failure
+    return replace(edits, set_aside=True)
+
+
 def _spoken(run: Run | None) -> list[tuple[int, Utterance]]:
     entries = run["turns"] if run is not None and "turns" in run else ()
-    return [(position, entry) for position, entry in enumerate(entries) if isinstance(entry, Utterance)]
+    return [
+        (position, revived(Utterance, entry))
+        for position, entry in enumerate(entries)
+        if isinstance(entry, Utterance) or (isinstance(entry, dict) and "text" in entry)
+    ]

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, field_serializer
 
 from lineage.nodes.accumulate import opening_state
+from lineage.nodes.entries import revived
 from lineage.nodes.forms import Form
 from lineage.nodes.plan import plan_text
 from lineage.nodes.question import Question, question, task_name
@@ -47,9 +48,9 @@ def standing(form: Form, run: Run | None) -> tuple[State, Status, Question | Non
         state = opening_state(form)
         status = completeness(form, state.task, {}, {}).model_copy(update={"complete": False})
         return state, status, _by_template(form, state, status, state.language)
-    state, status = run["accumulate"], run["completeness"]
+    state, status = revived(State, run["accumulate"]), revived(Status, run["completeness"])
     if "question" in run:
-        return state, status, run["question"]
+        return state, status, revived(Question, run["question"])
     # A doubt about a change does not take the plan away, but is still asked about.
     return state, status, _by_template(form, state, status, state.language) if state.doubts else None
 

@@ -1,0 +1,153 @@
+"""Words that lean on what was said before: "a day later", "another night", "not 0417, 0418", "pm".
+
+A reading may not look at the facts, so these become commands that `accumulate` resolves against them.
+"""
+
+import re
+from collections.abc import Iterator
+from datetime import timedelta
+from decimal import Decimal
+
+from lineage.nodes.entries import Action, Command, Utterance
+from lineage.nodes.forms import Form
+from lineage.nodes.reader.sentence import Sentence
+from lineage.nodes.values import Duration, find
+
+# A follow-up is a remark, not a paragraph; longer text is left to the reader alone.
+_LONGEST = 300
+_DAY = timedelta(days=1)
+_LATER = re.compile(
+    r"\s*(?:later\b(?! than)|after that"
+    r"|만?\s*(?:더 )?(?:미[뤄루룰]|늦[춰추게]|연기|[뒤후](?:로|에?요?\W*$)))",
+    re.I,
+)
+_EARLIER = re.compile(
+    r"\s*(?:(?:earlier|sooner)\b(?! than)|만?\s*(?:더 )?(?:앞?당[겨기길]|일찍|빨리|앞으로))", re.I
+)
+_DIRECTION = re.compile(f"{_LATER.pattern}|{_EARLIER.pattern}", re.I)
+_POSTPONE = re.compile(r"\b(?:postpone|delay|push\b.*\bback|move\b.*\bback|push\b.*\bby)\b(?!.*\bto\b)", re.I)
+_ADVANCE = re.compile(r"\b(?:bring|move|pull)\b.*\b(?:forward|up|earlier)\b(?!.*\bto\b)", re.I)
+_NEXT_DAY = re.compile(
+    r"\bthe (?:day (?:after|(before))|next day|following day)(?=\W*$)|그? ?다음 ?날|그 ?(전날)", re.I
+)
+_ANOTHER = re.compile(r"\b(?:add|stay|plus|and|bring|for|need|want)\s+(another)\s+(\w+)", re.I)
+_NIGHT = re.compile(r"\b(?:another|an extra|one more) night\b|(?:1박|하룻밤) ?(?:더|추가|연장)", re.I)
+_SCALE = re.compile(r"\bdouble (?=the|my|our|it\b)|두 ?배|2배|(\bhalve\b|\bin half\b|절?반으로)", re.I)
+_REFUSED = re.compile(r"\b(?:not|don't|can't|cannot|never)\b|지 ?(?:마|말)", re.I)
+_OLD, _NEW = r"(?P<old>[^,!?]{1,60}?)", r"(?P<new>[^,!?]{1,60}?)"
+_SWAPS = [
+    re.compile(rf"(?:(?:no|sorry|actually),? )?{pattern}[.!]*", re.I)
+    for pattern in (
+        rf"(?:it's |it is )?not {_OLD}(?:, but| but|,) (?:it's )?{_NEW}",
+        rf"(?:.{{0,40}}(?:\bis|it's|meant) )?{_NEW},? (?:not|instead of) {_OLD}",
+        rf"(?:change|replace) {_OLD} (?:to|with) {_NEW}",
+        rf"{_OLD}(?: ?말고|[이가]? 아니라| 대신) {_NEW}(?:입니다|이에요|예요|이요|이야|요|으?로 [해바].*)?",
+    )
+]
+_HALF_DAYS = (
+    (re.compile(r"\ba\.?m\b|morning|오전|아침|새벽", re.I), "0"),
+    (re.compile(r"\bp\.?m\b|afternoon|evening|night|오후|저녁|밤", re.I), "1"),
+)
+
+
+def with_followups(turn: Utterance, form: Form, commands: list[Command]) -> list[Command]:
+    """`commands`, with those that took a follow-up's words for a value replaced by what they mean."""
+    if len(turn.text) > _LONGEST:
+        return commands
+    sentence = Sentence(turn.text, form, turn.asked, turn.at)
+    for change in (*_shifts(sentence), *_one_more(sentence), *_scaled(sentence)):
+        stated = [each for each in commands if each.slots]
+        # The words are part of something longer, such as free text or "the day after tomorrow".
+        if change.slots and not any(_is_inside(change, each) for each in stated):
+            commands = [each for each in commands if each not in stated or each.words not in change.words]
+            commands.append(change)
+    unanswered = turn.shown and not any(each.slots or each.action == "select" for each in commands)
+    if unanswered and (picked := _pick(sentence, turn)):
+        return [picked]
+    return [*commands, *_swap(sentence)]
+
+
+def _is_inside(change: Command, other: Command) -> bool:
+    return change.words in other.words and other.words not in change.words
+
+
+def _targets(sentence: Sentence, span: tuple[int, int], *kinds: str) -> tuple[str, ...]:
+    """The slots of those types that the clause names, else those that were asked, else all."""
+    names = [name for name, slot in sentence.form.slots.items() if slot.type in kinds and not slot.many]
+    start, end = sentence.clause(span)
+    cues = [cue.slots & set(names) for cue in sentence.cues if start <= cue.span[0] < end]
+    named = min(filter(None, cues), key=len, default=frozenset())
+    return tuple([name for name in names if name in (named or sentence.asked)] or names)
+
+
+def _shifts(sentence: Sentence) -> Iterator[Command]:
+    if not any(slot.type in ("date", "time") for slot in sentence.form.slots.values()):
+        return
+    text = sentence.text
+    if match := _NEXT_DAY.search(text):
+        yield _shift(sentence, match.span(), _DAY, later=not (match[1] or match[2]))
+    # With its "later" in place a length is read as a date, so the directions are blanked out first.
+    bare = _DIRECTION.sub(lambda match: "," * len(match[0]), text)
+    for found in find("duration", bare, now=sentence.now):
+        span = (found.start, found.end)
+        before = text[sentence.clause(span)[0] : found.start]
+        if not isinstance(found.value, Duration) or found.value.nights or _REFUSED.search(before):
+            continue
+        later, earlier = _LATER.match(text, found.end), _EARLIER.match(text, found.end)
+        if marker := later or earlier:
+            yield _shift(sentence, (found.start, marker.end()), found.value.length, later=bool(later))
+        elif _POSTPONE.search(before) or _ADVANCE.search(before):
+            yield _shift(sentence, span, found.value.length, later=bool(_POSTPONE.search(before)))
+
+
+def _shift(sentence: Sentence, span: tuple[int, int], length: timedelta, *, later: bool) -> Command:
+    action: Action = "increase" if later else "decrease"
+    slots = _targets(sentence, span, "time" if length % _DAY else "date")
+    return Command(action=action, words=sentence[span].strip(), slots=slots, value=Duration(length=length))
+
+
+def _one_more(sentence: Sentence) -> Iterator[Command]:
+    if _REFUSED.search(sentence.text):
+        return
+    if match := _NIGHT.search(sentence.text):
+        # With no length of stay in the form, one more night moves the later of its dates.
+        dates = [name for name, slot in sentence.form.slots.items() if slot.type == "date"]
+        slots = _targets(sentence, match.span(), "duration") or tuple(dates[1:][-1:])
+        yield Command(action="increase", words=match[0], slots=slots, value=Duration(length=_DAY))
+    elif match := _ANOTHER.search(sentence.text):
+        words = sentence.text[match.start(1) : match.end()]
+        counted = {name for cue in sentence.cues if cue.span[0] == match.start(2) for name in cue.slots}
+        if slots := tuple(name for name in _targets(sentence, match.span(), "int") if name in counted):
+            yield Command(action="increase", words=words, slots=slots, value=1)
+        elif match[2].casefold() in ("day", "week") and match[0].casefold().startswith(("add", "stay")):
+            length = Duration(length=_DAY * (7 if match[2].casefold() == "week" else 1))
+            slots = _targets(sentence, match.span(), "duration")
+            yield Command(action="increase", words=words, slots=slots, value=length)
+
+
+def _scaled(sentence: Sentence) -> Iterator[Command]:
+    if (match := _SCALE.search(sentence.text)) and not _REFUSED.search(sentence.text):
+        slots = _targets(sentence, match.span(), "money", "int", "number")
+        yield Command(action="scale", words=match[0], slots=slots, value=Decimal("0.5" if match[1] else 2))
+
+
+def _swap(sentence: Sentence) -> Iterator[Command]:
+    """Free text has no shape to know it by, but the text that it replaces shows whose it is."""
+    slots = tuple(name for name, slot in sentence.form.slots.items() if slot.type == "text")
+    text = sentence.text.strip()
+    if slots and (match := next(filter(None, (pattern.fullmatch(text) for pattern in _SWAPS)), None)):
+        yield Command(action="replace", words=text, slots=slots, value=match["new"], replaces=match["old"])
+
+
+def _pick(sentence: Sentence, turn: Utterance) -> Command | None:
+    """An answer to "which did you mean?" that names a slot, or a half of the day."""
+    text = sentence.text.strip()
+    for options in turn.offered.values():
+        halves = [str(int(option >= "12")) for option in options if re.fullmatch(r"\d\d:\d\d", option)]
+        said = [half for pattern, half in _HALF_DAYS if pattern.search(text) and halves.count(half) == 1]
+        if len(said) == 1 and not _REFUSED.search(text):
+            return Command(action="select", words=text, value=halves.index(said[0]))
+    named = {name for cue in sentence.cues if len(cue.slots) == 1 for name in cue.slots}
+    if len(named) == 1 and len(text.split()) <= 5 and not _REFUSED.search(text) and "말고" not in text:
+        return Command(action="assign", words=text, value=named.pop())
+    return None
