@@ -88,6 +88,27 @@ class ValueType:
     def _is_redefined(self, value: Any) -> bool:
         return self.classes.named(type(value).__name__) not in (None, type(value))
 
+    def refit(self, tree: Tree) -> Tree:
+        """A stored value as this type holds it, after the type has changed. Raises `Misfit`."""
+        try:
+            value = decode(tree, self.classes)
+        except Outdated:
+            return self.publish(plain(tree))
+        try:
+            fitted = self.publish(plain(tree))
+        except Misfit as misfit:
+            # Some fields, such as `Base64Str`, only validate in the form that they are dumped in.
+            try:
+                return self.publish(self._adapter.dump_python(value, round_trip=True, warnings="error"))
+            except Exception:
+                raise misfit from None
+        try:
+            is_stable = repr(self.publish(plain(fitted))) == repr(fitted)
+        except Misfit:
+            is_stable = False
+        # A validator that changes its value each time has done its work already.
+        return fitted if is_stable else tree
+
     def load(self, tree: Tree) -> Any:
         """A fresh value for a node to read. Only data older than its class goes through validation."""
         try:

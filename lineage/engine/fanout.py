@@ -14,13 +14,17 @@ from lineage.errors import LineageError
 from lineage.graph.graph import Node
 from lineage.hashing import digest_of
 from lineage.limits import MAX_NODES
-from lineage.store.records import BLOCKED, GROUP, UNKNOWN, Read, Record, item_name
+from lineage.store.records import BLOCKED, GROUP, SKIPPED, UNKNOWN, Read, Record, item_name
 
 
 def settle_fan_out(decider: Decider, node: Node, reads: list[Read]) -> Settling:
     place = next(index for index, read in enumerate(reads) if read.parameter == node.spec.each)
     source = reads[place]
     collection = decider.artifacts.field(decider.draft, source.source, source.path)
+    if collection is None:
+        reason = f"{address_text(source.source, source.path)} is None"
+        decider.put_node(node, Record(SKIPPED, extra=reason))
+        return
     pairs = _items(collection, address_text(source.source, source.path))
     digests = [digest_of(to_json(item)) for _, item in pairs]
     shared: list[Tree] = []

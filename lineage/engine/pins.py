@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from lineage.data.decoding import plain
 from lineage.data.encoding import to_bytes
 from lineage.data.valuetype import Misfit
 from lineage.graph.graph import Node
@@ -50,7 +49,7 @@ def refit(pin: dict[str, Any], node: Node, type_digest: str, artifacts: Artifact
     if pin["type"] == type_digest:
         return pin
     try:
-        tree = node.result.publish(plain(artifacts.load(pin["digest"], pin["name"])))
+        tree = node.result.refit(artifacts.load(pin["digest"], pin["name"]))
     except Misfit:
         return None
     return {**pin, "digest": artifacts.add(to_bytes(tree), tree), "type": type_digest}

@@ -125,14 +125,14 @@ class Sources:
         if record.key == self._type_digest(source):
             return source.type.load(tree)
         try:
-            return source.type.validate(plain(tree))
+            return source.type.load(source.type.refit(tree))
         except Misfit:  # the edit may be what makes it fit again
             return plain(tree)
 
     def _refit(self, source: Input) -> Tree:
         name = source.spec.name
         try:
-            return source.type.publish(plain(self._artifacts.tree(self._draft, name)))
+            return source.type.refit(self._artifacts.tree(self._draft, name))
         except Misfit as misfit:
             raise InputError(
                 f"Input {name!r} needs a new value, as the stored one no longer fits: {misfit.at(name)}"

@@ -23,6 +23,13 @@ class Fingerprint(NamedTuple):
     private: bool = False
 
 
+class _EveryClass(Classes):
+    """A fingerprint is never loaded again, so it may hold any model, dataclass or enum."""
+
+    def holds(self, cls: type) -> bool:
+        return True
+
+
 def fingerprint_of(name: str, resource: object) -> Fingerprint:
     label = f"resource {name}"
     method = getattr(resource, "fingerprint", None)
@@ -31,7 +38,7 @@ def fingerprint_of(name: str, resource: object) -> Fingerprint:
         return Fingerprint(digest, {label: digest}, private=resource is not None)
     value = method()
     try:
-        tree = encode(value, Classes(type(value)))
+        tree = encode(value, _EveryClass())
     except NotData as error:
         raise DefinitionError(f"The fingerprint of resource {name!r} must be data: {error}.") from None
     digest = digest_of(to_json(tree))
@@ -119,8 +126,4 @@ class Structures:
 def _warn_of_state(node: str, trace: Trace) -> None:
     for spot in trace.blind_spots:
         if spot.private:
-            warnings.warn(
-                f"Node {node!r} reaches {spot.label}, which its hash cannot see: {spot.reason} "
-                "Its results are not shared with other workspaces.",
-                stacklevel=2,
-            )
+            warnings.warn(f"The hash of node {node!r} has a blind spot: {spot}", stacklevel=2)

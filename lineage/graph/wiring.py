@@ -170,6 +170,8 @@ def _fan_out(node: Node, collection: Any, address: str) -> Any:
     for option in [Any] if is_json_value(collection) else members(collection):
         cls, arguments = get_origin(option) or option, [a for a in get_args(option) if a is not ...]
         is_class = isinstance(cls, type) and not issubclass(cls, str | bytes)
+        if option is type(None) and option is not collection:
+            continue  # no collection, so the node is skipped
         if option is Any:
             wholes += [list[result], dict[Any, result]]  # type: ignore[valid-type]
             items.append(Any)

@@ -1,8 +1,9 @@
 import json
 import threading
+from typing import Annotated
 
 import pytest
-from pydantic import BaseModel, create_model
+from pydantic import AfterValidator, Base64Str, BaseModel, Field, create_model
 
 from lineage import HeadMoved, InputError, Pipeline, RunFailed, StoreError
 from lineage.history.gc import collect_garbage
@@ -179,6 +180,18 @@ def test_a_workspace_follows_its_pipeline_as_it_changes(tmp_path):
 
     run = version({"a": (int, ...)}, int | str, with_note=True).run()
     assert (run["size"], run.conflicts) == ("large", ())
+
+
+def test_a_new_description_leaves_a_stored_input_as_it_is(tmp_path):
+    def run(description, edits=None):
+        loud = Annotated[str, AfterValidator(lambda text: text + "!"), Field(description=description)]
+        pipeline = Pipeline("described")
+        pipeline.input("plain", create_model("Plain", text=(loud, ...)))
+        pipeline.input("coded", create_model("Coded", text=(Base64Str, Field(description=description))))
+        done = pipeline.open(store=tmp_path).run(edits)
+        return done["plain"].text, done["coded"].text
+
+    assert run("old", {"plain.text": "a", "coded.text": "aGk="}) == run("new") == ("a!", "hi")
 
 
 def test_a_default_is_followed_until_the_input_is_set(tmp_path):

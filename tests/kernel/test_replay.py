@@ -152,6 +152,34 @@ def test_items_follow_their_content():
     assert (run["summary"], "summary[0]" in run, work.verify()) == ([], False, [])
 
 
+def test_a_fan_out_over_none_is_skipped():
+    work, _ = fan_out(list[str] | None)
+    work.run({"docs": ["a"]})
+    run = work.run({"docs": None})
+    assert (run.skipped, run["report"], "summary[0]" in run) == (("summary",), "None", False)
+
+
+def test_a_resource_counts_by_its_fingerprint_and_why_names_the_part():
+    class Source:
+        def __init__(self, budget):
+            self.facts = Facts(city="Rome", budget=budget)
+
+        def fingerprint(self):
+            return {"kind": "source", "facts": self.facts}
+
+    pipeline, _ = probed()
+    pipeline.resource("source", Source)
+
+    @pipeline.node
+    def budget(source: Source) -> int:
+        return source.facts.budget
+
+    work = pipeline.open(store=":memory:", resources={"source": (source := Source(1))})
+    work.run()
+    source.facts.budget = 2
+    assert work.run().why("budget") == "budget ran because resource source (facts) changed."
+
+
 def test_a_dict_fans_out_by_key():
     work, _ = fan_out(dict[str, str])
     work.run({"docs": {"a.md": "x", "$b": "y"}})
