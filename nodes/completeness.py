@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from lineage.errors import InputError, suggest
 from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.form_rules import built_in, rules_of
 from lineage.nodes.values import Value, as_amount, as_text
-from lineage.rules.proof import Fact, prove
+from lineage.rules.proof import Fact, Proof
 from lineage.rules.syntax import INT_MAX, INT_MIN, Row
 
 Values = Mapping[str, Value]
@@ -96,9 +96,35 @@ def explain_requirement(
         return Requirement(slot, task)
     lapsed = assess(form, task, facts, looked_up).lapsed
     kept = {name: facts[name] for name in form.slots if name in facts and name not in lapsed}
-    proof = prove(rules_of(form).engine, _relations(task, {**kept, **looked_up}), "needs", (_REQUEST, slot))
-    if proof is None:
+    return explain_conditional(form, task, {**kept, **looked_up}, [slot]).get(slot)
+
+
+def explain_conditional(
+    form: Form, task: str | None, values: Values, slots: Iterable[str]
+) -> dict[str, Requirement]:
+    """For those of `slots` that a rule requires. `values` has the lookups' fields, and nothing lapsed."""
+    rules = rules_of(form)
+    proofs = {slot: _by_condition(form, task, values, slot) for slot in slots}
+    if goals := [("needs", (_REQUEST, slot)) for slot, proof in proofs.items() if proof is None]:
+        found = rules.prover.prove(_relations(task, values), goals)
+        proofs |= {str(row[1]): proof for (_, row), proof in found.items()}
+    return {slot: _requirement(slot, task, proof) for slot, proof in proofs.items() if proof}
+
+
+def _by_condition(form: Form, task: str | None, values: Values, slot: str) -> Proof | None:
+    """A slot's own condition needs no search for a proof."""
+    listed_by = [each.name for each in form.tasks.values() if slot in each.slots]
+    if not form.slots[slot].condition or (0 < len(listed_by) < len(form.tasks) and task not in listed_by):
         return None
+    facts = []
+    for other, accepted in form.slots[slot].condition.items():
+        if not (matching := [text for text in map(as_text, _items(values.get(other))) if text in accepted]):
+            return None
+        facts.append(Fact("present", (_REQUEST, other, matching[0])))
+    return Proof((rules_of(form).requiring[slot][-1],), tuple(facts))
+
+
+def _requirement(slot: str, task: str | None, proof: Proof) -> Requirement:
     # The request itself, and the tables made for a condition (named with spaces), tell the reader nothing.
     shown = (fact for fact in proof.facts if fact.relation != "request" and " " not in fact.relation)
     rules = tuple(CitedRule(str(rule.place), rule.text) for rule in proof.rules)
@@ -160,6 +186,7 @@ def _lapsed(form: Form, task: str | None, filled: Values, looked_up: Values) -> 
         relations = _relations(task, {**_without(filled, ruled_out), **looked_up})
         undecided = form.slots.keys() - filled.keys() - ruled_out
         new = conditional - ruled_out - possibilities.possibly_needed(relations, undecided, lookups)
+        new |= possibilities.fall_with(new, among=conditional) - ruled_out
         ruled_out |= new
         if not possibilities.depend_on(new) or ruled_out >= conditional & filled.keys():
             return ruled_out & filled.keys()

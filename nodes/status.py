@@ -1,20 +1,25 @@
 """Step three as a node: the rules' verdict, and the facts as branches may see them."""
 
+import os
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from typing import Any, cast
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from lineage.nodes.completeness import assess
+from lineage.errors import DefinitionError, suggest
+from lineage.nodes.completeness import Assessment, assess, explain_conditional
 from lineage.nodes.entries import Record
 from lineage.nodes.forms import Form
+from lineage.nodes.forms.form_rules import rules_of
 from lineage.nodes.values import ANY, Duration, Money, Value
 
 # Before a lookup's name as a keyword, so that it cannot be taken for another parameter.
 LOOKUP = "lookup "
+# The field under which rules read a result that is a single value or a list.
+WHOLE = "value"
 
 
 class Violation(Record):
@@ -32,6 +37,14 @@ class Rejection(Record):
         BaseModel.__init__(self, slot=slot, reason=reason)
 
 
+class Grounds(Record):
+    """The rules and facts that require a slot; for one that is not required, the rules that could."""
+
+    rules: tuple[tuple[str, str], ...]
+    """Place and text. A place names no folder, so that the result is the same on every machine."""
+    facts: tuple[str, ...] = ()
+
+
 class Status(Record):
     complete: bool
     incomplete: bool
@@ -46,6 +59,11 @@ class Status(Record):
     definite: dict[str, Value]
     """`values` without `ANY`."""
     looked_up: dict[str, Value]
+    required: tuple[str, ...] = ()
+    """This and the rest let `why` answer from the store alone."""
+    optional: tuple[str, ...] = ()
+    grounds: dict[str, Grounds] = Field(default_factory=dict)
+    lookup_slots: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
 
 def completeness(
@@ -53,6 +71,7 @@ def completeness(
     task: str | None,
     values: dict[str, Value],
     lookup_slots: Mapping[str, tuple[str, ...]],
+    language: str = "en",
     **lookups: Any,
 ) -> Status:
     """Ask the rules. `lookup_slots` has the slots that each lookup reads, and `lookups` its result."""
@@ -60,7 +79,11 @@ def completeness(
         name: lookups[LOOKUP + name] for name in lookup_slots if lookups.get(LOOKUP + name) is not None
     }
     while True:
-        looked_up = {slot: value for name, result in results.items() for slot, value in _fields(name, result)}
+        looked_up = {
+            f"{name}.{WHOLE}" if slot == name else slot: value
+            for name, result in results.items()
+            for slot, value in _fields(name, result)
+        }
         verdict = assess(form, task, values, looked_up)
         # What was looked up for a value lapses with it.
         stale = [name for name in results if set(lookup_slots[name]) & set(verdict.lapsed)]
@@ -68,11 +91,11 @@ def completeness(
             break
         results = {name: result for name, result in results.items() if name not in stale}
     violations = [
-        Violation(slot=each.slot, message=each.reason)
-        for each in results.values()
-        if isinstance(each, Rejection)
+        _rejected(form, name, each) for name, each in results.items() if isinstance(each, Rejection)
     ]
-    violations += [Violation(slot=slot, message=message) for slot, message in verdict.violations]
+    violations += [
+        Violation(slot=slot, message=_worded(form, text, language)) for slot, text in verdict.violations
+    ]
     facts = {name: value for name, value in values.items() if name not in verdict.lapsed}
     filled = {
         name: facts.get(name, slot.default) for name, slot in form.slots.items() if name not in verdict.lapsed
@@ -89,14 +112,48 @@ def completeness(
         values=filled,
         definite={name: value for name, value in filled.items() if value is not ANY},
         looked_up=looked_up,
+        required=verdict.required,
+        optional=tuple(name for name in form.slots if name not in verdict.required),
+        grounds=_grounds(form, task, {**facts, **looked_up}, verdict),
+        lookup_slots=dict(lookup_slots),
     )
+
+
+def _rejected(form: Form, lookup: str, rejection: Rejection) -> Violation:
+    if rejection.slot not in form.slots:
+        hint = suggest(rejection.slot, form.slots)
+        raise DefinitionError(f"Lookup {lookup!r} rejects the unknown slot {rejection.slot!r}.{hint}")
+    return Violation(slot=rejection.slot, message=rejection.reason)
+
+
+def _worded(form: Form, message: str, language: str) -> str:
+    texts = form.messages.get(message, {})
+    return texts.get(language) or texts.get("") or texts.get("en") or message
+
+
+def _grounds(
+    form: Form, task: str | None, values: Mapping[str, Value], verdict: Assessment
+) -> dict[str, Grounds]:
+    requiring = rules_of(form).requiring
+    always = set(form.tasks[task].required if task else ())
+    conditional = [name for name in form.slots if name in requiring and name not in always]
+    proven = explain_conditional(form, task, values, set(verdict.required).intersection(conditional))
+    grounds = {}
+    for name in conditional:
+        found = proven.get(name)
+        rules = found.rules if found else [(str(rule.place), rule.text) for rule in requiring[name]]
+        cited = tuple((os.path.basename(place), text) for place, text in rules)
+        grounds[name] = Grounds(rules=cited, facts=found.facts if found else ())
+    return grounds
 
 
 def _fields(name: str, result: Any) -> Iterator[tuple[str, Value]]:
     """A result as slots: `lookup.field`, or the lookup's own name for a single value."""
     if result is None or isinstance(result, Rejection):
         return
-    if isinstance(result, list | tuple | set | frozenset):
+    if isinstance(result, tuple) and hasattr(result, "_asdict"):
+        yield from _fields(name, result._asdict())
+    elif isinstance(result, list | tuple | set | frozenset):
         items = [value for item in result for slot, value in _fields(name, item) if slot == name]
         yield name, cast(Value, items if isinstance(result, list | tuple) else sorted(items, key=str))
     elif isinstance(result, Enum):

@@ -52,8 +52,8 @@ class Addresses:
         if path[0] == "facts":
             return self._fact(path[1:], wanted, check)
         results = members(self._lookups.get(path[0], Any))
-        if self._step == "completeness" and Rejection in results and len(results) > 1:
-            # A rejection keeps the form from being complete, so no branch meets one.
+        if Rejection in results and len(results) > 1 and (self._step == "completeness" or path[1:]):
+            # No branch meets a rejection, as the form is not complete. To a lookup, its fields are absent.
             return self._narrowed(
                 path[:1], union_of([each for each in results if each is not Rejection]), path[1:]
             )

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from datetime import tzinfo
-from functools import partial
+from functools import partial, wraps
 from types import FrameType
 from typing import Annotated, Any, TypeVar, Union, overload
 
@@ -17,17 +17,24 @@ from lineage.model import Model
 from lineage.nodes.accumulate import accumulate
 from lineage.nodes.entries import FactEdit, Utterance
 from lineage.nodes.forms import Form
+from lineage.nodes.forms.form import worded_for
 from lineage.nodes.parse import parse
 from lineage.nodes.plan import execute_plan
-from lineage.nodes.question import question
+from lineage.nodes.question import Question, question
 from lineage.nodes.status import LOOKUP, completeness
 from lineage.pipeline import definition_of
 from lineage.pipelines.addresses import BY_NAME, Addresses
 from lineage.pipelines.conversation import Conversation
+from lineage.pipelines.lookups import check_lookup_name, check_lookup_reads
 from lineage.pipelines.turns import time_zone
 
 F = TypeVar("F", bound=Callable[..., Any])
 _COMPLETE = "completeness.complete"
+
+
+@wraps(question)
+def _task_question(**reads: Any) -> Question:
+    return question(**{**reads, "form": worded_for(reads["form"], reads["task"])})
 
 
 class Dialogue:
@@ -50,7 +57,10 @@ class Dialogue:
         self._declare_completeness()
         reads = {name: f"accumulate.{name}" for name in ("doubts", "tries", "task", "language")}
         reads |= {name: f"completeness.{name}" for name in ("missing", "violations")}
-        pipeline.node(question, inputs=reads, when="completeness.incomplete")
+        has_own_words = any(task.questions for task in form.tasks.values())
+        pipeline.node(
+            _task_question if has_own_words else question, inputs=reads, when="completeness.incomplete"
+        )
         self._declare_plan()
 
     @overload
@@ -89,6 +99,7 @@ class Dialogue:
         **options: Any,
     ) -> Conversation:
         """A conversation. Takes the arguments of `Pipeline.open`; with no `model`, none is needed."""
+        check_dialogue(self)
         zone = time_zone(timezone)
         given = {**(resources or {}), **({} if model is None else {"model": model})}
         if not isinstance(given.get("model"), Model | None):
@@ -100,6 +111,8 @@ class Dialogue:
         owner = f"{kind.capitalize()} {name!r}"
         if name in BY_NAME:
             raise DefinitionError(f"{owner}: that name is taken by the dialogue itself.")
+        if kind == "lookup":
+            check_lookup_name(self.form, name)
         try:
             hints = resolve_hints(fn, caller.f_locals)
         except NameError as error:
@@ -121,10 +134,11 @@ class Dialogue:
 
     def _declare_completeness(self) -> None:
         reads: dict[str, Any] = {"task": "accumulate.task", "values": "accumulate.values"}
+        reads |= {"language": "accumulate.language"} if self.form.messages else {}
         reads |= {LOOKUP + name: (name,) for name in self._lookup_slots}
-        self._declare(
-            "completeness", partial(completeness, lookup_slots=dict(self._lookup_slots)), inputs=reads
-        )
+        fixed: dict[str, Any] = {} if self.form.messages else {"language": "en"}
+        step = partial(completeness, lookup_slots=dict(self._lookup_slots), **fixed)
+        self._declare("completeness", step, inputs=reads)
 
     def _declare_plan(self) -> None:
         def assemble(**results: Any) -> Any:
@@ -141,3 +155,8 @@ class Dialogue:
         """Declare a step again, now that it has one more node to read."""
         definition_of(self.pipeline).remove(name)
         self.pipeline.pure_node(fn, name=name, **options)
+
+
+def check_dialogue(dialogue: Dialogue) -> None:
+    """What can be checked only once every lookup is declared. Not public."""
+    check_lookup_reads(dialogue.form, dialogue._results["lookup"])

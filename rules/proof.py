@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from lineage.rules.checker import variable_types
@@ -53,12 +53,45 @@ class _Step:
     absences: list[Fact]
 
 
-def prove(engine: Engine, facts: Facts, relation: str, row: Row) -> Proof | None:
-    given = {(name, each) for name, rows in engine.given(facts).items() for each in rows}
-    steps = _well_founded(list(_steps(engine, facts)), given)
-    goal = (relation, row)
-    if goal not in steps and goal not in given:
-        return None
+class Prover:
+    """Compiled once for a program; one evaluation then answers for any number of rows."""
+
+    def __init__(self, program: Program) -> None:
+        declarations = dict(program.declarations)
+        self._witnesses: dict[str, tuple[Rule, Rule, list[Variable]]] = {}
+        rules = list(program.rules)
+        for index, original in enumerate(rule for rule in program.rules if rule.body):
+            rule, name = name_wildcards(original), f"witness {index}"
+            types = variable_types(rule, program.declarations)
+            declared = program.declarations[rule.head.relation]
+            columns = (*(v.name for v in types), *declared.columns)
+            declarations[name] = Declaration(name, columns, (*types.values(), *declared.types))
+            # An aggregate's value is not in the body, so it is read back from the head.
+            head = tuple(Variable("the total") if isinstance(t, Aggregate) else t for t in rule.head.terms)
+            total = tuple(t if isinstance(t, Variable | str | int) else WILDCARD for t in head)
+            body = (*rule.body, Atom(rule.head.relation, total)) if rule.aggregates else rule.body
+            rules.append(Rule(Atom(name, (*types, *head), place=rule.place), body))
+            self._witnesses[name] = (original, rule, list(types))
+        self._engine = Engine(Program(declarations, tuple(rules)))
+
+    def prove(self, facts: Facts, goals: Iterable[Key]) -> dict[Key, Proof]:
+        """A proof for each goal that holds."""
+        given = {(name, each) for name, rows in self._engine.given(facts).items() for each in rows}
+        steps = _well_founded(list(self._steps(facts)), given)
+        return {goal: _proof(goal, steps) for goal in goals if goal in steps or goal in given}
+
+    def _steps(self, facts: Facts) -> Iterator[tuple[Key, _Step]]:
+        for name, rows in self._engine.evaluate(facts, list(self._witnesses)).items():
+            original, rule, names = self._witnesses[name]
+            totals: dict[Key, _Step] = {}
+            for row in rows:
+                key, step = (rule.head.relation, row[len(names) :]), _Step(original, [], [])
+                step = totals.setdefault(key, step) if rule.aggregates else step
+                _add_premises(step, rule, dict(zip(names, row, strict=False)))
+                yield key, step
+
+
+def _proof(goal: Key, steps: Mapping[Key, _Step]) -> Proof:
     rules: dict[Rule, None] = {}
     leaves: dict[Fact, None] = {}
     pending, seen = [goal], {goal}
@@ -82,36 +115,6 @@ def _well_founded(candidates: list[tuple[Key, _Step]], given: set[Key]) -> dict[
             chosen.setdefault(key, step)
         known.update(chosen)
     return chosen
-
-
-def _steps(engine: Engine, facts: Facts) -> Iterator[tuple[Key, _Step]]:
-    program = engine.program
-    declarations, witnesses = dict(program.declarations), {}
-    for index, original in enumerate(rule for rule in program.rules if rule.body):
-        rule, name = name_wildcards(original), f"witness {index}"
-        types = variable_types(rule, program.declarations)
-        head_types = program.declarations[rule.head.relation].types
-        columns = (*(v.name for v in types), *program.declarations[rule.head.relation].columns)
-        declarations[name] = Declaration(name, columns, (*types.values(), *head_types))
-        # An aggregate's value is not in the body, so it is read back from the head.
-        head = tuple(Variable("the total") if isinstance(t, Aggregate) else t for t in rule.head.terms)
-        total = tuple(t if isinstance(t, Variable | str | int) else WILDCARD for t in head)
-        body = (*rule.body, Atom(rule.head.relation, total)) if rule.aggregates else rule.body
-        witness = Rule(Atom(name, (*types, *head), place=rule.place), body)
-        witnesses[name] = (original, rule, list(types), witness)
-    extended = Program(declarations, (*program.rules, *(entry[3] for entry in witnesses.values())))
-    for name, rows in Engine(extended).evaluate(facts, list(witnesses)).items():
-        original, rule, names, _ = witnesses[name]
-        totals: dict[Key, _Step] = {}
-        for row in rows:
-            key = (rule.head.relation, row[len(names) :])
-            step = (
-                totals.setdefault(key, _Step(original, [], []))
-                if rule.aggregates
-                else _Step(original, [], [])
-            )
-            _add_premises(step, rule, dict(zip(names, row, strict=False)))
-            yield key, step
 
 
 def _add_premises(step: _Step, rule: Rule, values: Mapping[Variable, Constant]) -> None:

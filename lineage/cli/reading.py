@@ -11,7 +11,7 @@ import click
 from lineage.cli import reports
 from lineage.cli.command import PLACE, command, words
 from lineage.cli.terminal import Styled, Terminal, repaired
-from lineage.errors import InputError
+from lineage.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
@@ -25,15 +25,19 @@ _RUN = click.option(
 _TRACE = click.option(
     "--trace", is_flag=True, help="Add what it read, its cost, and its prompts and replies."
 )
+_TURTLE = click.option("--turtle", is_flag=True, help="Print the facts of the dialogue TARGET as RDF.")
 _FORMAT = click.option("--format", "form", type=click.Choice(["tree", "mermaid", "dot"]), default="tree")
 
 
-@command(words("[NAME]"), *PLACE, _RUN, _TRACE)
-def show(call: Invocation, words: Words, run: str | None, trace: bool) -> None:
+@command(words("[NAME]"), *PLACE, _RUN, _TRACE, _TURTLE)
+def show(call: Invocation, words: Words, run: str | None, trace: bool, turtle: bool) -> None:
     """Print one value, or an overview of the workspace."""
     from lineage.history.diff import text_of
     from lineage.views.runs import all_names, node_data, run_data, values_data
 
+    if turtle:
+        _show_turtle(call, words, run)
+        return
     view, name = _subject(call, words, run)
     if name is not None:
         data = node_data(view, name, trace=trace)
@@ -52,10 +56,24 @@ def show(call: Invocation, words: Words, run: str | None, trace: bool) -> None:
 
 @command(words("[NAME]"), *PLACE, _RUN)
 def why(call: Invocation, words: Words, run: str | None) -> None:
-    """Say why a node ran, or did not. With no name, every node."""
+    """Say why a node ran, or why a slot is required or filled.
+
+    With no name, every node.
+    """
     from lineage.history import explain
+    from lineage.views.slots import slot_data, slot_names
 
     view, name = _subject(call, words, run)
+    slots = slot_names(view) if name is not None else []
+    if name is not None and name in slots:
+        slot = slot_data(view, name)
+        slot["why"] += f"\n\nThe node {explain.why(view, name)}" if name in view else ""
+        call.result({"run": view.id} | slot, slot["why"])
+        return
+    if name is not None and slots and name not in view and not view.unapplied_pins(name.partition("[")[0]):
+        raise InputError(
+            f"This run has no node or slot named {name!r}.{suggest(name, [*slots, *view.listed()])}"
+        )
     reasons = {each: explain.why(view, each) for each in (view.listed() if name is None else [name])}
     data = {"run": view.id} | ({"why": reasons} if name is None else {"name": name, "why": reasons[name]})
     call.result(data, "\n".join(reasons.values()))
@@ -111,6 +129,17 @@ def diff(call: Invocation, words: Words, old: str | None, new: str | None) -> No
         old = call.store.header(after.id).parent if after.id else getattr(timeline.ref(), "head", None)
     before = RunView.empty(call.store) if old is None else _view(call, timeline, old)
     call.result(diff_data(before, after, *map(repaired, names)), _diff)
+
+
+def _show_turtle(call: Invocation, words: Words, run: str | None) -> None:
+    from lineage.views.slots import turtle_of
+
+    target, _ = call.split(words)
+    if target is None or target.dialogue is None:
+        raise InputError("--turtle needs a dialogue as TARGET, since its form names the properties.")
+    view = _view(call, call.timeline(target), run)
+    text = turtle_of(view, target.dialogue.form)
+    call.result({"run": view.id, "turtle": text}, text.removesuffix("\n"))
 
 
 def _subject(call: Invocation, words: Words, run: str | None) -> tuple[RunView, str | None]:

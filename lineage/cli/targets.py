@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import traceback
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -43,7 +44,17 @@ def looks_like_target(word: str) -> bool:
     return word in BUILT_IN or bool(_FILE.fullmatch(word))
 
 
-def load_target(word: str) -> Target:
+def load_target(word: str, *, mention_notes: bool = True) -> Target:
+    with warnings.catch_warnings():
+        # The whole list, before every command, would bury the reply.
+        warnings.filterwarnings("ignore", "Not all of .* could be carried over")
+        target = _load(word)
+    if mention_notes and target.dialogue and target.dialogue.form.notes:
+        warnings.warn(f"Not all of the form was carried over; see `lineage check {word}`.", stacklevel=2)
+    return target
+
+
+def _load(word: str) -> Target:
     if word in BUILT_IN:
         dialogue = getattr(importlib.import_module("lineage.pipelines"), word)
         return Target(dialogue.pipeline, dialogue)

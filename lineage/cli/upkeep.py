@@ -40,7 +40,11 @@ def check(call: Invocation, target: str, strict: bool) -> None:
 
     data: dict[str, Any] = {"errors": [], "blind_spots": [], "notes": []}
     try:
-        loaded = load_target(target)
+        loaded = load_target(target, mention_notes=False)
+        if loaded.dialogue:
+            from lineage.pipelines.dialogue import check_dialogue
+
+            check_dialogue(loaded.dialogue)
         data["blind_spots"] = blind_spots_data(loaded.pipeline)
         data["notes"] = list(loaded.dialogue.form.notes) if loaded.dialogue else []
     except DefinitionError as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,21 @@ from lineage.nodes.forms.document import Node, from_python, parse_json, parse_ya
 from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.form_rules import rules_of
 from lineage.nodes.forms.native import read_form
+from lineage.nodes.forms.rasa import is_domain, read_domain
+from lineage.nodes.forms.rdfs import read_ontology
 from lineage.nodes.forms.sgd import is_schema, read_schema
 from lineage.textfiles import read_text
+
+
+class FormWarning(UserWarning):
+    """A file says more than a form can hold. `Form.notes` has the same list."""
 
 
 def _read_document(root: Node, path: Path, name: str | None) -> Form:
     if is_schema(root):
         return read_schema(root, name)
+    if is_domain(root):
+        return read_domain(root, path, name)
     form = read_form(root, path.stem, path.parent)
     if name is not None and name != form.name:
         raise DefinitionError(f"{path}: there is no form {name!r}.{suggest(name, [form.name])}")
@@ -30,6 +39,7 @@ _READERS: Mapping[str, Callable[[str, Path, str | None], Form]] = {
     ".yaml": lambda text, path, name: _read_document(parse_yaml(text, str(path)), path, name),
     ".yml": lambda text, path, name: _read_document(parse_yaml(text, str(path)), path, name),
     ".json": lambda text, path, name: _read_document(parse_json(text, str(path)), path, name),
+    ".ttl": read_ontology,
 }
 SUFFIXES = tuple(_READERS)
 
@@ -39,7 +49,11 @@ def load_form(location: str | os.PathLike[str], name: str | None) -> Form:
     text = read_text(path, max_bytes=5_000_000, limit="5 MB", error=DefinitionError)
     if (reader := _READERS.get(path.suffix.lower())) is None:
         raise DefinitionError(f"{path}: a form file's name ends in one of {', '.join(SUFFIXES)}.")
-    return _checked(reader(text, path, name))
+    form = _checked(reader(text, path, name))
+    if form.notes:
+        listed = "".join(f"\n  {note}" for note in form.notes)
+        warnings.warn(f"Not all of {path} could be carried over:{listed}", FormWarning, stacklevel=3)
+    return form
 
 
 def form_from_dict(data: Mapping[str, Any], source: str = "form") -> Form:

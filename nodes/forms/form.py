@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from lineage.nodes.forms.slot import Problem, Slot, SlotType
+from lineage.nodes.forms.slot import Problem, Slot, SlotType, Texts
 
 __all__ = ["Form", "Problem", "Slot", "SlotType", "Task"]
 
@@ -24,6 +24,10 @@ class Task:
     phrases: tuple[str, ...] = ()
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
+    questions: Mapping[str, Texts] = field(default_factory=dict, compare=False, repr=False)
+    """For slots that this task asks for in words of its own."""
+    iri: str = field(default="", compare=False, repr=False)
+    """The class that the task was read from, in an ontology."""
 
     @property
     def slots(self) -> tuple[str, ...]:
@@ -44,6 +48,8 @@ class Form:
     """What the form's source says that a form cannot express."""
     rules_origin: tuple[str, int] = ("rules", 1)
     """The file and line at which `rules` begins, for messages."""
+    messages: Mapping[str, Texts] = field(default_factory=dict)
+    """A violation's message as the rules have it, to its wording in each language."""
 
     def __post_init__(self) -> None:
         if not self.tasks:
@@ -56,7 +62,10 @@ class Form:
 
     @staticmethod
     def load(path: str | os.PathLike[str], name: str | None = None) -> Form:
-        """Read a YAML or JSON file. `name`, if given, picks the form of that name."""
+        """Read a form file, a Rasa domain, a Schema-Guided Dialogue schema or an ontology in Turtle.
+
+        `name` picks the form, service or class. What cannot be carried over is in `notes`, and is warned of.
+        """
         from lineage.nodes.forms.files import load_form
 
         return load_form(path, name)
@@ -75,15 +84,31 @@ class Form:
 
         return form_from_model(model, rules)
 
+    def to_turtle(self, facts: Mapping[str, Any], task: str | None = None) -> str:
+        """A reply's `facts` and `task` as an RDF document."""
+        from lineage.nodes.forms.turtle import facts_as_turtle
+
+        return facts_as_turtle(self, facts, task)
+
     def fingerprint(self) -> dict[str, Any]:
         """All that affects a conversation, as plain data; where the form was read from is left out."""
+        questions = {name: task.questions for name, task in self.tasks.items() if task.questions}
         return {
             "name": self.name,
             "description": self.description,
             "slots": [_plain(slot) for slot in self.slots.values()],
             "tasks": [_plain(task) for task in self.tasks.values()],
             "rules": self.rules,
+            **({"messages": to_jsonable_python(self.messages)} if self.messages else {}),
+            **({"questions": to_jsonable_python(questions)} if questions else {}),
         }
+
+
+def worded_for(form: Form, task: str | None) -> Form:
+    """The form with a task's own questions in place of the slots'."""
+    questions = form.tasks[task].questions if task and task in form.tasks else {}
+    own = {name: replace(form.slots[name], questions=texts) for name, texts in questions.items()}
+    return replace(form, slots={**form.slots, **own}) if own else form
 
 
 def _plain(part: Slot | Task) -> Any:

@@ -15,7 +15,8 @@ from lineage.nodes.forms.slot import Slot
 from lineage.rules.checker import check
 from lineage.rules.engine import Engine
 from lineage.rules.parser import parse
-from lineage.rules.syntax import Atom, Declaration, Place, Program, Rule, Variable
+from lineage.rules.proof import Prover
+from lineage.rules.syntax import Atom, Declaration, Place, Program, Rule, Variable, reads
 
 _REQUEST = Variable("R")
 
@@ -44,15 +45,33 @@ class FormRules:
     def __init__(self, form: Form) -> None:
         base = _completeness()
         shared = {name: base.declarations[name] for name in (*READ, *DERIVED)}
-        own = parse(form.rules, Place(*form.rules_origin), shared)
+        self.own = own = parse(form.rules, Place(*form.rules_origin), shared)
         check(own)
         check_names(own, form)
         declarations = {**base.declarations, **own.declarations}
         rules = list(own.rules)
         for slot in form.slots.values():
             rules += _condition_rules(slot, form, declarations) if slot.condition else ()
+        self.program = Program(declarations, tuple(rules))
+        """The form's own rules and its conditions."""
         self.engine = Engine(Program(declarations, (*base.rules, *rules)))
-        self.possibilities = Possibilities(Program(declarations, tuple(rules)))
+        self.possibilities = Possibilities(self.program)
+        self.requiring: dict[str, list[Rule]] = {}
+        """The rules that can require each slot; a slot's own condition comes last."""
+        for rule in rules:
+            if rule.head.relation == "needs":
+                name = rule.head.terms[1]
+                for each in [name] if isinstance(name, str) else self.possibilities.conditional:
+                    self.requiring.setdefault(each, []).append(rule)
+
+    @functools.cached_property
+    def prover(self) -> Prover:
+        """For `needs`. Conditions explain themselves, so they are left out unless a rule builds on them."""
+        dependencies = reads(self.own.rules).get("needs", set())
+        if "needs" in dependencies:
+            return Prover(self.program)
+        used = tuple(rule for rule in self.own.rules if rule.head.relation in {"needs", *dependencies})
+        return Prover(Program(self.own.declarations, used))
 
 
 def _condition_rules(slot: Slot, form: Form, declarations: dict[str, Declaration]) -> Iterator[Rule]:

@@ -6,6 +6,7 @@ A slot may still come to be needed if a rule for it holds once the undecided par
 from __future__ import annotations
 
 import functools
+from collections import Counter
 from collections.abc import Callable, Iterable, Set
 
 from lineage.rules.engine import Engine
@@ -56,6 +57,44 @@ class Possibilities:
         waiting = {name for name in self._sources if "." in name and name.partition(".")[0] not in lookups}
         unknown = (self._sources & undecided) | waiting
         return self._evaluate(unknown if undecided else unknown - {_EVERY_SLOT}, facts)
+
+    def fall_with(self, ruled_out: Set[str], among: Set[str]) -> frozenset[str]:
+        """The slots `among` whose every rule needs a value of a slot that is ruled out, and so on down.
+
+        This follows a chain of conditions to its end in one pass, where each link would take an evaluation.
+        """
+        standing = Counter(rule.head.terms[1] for rule in self._needs)
+        if not all(isinstance(slot, str) for slot in standing):
+            return frozenset()
+        fallen, dead = list(ruled_out), set[int]()
+        for slot in fallen:
+            for index in self._resting_on.get(slot, set()) - dead:
+                dead.add(index)
+                needed = str(self._needs[index].head.terms[1])
+                standing[needed] -= 1
+                if not standing[needed] and needed in among:
+                    fallen.append(needed)
+        return frozenset(fallen)
+
+    @functools.cached_property
+    def _resting_on(self) -> dict[str, set[int]]:
+        """For each slot, the `needs` rules that cannot hold without a value of it."""
+        direct = [
+            {s for a in r.atoms if not a.negated for s in _read_directly(a)} for r in self._program.rules
+        ]
+        # A relation in between counts if it reads one slot only, and each of its rules needs that slot.
+        through: dict[str, set[str]] = {}
+        for rule, slots in zip(self._program.rules, direct, strict=True):
+            read = self._reads[rule.head.relation]
+            through[rule.head.relation] = slots & through.get(
+                rule.head.relation, read if len(read) == 1 else set()
+            )
+        resting: dict[str, set[int]] = {}
+        for index, rule in enumerate(self._needs):
+            for atom in (atom for atom in rule.atoms if not atom.negated):
+                for slot in through.get(atom.relation) or _read_directly(atom):
+                    resting.setdefault(slot, set()).add(index)
+        return resting
 
     def depend_on(self, slots: Set[str]) -> bool:
         return bool(slots) and (_EVERY_SLOT in self._sources or not self._sources.isdisjoint(slots))

@@ -10,21 +10,22 @@ from pathlib import Path
 from lineage.errors import suggest
 from lineage.nodes.forms.document import Node
 from lineage.nodes.forms.form import Form, Task
+from lineage.nodes.forms.form_rules import rules_of
 from lineage.nodes.forms.slot import Condition, Slot
-from lineage.nodes.forms.slot_settings import read_description, read_slot, read_value, read_words
+from lineage.nodes.forms.slot_settings import read_description, read_slot, read_texts, read_value, read_words
 from lineage.nodes.values import as_text
 from lineage.rules.api import read_rules
+from lineage.rules.syntax import Place
 
 MAX_SLOTS = 2_000
 
 
 def read_form(root: Node, default_name: str | None, folder: Path) -> Form:
     """The form in `root`. Its rules file is looked for in `folder`."""
-    settings = root.mapping("a form", ("name", "description", "slots", "tasks", "rules"))
+    settings = root.mapping("a form", ("name", "description", "slots", "tasks", "rules", "messages"))
     if not (entries := settings.get("slots", Node(None, root.place)).mapping("'slots'")):
         raise settings.get("slots", root).error("a form needs 'slots', with at least one slot.")
-    if len(entries) > MAX_SLOTS:
-        raise settings["slots"].error(f"{len(entries):,} slots are past the limit of {MAX_SLOTS:,}.")
+    check_slot_count(len(entries), settings["slots"].place)
     name = settings["name"].text("the form's name") if "name" in settings else default_name
     if name is None:
         raise root.error("a form needs a 'name'.")
@@ -32,7 +33,24 @@ def read_form(root: Node, default_name: str | None, folder: Path) -> Form:
     declared = settings["tasks"].mapping("'tasks'") if "tasks" in settings else {}
     tasks = {key: _task(key, node, slots) for key, node in declared.items()}
     form = Form(name, slots, tasks, description=read_description(settings, "the form"))
-    return _with_rules(form, settings["rules"], folder) if "rules" in settings else form
+    form = _with_rules(form, settings["rules"], folder) if "rules" in settings else form
+    return _with_messages(form, settings["messages"]) if "messages" in settings else form
+
+
+def check_slot_count(count: int, place: Place) -> None:
+    if count > MAX_SLOTS:
+        raise place.error(f"{count:,} slots are past the limit of {MAX_SLOTS:,}.")
+
+
+def _with_messages(form: Form, node: Node) -> Form:
+    heads = (rule.head for rule in rules_of(form).own.rules)
+    stated = [term for head in heads for term in head.terms if isinstance(term, str)]
+    messages = {}
+    for key, child in node.mapping("'messages'").items():
+        if key not in stated:
+            raise child.error(f"no rule gives the message {key!r}.{suggest(key, stated)}")
+        messages[key] = read_texts(child, f"the message {key!r}")
+    return replace(form, messages=messages)
 
 
 def _slots(entries: Mapping[str, Node]) -> dict[str, Slot]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 from lineage.errors import suggest
 from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.slot import Slot
-from lineage.rules.syntax import Atom, Comparison, Program, Rule, Term, Variable
+from lineage.rules.syntax import Atom, Comparison, Place, Program, Rule, Term, Variable
 
 READ = ("request", "task", "present", "amount")
 DERIVED = ("needs", "violation")
@@ -48,6 +49,16 @@ def _check_atom(atom: Atom, rule: Rule, form: Form) -> None:
         raise atom.place.error(f"{name!r} is {slot.type}, so it has no amount. Read it with 'present'.")
     if atom.relation == "present" and (values := _values(slot)):
         _check_term(atom.terms[2], values, f"a value of {name!r}", atom, rule)
+
+
+def lookup_reads(program: Program) -> Iterator[tuple[str, Atom, list[str]]]:
+    """Each `lookup.field` that is read, with its atom and the texts that its value is compared with."""
+    for rule in program.rules:
+        for atom in (atom for atom in rule.atoms if atom.relation in ("present", "amount")):
+            for name in (text for text in _texts(atom.terms[1], rule) if "." in text):
+                is_only = atom.terms[1] == name
+                place = atom.place if atom.place != Place() else rule.place
+                yield name, replace(atom, place=place), list(_texts(atom.terms[2], rule) if is_only else ())
 
 
 def _values(slot: Slot) -> Collection[str]:

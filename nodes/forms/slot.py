@@ -72,6 +72,9 @@ class Slot:
     examples: Texts = field(default_factory=dict)
     place: Place = field(default=Place("form"), compare=False, repr=False)
     """Where the condition is written, for explanations."""
+    iri: str = field(default="", compare=False, repr=False)
+    """The property that the slot was read from, in an ontology."""
+    choice_iris: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     def label(self, language: str) -> str:
         """What to call the slot: its label in that language, else in another, else its name in words."""

@@ -7,6 +7,7 @@ from lineage.errors import DefinitionError, InputError
 from lineage.nodes.completeness import assess, explain_requirement
 from lineage.nodes.forms import Form
 from lineage.nodes.values import ANY
+from lineage.rules.engine import Engine
 
 SLOTS = {
     "city": "place",
@@ -208,3 +209,21 @@ def test_random_conditions_agree_with_working_them_out_in_order(seed):
         assert found.lapsed == tuple(name for name in facts if name in out)
         assert found.required == tuple(needed)
         assert found.missing == tuple(name for name in needed if name not in facts)
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        'needs(R, "s{n}") :- present(R, "s{last}", "true").',
+        '.decl on{n}(r: symbol) on{n}(R) :- present(R, "s{last}", "true"). needs(R, "s{n}") :- on{n}(R).',
+    ],
+)
+def test_a_long_chain_lapses_in_a_few_evaluations(link, monkeypatch):
+    names = [f"s{n}" for n in range(60)]
+    rules = "\n".join(link.format(n=n, last=n - 1) for n in range(1, 60))
+    slots = {name: {"type": "bool", "required": False} for name in names}
+    form = Form.from_dict({"name": "f", "slots": slots, "rules": rules})
+    evaluate, calls = Engine.evaluate, []
+    monkeypatch.setattr(Engine, "evaluate", lambda *given: calls.append(1) or evaluate(*given))
+    assert assess(form, None, dict.fromkeys(names, True) | {"s9": False}).lapsed == tuple(names[10:])
+    assert len(calls) <= 4
