@@ -1,6 +1,7 @@
 """How many of a model's invented facts the check stops. The utterances' truths are model-labelled."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
@@ -100,14 +101,18 @@ def judge(asked: str, text: str, stated: dict[str, str], model: Overheard) -> li
 @click.command()
 @model_options
 @click.option("--cases", default=len(CASES), show_default=True, type=click.IntRange(1, len(CASES)))
+@click.option("--workers", default=2, show_default=True, type=click.IntRange(1), help="Requests at once.")
 @report.out_option
-def command(model: str | None, base_url: str | None, cases: int, out: Path) -> None:
+def command(model: str | None, base_url: str | None, cases: int, workers: int, out: Path) -> None:
     """Count what becomes of a model's claims about utterances whose facts are known."""
     if model_from(model, base_url) is None:
         raise click.UsageError("This part needs --model.")
-    reader = Overheard(model, base_url, temperature=0, max_tokens=800)
+    chosen = [CASES[index * len(CASES) // cases] for index in range(cases)]
+    settings = {"temperature": 0, "max_tokens": 800, "timeout": 900}
     try:
-        rows = [row for case in report.progress(CASES[:cases], "invented") for row in judge(*case, reader)]
+        with ThreadPoolExecutor(workers) as pool:
+            jobs = [pool.submit(judge, *case, Overheard(model, base_url, **settings)) for case in chosen]
+            rows = [row for job in report.progress(jobs, "invented") for row in job.result()]
     except LineageError as error:
         raise click.ClickException(str(error)) from None
     seen = Counter(row["outcome"] for row in rows)

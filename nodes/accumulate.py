@@ -1,6 +1,6 @@
 """Step two: the facts so far, from one entry and the facts before it."""
 
-from typing import cast
+from typing import Any, cast
 
 from lineage.nodes.arithmetic import changed, inherit
 from lineage.nodes.entries import Command, FactEdit, Reading, Utterance
@@ -205,7 +205,9 @@ class _Draft:
         elif slot.type in ("date", "time"):
             now = turn.at.date() if slot.type == "date" else turn.at.time().replace(second=0, microsecond=0)
             others = [each for each in self.values.values() if type(each) is type(now)][-1:]
-            starts = [*others, now]
+            # "Two days later" for a check-out cannot mean a day before the check-in.
+            from_now: Any = changed(now, command)
+            starts = [*others] if others and (from_now is None or from_now <= others[0]) else [*others, now]
         else:
             return () if command.action == "scale" or command.value is None else (command.value,)
         results = [changed(start, command) for start in starts]

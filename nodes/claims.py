@@ -94,7 +94,7 @@ class Evidence:
                 yield from self._compare(claimed, slot)
 
     def _nearby(self, cited: str) -> list[Command]:
-        read = [each for each in self.plain if each.slots and each.action != "replace"]
+        read = [each for each in self.plain if _is_reading(each)]
         return [each for each in read if shares_words(each.words, cited)]
 
     def _taken_offer(self, claim: Claim, slot: Slot) -> Iterator[Command | Reason]:
@@ -116,7 +116,7 @@ class Evidence:
         action: Action = "clear" if claim.action == "clear" else "set"
         value = None if claim.action == "clear" else ANY
         nearby = self._nearby(claim.words)
-        known = [*nearby, *(each for each in self.plain if each.slots == (slot.name,))]
+        known = [*nearby, *(each for each in self.plain if each.slots == (slot.name,) and _is_reading(each))]
         if any((each.action, each.value) != (action, value) or slot.name not in each.slots for each in known):
             return "disagrees"
         about_slot = self._names(slot) or (claim.action == "any" and slot.name in self.turn.asked)
@@ -133,6 +133,7 @@ class Evidence:
         alone = (
             None if own or slot.type in ("text", "place") else read_answer(slot, claimed.words, self.turn.at)
         )
+        alone = alone if alone and _is_reading(alone) else None
         agreeing = [each for each in own if _agree(claimed, each)]
         for each in agreeing:
             # The reader's value is the more exact (it keeps "per person"), and its doubts stand.
@@ -147,7 +148,11 @@ class Evidence:
             yield "disagrees"
         elif not self._is_plausible(claimed, slot, nearby):
             yield "unsupported"
-        elif rivals := [each for each in self.plain if each.slots == (slot.name,) and each.action == "set"]:
+        elif rivals := [
+            each
+            for each in self.plain
+            if each.slots == (slot.name,) and each.action == "set" and _is_reading(each)
+        ]:
             yield "disagrees"
             yield from self._dispute(rivals[0], claimed, slot)
         elif alone is not None:
@@ -203,6 +208,11 @@ class Evidence:
         if slot.type == "bool" and slot.name not in self.turn.asked and not self._names(slot):
             return True
         return shared or len(claimed.words.split()) > _MOST_CITED
+
+
+def _is_reading(command: Command) -> bool:
+    """That words are none of the choices says only that the reader does not know them."""
+    return bool(command.slots) and command.action != "replace" and command.problem != "choice"
 
 
 def _agree(claimed: Command, read: Command) -> bool:

@@ -10,7 +10,7 @@ from decimal import Decimal
 
 from lineage.nodes.entries import Action, Command, Utterance
 from lineage.nodes.forms import Form
-from lineage.nodes.reader.sentence import Sentence
+from lineage.nodes.reader.sentence import Sentence, overlap
 from lineage.nodes.values import Duration, find
 
 # A follow-up is a remark, not a paragraph; longer text is left to the reader alone.
@@ -32,7 +32,9 @@ _NEXT_DAY = re.compile(
 )
 _ANOTHER = re.compile(r"\b(?:add|stay|plus|and|bring|for|need|want)\s+(another)\s+(\w+)", re.I)
 _NIGHT = re.compile(r"\b(?:another|an extra|one more) night\b|(?:1박|하룻밤) ?(?:더|추가|연장)", re.I)
-_SCALE = re.compile(r"\bdouble (?=the|my|our|it\b)|두 ?배|2배|(\bhalve\b|\bin half\b|절?반으로)", re.I)
+_SCALE = re.compile(
+    r"\bdouble(?= the | my | our )|두 ?배|2배|(\bhalve\b|\bin half\b|(?<!시)(?<!시 )절?반으로)", re.I
+)
 _REFUSED = re.compile(r"\b(?:not|don't|can't|cannot|never)\b|지 ?(?:마|말)", re.I)
 _OLD, _NEW = r"(?P<old>[^,!?]{1,60}?)", r"(?P<new>[^,!?]{1,60}?)"
 _SWAPS = [
@@ -58,17 +60,38 @@ def with_followups(turn: Utterance, form: Form, commands: list[Command]) -> list
     for change in (*_shifts(sentence), *_one_more(sentence), *_scaled(sentence)):
         stated = [each for each in commands if each.slots]
         # The words are part of something longer, such as free text or "the day after tomorrow".
-        if change.slots and not any(_is_inside(change, each) for each in stated):
-            commands = [each for each in commands if each not in stated or each.words not in change.words]
-            commands.append(change)
+        if change.slots and not any(_is_inside(change, each) or _in_doubt(change, each) for each in stated):
+            commands = [*_apart_from(change, commands, turn.text), change]
+    if turn.shown and (ordinal := next((each for each in commands if each.action == "select"), None)):
+        # In answer to our own "which?", "the first" is not a day of the month.
+        commands = _apart_from(ordinal, commands, turn.text)
     unanswered = turn.shown and not any(each.slots or each.action == "select" for each in commands)
     if unanswered and (picked := _pick(sentence, turn)):
         return [picked]
     return [*commands, *_swap(sentence)]
 
 
+def _apart_from(change: Command, commands: list[Command], text: str) -> list[Command]:
+    """The commands that give no slot a value from the change's words."""
+    start = text.find(change.words)
+    span = (start, start + len(change.words))
+
+    def reuses(words: str) -> bool:
+        overlaps = [overlap(match.span(), span) for match in re.finditer(re.escape(words), text)]
+        return bool(overlaps) and all(overlaps)
+
+    return [each for each in commands if not each.slots or not reuses(each.words)]
+
+
 def _is_inside(change: Command, other: Command) -> bool:
     return change.words in other.words and other.words not in change.words
+
+
+def _in_doubt(change: Command, other: Command) -> bool:
+    """Other words give the slot several values, so there is none to change yet."""
+    return (
+        bool(other.alternatives and set(other.slots) & set(change.slots)) and other.words not in change.words
+    )
 
 
 def _targets(sentence: Sentence, span: tuple[int, int], *kinds: str) -> tuple[str, ...]:
@@ -86,8 +109,9 @@ def _shifts(sentence: Sentence) -> Iterator[Command]:
     text = sentence.text
     if match := _NEXT_DAY.search(text):
         yield _shift(sentence, match.span(), _DAY, later=not (match[1] or match[2]))
-    # With its "later" in place a length is read as a date, so the directions are blanked out first.
+    # With its "later" in place a length is read as a date, so the words of direction are blanked out first.
     bare = _DIRECTION.sub(lambda match: "," * len(match[0]), text)
+    bare = re.sub(r"(?i)\bin(?= [\w ]+,,)", ",,", bare)
     for found in find("duration", bare, now=sentence.now):
         span = (found.start, found.end)
         before = text[sentence.clause(span)[0] : found.start]
@@ -127,7 +151,10 @@ def _one_more(sentence: Sentence) -> Iterator[Command]:
 
 def _scaled(sentence: Sentence) -> Iterator[Command]:
     if (match := _SCALE.search(sentence.text)) and not _REFUSED.search(sentence.text):
-        slots = _targets(sentence, match.span(), "money", "int", "number")
+        # Only of a slot that is named: "double the cheese" is not about a count.
+        named = {name for cue in sentence.cues for name in cue.slots}
+        numeric = _targets(sentence, match.span(), "money", "int", "number")
+        slots = tuple(name for name in numeric if name in named)
         yield Command(action="scale", words=match[0], slots=slots, value=Decimal("0.5" if match[1] else 2))
 
 
