@@ -135,11 +135,22 @@ class _Builder:
             if name == "<<":
                 for source in child.items():
                     merged |= {k: v for k, v in source.mapping("what '<<' merges").items() if k not in merged}
-            elif name in entries:
+            elif name in entries and not (self._level == 0 and _same_section(entries[name], child)):
                 raise key.error(f"{name!r} is given twice; the first is at {entries[name].place}.")
             else:
                 entries[name] = Node(child.value, key.place, child.size, child.depth)
         return merged | entries
+
+
+def _same_section(first: Node, second: Node) -> bool:
+    """A section pasted twice, word for word, leaves no doubt about what is meant."""
+
+    def content(node: Node) -> object:
+        if isinstance(node.value, dict):
+            return [(key, content(child)) for key, child in node.value.items()]
+        return [content(child) for child in node.value] if isinstance(node.value, list) else node.value
+
+    return first.depth > 0 and content(first) == content(second)
 
 
 class _PurePythonLoader(yaml.SafeLoader):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import graphlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -30,8 +31,8 @@ def read_domain(root: Node, path: Path, name: str | None) -> Form:
     uses = _picked_forms(domain.get("forms", empty), path, name, notes)
     declared = domain.get("slots", empty).mapping("'slots'")
     responses = domain.get("responses", domain.get("templates", empty)).mapping("'responses'")
-    names = list(dict.fromkeys(slot for listed in uses.values() for slot in listed))
-    check_slot_count(len(names), domain["forms"].place)
+    check_slot_count(len({slot for listed in uses.values() for slot in listed}), domain["forms"].place)
+    names = _asking_order(uses, notes)
     slots, questions = {}, {}
     for slot in names:
         asked_in = {form: listed[slot] for form, listed in uses.items() if slot in listed}
@@ -50,6 +51,25 @@ def read_domain(root: Node, path: Path, name: str | None) -> Form:
     notes += _left_out(domain, uses)
     title = next(iter(tasks)) if len(tasks) == 1 else path.stem
     return Form(title, slots, tasks, notes=tuple(dict.fromkeys(notes)))
+
+
+def _asking_order(uses: Mapping[str, Mapping[str, Use]], notes: list[str]) -> list[str]:
+    """One order for all slots that keeps each form's own, so that a shared confirmation stays last."""
+    sorter = graphlib.TopologicalSorter[str]()
+    for listed in uses.values():
+        before: list[str] = []
+        for slot in listed:
+            sorter.add(slot, *before)
+            before = [slot]
+    try:
+        return list(sorter.static_order())
+    except graphlib.CycleError as error:
+        place = next(listed[error.args[1][0]].place for listed in uses.values() if error.args[1][0] in listed)
+        notes.append(
+            f"{place}: the forms differ on the order of {', '.join(error.args[1][1:])}. "
+            "Load one form by name to keep its own."
+        )
+        return list(dict.fromkeys(slot for listed in uses.values() for slot in listed))
 
 
 def _picked_forms(section: Node, path: Path, name: str | None, notes: list[str]) -> dict[str, dict[str, Use]]:

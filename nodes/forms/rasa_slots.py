@@ -33,6 +33,7 @@ _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 _ANSWERING_INTENTS = {"affirm": "true", "deny": "false"}
 _IDENTIFIER = re.compile(r"\b(id|code|zip|zipcode|postcode|pin|otp|phone|mobile)\b|\w (number|no)$")
 _STEERING = re.compile(r"\b(confirm\w*|continue|proceed)\b")
+_YES_OR_NO = re.compile(r"(do|does|did|is|are|have|has|would|will|should|shall)\b", re.IGNORECASE)
 _PLACEHOLDERS = re.compile(r"(?:\{[^{}\n]+\})+")
 _PAYLOAD = re.compile(r"/([^{(@\s]+)[^{(]*(?:\{+(.*?)\}|\((.*)\))?", re.S)
 
@@ -163,15 +164,16 @@ class SlotReader:
                 self._note(f"takes any {by_entity}, so its buttons are not offered.")
             return Slot(self._name, by_entity, many=kind == "list")
         stated = [_text(each, "value") for each in self._of_kind("from_intent", "from_trigger_intent")]
-        by_intent_only = bool(self._of_kind("from_intent")) and not self._of_kind("from_entity")
-        values = listed or [*offered, *filter(None, stated if offered or by_intent_only else ())]
+        is_closed = not self._of_kind("from_entity") or any(map(_YES_OR_NO.match, self._asked.values()))
+        by_intent = is_closed and bool(self._of_kind("from_intent"))
+        values = listed or [*offered, *filter(None, stated if offered or by_intent else ())]
         if {_TRUTH.get(value.lower()) for value in values} == {True, False} and kind != "list":
             return Slot(self._name, "bool")
         choices: dict[str, tuple[str, ...]] = {}
         for value in {value.casefold(): value for value in reversed(values)}.values():
             titles = [title for key, title in offered.items() if key.casefold() == value.casefold()]
             choices = {value: tuple(t for t in titles if t.casefold() != value.casefold()), **choices}
-        if not listed and (len(choices) < 2 or (not offered and self._of_kind("from_text"))):
+        if not listed and (len(choices) < 2 or (not offered and self._of_kind("from_text", "from_entity"))):
             return Slot(self._name, many=kind == "list")
         if not listed and offered:
             self._note("takes only the values of its buttons.")

@@ -70,6 +70,15 @@ def test_with_no_name_each_form_is_a_task_with_its_own_questions(load, layout):
         assert "send the receipt?" in chat.edit({"size": "s"}, task="hire_form").text
 
 
+def test_each_task_asks_in_its_forms_order(load):
+    form = load("forms: {f: {required_slots: [a, b, sure]}, g: {required_slots: [c, b, d, sure]}}")
+    with Dialogue(form).open(store=":memory:") as chat:
+        assert chat.edit({}, task="f").missing == ("a", "b", "sure")
+        assert chat.edit({}, task="g").missing == ("c", "b", "d", "sure")
+    opposed = load("forms: {f: {required_slots: [a, b]}, g: {required_slots: [b, a]}}")
+    assert any("differ on the order" in note for note in opposed.notes)
+
+
 def entity(name):
     return f"{{type: any, mappings: [{{type: from_entity, entity: {name}}}]}}"
 
@@ -99,6 +108,19 @@ def entity(name):
 def test_slot_types(load, name, settings, expected):
     slot = load(f"slots: {{{name}: {settings}}}\nforms: {{f: {{required_slots: [{name}]}}}}").slots[name]
     assert {key: getattr(slot, key) for key in expected} == expected
+
+
+@pytest.mark.parametrize(("question", "kind"), [("Do you need a lock?", "bool"), ("Which lock?", "text")])
+def test_the_question_decides_between_an_entity_and_yes_or_no(load, question, kind):
+    mappings = MAPPINGS["helmet"].replace("[", "[{type: from_entity, entity: lock}, ")
+    form = load(f"forms: {{f: {{lock: {mappings}}}}}\nresponses: {{utter_ask_lock: [{{text: {question}}}]}}")
+    assert form.slots["lock"].type == kind
+
+
+def test_a_repeated_section_must_be_the_same(load):
+    assert len(load(LAYOUTS["3"] + "\nactions: [a]\nactions: [a]").tasks) == 2
+    with pytest.raises(DefinitionError, match="'actions' is given twice"):
+        load(LAYOUTS["3"] + "\nactions: [a]\nactions: [b]")
 
 
 def test_what_is_not_carried_over_is_noted(load):
