@@ -1,8 +1,8 @@
 """Step two: the facts so far, from one entry and the facts before it."""
 
-from typing import Any, cast
+from typing import cast
 
-from lineage.nodes.arithmetic import changed, inherit
+from lineage.nodes.arithmetic import changed, inherit, outcomes
 from lineage.nodes.entries import Command, FactEdit, Reading, Utterance
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.state import Doubt, Source, State, shown_digest
@@ -96,14 +96,26 @@ class _Draft:
                 self._assign(command)
         # A replacement spans its utterance, so once it is made the other readings of the words are void.
         if not any(self._replace(each) for each in reading.commands if each.action == "replace"):
-            stated = [each for each in reading.commands if each.action not in ("select", "replace")]
+            stated = [each for each in reading.commands if each.action not in ("select", "replace", "lasts")]
             for command in sorted(stated, key=lambda each: each.action != "remove"):
                 self._apply(command, turn)
+        for command in reading.commands:
+            if command.action == "lasts":
+                self._end_stay(command)
         if turn.shown and self.touched and not self.state.event:
-            # One doubt is asked about at a time; the others wait their turn.
-            settled = self.touched | {doubt.slot for doubt in self.doubts}
-            self.doubts += [each for each in self.before.doubts[1:] if each.slot not in settled]
+            self._keep_open_doubts()
         self._count_tries(turn)
+
+    def _keep_open_doubts(self) -> None:
+        """One doubt is asked about at a time. The others wait, as does one that the user passed over."""
+        settled = self.touched | {doubt.slot for doubt in self.doubts}
+        waiting = [each for each in self.before.doubts if settled.isdisjoint({each.slot, *each.others})]
+        self.doubts += [each for each in waiting if each.options]
+
+    def _end_stay(self, command: Command) -> None:
+        start, end = command.slots
+        if end in self.form.slots and (day := changed(self.values.get(start), command)):
+            self._store(self.form.slots[end], day, command.words)
 
     def _count_tries(self, turn: Utterance) -> None:
         if self.touched or self.state.event:
@@ -186,7 +198,7 @@ class _Draft:
         elif value is None:
             self.doubts.append(Doubt(slot=slot.name, words=command.words, problem=command.problem or "type"))
         elif command.action in _CHANGES:
-            results = {each.name: self._results(each, command, turn) for each in slots}
+            results = {each.name: outcomes(each, command, self.values, turn.at) for each in slots}
             sure = slot.name in self.values or slot.type in ("date", "time")
             self._settle({name: each for name, each in results.items() if each}, slot, command, sure=sure)
         elif len(slots) > 1 or command.alternatives or command.unsure:
@@ -196,22 +208,6 @@ class _Draft:
             self._store(
                 slot, value, command.words, extend=command.action == "add" or slot.name in self.touched
             )
-
-    def _results(self, slot: Slot, command: Command, turn: Utterance) -> tuple[Value, ...]:
-        """What a change could make of the slot. An empty date or time counts from now, or from another."""
-        starts: list[Value | None]
-        if slot.name in self.values:
-            starts = [self.values[slot.name]]
-        elif slot.type in ("date", "time"):
-            now = turn.at.date() if slot.type == "date" else turn.at.time().replace(second=0, microsecond=0)
-            others = [each for each in self.values.values() if type(each) is type(now)][-1:]
-            # "Two days later" for a check-out cannot mean a day before the check-in.
-            from_now: Any = changed(now, command)
-            starts = [*others] if others and (from_now is None or from_now <= others[0]) else [*others, now]
-        else:
-            return () if command.action == "scale" or command.value is None else (command.value,)
-        results = [changed(start, command) for start in starts]
-        return tuple(each for n, each in enumerate(results) if each is not None and each not in results[:n])
 
     def _settle(
         self, options: dict[str, tuple[Value, ...]], first: Slot, command: Command, *, sure: bool

@@ -1,9 +1,12 @@
 """How a new value combines with the one that a slot holds."""
 
+from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from typing import Any
 
 from lineage.nodes.entries import Command
+from lineage.nodes.forms import Slot
 from lineage.nodes.values import Duration, Money, Value
 
 
@@ -69,8 +72,25 @@ def scale(old: Value | None, factor: Decimal) -> Value | None:
 
 
 def changed(old: Value | None, command: Command) -> Value | None:
-    """What an "increase", "decrease" or "scale" makes of `old`, or None if that makes no sense."""
+    """What a command that changes a value makes of `old`, or None if that makes no sense."""
     if command.action == "scale":
         return scale(old, Decimal(str(command.value)))
-    sign = 1 if command.action == "increase" else -1
+    sign = -1 if command.action == "decrease" else 1
     return None if command.value is None else adjust(old, command.value, sign)
+
+
+def outcomes(slot: Slot, command: Command, values: Mapping[str, Value], at: datetime) -> tuple[Value, ...]:
+    """What a change could make of the slot. An empty date or time counts from now, or from another."""
+    starts: list[Value | None]
+    if slot.name in values:
+        starts = [values[slot.name]]
+    elif slot.type in ("date", "time"):
+        now = at.date() if slot.type == "date" else at.time().replace(second=0, microsecond=0)
+        others = [each for each in values.values() if type(each) is type(now)][-1:]
+        # "Two days later" for a check-out cannot mean a day before the check-in.
+        from_now: Any = changed(now, command)
+        starts = [*others] if others and (from_now is None or from_now <= others[0]) else [*others, now]
+    else:
+        return () if command.action == "scale" or command.value is None else (command.value,)
+    results = [changed(start, command) for start in starts]
+    return tuple(each for n, each in enumerate(results) if each is not None and each not in results[:n])

@@ -55,6 +55,7 @@ Action: TypeAlias = Literal[
     "increase",
     "decrease",
     "scale",  # value: the factor
+    "lasts",  # value: how long after the date in the first slot the second is
     "replace",  # in whichever of the slots holds `replaces`
     "assign",  # value: the slot that the words in doubt were for
     "select",  # value: the index of one of the offers

@@ -35,6 +35,7 @@ _NIGHT = re.compile(r"\b(?:another|an extra|one more) night\b|(?:1박|하룻밤)
 _SCALE = re.compile(
     r"\bdouble(?= the | my | our )|두 ?배|2배|(\bhalve\b|\bin half\b|(?<!시)(?<!시 )절?반으로)", re.I
 )
+_RELATIVE = re.compile(r"\b(?:more|less|fewer|extra|add|longer|shorter)\b|더|추가|연장|줄[여이]|\?", re.I)
 _REFUSED = re.compile(r"\b(?:not|don't|can't|cannot|never)\b|지 ?(?:마|말)", re.I)
 _OLD, _NEW = r"(?P<old>[^,!?]{1,60}?)", r"(?P<new>[^,!?]{1,60}?)"
 _SWAPS = [
@@ -68,7 +69,7 @@ def with_followups(turn: Utterance, form: Form, commands: list[Command]) -> list
     unanswered = turn.shown and not any(each.slots or each.action == "select" for each in commands)
     if unanswered and (picked := _pick(sentence, turn)):
         return [picked]
-    return [*commands, *_swap(sentence)]
+    return [*commands, *_stay(sentence, commands), *_swap(sentence)]
 
 
 def _apart_from(change: Command, commands: list[Command], text: str) -> list[Command]:
@@ -147,6 +148,22 @@ def _one_more(sentence: Sentence) -> Iterator[Command]:
             length = Duration(length=_DAY * (7 if match[2].casefold() == "week" else 1))
             slots = _targets(sentence, match.span(), "duration")
             yield Command(action="increase", words=words, slots=slots, value=length)
+
+
+def _stay(sentence: Sentence, commands: list[Command]) -> Iterator[Command]:
+    """In a form with two dates and no length, "for 3 nights" gives the second date."""
+    dates = tuple(name for name, slot in sentence.form.slots.items() if slot.type == "date" and not slot.many)
+    if len(dates) != 2 or _REFUSED.search(sentence.text) or _RELATIVE.search(sentence.text):
+        return
+    if any(slot.type == "duration" for slot in sentence.form.slots.values()):
+        return
+    for found in find("duration", sentence.text, now=sentence.now)[:1]:
+        words = sentence.text[found.start : found.end]
+        taken = any(each.slots == dates[1:] or (each.slots and each.words in words) for each in commands)
+        if isinstance(found.value, Duration) and found.value.nights and not taken:
+            yield Command(
+                action="lasts", words=words, slots=dates, value=Duration(length=_DAY * found.value.nights)
+            )
 
 
 def _scaled(sentence: Sentence) -> Iterator[Command]:
