@@ -4,10 +4,15 @@ import unicodedata
 
 from lineage.model import Model
 from lineage.nodes.entries import Dropped, Reading, Utterance
+from lineage.nodes.followups import with_followups
 from lineage.nodes.forms import Form
 from lineage.nodes.reader.answers import read_answer
 from lineage.nodes.reader.builtin import read_commands
+from lineage.nodes.reader.kinds import as_read
 from lineage.nodes.reader.language import detect_language
+from lineage.nodes.reader.remarks import outside_choices
+from lineage.nodes.reader.sentence import Sentence
+from lineage.nodes.reader.tasks import current_task, is_recap
 from lineage.nodes.reader.translated import read_with_model
 from lineage.nodes.values import Value
 
@@ -16,10 +21,12 @@ def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
     """Read one utterance, knowing only the form and what was recorded with the turn."""
     # Some keyboards and file systems spell Hangul letter by letter.
     turn = turn.model_copy(update={"text": unicodedata.normalize("NFC", turn.text)})
-    commands = read_commands(turn, form)
+    commands = with_followups(turn, form, read_commands(turn, form))
     dropped: list[Dropped] = []
     if model is not None:
         commands, dropped = read_with_model(turn, form, model, commands)
+    elif not commands:
+        commands = outside_choices(Sentence(turn.text, form, turn.asked, turn.at))
     names = [
         command.words
         for command in commands
@@ -39,9 +46,15 @@ def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
 def _hosts_offers(turn: Utterance, form: Form) -> dict[str, tuple[Value, ...]]:
     if turn.shown:
         return {}
+    wanted = {name for name in turn.offered if name in as_read(form).slots}
+    if current_task(form, turn) and not is_recap(form, turn):
+        # A result is taken for what identifies it, not for all that was said in its favour.
+        wanted = wanted & {name for task in form.tasks.values() for name in task.required} or wanted
     offers = {}
     for name, options in turn.offered.items():
-        read = [read_answer(form.slots[name], option, turn.at) for option in options if name in form.slots]
+        if name not in wanted:
+            continue
+        read = [read_answer(form.slots[name], option, turn.at) for option in options]
         if values := tuple(each.value for each in read if each and each.value is not None):
             offers[name] = values
     return offers

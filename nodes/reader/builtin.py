@@ -1,29 +1,51 @@
 """The reader that needs no model. All it knows of a subject is in the form, and when in doubt it asks."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from lineage.nodes.entries import Action, Command, Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.reader import freetext, intent, words
+from lineage.nodes.reader.kinds import NAMED, as_read, as_written, kind_of
+from lineage.nodes.reader.names import find_names, whole_answer
+from lineage.nodes.reader.tasks import pick_task, task_of_values
 from lineage.nodes.reader.mentions import Mention, find_mentions, is_denied, typed_for
 from lineage.nodes.reader.sentence import Sentence, overlap
-from lineage.nodes.reader.vocabulary import Span
-from lineage.nodes.values import ANY
+from lineage.nodes.reader.vocabulary import Span, occurrences
+from lineage.nodes.reader.pairing import share_out
+from lineage.nodes.reader.remarks import about_slots
 
 _ADJUSTABLE = ("int", "number", "money", "duration")
 _MOST_OPTIONS = 8
 
 
 def read_commands(turn: Utterance, form: Form) -> list[Command]:
-    sentence = Sentence(turn.text, form, turn.asked, turn.at)
-    mentions = _pair_off(sentence, find_mentions(sentence))
-    restarts = list(intent.restart(sentence))
-    tasks = list(intent.task(sentence, turn))
-    stated = list(_about_slots(sentence, mentions))
-    texts = list(freetext.labelled(sentence, mentions))
+    typed = as_read(form) if all(name in as_read(form).slots for name in turn.asked) else form
+    commands = [as_written(command, form) for command in _read(turn, typed)]
+    if not commands and len(turn.asked) == 1 and typed is not form:
+        # A text slot takes "when the part arrives", though it is called a date.
+        return [command for command in _read(turn, form) if command.slots == turn.asked]
+    return commands
+
+
+def _read(turn: Utterance, form: Form) -> list[Command]:
+    sentence = Sentence(turn.text, form, turn.asked, turn.at, turn.task or turn.during)
+    if title := _title(sentence):
+        return [title]
+    picked = pick_task(sentence, turn)
+    task = turn.task or (str(picked.value) if picked else turn.during)
+    if picked:
+        sentence = Sentence(turn.text, form, turn.asked, turn.at, task)
+    mentions = share_out(sentence, find_mentions(sentence))
+    if not picked and (picked := task_of_values(sentence, turn, mentions)):
+        task = str(picked.value)
+    prose = freetext.is_prose(sentence)
+    restarts = [] if prose else list(intent.restart(sentence, bool(turn.offered)))
+    stated = [] if prose else list(about_slots(sentence, mentions))
+    texts = _names(sentence, turn, mentions, [command for _, command in stated])
+    named = {name for _, command in texts for name in command.slots}
+    texts += [each for each in freetext.labelled(sentence, mentions) if each[1].slots[0] not in named]
     used = [span for span, _ in (*restarts, *stated, *texts)]
-    if not tasks or tasks[0].value == turn.during:
+    if task == turn.during or turn.task:
         texts += _open_answer(sentence, mentions, [command for _, command in (*stated, *texts)], used)
     mentions = [
         each for each in mentions if not any(overlap(each.span, span) for span, _ in (*texts, *restarts))
@@ -32,29 +54,40 @@ def read_commands(turn: Utterance, form: Form) -> list[Command]:
     commands += _bare_yes_or_no(sentence, commands)
     if not commands and not turn.offered:
         commands += _nothing(sentence)
-    opening = [*(command for _, command in restarts), *tasks, *intent.reply_to_offer(sentence, turn)]
-    return opening + commands
+    opening = [*(command for _, command in restarts), *([picked] if picked else [])]
+    return [*opening, *intent.reply_to_offer(sentence, turn, task, commands), *commands]
 
 
-def _pair_off(sentence: Sentence, mentions: list[Mention]) -> list[Mention]:
-    """As many values as slots were asked for go to them in order: "2 and 3"."""
-    open_ = [mention for mention in mentions if len(mention.readings) > 1]
-    slots = [name for name in sentence.asked if all(name in mention.readings for mention in open_)]
-    if len(open_) < 2 or len(open_) != len(slots):
-        return mentions
-    chosen = {mention.span: name for mention, name in zip(open_, slots, strict=True)}
+def _title(sentence: Sentence) -> Command | None:
+    """The answer to a question for a name, if the utterance is nothing but a name."""
+    if len(sentence.asked) != 1 or kind_of(sentence.form.slots[sentence.asked[0]]) not in NAMED:
+        return None
+    span = whole_answer(sentence, [mention.span for mention in find_mentions(sentence)])
+    return span and Command(action="set", words=sentence[span], slots=sentence.asked, value=sentence[span])
+
+
+def _names(sentence: Sentence, turn: Utterance, mentions: list[Mention], stated: list[Command]) -> list[tuple[Span, Command]]:
+    """The names in the sentence. Words that repeat an offer are that offer's value."""
+    found = [
+        (span, name)
+        for name, options in turn.offered.items()
+        if name in sentence.form.slots and kind_of(sentence.form.slots[name]) in NAMED
+        for option in options
+        for span in occurrences(option, sentence.text)[:1]
+        if not is_denied(sentence, span) and not sentence.is_inquiry(span)
+    ]
+    taken = [*(mention.span for mention in mentions), *(span for span, _ in found)]
+    filled = {*(name for _, name in found), *(name for command in stated for name in command.slots)}
     return [
-        replace(each, readings={chosen[each.span]: each.readings[chosen[each.span]]})
-        if each.span in chosen
-        else each
-        for each in mentions
+        (span, Command(action="set", words=sentence[span], slots=(name,), value=sentence[span]))
+        for span, name in (*found, *find_names(sentence, taken, filled, turn.offered))
     ]
 
 
 def _action(sentence: Sentence, mention: Mention, slot_name: str) -> Action:
     slot = sentence.form.slots[slot_name]
     before, after = sentence.before(mention.span), sentence.after(mention.span)
-    if is_denied(sentence, mention.span):
+    if mention.denied:
         return "remove"
     if (
         slot.choices
@@ -122,52 +155,10 @@ def _settle_rivals(sentence: Sentence, found: list[tuple[Span, Command]]) -> lis
     return commands
 
 
-def _about_slots(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[Span, Command]]:
-    """What is said of a slot without a value: any will do, forget it, or (a bool) whether it holds."""
-    filled = {
-        name for mention in mentions if not is_denied(sentence, mention.span) for name in mention.readings
-    }
-    for clause in sentence.clauses:
-        if not sentence.cues and not words.ANYTHING.search(sentence[clause].strip()):
-            continue
-        inside = [mention for mention in mentions if overlap(mention.span, clause)]
-        text = sentence.without(clause, [mention.span for mention in inside]).strip()
-        cited = sentence[clause].strip()
-        named = {
-            name: span
-            for name, span in sentence.named(clause).items()
-            if not any(name in each.readings or overlap(each.span, span) for each in inside)
-        }
-        if words.ANYTHING.search(text):
-            waiting = tuple(name for name in sentence.asked if name not in filled)
-            targets: list[tuple[str, ...]] = [(name,) for name in named]
-            for slots in filter(None, targets or [waiting]):
-                yield clause, Command(action="set", words=cited, slots=slots, value=ANY)
-            continue
-        for name, span in named.items():
-            if words.FORGET.search(text):
-                yield clause, Command(action="clear", words=cited, slots=(name,))
-            elif sentence.form.slots[name].type == "bool" and not sentence.is_question(clause):
-                holds = _holds(sentence, span)
-                if holds is not None:
-                    yield span, Command(action="set", words=cited, slots=(name,), value=holds)
-
-
-def _holds(sentence: Sentence, span: Span) -> bool | None:
-    before = sentence.before(span).rsplit(" and ", 1)[-1]
-    after = sentence.after(span).split(" and ", 1)[0]
-    around = after if words.HANGUL.search(sentence[span]) else f"{before} {after}"
-    if words.UNSURE.search(before + after):
-        return None
-    if words.NEGATION.search(around):
-        return False
-    return True if words.AFFIRMATION.search(around) else None
-
-
 def _open_answer(
     sentence: Sentence, mentions: list[Mention], commands: list[Command], used: list[Span]
 ) -> list[tuple[Span, Command]]:
-    denied = [each for each in mentions if is_denied(sentence, each.span)]
+    denied = [each for each in mentions if each.denied]
     filled = {name for each in mentions if each not in denied for name in each.readings}
     filled |= {name for command in commands for name in command.slots}
     # "Not Tokyo, Timbuktu" answers the question that it raises.

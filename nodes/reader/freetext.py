@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from lineage.nodes.entries import Command
 from lineage.nodes.forms import Slot
 from lineage.nodes.reader import words
+from lineage.nodes.reader.english import is_common, stem
+from lineage.nodes.reader.kinds import kind_of
 from lineage.nodes.reader.mentions import Mention, is_denied
-from lineage.nodes.reader.sentence import Sentence, overlap
+from lineage.nodes.reader.sentence import Sentence, overlap, within
 from lineage.nodes.reader.vocabulary import Span
 
 _LABELLED = re.compile(r"(?:\s*[:=]\s*|\s+(?:is|will be|should be)\s+|'s\s+|[은는]\s+)(?=\S)", re.IGNORECASE)
@@ -33,7 +35,7 @@ def labelled(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[Span
             if any(name in mention.readings and overlap(mention.span, span) for mention in mentions):
                 continue
             value = _trim(rest)
-            if not _is_chatter(value) and not words.ANYTHING.search(value):
+            if not _is_chatter(value) and not (value.islower() and is_common(value)) and not value.startswith("and ") and not words.ANYTHING.search(value):
                 yield span, Command(action="set", words=value, slots=(name,), value=value)
 
 
@@ -69,12 +71,31 @@ def _text(sentence: Sentence, slot: Slot, clauses: list[Span], mentions: list[Me
         asks = sentence.is_question(clause) and re.match(r"\s*(?:wh|how|can|could|do|is|are)", rest, re.I)
         # "Friday Harbor" is a name, though "Friday works" is a date.
         for_others = inside and len(content) < 2 and not (content and content[0].istitle())
-        if asks or for_others or (words.WISH.search(rest) and not (content and _takes_prose(slot))):
+        lacks = any(slot.name in cue.slots and is_denied(sentence, cue.span) for cue in within(sentence.cues, clause))
+        aside = words.ASIDE.search(sentence[clause]) and not _takes_prose(slot)
+        if asks or aside or for_others or (lacks and not content) or (words.WISH.search(rest) and not (content and _takes_prose(slot))):
             if run:
                 break
         else:
             run.append(clause)
-    return (run[0][0], run[-1][1]) if run else None
+    if not run:
+        return None
+    # "Ann Lee and I have a fever": a name ends where another statement begins.
+    name = re.match(r"\W*(?:I'm |I am |[Ii]t's |[Tt]his is )?(?:[A-Z]\w+ ){1,4}(?=and (?:I|my|we)\b)", sentence[run[0]])
+    return run[0][0], (run[0][0] + name.end() - 1 if name else run[-1][1])
+
+
+def is_prose(sentence: Sentence) -> bool:
+    """Whether the utterance is an account that was asked for, so that "start over" in it is no command."""
+    slots = [sentence.form.slots[name] for name in sentence.asked]
+    spoken = words.WORD.findall(sentence.text)
+    return (
+        any(slot.type == "text" and not kind_of(slot) and _takes_prose(slot) for slot in slots)
+        and len(spoken) > 4
+        and any(not is_common(word) and stem(word) not in sentence.vocabulary.stems for word in spoken)
+        and not words.HANGUL.search(sentence.text)
+        and not re.match(r"\W*(?:please |let's |actually,? )*(?:forget|start over|never ?mind)", sentence.text, re.I)
+    )
 
 
 def _takes_prose(slot: Slot) -> bool:
@@ -90,7 +111,7 @@ def _place(sentence: Sentence, slot: Slot, clauses: list[Span], mentions: list[M
         sentence, [*(mention.span for mention in mentions), *(cue.span for cue in sentence.cues)]
     )
     stated = [
-        each for each in mentions if not (is_denied(sentence, each.span) and slot.name in each.readings)
+        each for each in mentions if not (each.denied and slot.name in each.readings)
     ]
     for clause in clauses:
         rest = sentence.without(clause, taken)

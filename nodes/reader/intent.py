@@ -1,20 +1,23 @@
 """What an utterance does to the whole request: picks its task, answers an offer, or starts anew."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from lineage.nodes.entries import Action, Command, Utterance
 from lineage.nodes.reader import words
 from lineage.nodes.reader.sentence import Sentence
-from lineage.nodes.reader.vocabulary import Span, occurrences
+from lineage.nodes.reader.tasks import is_recap
+from lineage.nodes.reader.vocabulary import Span
 
 
-def restart(sentence: Sentence) -> Iterator[tuple[Span, Command]]:
+def restart(sentence: Sentence, offering: bool) -> Iterator[tuple[Span, Command]]:
     subjects = "|".join(map(re.escape, sorted(sentence.vocabulary.subject))) or "request"
     another = re.search(rf"{words.ANOTHER}(?:{subjects})(?![a-z]|지)", sentence.text, re.IGNORECASE)
     # "New patient" may be one of the form's choices, and "another day" is about a slot.
     if another and (another[0].casefold() in _synonyms(sentence) or _names_slot(sentence, another.end())):
+        another = None
+    # Beside an offer, "another one" asks for an alternative.
+    if another and (offering or not words.NEW_ONE.search(sentence.before(another.span()) + another[0])):
         another = None
     if match := words.CANCEL.search(sentence.text):
         yield match.span(), Command(action="cancel", words=match[0].strip())
@@ -33,31 +36,6 @@ def _names_slot(sentence: Sentence, end: int) -> bool:
     return any(len(cue.slots) == 1 and cue.span[0] < end <= cue.span[1] for cue in sentence.cues)
 
 
-def task(sentence: Sentence, turn: Utterance) -> Iterator[Command]:
-    """The one task that the words fit best. Once a task is under way, a stray word does not end it."""
-    if turn.task or len(sentence.form.tasks) < 2:
-        return
-    scores: Counter[str] = Counter()
-    cited: dict[str, str] = {}
-    phrases = [(phrase, {each.name}, 6) for each in sentence.form.tasks.values() for phrase in each.phrases]
-    for word, owners in sentence.vocabulary.task_words.items():
-        if len(owners) < len(sentence.form.tasks):
-            weak = word in sentence.vocabulary.cues or word not in sentence.vocabulary.subject
-            phrases.append((word, set(owners), 1 if weak else 2))
-    for phrase, names, weight in phrases:
-        for span in occurrences(phrase, sentence.text)[:1]:
-            if words.DENIED_BEFORE.search(sentence.before(span)) or re.match(
-                r"\S*\s?말고", sentence.after(span)
-            ):
-                continue
-            for name in sorted(names):
-                scores[name] += weight * len(phrase.split())
-                cited.setdefault(name, sentence[span])
-    (best, score), (_, second) = [*scores.most_common(2), ("", 0), ("", 0)][:2]
-    if score > second and score >= (2 if turn.during else 1):
-        yield Command(action="task", words=cited[best], value=best)
-
-
 def yes_or_no(sentence: Sentence) -> tuple[bool, str] | None:
     """The answer that the utterance opens with, and its words."""
     text = sentence.text.lstrip()
@@ -72,12 +50,47 @@ def yes_or_no(sentence: Sentence) -> tuple[bool, str] | None:
     return None
 
 
-def reply_to_offer(sentence: Sentence, turn: Utterance) -> Iterator[Command]:
+def reply_to_offer(sentence: Sentence, turn: Utterance, task: str | None, stated: list[Command]) -> Iterator[Command]:
+    """`task` is the one that the utterance turns to, and `stated` what it says of slots."""
     if any(len(options) > 1 for options in turn.offered.values()):
         for index, pattern in words.ORDINALS:
             if match := pattern.search(sentence.text):
                 yield Command(action="select", words=match[0], value=index)
                 return
-    if said := yes_or_no(sentence):
+    said = yes_or_no(sentence)
+    if not turn.shown:
+        said = _to_hosts_offer(sentence, turn, task, stated, said)
+    if said:
         action: Action = "confirm" if said[0] else "refuse"
         yield Command(action=action, words=said[1])
+
+
+def _to_hosts_offer(
+    sentence: Sentence, turn: Utterance, task: str | None, stated: list[Command], said: tuple[bool, str] | None
+) -> tuple[bool, str] | None:
+    """A host's offer stands for some turns, and is taken up by praising it or acting on it, not only by yes."""
+    text, recap = sentence.text, is_recap(sentence.form, turn)
+    if said and not said[0]:
+        # "No, at six" corrects one value and leaves the others on offer.
+        return None if stated and turn.offered else said
+    if task and task != turn.during and turn.during:
+        return None if words.ALTERNATIVE.search(text) and not said else (True, text.strip())
+    approval = next(
+        (
+            match[0]
+            for match in words.APPROVAL.finditer(text)
+            if not words.NEGATION.search(sentence.before(match.span()))
+            and not sentence.is_inquiry(match.span())
+            and not words.REQUEST.search(sentence.before(match.span()))
+        ),
+        None,
+    )
+    if recap and not stated:
+        return said or ((True, approval) if approval else None)
+    asks = "?" in text or any(words.QUESTION.match(sentence[each].strip()) or sentence.is_inquiry(each) for each in sentence.clauses)
+    if words.ALTERNATIVE.search(text) or (asks and not re.match(r"\W*ye", text, re.I)):
+        return None
+    amends = any(name in sentence.task_slots for command in stated for name in command.slots)
+    if amends and not recap and not re.match(r"\W*ye", text, re.I):
+        return None
+    return said or ((True, approval) if approval and not amends and not turn.asked else None)

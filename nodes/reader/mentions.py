@@ -9,11 +9,13 @@ from typing import cast, get_args
 
 from lineage.nodes.forms import Slot
 from lineage.nodes.reader import words
+from lineage.nodes.reader.english import HEADCOUNT, is_common
 from lineage.nodes.reader.sentence import Cue, Sentence, gap, within
 from lineage.nodes.reader.vocabulary import Span, name_words, occurrences
 from lineage.nodes.values import Duration, Found, Kind, Scalar, find
 
 _NEAR = 30
+_AMOUNTS = ("money", "duration")
 _COUNTS = ("int", "number")
 # A bare number above this is not taken for a count of days.
 _MOST_BARE_DAYS = 90
@@ -27,6 +29,7 @@ class Mention:
     readings: dict[str, Found]
     loose: bool = False
     """A bare number, or a reading that counts only because the slot was asked for or named."""
+    denied: bool = False
 
 
 def find_mentions(sentence: Sentence) -> list[Mention]:
@@ -44,22 +47,56 @@ def find_mentions(sentence: Sentence) -> list[Mention]:
         if taken.isdisjoint(range(*span)):
             taken.update(range(*span))
             kept.append(Mention(span, merged[span, loose], loose))
-    narrowed = (_narrow(sentence, mention) for mention in sorted(kept, key=lambda mention: mention.span))
-    return [mention for mention in narrowed if mention.readings]
+    mentions: list[Mention] = []
+    for mention in sorted(kept, key=lambda mention: mention.span):
+        if sentence.is_inquiry(mention.span, mention.readings) or sentence.is_aside(mention.span):
+            continue
+        # In "not 2 adults, 3" the second value is for the slot of the first.
+        replaced = set(mentions[-1].readings) if mentions and mentions[-1].denied else set()
+        mention = _narrow(sentence, mention, replaced)
+        if mention.readings:
+            mentions.append(replace(mention, denied=is_denied(sentence, mention.span)))
+    return spread_denial(sentence, mentions)
 
 
 def is_denied(sentence: Sentence, span: Span) -> bool:
     before, after = sentence.before(span), sentence.after(span)
-    return bool(words.DENIED_BEFORE.search(before) or words.DENIED_AFTER.match(after))
+    return bool(
+        words.DENIED_BEFORE.search(before)
+        or words.DENIED_AFTER.match(after)
+        or words.ALL_BUT.search(sentence.text[max(0, span[0] - 30) : span[0]])
+    )
+
+
+def spread_denial(sentence: Sentence, mentions: list[Mention]) -> list[Mention]:
+    """ "No ham, onions or olives" denies all three. English denies first, and Korean last."""
+    lists: list[list[Mention]] = []
+    commas = 0
+    for mention in mentions:
+        last = lists[-1][-1] if lists else None
+        between = sentence.text[last.span[1] : mention.span[0]] if last else ""
+        alike = last is not None and not last.readings.keys().isdisjoint(mention.readings)
+        if alike and words.AND_OR.fullmatch(between):
+            # Commas are part of a list only once an "and" or an "or" closes it.
+            lists[-commas - 1 :] = [[each for part in lists[-commas - 1 :] for each in part] + [mention]]
+            commas = 0
+        else:
+            commas = commas + 1 if alike and between == ", " else 0
+            lists.append([mention])
+    edge = -1 if words.HANGUL.search(sentence.text) else 0
+    return [replace(each, denied=each.denied or items[edge].denied) for items in lists for each in items]
 
 
 def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
     named = {name for cue in sentence.cues for name in cue.slots}
+    amends = re.search(r"\bmake (?:it|that) [\d,.]+\W*$", sentence.text, re.I)
     slots = sentence.form.slots.values()
+    if any(sentence.form.slots[name].type in (*_COUNTS, *_AMOUNTS, "date", "time") for name in sentence.asked):
+        amends = None
     for slot in slots:
         for found in choices_in(slot, sentence.text, sentence.now):
             spelt = sentence.text[found.start : found.end]
-            yield slot.name, found, spelt.isdigit() or len(spelt.encode()) < 3 or _is_everyday(spelt)
+            yield slot.name, found, str(found.value).isdecimal() or len(spelt.encode()) < 3 or _is_everyday(spelt)
     for kind in get_args(Kind):
         takers = [slot.name for slot in slots if slot.type == kind]
         if not takers:
@@ -67,9 +104,10 @@ def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
         strict = find(kind, sentence.text, now=sentence.now)
         for found in strict:
             yield from ((name, found, kind in _COUNTS) for name in takers)
-        expected = [name for name in takers if name in sentence.asked or name in named]
+        expected = [name for name in takers if name in sentence.asked or name in named or (amends and kind in _AMOUNTS)]
         for found in find(kind, sentence.text, now=sentence.now, asked=True) if expected else ():
-            if found not in strict and not _implausible(found):
+            pronoun = strict and sentence.text[found.start : found.end] == "one"
+            if found not in strict and not _implausible(found) and not pronoun:
                 yield from ((name, found, True) for name in expected)
 
 
@@ -84,41 +122,99 @@ def _implausible(found: Found) -> bool:
 def choices_in(slot: Slot, text: str, now: datetime) -> Iterator[Found]:
     for key, synonyms in slot.choices.items():
         spellings = (key, " ".join(name_words(key)), *synonyms, *slot.choice_labels.get(key, {}).values())
-        for spelling in dict.fromkeys(spellings):
+        for spelling in dict.fromkeys((*spellings, *_short_for(key, slot))):
             for start, end in occurrences(spelling, text):
                 yield Found(cast(Kind, "choice"), start, end, key)
     numbered = {int(key): key for key in slot.choices if key.isdecimal() and key == str(int(key))}
     if numbered:
+        yield from (found for found in _years(text, now) if _is_year(slot, found))
         for found in find("int", text, now=now, asked=True):
             if isinstance(found.value, int) and not text[found.start : found.end].startswith("0"):
                 yield replace(found, value=numbered.get(found.value, str(found.value)))
 
 
-def _narrow(sentence: Sentence, mention: Mention) -> Mention:
+def _short_for(key: str, slot: Slot) -> list[str]:
+    """ "Front" for "Front door", when there is a "Back door" too."""
+    first, *rest = key.split()
+    if len(rest) != 1 or is_common(first):
+        return []
+    others = [other.split() for other in slot.choices if other != key]
+    alike = any(other[1:] == rest for other in others)
+    return [first] if alike and not any(first in other for other in others) else []
+
+
+def _narrow(sentence: Sentence, mention: Mention, replaced: set[str]) -> Mention:
     """Keep the slots that the words around the value point to; failing that, those that were asked."""
     names = set(mention.readings)
     clause = sentence.clause(mention.span)
     cued = _nearest(sentence, mention, sentence.cues, clause) or _nearest(
         sentence, mention, sentence.hints, clause
     )
+    if mention.loose and _is_count(sentence, mention):
+        cued = _counted(sentence, mention, cued)
+    cued = cued or names & replaced
     if mention.loose and not cued:
-        # A number that counts something else ("2 adults") is no answer to what was asked.
-        counted = re.match(r"\s*([^\W\d_]+)", sentence.after(mention.span))
-        fits = (
-            counted is None
-            or _is_glue(counted[1])
-            or any(
-                sentence.form.slots[name].type in ("int", "number", "choice")
-                for name in names & set(sentence.asked)
-            )
-        )
-        names &= set(sentence.asked) if fits else set()
+        names = _answered(sentence, mention)
     names = _by_role(sentence, mention.span, names, cued)
-    for preferred in (cued, set(sentence.asked)):
+    for preferred in (cued, set(sentence.asked), set(sentence.task_slots)):
         names = names & preferred or names
     return replace(
         mention, readings={name: found for name, found in mention.readings.items() if name in names}
     )
+
+
+def _answered(sentence: Sentence, mention: Mention) -> set[str]:
+    """The slots that a value with no sign of its own is for: those asked, or after "make it" any."""
+    names = set(mention.readings) & set(sentence.asked)
+    before, after = sentence.before(mention.span), sentence.after(mention.span)
+    counted = re.match(r"\s*([^\W\d_]+)", after)
+    counts = any(sentence.form.slots[name].type in ("int", "number", "choice") for name in names)
+    # A number that counts or labels something else ("2 adults", "20 minutes") is no answer.
+    if counted and not _is_glue(counted[1]) and (not counts or words.UNIT.match(after)):
+        return set()
+    if not counted and not names and re.search(r"\b(?:make|change) (?:it|that) (?:to )?$", before, re.I):
+        return set(mention.readings)
+    return set() if re.search(r"\b(?:my|the|our) \w+ number (?:is|was) $", before, re.I) else names
+
+
+def _is_count(sentence: Sentence, mention: Mention) -> bool:
+    return not words.HANGUL.search(sentence.text) and all(
+        type(found.value) is int or str(found.value).isdecimal() for found in mention.readings.values()
+    )
+
+
+def _counted(sentence: Sentence, mention: Mention, cued: set[str]) -> set[str]:
+    """The slots that a number counts: by the noun after it, or "for two", or a slot named before it."""
+    names, (start, end) = set(mention.readings), mention.span
+    before, after = sentence.before(mention.span), sentence.after(mention.span)
+    phrase = re.match(r"(?:[ -]+(?!(?:and|for|in|on|at|with|to|that|from)\b)[A-Za-z]+){1,3}", after)
+    for cue in within(sentence.cues, (end, end + phrase.end())) if phrase else ():
+        if cue.slots & names:
+            return names & (cued & cue.slots or cue.slots)
+    if years := {name for name in names if _is_year(sentence.form.slots[name], mention.readings[name])}:
+        return years
+    if phrase and not is_common(noun := phrase[0].replace("-", " ").split()[0].casefold()):
+        # "Bedrooms" are counted by a slot of beds.
+        cues = sentence.vocabulary.cues.items()
+        return names & {name for word, slots in cues if len(word) > 2 and noun.startswith(word) for name in slots}
+    if re.search(r"\b(?:for|party of|group of|we are|will be)(?: just| only)? $", before, re.I) or after.startswith(" of us"):
+        heads = {name for word in HEADCOUNT for name in sentence.vocabulary.cues.get(word, ())}
+        if not (names - heads) & set(sentence.asked) or heads & set(sentence.asked):
+            return names & heads or cued
+    named_before = any(cue.slots & cued for cue in within(sentence.cues, (start - len(before), start)))
+    return cued if named_before and sentence[mention.span].casefold() != "one" or not phrase else set()
+
+
+def _is_year(slot: Slot, found: Found) -> bool:
+    return found.value in slot.choices and bool(re.fullmatch(r"(?:19|20)\d\d", str(found.value)))
+
+
+def _years(text: str, now: datetime) -> Iterator[Found]:
+    for match in re.finditer(r"(?<!\w)'(\d\d)\b|\b(this|last) year|\b(\w+) years? (?:ago|back)", text, re.I):
+        count = [found.value for found in find("int", match[3] or "", now=now, asked=True)]
+        ago = (now.year - int(match[1])) % 100 if match[1] else count[0] if count else match[2] != "this"
+        if isinstance(ago, int):
+            yield Found(cast(Kind, "choice"), *match.span(), str(now.year - ago))
 
 
 def _is_glue(word: str) -> bool:

@@ -1,5 +1,6 @@
 """An utterance laid out for reading: its clauses, and where it names the form's slots."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -7,8 +8,9 @@ from datetime import datetime
 from operator import itemgetter
 
 from lineage.nodes.forms import Form
+from lineage.nodes.reader.english import is_common, stem
 from lineage.nodes.reader.vocabulary import Span, occurrences, vocabulary
-from lineage.nodes.reader.words import CLAUSE_END
+from lineage.nodes.reader.words import ASIDE, CLAUSE_END, INQUIRY, WORD
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,12 @@ def within(cues: list[Cue], span: Span) -> list[Cue]:
 
 
 class Sentence:
-    def __init__(self, text: str, form: Form, asked: Iterable[str], now: datetime) -> None:
+    def __init__(self, text: str, form: Form, asked: Iterable[str], now: datetime, task: str | None = None) -> None:
         self.text = text.replace("’", "'")
         self.form = form
         self.now = now
         self.asked = tuple(name for name in asked if name in form.slots)
+        self.task_slots = form.tasks[task].slots if task in form.tasks else ()
         self.vocabulary = vocabulary(form)
         self.cues = self._locate(self.vocabulary.cues)
         self.hints = self._locate(self.vocabulary.hints)
@@ -49,6 +52,14 @@ class Sentence:
 
     def _locate(self, phrases: Mapping[str, frozenset[str]]) -> list[Cue]:
         found = [(span, slots) for each, slots in phrases.items() for span in occurrences(each, self.text)]
+        seen = {span for span, _ in found}
+        by_stem = {stem(each): slots for each, slots in phrases.items() if len(stem(each)) > 3}
+        tokens = list(re.finditer(r"[A-Za-z]+", self.text))
+        for token, following in zip(tokens, [*tokens[1:], None], strict=False):
+            if token.span() not in seen and stem(token[0]) in by_stem:
+                found.append((token.span(), by_stem[stem(token[0])]))
+            elif following and (joined := stem(token[0]) + following[0].casefold()) in phrases:
+                found.append(((token.start(), following.end()), phrases[joined]))
         return [Cue(*pair) for pair in sorted(found, key=itemgetter(0))]
 
     def clause(self, span: Span) -> Span:
@@ -71,6 +82,22 @@ class Sentence:
 
     def is_question(self, clause: Span) -> bool:
         return self.text[clause[1] : clause[1] + 1] == "?"
+
+    def is_inquiry(self, span: Span, slots: Iterable[str] | None = None) -> bool:
+        """Whether the words are in a question about something, and no answer: "is it open on Sunday?"."""
+        answers = self.asked if slots is None else set(slots) & set(self.asked)
+        return not answers and bool(INQUIRY.search(self.before(span) + self[span]))
+
+    def is_aside(self, span: Span) -> bool:
+        """Whether the words are in small talk, or in a question about something that the form knows nothing of."""
+        clause = f"{self.before(span)} {self.after(span)}"
+        spoken = set(map(stem, WORD.findall(clause)))
+        if any(each in self.vocabulary.stems for each in spoken if not is_common(each)):
+            return False
+        strange = any(word.islower() and not is_common(word) for word in WORD.findall(clause))
+        asks = strange and re.match(r"\s*(?:how|what)(?:'s| is| was) the\b", clause, re.IGNORECASE)
+        aside = ASIDE.search(self.before(span) + self[span] + self.after(span))
+        return bool(asks or (aside and not within(self.cues, self.clause(span))))
 
     def without(self, clause: Span, spans: Iterable[Span]) -> str:
         """The clause with those spans blanked out, at the same offsets."""

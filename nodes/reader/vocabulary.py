@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.reader.english import SYNONYMS, is_common, stem
 from lineage.nodes.reader.words import FUNCTION_WORDS, HANGUL, PARTICLE, ROLES, WORD
 
 Span = tuple[int, int]
 _NAME_BREAK = re.compile(r"[_.\-\s]+|(?<=[a-z0-9])(?=[A-Z])")
-_EMPTY_WORDS = FUNCTION_WORDS | {"여부", "whether", "name", "type", "kind"}
+_EMPTY_WORDS = FUNCTION_WORDS | {"여부", "whether", "name", "type", "kind", "number", "new", "good"}
 
 
 def name_words(name: str) -> list[str]:
@@ -50,7 +51,8 @@ class Vocabulary:
     hints: Mapping[str, frozenset[str]]
     """The same for words of descriptions, which only tell apart slots that a value fits equally."""
     roles: Mapping[str, str]
-    task_words: Mapping[str, frozenset[str]]
+    stems: frozenset[str]
+    """The stems of all the words with which the form describes itself."""
     subject: frozenset[str]
     """Words for the request as a whole."""
 
@@ -66,6 +68,8 @@ def vocabulary(form: Form) -> Vocabulary:
     whole = content_words(
         *name_words(form.name), *(p for task in tasks for p in task.phrases if " " not in p)
     )
+    described = [form.description, *(task.description for task in tasks)]
+    described += [text for slot in slots for text in (*name_words(slot.name), slot.description)]
     return Vocabulary(
         cues=_index((slot.name, _cues(slot, whole)) for slot in slots),
         hints=_index((slot.name, content_words(slot.description)) for slot in slots),
@@ -75,9 +79,7 @@ def vocabulary(form: Form) -> Vocabulary:
             for role, words in ROLES.items()
             if words & {*name_words(slot.name), *WORD.findall(" ".join(slot.labels.values()).casefold())}
         },
-        task_words=_index(
-            (task.name, content_words(*name_words(task.name), task.description)) for task in tasks
-        ),
+        stems=frozenset(map(stem, subject | content_words(*described))),
         subject=frozenset(subject),
     )
 
@@ -85,8 +87,13 @@ def vocabulary(form: Form) -> Vocabulary:
 def _cues(slot: Slot, subject: set[str]) -> set[str]:
     whole = (*slot.labels.values(), *slot.words, " ".join(name_words(slot.name)))
     parts = content_words(*slot.labels.values(), *name_words(slot.name)) - subject
-    singular = {word[:-1] for word in parts if re.fullmatch(r"[a-z]{3,}[^su]s", word)}
-    return {text.casefold() for text in whole} | parts | singular
+    if slot.type == "bool":
+        # Any mention of a bool may set it, so "options" alone must not stand for "vegan options".
+        parts = {word for word in parts if not is_common(word)} or parts
+    singular = {word[:-1] for word in parts if re.fullmatch(r"[a-z]{2,}[^su]s", word)}
+    counted = slot.type in ("int", "number", "bool") or any(map(str.isdecimal, slot.choices))
+    alike = {word for group in SYNONYMS if counted and group & (parts | singular) for word in group}
+    return {text.casefold() for text in whole} | parts | singular | alike
 
 
 def _index(pairs: Iterable[tuple[str, set[str]]]) -> dict[str, frozenset[str]]:

@@ -47,6 +47,8 @@ def _number(match: re.Match[str], text: Utterance) -> Reading:
 def _is_pronoun(text: Utterance, start: int, end: int) -> bool:
     if text.after(end, r"[ -](?:way|another|moment|sec|second|more thing|of (?!us))\b|'s"):
         return True
+    if text.before(start, r"\ban? ") and text.noun_follows(end):
+        return False  # "a one hour slot"
     if text.before(start, rf"{_DETERMINER} "):
         return not (text.asked and text.before(start, r"\b(?:just the|make that|no) "))
     if text.before(start, r"\b(?:for|just|only|of|is|be|it|to) "):

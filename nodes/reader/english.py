@@ -1,0 +1,61 @@
+"""General English: common words, words that mean the same, and how words inflect."""
+
+import re
+
+from lineage.nodes.reader.words import CHATTER, FUNCTION_WORDS, word_set
+
+_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ures?|ings?|ie[sd]?|[eo]rs?|e[ds]|als?|(?<![su])s|e|y)$")
+
+
+def stem(word: str) -> str:
+    """Enough of a word for "departing" to meet "departure". Not always a word itself."""
+    return re.sub(r"([b-df-hj-np-tv-z])\1$", r"\1", _ENDING.sub("", word.casefold().removesuffix("'s")))
+
+
+def stems(text: str) -> frozenset[str]:
+    return frozenset(map(stem, text.split()))
+
+
+# Words that are not a name, or part of one, unless they are written with a capital in mid-sentence.
+_COMMON = stems(
+    """
+    able above after again ago ahead all allow almost along already alright also alternative although always
+    amazing another anyone anything anyway anywhere appreciate area around arrange arrive as ask assist
+    assistance available away awesome back based because been before begin being believe best better big
+    bit both bring brought but buy call called can't cannot certain check choice choose city close come
+    confirm consider correct couple currently date day decent decide definitely depart desire detail
+    different doesn't doing done down during each early eat either else end enjoy enough especially even
+    ever every everything exactly excellent fact fancy find fantastic far favorite favourite feel few fine first
+    fly found friend fun further getting give glad gonna got guess happen happy having he head hear her
+    here him his hope however idea ideally if im include information interest interested into isn't
+    just keep kind kindly last least leave less let lets list listen little live local locate location look
+    lot lovely many matter may mean might mind mood more most move must myself name near nearby needs never
+    new next none now number off often one only option other out over own particular people perfect person
+    pick place play possible prefer preferably preference pretty provide purchase put quick quite rather
+    ready recommend remember reserve right said same say search seek seem section select send serve set shall she
+    show similar since someone sometime soon sort sound special specialize specific specifically start stay
+    still stuff such suggest suggestion suit suitable suppose tell than thats their them then there's these
+    they they're thing those though thought through till time today together told too town travel try
+    type under until up use usually via wanna wanted watch way week went whats whether while whole wish
+    within without won't wonder wonderful work worth wouldn't yep cheap delicious latest normal old popular recent regular tasty top usual
+    you're yourself
+    """
+) | stems(" ".join(FUNCTION_WORDS | CHATTER))
+
+
+def is_common(word: str) -> bool:
+    return stem(word) in _COMMON
+
+
+HEADCOUNT = word_set("people person passenger traveler traveller rider guest adult seat ticket party group")
+# A slot that is named by one word of a group is named by them all.
+SYNONYMS = (
+    HEADCOUNT,
+    word_set("day night"),
+    word_set("kid child children"),
+)
+
+# What a task does, by the verb in its name.
+SEEKING = stems("find search look lookup browse discover explore show list check get recommend suggest")
+SECURING = stems("book reserve buy purchase schedule order rent")
+ACTIONS = (SECURING, stems("add create set"), stems("transfer send pay"), stems("play listen watch"))

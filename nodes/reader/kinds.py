@@ -1,0 +1,74 @@
+"""What a text slot holds, going by its name and description. Imported forms often have no other type."""
+
+import re
+from dataclasses import replace
+from datetime import time
+from functools import lru_cache
+
+from lineage.nodes.entries import Command
+from lineage.nodes.forms import Form, Slot, SlotType
+from lineage.nodes.reader.vocabulary import name_words
+from lineage.nodes.values import ANY, Money
+
+# The first pattern that "name: description" matches gives the kind.
+_KINDS = (
+    ("int", r"^(?:number|num|no) (?:of )?\w+s\b|(?:count|quantity):|: (?:the )?(?:number|length) of (?!the )"),
+    ("date", r"^(?:[^:]* )?date(?: of[^:]*)?:"),
+    ("time", r"^(?:[^:]* )?time(?: of[^:]*)?:"),
+    ("number", r"^(?:[^:]* )?(?:rating|score):"),
+    ("money", r"^(?:[^:]* )?amount:"),
+    ("town", r"^[^:]*\b(?:city|town)\b|^(?![^:]*\b(?:name|address|station|airport)\b).*\b(?:city|town)\b"),
+    ("town", r"^(?:location|destination|origin|area|where(?: \w+)?):"),
+    ("category", r"^(?:[^:]* )?(?:\w*category|genre|type|kind|style)(?: of[^:]*)?:"),
+    ("person", r"^(?:\w+ by|\w{3,}(?:[^e]or|ist)s?)(?: name)?:|: (?:the )?name of (?:an? |the )?\w+ors?\b"),
+    ("person", r"\b(?:who|person|recipient|receiver|contact)\b(?!.*\b(?:number|address)\b)"),
+    ("name", r"\b(?:name|title)\b|^(?:[^:]* )?location:"),
+)
+_TYPES: dict[str, SlotType] = {"int": "int", "number": "number", "date": "date", "time": "time", "money": "money"}
+NAMED = ("town", "category", "person", "name", "thing")
+
+
+def kind_of(slot: Slot) -> str | None:
+    """One of `NAMED` or a slot type; None for prose, and for a slot that has a type of its own."""
+    if slot.type != "text" or slot.many:
+        return None
+    return _kind(" ".join(name_words(slot.name)), slot.description.casefold())
+
+
+@lru_cache(maxsize=4096)
+def _kind(name: str, description: str) -> str | None:
+    found = next((kind for kind, pattern in _KINDS if re.search(pattern, f"{name}: {description}")), None)
+    # "Album the song belongs to": a noun that is one thing among others of the subject.
+    return found or ("thing" if re.match(rf"(?:the )?{re.escape(name)} (?:the|that|which|of) ", description) else None)
+
+
+@lru_cache(maxsize=64)
+def as_read(form: Form) -> Form:
+    """The form with its text slots typed, and without the slots that nothing can ask for."""
+    slots = {
+        name: replace(slot, type=_TYPES.get(kind_of(slot) or "", slot.type))
+        for name, slot in form.slots.items()
+        if _is_input(form, slot)
+    }
+    return replace(form, slots=slots)
+
+
+def _is_input(form: Form, slot: Slot) -> bool:
+    """False for a slot that only describes results: no task has it, and no rule can require it."""
+    return bool(form.rules or slot.required) or any(slot.name in task.slots for task in form.tasks.values())
+
+
+def as_written(command: Command, form: Form) -> Command:
+    """A typed reading as the text that its slot holds: in a standard spelling if certain, else as said."""
+    value = command.value
+    if not command.slots or form.slots[command.slots[0]].type != "text" or isinstance(value, str | list):
+        return command
+    if value is None or value is ANY:
+        return command
+    if command.alternatives or (isinstance(value, Money) and (value.upper or value.currency not in (None, "USD"))):
+        text = command.words
+    elif isinstance(value, time):
+        text = f"{value:%H:%M}"
+    else:
+        text = f"{value.amount:f}" if isinstance(value, Money) else str(value)
+    return command.model_copy(update={"value": text, "alternatives": ()})
