@@ -1,18 +1,16 @@
 """The reader that needs no model. All it knows of a subject is in the form, and when in doubt it asks."""
 
-from collections.abc import Iterator
-
 from lineage.nodes.entries import Action, Command, Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.reader import freetext, intent, words
 from lineage.nodes.reader.kinds import NAMED, as_read, as_written, kind_of
-from lineage.nodes.reader.names import find_names, whole_answer
-from lineage.nodes.reader.tasks import pick_task, task_of_values
 from lineage.nodes.reader.mentions import Mention, find_mentions, is_denied, typed_for
-from lineage.nodes.reader.sentence import Sentence, overlap
-from lineage.nodes.reader.vocabulary import Span, occurrences
+from lineage.nodes.reader.names import find_names, whole_answer
 from lineage.nodes.reader.pairing import share_out
 from lineage.nodes.reader.remarks import about_slots
+from lineage.nodes.reader.sentence import Sentence, overlap
+from lineage.nodes.reader.tasks import pick_task, task_of_values
+from lineage.nodes.reader.vocabulary import Span, occurrences
 
 _ADJUSTABLE = ("int", "number", "money", "duration")
 _MOST_OPTIONS = 8
@@ -66,7 +64,9 @@ def _title(sentence: Sentence) -> Command | None:
     return span and Command(action="set", words=sentence[span], slots=sentence.asked, value=sentence[span])
 
 
-def _names(sentence: Sentence, turn: Utterance, mentions: list[Mention], stated: list[Command]) -> list[tuple[Span, Command]]:
+def _names(
+    sentence: Sentence, turn: Utterance, mentions: list[Mention], stated: list[Command]
+) -> list[tuple[Span, Command]]:
     """The names in the sentence. Words that repeat an offer are that offer's value."""
     found = [
         (span, name)

@@ -21,24 +21,24 @@ _COMMON = stems(
     """
     able above after again ago ahead all allow almost along already alright also alternative although always
     amazing another anyone anything anyway anywhere appreciate area around arrange arrive as ask assist
-    assistance available away awesome back based because been before begin being believe best better big
-    bit both bring brought but buy call called can't cannot certain check choice choose city close come
-    confirm consider correct couple currently date day decent decide definitely depart desire detail
-    different doesn't doing done down during each early eat either else end enjoy enough especially even
-    ever every everything exactly excellent fact fancy find fantastic far favorite favourite feel few fine first
-    fly found friend fun further getting give glad gonna got guess happen happy having he head hear her
-    here him his hope however idea ideally if im include information interest interested into isn't
-    just keep kind kindly last least leave less let lets list listen little live local locate location look
-    lot lovely many matter may mean might mind mood more most move must myself name near nearby needs never
-    new next none now number off often one only option other out over own particular people perfect person
-    pick place play possible prefer preferably preference pretty provide purchase put quick quite rather
-    ready recommend remember reserve right said same say search seek seem section select send serve set shall she
-    show similar since someone sometime soon sort sound special specialize specific specifically start stay
-    still stuff such suggest suggestion suit suitable suppose tell than thats their them then there's these
-    they they're thing those though thought through till time today together told too town travel try
-    type under until up use usually via wanna wanted watch way week went whats whether while whole wish
-    within without won't wonder wonderful work worth wouldn't yep cheap delicious latest normal old popular recent regular tasty top usual
-    you're yourself
+    assistance available away awesome back based because been before begin being believe best better big bit
+    both bring brought but buy call called can't cannot certain cheap check choice choose city close come
+    confirm consider correct couple currently date day decent decide definitely delicious depart desire
+    detail different doesn't doing done down during each early eat either else end enjoy enough especially
+    even ever every everything exactly excellent fact fancy fantastic far favorite favourite feel few find
+    fine first fly found friend fun further getting give glad gonna got guess happen happy having he head
+    hear her here him his hope however idea ideally if im include information interest interested into isn't
+    just keep kind kindly last latest least leave less let lets list listen little live local locate
+    location look lot lovely many matter may mean might mind mood more most move must myself name near
+    nearby needs never new next none normal now number off often old one only option other out over own
+    particular people perfect person pick place play popular possible prefer preferably preference pretty
+    provide purchase put quick quite rather ready recent recommend regular remember reserve right said same
+    say search section seek seem select send serve set shall she show similar since someone sometime soon
+    sort sound special specialize specific specifically start stay still stuff such suggest suggestion suit
+    suitable suppose tasty tell than thats their them then there's these they they're thing those though
+    thought through till time today together told too top town travel try type under until up use usual
+    usually via wanna wanted watch way week went whats whether while whole wish within without won't wonder
+    wonderful work worth wouldn't yep you're yourself
     """
 ) | stems(" ".join(FUNCTION_WORDS | CHATTER))
 

@@ -35,7 +35,12 @@ def labelled(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[Span
             if any(name in mention.readings and overlap(mention.span, span) for mention in mentions):
                 continue
             value = _trim(rest)
-            if not _is_chatter(value) and not (value.islower() and is_common(value)) and not value.startswith("and ") and not words.ANYTHING.search(value):
+            if (
+                not _is_chatter(value)
+                and not (value.islower() and is_common(value))
+                and not value.startswith("and ")
+                and not words.ANYTHING.search(value)
+            ):
                 yield span, Command(action="set", words=value, slots=(name,), value=value)
 
 
@@ -71,9 +76,17 @@ def _text(sentence: Sentence, slot: Slot, clauses: list[Span], mentions: list[Me
         asks = sentence.is_question(clause) and re.match(r"\s*(?:wh|how|can|could|do|is|are)", rest, re.I)
         # "Friday Harbor" is a name, though "Friday works" is a date.
         for_others = inside and len(content) < 2 and not (content and content[0].istitle())
-        lacks = any(slot.name in cue.slots and is_denied(sentence, cue.span) for cue in within(sentence.cues, clause))
+        lacks = any(
+            slot.name in cue.slots and is_denied(sentence, cue.span) for cue in within(sentence.cues, clause)
+        )
         aside = words.ASIDE.search(sentence[clause]) and not _takes_prose(slot)
-        if asks or aside or for_others or (lacks and not content) or (words.WISH.search(rest) and not (content and _takes_prose(slot))):
+        if (
+            asks
+            or aside
+            or for_others
+            or (lacks and not content)
+            or (words.WISH.search(rest) and not (content and _takes_prose(slot)))
+        ):
             if run:
                 break
         else:
@@ -81,7 +94,9 @@ def _text(sentence: Sentence, slot: Slot, clauses: list[Span], mentions: list[Me
     if not run:
         return None
     # "Ann Lee and I have a fever": a name ends where another statement begins.
-    name = re.match(r"\W*(?:I'm |I am |[Ii]t's |[Tt]his is )?(?:[A-Z]\w+ ){1,4}(?=and (?:I|my|we)\b)", sentence[run[0]])
+    name = re.match(
+        r"\W*(?:I'm |I am |[Ii]t's |[Tt]his is )?(?:[A-Z]\w+ ){1,4}(?=and (?:I|my|we)\b)", sentence[run[0]]
+    )
     return run[0][0], (run[0][0] + name.end() - 1 if name else run[-1][1])
 
 
@@ -94,7 +109,9 @@ def is_prose(sentence: Sentence) -> bool:
         and len(spoken) > 4
         and any(not is_common(word) and stem(word) not in sentence.vocabulary.stems for word in spoken)
         and not words.HANGUL.search(sentence.text)
-        and not re.match(r"\W*(?:please |let's |actually,? )*(?:forget|start over|never ?mind)", sentence.text, re.I)
+        and not re.match(
+            r"\W*(?:please |let's |actually,? )*(?:forget|start over|never ?mind)", sentence.text, re.I
+        )
     )
 
 
@@ -110,9 +127,7 @@ def _place(sentence: Sentence, slot: Slot, clauses: list[Span], mentions: list[M
     taken = _whole_words(
         sentence, [*(mention.span for mention in mentions), *(cue.span for cue in sentence.cues)]
     )
-    stated = [
-        each for each in mentions if not (each.denied and slot.name in each.readings)
-    ]
+    stated = [each for each in mentions if not (each.denied and slot.name in each.readings)]
     for clause in clauses:
         rest = sentence.without(clause, taken)
         found = list(words.WORD.finditer(rest))

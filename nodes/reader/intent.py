@@ -50,7 +50,9 @@ def yes_or_no(sentence: Sentence) -> tuple[bool, str] | None:
     return None
 
 
-def reply_to_offer(sentence: Sentence, turn: Utterance, task: str | None, stated: list[Command]) -> Iterator[Command]:
+def reply_to_offer(
+    sentence: Sentence, turn: Utterance, task: str | None, stated: list[Command]
+) -> Iterator[Command]:
     """`task` is the one that the utterance turns to, and `stated` what it says of slots."""
     if any(len(options) > 1 for options in turn.offered.values()):
         for index, pattern in words.ORDINALS:
@@ -66,9 +68,13 @@ def reply_to_offer(sentence: Sentence, turn: Utterance, task: str | None, stated
 
 
 def _to_hosts_offer(
-    sentence: Sentence, turn: Utterance, task: str | None, stated: list[Command], said: tuple[bool, str] | None
+    sentence: Sentence,
+    turn: Utterance,
+    task: str | None,
+    stated: list[Command],
+    said: tuple[bool, str] | None,
 ) -> tuple[bool, str] | None:
-    """A host's offer stands for some turns, and is taken up by praising it or acting on it, not only by yes."""
+    """A host's offer stands for some turns, and is taken up by praise or by acting on it, as by yes."""
     text, recap = sentence.text, is_recap(sentence.form, turn)
     if said and not said[0]:
         # "No, at six" corrects one value and leaves the others on offer.
@@ -87,7 +93,9 @@ def _to_hosts_offer(
     )
     if recap and not stated:
         return said or ((True, approval) if approval else None)
-    asks = "?" in text or any(words.QUESTION.match(sentence[each].strip()) or sentence.is_inquiry(each) for each in sentence.clauses)
+    asks = "?" in text or any(
+        words.QUESTION.match(sentence[each].strip()) or sentence.is_inquiry(each) for each in sentence.clauses
+    )
     if words.ALTERNATIVE.search(text) or (asks and not re.match(r"\W*ye", text, re.I)):
         return None
     amends = any(name in sentence.task_slots for command in stated for name in command.slots)

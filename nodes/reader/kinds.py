@@ -12,7 +12,10 @@ from lineage.nodes.values import ANY, Money
 
 # The first pattern that "name: description" matches gives the kind.
 _KINDS = (
-    ("int", r"^(?:number|num|no) (?:of )?\w+s\b|(?:count|quantity):|: (?:the )?(?:number|length) of (?!the )"),
+    (
+        "int",
+        r"^(?:number|num|no) (?:of )?\w+s\b|(?:count|quantity):|: (?:the )?(?:number|length) of (?!the )",
+    ),
     ("date", r"^(?:[^:]* )?date(?: of[^:]*)?:"),
     ("time", r"^(?:[^:]* )?time(?: of[^:]*)?:"),
     ("number", r"^(?:[^:]* )?(?:rating|score):"),
@@ -24,7 +27,13 @@ _KINDS = (
     ("person", r"\b(?:who|person|recipient|receiver|contact)\b(?!.*\b(?:number|address)\b)"),
     ("name", r"\b(?:name|title)\b|^(?:[^:]* )?location:"),
 )
-_TYPES: dict[str, SlotType] = {"int": "int", "number": "number", "date": "date", "time": "time", "money": "money"}
+_TYPES: dict[str, SlotType] = {
+    "int": "int",
+    "number": "number",
+    "date": "date",
+    "time": "time",
+    "money": "money",
+}
 NAMED = ("town", "category", "person", "name", "thing")
 
 
@@ -39,7 +48,9 @@ def kind_of(slot: Slot) -> str | None:
 def _kind(name: str, description: str) -> str | None:
     found = next((kind for kind, pattern in _KINDS if re.search(pattern, f"{name}: {description}")), None)
     # "Album the song belongs to": a noun that is one thing among others of the subject.
-    return found or ("thing" if re.match(rf"(?:the )?{re.escape(name)} (?:the|that|which|of) ", description) else None)
+    return found or (
+        "thing" if re.match(rf"(?:the )?{re.escape(name)} (?:the|that|which|of) ", description) else None
+    )
 
 
 @lru_cache(maxsize=64)
@@ -65,7 +76,9 @@ def as_written(command: Command, form: Form) -> Command:
         return command
     if value is None or value is ANY:
         return command
-    if command.alternatives or (isinstance(value, Money) and (value.upper or value.currency not in (None, "USD"))):
+    if command.alternatives or (
+        isinstance(value, Money) and (value.upper or value.currency not in (None, "USD"))
+    ):
         text = command.words
     elif isinstance(value, time):
         text = f"{value:%H:%M}"

@@ -91,12 +91,18 @@ def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
     named = {name for cue in sentence.cues for name in cue.slots}
     amends = re.search(r"\bmake (?:it|that) [\d,.]+\W*$", sentence.text, re.I)
     slots = sentence.form.slots.values()
-    if any(sentence.form.slots[name].type in (*_COUNTS, *_AMOUNTS, "date", "time") for name in sentence.asked):
+    if any(
+        sentence.form.slots[name].type in (*_COUNTS, *_AMOUNTS, "date", "time") for name in sentence.asked
+    ):
         amends = None
     for slot in slots:
         for found in choices_in(slot, sentence.text, sentence.now):
             spelt = sentence.text[found.start : found.end]
-            yield slot.name, found, str(found.value).isdecimal() or len(spelt.encode()) < 3 or _is_everyday(spelt)
+            yield (
+                slot.name,
+                found,
+                str(found.value).isdecimal() or len(spelt.encode()) < 3 or _is_everyday(spelt),
+            )
     for kind in get_args(Kind):
         takers = [slot.name for slot in slots if slot.type == kind]
         if not takers:
@@ -104,7 +110,11 @@ def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
         strict = find(kind, sentence.text, now=sentence.now)
         for found in strict:
             yield from ((name, found, kind in _COUNTS) for name in takers)
-        expected = [name for name in takers if name in sentence.asked or name in named or (amends and kind in _AMOUNTS)]
+        expected = [
+            name
+            for name in takers
+            if name in sentence.asked or name in named or (amends and kind in _AMOUNTS)
+        ]
         for found in find(kind, sentence.text, now=sentence.now, asked=True) if expected else ():
             pronoun = strict and sentence.text[found.start : found.end] == "one"
             if found not in strict and not _implausible(found) and not pronoun:
@@ -196,13 +206,17 @@ def _counted(sentence: Sentence, mention: Mention, cued: set[str]) -> set[str]:
     if phrase and not is_common(noun := phrase[0].replace("-", " ").split()[0].casefold()):
         # "Bedrooms" are counted by a slot of beds.
         cues = sentence.vocabulary.cues.items()
-        return names & {name for word, slots in cues if len(word) > 2 and noun.startswith(word) for name in slots}
-    if re.search(r"\b(?:for|party of|group of|we are|will be)(?: just| only)? $", before, re.I) or after.startswith(" of us"):
+        return names & {
+            name for word, slots in cues if len(word) > 2 and noun.startswith(word) for name in slots
+        }
+    if re.search(
+        r"\b(?:for|party of|group of|we are|will be)(?: just| only)? $", before, re.I
+    ) or after.startswith(" of us"):
         heads = {name for word in HEADCOUNT for name in sentence.vocabulary.cues.get(word, ())}
         if not (names - heads) & set(sentence.asked) or heads & set(sentence.asked):
             return names & heads or cued
     named_before = any(cue.slots & cued for cue in within(sentence.cues, (start - len(before), start)))
-    return cued if named_before and sentence[mention.span].casefold() != "one" or not phrase else set()
+    return cued if (named_before and sentence[mention.span].casefold() != "one") or not phrase else set()
 
 
 def _is_year(slot: Slot, found: Found) -> bool:

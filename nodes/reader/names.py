@@ -15,9 +15,12 @@ _TOKEN = re.compile(r"(?:[A-Z]\.){2,}|(?:St|Dr|Mt|Mrs?|Ms|Jr|[A-Z])\.(?= [A-Z])|
 _JOINT = re.compile(r":? (?:(?:of|the|de|la|del|da|di|le|el|van|von|n|&|-|\d+\w*) ){0,2}")
 _LOOSE_JOINT = re.compile(r" (?:and|by|for|on|a|to|with)(?: the| a)? ")
 _REGION = re.compile(r",? (?:[A-Z]{2}|D\.C\.)(?!\w)|, [A-Z][a-z]+(?: [A-Z][a-z]+)?(?![\w'])")
-_NAMING = r"\b(?:called|named|titled|labell?ed|(?:call|nam|label|titl)(?:e|ing)? (?:it|this|that|the \w+)|name(?: is| of| to| to be| should be)?)(?: as)?"
+_NAMING = (
+    r"\b(?:called|named|titled|labell?ed|(?:call|nam|label|titl)(?:e|ing)? (?:it|this|that|the \w+)"
+    r"|name(?: is| of| to| to be| should be)?)(?: as)?"
+)
 # The words before a name, and the kinds of slot that they point to, likeliest first.
-_BEFORE = (
+_BEFORE: tuple[tuple[str, tuple[str, ...]], ...] = (
     (rf"{_NAMING}|\b(?:play|watch|rent|hear|listen to)", ("name",)),
     (r"\b(?:in|near|around|within|visit|visiting)(?: the)?|\b(?:city|area) (?:of|is)", ("town",)),
     (r"\b(?:from|out of|leav\w+|depart\w*)(?: the)?", ("town", "thing", "person")),
@@ -45,9 +48,14 @@ def whole_answer(sentence: Sentence, taken: list[Span]) -> Span | None:
     if any(pattern.fullmatch(text) for pattern in (words.START_OVER, words.CANCEL, words.ANYTHING)):
         return None
     # "Luigi's at 7" and "Luigi's tomorrow" go on to another slot, as "Ruby Tuesday" does not.
-    if any(sentence[each].islower() or re.search(r"(?:,|\b(?:at|on|for)) $", text[: each[0] - start]) for each in taken):
+    if any(
+        sentence[each].islower() or re.search(r"(?:,|\b(?:at|on|for)) $", text[: each[0] - start])
+        for each in taken
+    ):
         return None
-    left = [word for word in words.WORD.findall(sentence.without(span, taken)) if word.casefold() not in _GRAMMAR]
+    left = [
+        word for word in words.WORD.findall(sentence.without(span, taken)) if word.casefold() not in _GRAMMAR
+    ]
     small = [word for word in tokens if word.islower() and word[0].isalpha()]
     capitals = sum(word[0].isupper() for word in left)
     if not capitals or any(word in _GRAMMAR - _IN_NAMES for word in small) or tokens[-1] in _IN_NAMES:
@@ -58,13 +66,17 @@ def whole_answer(sentence: Sentence, taken: list[Span]) -> Span | None:
     return None if framed or noun or len(small) > max(capitals, 2) else span
 
 
-def find_names(sentence: Sentence, taken: list[Span], filled: set[str], offered: Collection[str]) -> Iterator[tuple[Span, str]]:
+def find_names(
+    sentence: Sentence, taken: list[Span], filled: set[str], offered: Collection[str]
+) -> Iterator[tuple[Span, str]]:
     """Each name, and its slot. One with no sign of its slot counts only as the answer to a question."""
     slots = [slot for slot in sentence.form.slots.values() if kind_of(slot) in NAMED]
     slots = [slot for slot in slots if slot.name not in filled]
     unplaced: list[Span] = []
     people = [slot for slot in slots if kind_of(slot) == "person"]
-    if len(people) == 1 and (to_whom := re.search(r"(?<![가-힣])([가-힣]{2,4})(?:에게|한테)(?!서| 말고)", sentence.text)):
+    if len(people) == 1 and (
+        to_whom := re.search(r"(?<![가-힣])([가-힣]{2,4})(?:에게|한테)(?!서| 말고)", sentence.text)
+    ):
         slots.remove(people[0])
         yield to_whom.span(1), people[0].name
     runs = [
@@ -75,7 +87,11 @@ def find_names(sentence: Sentence, taken: list[Span], filled: set[str], offered:
     named = [slot for slot in slots if (slot.name,) == sentence.asked and kind_of(slot) == "name"]
     for span, capitals in runs:
         alone = named if capitals and sum(each for _, each in runs) == 1 else []
-        slot = (_cued(sentence, span, slots, ()) or alone[0]) if alone else _signed(sentence, span, capitals, slots)
+        slot = (
+            (_cued(sentence, span, slots, ()) or alone[0])
+            if alone
+            else _signed(sentence, span, capitals, slots)
+        )
         if slot:
             slots.remove(slot)
             yield span, slot.name
@@ -133,10 +149,14 @@ def _runs(sentence: Sentence, taken: list[Span]) -> Iterator[tuple[Span, bool]]:
             continue
         if re.search(rf"(?:{_NAMING}) $", sentence.before(span), re.I):
             # What a thing is called runs to the end of the phrase, in any case and in any words.
-            rest = re.split(r"\s(?:at|on|in|by|and|for the|for \d|please|instead|from|with)\b", sentence.after(span))[0]
+            rest = re.split(
+                r"\s(?:at|on|in|by|and|for the|for \d|please|instead|from|with)\b", sentence.after(span)
+            )[0]
             done = min([span[1] + len(rest.rstrip()), *(each[0] for each in taken if each[0] >= span[1])])
             yield (span[0], span[0] + len(re.sub(r"(?: for)?\W*$", "", sentence.text[span[0] : done]))), True
-        elif not all(is_common(word) or stem(word) in sentence.vocabulary.stems for word in sentence[span].split()):
+        elif not all(
+            is_common(word) or stem(word) in sentence.vocabulary.stems for word in sentence[span].split()
+        ):
             yield _with_number(sentence, span, taken), capital
         elif capital and (" " in sentence[span] or (sentence.asked and _is_plain(sentence, sentence[span]))):
             yield span, capital
@@ -170,7 +190,9 @@ def _signed(sentence: Sentence, span: Span, capitals: bool, slots: list[Slot]) -
     for slot in slots:
         heads = {*map(stem, content_words(slot.description) | _SORTS | sentence.vocabulary.subject)}
         modifies = follower in heads
-        sort = kind_of(slot) == "category" or (kind_of(slot) == "thing" and f"{slot.name} of " in slot.description.lower())
+        sort = kind_of(slot) == "category" or (
+            kind_of(slot) == "thing" and f"{slot.name} of " in slot.description.lower()
+        )
         if sort and modifies and (kinds[:1] != ("town",) or not capitals):
             return slot
     if (capitals or "name" in kinds) and (cued := _cued(sentence, span, slots, kinds)):
@@ -180,7 +202,11 @@ def _signed(sentence: Sentence, span: Span, capitals: bool, slots: list[Slot]) -
     if not capitals and not (kinds[:1] in (("town",), ("name",)) and asked):
         return None
     role = "from" if "thing" in kinds else "to" if kinds == ("town", "person") else None
-    if role == "to" and "to" not in sentence.vocabulary.roles.values() and any(kind_of(each) == "name" for each in asked):
+    if (
+        role == "to"
+        and "to" not in sentence.vocabulary.roles.values()
+        and any(kind_of(each) == "name" for each in asked)
+    ):
         kinds = ("name", *kinds)
     for pool in (asked, slots) if len(asked) == 1 and not role and kinds != ("town",) else (slots,):
         for kind in kinds:
@@ -193,17 +219,22 @@ def _signed(sentence: Sentence, span: Span, capitals: bool, slots: list[Slot]) -
 def _cued(sentence: Sentence, span: Span, slots: list[Slot], kinds: tuple[str, ...]) -> Slot | None:
     """The slot that is named right beside the name: "written by X", "the X series"."""
     clause = sentence.clause(span)
-    hints = [cue for cue in within(sentence.hints, (clause[0], span[0])) if sentence[cue.span].endswith("ing")]
+    hints = [
+        cue for cue in within(sentence.hints, (clause[0], span[0])) if sentence[cue.span].endswith("ing")
+    ]
     for cue in sorted([*within(sentence.cues, clause), *hints], key=lambda cue: gap(cue.span, span)):
         slot = next((slot for slot in slots if cue.slots == {slot.name}), None)
         if slot is None or overlap(cue.span, span):
             continue
         if cue.span[0] > span[0]:
-            if _LINK_AFTER.fullmatch(sentence.text, span[1], cue.span[0]) and not (kinds and kind_of(slot) == "town"):
+            if _LINK_AFTER.fullmatch(sentence.text, span[1], cue.span[0]) and not (
+                kinds and kind_of(slot) == "town"
+            ):
                 return slot
-        elif link := _LINK_BEFORE.fullmatch(sentence.text, cue.span[1], span[0]):
-            if not link[0].endswith("by ") or kind_of(slot) == "person":
-                return slot
+        elif (link := _LINK_BEFORE.fullmatch(sentence.text, cue.span[1], span[0])) and (
+            not link[0].endswith("by ") or kind_of(slot) == "person"
+        ):
+            return slot
     return None
 
 

@@ -16,9 +16,15 @@ def share_out(sentence: Sentence, mentions: list[Mention]) -> list[Mention]:
     mentions = [end for mention in mentions for end in _ends(sentence, mention)]
     mentions = [*mentions, *_new_days(sentence, mentions)]
     # A slot that has a value of its own is not what the other values are for.
-    settled = {name for each in mentions if len(each.readings) == 1 and not each.denied for name in each.readings}
+    settled = {
+        name for each in mentions if len(each.readings) == 1 and not each.denied for name in each.readings
+    }
     mentions = [
-        replace(each, readings={name: found for name, found in each.readings.items() if name not in settled} or each.readings)
+        replace(
+            each,
+            readings={name: found for name, found in each.readings.items() if name not in settled}
+            or each.readings,
+        )
         for each in mentions
     ]
     return _pair_off(sentence, mentions)
@@ -41,8 +47,16 @@ def _ends(sentence: Sentence, mention: Mention) -> list[Mention]:
     found = next(iter(mention.readings.values()))
     roles = sentence.vocabulary.roles
     dated = sorted((roles[name], name) for name in roles if sentence.form.slots[name].type == "date")
-    is_range = re.search(r"(?<![\d-])\d\d?(?:\w\w|일)? ?(?:[-–~]|to|until|부터) ?(?:the )?\d\d?(?![\d-])", sentence[mention.span])
-    if found.kind != "date" or len(found.alternatives) != 1 or not is_range or [role for role, _ in dated] != ["from", "to"]:
+    is_range = re.search(
+        r"(?<![\d-])\d\d?(?:\w\w|일)? ?(?:[-–~]|to|until|부터) ?(?:the )?\d\d?(?![\d-])",
+        sentence[mention.span],
+    )
+    if (
+        found.kind != "date"
+        or len(found.alternatives) != 1
+        or not is_range
+        or [role for role, _ in dated] != ["from", "to"]
+    ):
         return [mention]
     return [
         replace(mention, readings={name: replace(found, value=value, alternatives=())})

@@ -13,15 +13,15 @@ from lineage.nodes.reader.vocabulary import Span
 from lineage.nodes.values import ANY, Value
 
 _ANY_BEFORE = re.compile(r"\b(?:on|from|with|in|at|by|for|of|take|use) any (?:\w+ )?$", re.IGNORECASE)
-_NONE_BEFORE = re.compile(r"(?:\b(?:no|without(?: any)?|zero)|n't (?:have|need|want)(?: any)?) $", re.IGNORECASE)
+_NONE_BEFORE = re.compile(
+    r"(?:\b(?:no|without(?: any)?|zero)|n't (?:have|need|want)(?: any)?) $", re.IGNORECASE
+)
 _NONE_AFTER = re.compile(rf"{words.PARTICLE}? ?없")
 
 
 def about_slots(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[Span, Command]]:
     """What is said of a slot without a value: any will do, forget it, or (a bool) whether it holds."""
-    filled = {
-        name for mention in mentions if not mention.denied for name in mention.readings
-    }
+    filled = {name for mention in mentions if not mention.denied for name in mention.readings}
     for clause in sentence.clauses:
         if not sentence.cues and not words.ANYTHING.search(sentence[clause].strip()):
             continue
@@ -74,7 +74,9 @@ def _none_of(slot: Slot) -> Value | None:
     """What "no children" or "no toppings" gives the slot, if it can hold that."""
     if slot.many:
         return []
-    return 0 if slot.type == "int" else next((key for key in slot.choices if key.lower() in ("none", "0")), None)
+    return (
+        0 if slot.type == "int" else next((key for key in slot.choices if key.lower() in ("none", "0")), None)
+    )
 
 
 def outside_choices(sentence: Sentence) -> list[Command]:
@@ -82,7 +84,13 @@ def outside_choices(sentence: Sentence) -> list[Command]:
     slots = [sentence.form.slots[name] for name in sentence.asked]
     spoken = words.WORD.findall(sentence.text)
     strange = [word for word in spoken if not is_common(word) and stem(word) not in sentence.vocabulary.stems]
-    if len(slots) != 1 or not slots[0].choices or len(strange) != 1 or len(spoken) > 3 or "?" in sentence.text:
+    if (
+        len(slots) != 1
+        or not slots[0].choices
+        or len(strange) != 1
+        or len(spoken) > 3
+        or "?" in sentence.text
+    ):
         return []
     chatter = words.KOREAN_CHATTER.fullmatch(strange[0]) or words.KOREAN_PREDICATE.search(strange[0])
     if chatter or words.NEGATION.search(sentence.text) or words.ASIDE.search(sentence.text):

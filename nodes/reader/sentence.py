@@ -12,6 +12,8 @@ from lineage.nodes.reader.english import is_common, stem
 from lineage.nodes.reader.vocabulary import Span, occurrences, vocabulary
 from lineage.nodes.reader.words import ASIDE, CLAUSE_END, INQUIRY, WORD
 
+_HOW_IS = re.compile(r"\s*(?:how|what)(?:'s| is| was) the\b", re.I)
+
 
 @dataclass(frozen=True)
 class Cue:
@@ -34,12 +36,14 @@ def within(cues: list[Cue], span: Span) -> list[Cue]:
 
 
 class Sentence:
-    def __init__(self, text: str, form: Form, asked: Iterable[str], now: datetime, task: str | None = None) -> None:
+    def __init__(
+        self, text: str, form: Form, asked: Iterable[str], now: datetime, task: str | None = None
+    ) -> None:
         self.text = text.replace("’", "'")
         self.form = form
         self.now = now
         self.asked = tuple(name for name in asked if name in form.slots)
-        self.task_slots = form.tasks[task].slots if task in form.tasks else ()
+        self.task_slots = form.tasks[task].slots if task and task in form.tasks else ()
         self.vocabulary = vocabulary(form)
         self.cues = self._locate(self.vocabulary.cues)
         self.hints = self._locate(self.vocabulary.hints)
@@ -89,13 +93,13 @@ class Sentence:
         return not answers and bool(INQUIRY.search(self.before(span) + self[span]))
 
     def is_aside(self, span: Span) -> bool:
-        """Whether the words are in small talk, or in a question about something that the form knows nothing of."""
+        """Whether the words are in small talk, or in a question about something foreign to the form."""
         clause = f"{self.before(span)} {self.after(span)}"
         spoken = set(map(stem, WORD.findall(clause)))
         if any(each in self.vocabulary.stems for each in spoken if not is_common(each)):
             return False
         strange = any(word.islower() and not is_common(word) for word in WORD.findall(clause))
-        asks = strange and re.match(r"\s*(?:how|what)(?:'s| is| was) the\b", clause, re.IGNORECASE)
+        asks = strange and _HOW_IS.match(clause)
         aside = ASIDE.search(self.before(span) + self[span] + self.after(span))
         return bool(asks or (aside and not within(self.cues, self.clause(span))))
 

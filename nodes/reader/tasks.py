@@ -13,7 +13,11 @@ from lineage.nodes.reader.sentence import Sentence
 from lineage.nodes.reader.vocabulary import Span, content_words, name_words, occurrences
 
 _PHRASE, _VERB, _NAME, _HINT = 6, 3, 2, 1
-_GO_ON = re.compile(r"\W*(?:yes|yeah|yep|yup|sure|please)\b(?!.*\b(?:that(?:'s| is| one)|this|sounds|good|works?|will do|fine|perfect|great)\b)", re.I)
+_GO_ON = re.compile(
+    r"\W*(?:yes|yeah|yep|yup|sure|please)\b(?!.*\b(?:that(?:'s| is| one)|this|sounds|good|works?|will do"
+    r"|fine|perfect|great)\b)",
+    re.I,
+)
 
 
 def pick_task(sentence: Sentence, turn: Utterance) -> Command | None:
@@ -22,7 +26,9 @@ def pick_task(sentence: Sentence, turn: Utterance) -> Command | None:
     if turn.task or len(form.tasks) < 2:
         return None
     current = current_task(form, turn)
-    scores, strongest, cited = _scores(sentence, busy=current is not None and bool(turn.asked or is_recap(form, turn)))
+    scores, strongest, cited = _scores(
+        sentence, busy=current is not None and bool(turn.asked or is_recap(form, turn))
+    )
     top = max(scores.values(), default=0)
     best = [name for name in form.tasks if scores[name] == top]
     if current is None and len(best) > 1 and _on_subject(sentence):
@@ -99,7 +105,10 @@ def _weights(form: Form) -> dict[str, dict[str, int]]:
         slot_words = {stem(word) for name in shared for word in name_words(name)}
         named = [stem(word) for word in name_words(task.name)]
         own = dict.fromkeys(map(stem, content_words(task.description)), _HINT)
-        own |= {stem(word): _HINT if stem(word) in slot_words or word in HEADCOUNT else _NAME for word in content_words(*name_words(task.name))}
+        own |= {
+            stem(word): _HINT if stem(word) in slot_words or word in HEADCOUNT else _NAME
+            for word in content_words(*name_words(task.name))
+        }
         if _seeks(task):
             own = {word: weight for word, weight in own.items() if word not in SEEKING}
             own |= dict.fromkeys(SEEKING - {"get"}, _HINT)
@@ -108,7 +117,11 @@ def _weights(form: Form) -> dict[str, dict[str, int]]:
             own |= dict.fromkeys(group, _VERB) | {named[0]: _VERB + 1}
         for word, weight in own.items():
             weights.setdefault(word, {})[task.name] = weight
-    return {word: each for word, each in weights.items() if len(each) < len(form.tasks) or _VERB < max(each.values())}
+    return {
+        word: each
+        for word, each in weights.items()
+        if len(each) < len(form.tasks) or max(each.values()) > _VERB
+    }
 
 
 def _scores(sentence: Sentence, busy: bool) -> tuple[Counter[str], Counter[str], dict[str, str]]:
@@ -131,7 +144,9 @@ def _scores(sentence: Sentence, busy: bool) -> tuple[Counter[str], Counter[str],
     strongest: Counter[str] = Counter()
     cited: dict[str, str] = {}
     for span, counts in found.values():
-        if not (words.DENIED_BEFORE.search(sentence.before(span)) or re.match(r"\S*\s?말고", sentence.after(span))):
+        if not (
+            words.DENIED_BEFORE.search(sentence.before(span)) or re.match(r"\S*\s?말고", sentence.after(span))
+        ):
             scores.update(counts)
             strongest |= Counter(counts)
             cited = dict.fromkeys(counts, sentence[span]) | cited

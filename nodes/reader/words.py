@@ -43,13 +43,15 @@ NEGATION = _table(
     r"없|아니|아닌|아뇨|만료|(?<![가-힣])[안못] ",
 )
 AFFIRMATION = _table(
-    r"yes|have|has|got|with|that|where|allows?|should|must|prefer\w*|fine|ok(?:ay)?|need|want|like|include|add|is|am|i'm|are|do|valid|true|please",
+    r"yes|have|has|got|with|that|where|allows?|should|must|prefer\w*|fine|ok(?:ay)?|need|want|like"
+    r"|include|add|is|am|i'm|are|do|valid|true|please",
     r"있|필요|원해|포함|해 ?[줘주]|맞|챙겼|만들었|받았|네$",
 )
 UNSURE = _table(r"not sure|unsure|(?:don't|do not) know|no idea|whether|if", r"모르|몰라|글쎄|[있없]는지")
 DENIED_BEFORE = re.compile(
     r"(?:\b(?:not|no|never|without|except|instead of|rather than|remove|drop|skip|forget|hate|dont|neither"
-    r"|allergic|dislike|avoid|hold|(?:take|leave) (?:off|out)|rid of|replace|swap|(?:other|anything) than)|n't)"
+    r"|allergic|dislike|avoid|hold|(?:take|leave) (?:off|out)|rid of|replace|swap|(?:other"
+    r"|anything) than)|n't)"
     r"(?:\s+(?:want|like|need|have|care|going|go|be|do|really|to|with|for|about|in|into|on|at|the|a|an|any"
     r"|my|our|more|longer|interested|eat|come|make|feeling|big|fans?|of))*\s+$",
     re.IGNORECASE,
@@ -57,18 +59,22 @@ DENIED_BEFORE = re.compile(
 DENIED_AFTER = re.compile(
     rf"(?:[가-힣]{{2}}(?=[은는이가]? ?(?:아니|아냐|말고)))?{PARTICLE}{{0,2}}\s*"
     r"(?:말고|아니(?!면)|아닌|아냐|아닙|대신|빼|제외|싫|별로|없|필요 ?없|관심 ?없|안 |못 |취소)"
-    r"|(?i:\s+(?:(?:does|wo|would|do)(?:n't| not) (?:work|do|suit)|(?:is|are)(?: not|n't| no) (?:good|ok|possible)"
+    r"|(?i:\s+(?:(?:does|wo|would|do)(?:n't| not) (?:work|do|suit)|(?:is|are)(?: not|n't| no) (?:good|ok"
+    r"|possible)"
     r"|is (?:out|impossible|bad)\W*$))"
 )
 ALL_BUT = re.compile(r"\b(?:(?:any|every)(?:thing|where| \w+)|all) but (?:the )?$", re.IGNORECASE)
 AND_OR = re.compile(r",? (?:and|n?or)(?: the| any)? |(?:이?랑|하고|과|와|이?나) ?", re.IGNORECASE)
 # A clause that passes the time of day, or tells of someone's past.
 ASIDE = _table(
-    r"see you|have a (?:good|nice|great)|(?:all|it|everything) (?:i need )?(?:for )?today|(?:friend|sister|brother|he|she|they|i|we) went to"
+    r"see you|have a (?:good|nice|great)|(?:all|it|everything) (?:i need )?(?:for )?today|(?:friend"
+    r"|sister|brother|he|she|they|i|we) went to"
     r"|^\W*(?:nice|lovely|beautiful|terrible|awful|what an?)(?: \w+){1,2} today|how are you",
     r"좋은 (?:하루|주말)|날씨|갔었|내일 (?:봐|뵙|봬)",
 )
-UNIT = re.compile(r"\s?(?:(?:minute|hour|day|night|week|month|year|dollar)s?\b|[분시일박월년원])", re.IGNORECASE)
+UNIT = re.compile(
+    r"\s?(?:(?:minute|hour|day|night|week|month|year|dollar)s?\b|[분시일박월년원])", re.IGNORECASE
+)
 ANYTHING = _table(
     r"any(?:thing|where|time|one|body)?(?: \w+){0,2}? (?:is|are|will|would|works?)(?: be)?"
     r"(?: fine| ok(?:ay)?| good| do| work)?|^any(?:thing|where|time| \w+)?(?=\W*$)|whatever|whenever|wherever"
@@ -80,27 +86,37 @@ ANYTHING = _table(
 )
 APPROVAL = _table(
     r"good|great|perfect\w*|fine|nice|cool|excellent|awesome|wonderful|fantastic|lovely|ideal|ok(?:ay)?|sure"
-    r"|al+ ?right|yes|yeah|yep|correct|works?|suits?|will do|agreed?|go (?:ahead|with)|take (?:it|that)|got it"
-    r"|(?:like|love|want|prefer) (?:it|that|this)|sounds?|(?:that|this)(?:'s|s| is| will be|'ll be| would be) (?:all|it|the|what)|exactly|confirmed",
+    r"|al+ ?right|yes|yeah|yep|correct|works?|suits?|will do|agreed?|go (?:ahead|with)|take (?:it|that)"
+    r"|got it"
+    r"|(?:like|love|want|prefer) (?:it|that|this)|sounds?|(?:that|this)(?:'s|s| is| will be|'ll be"
+    r"| would be) (?:all|it|the|what)|exactly|confirmed",
     r"좋[아습네]|그걸로",
 )
 ALTERNATIVE = _table(
-    r"(?<!nothing )(?<!need anything )else|others?|another|different|alternat\w+|instead|(?:any|some|me|find) more"
+    r"(?<!nothing )(?<!need anything )else|others?|another|different|alternat\w+|instead|(?:any|some|me"
+    r"|find) more"
     r"|more options|again",
     r"다른",
 )
 # A question about a thing, whose words are not the asker's wishes: "does it have parking?"
 INQUIRY = re.compile(
-    r"(?:^\W*|\b(?:and|also|but|so) )(?:(?:is|are|was|were|does|do|did|will|would|has) (?!there|you|i\b|be\b|like|not|have\b)"
-    r"(?!it (?:be )?possible))|\b(?:tell me|know|check|see|wondering|out) (?:if|whether) (?:it|they|th[ie]s?e?|that)\b",
+    r"(?:^\W*|\b(?:and|also|but|so) )(?:(?:is|are|was|were|does|do|did|will|would|has) (?!there|you|i\b"
+    r"|be\b|like|not|have\b)"
+    r"(?!it (?:be )?possible))|\b(?:tell me|know|check|see|wondering|out) (?:if|whether) (?:it|they"
+    r"|th[ie]s?e?|that)\b",
     re.IGNORECASE,
 )
 QUESTION = _table(
-    r"(?:what|how)(?:'s|s)?(?! about| i\b)|which|where(?:'s)?|when|who|(?:tell|give|get) me (?:the|their|its)",
+    r"(?:what|how)(?:'s|s)?(?! about| i\b)|which|where(?:'s)?|when|who|(?:tell|give|get) me (?:the|their"
+    r"|its)",
     r"뭐|어디|언제|얼마",
 )
-REQUEST = _table(r"(?:can|could|would|will) (?:you|i|we)|(?:how|what) about|find|search|look(?:ing)?|prefer\w*", r"찾아")
-FORGET = _table(r"forget|never ?mind|remove|clear|drop|delete|erase|scratch|unset", r"지워|지우|빼|삭제|취소|잊어|없던")
+REQUEST = _table(
+    r"(?:can|could|would|will) (?:you|i|we)|(?:how|what) about|find|search|look(?:ing)?|prefer\w*", r"찾아"
+)
+FORGET = _table(
+    r"forget|never ?mind|remove|clear|drop|delete|erase|scratch|unset", r"지워|지우|빼|삭제|취소|잊어|없던"
+)
 CANCEL = _table(
     r"^\W*(?:please )?(?:cancel(?: it| that| this| everything| (?:the|my) request)?|never ?mind"
     r"|forget (?:it|everything))(?:,? please)?(?=\W*$)",
@@ -111,7 +127,9 @@ START_OVER = _table(
     r"처음부터|새로 시작|다시 시작|새(?:로운)? 요청|초기화",
 )
 ANOTHER = r"(?:\b(?:new|another)|(?<![가-힣])(?:새|새로운|다른))\s+"
-NEW_ONE = re.compile(r"^(?!.*\b(?:find|suggest|recommend|show|there|have|search|look|try|about)\b.*\banother)", re.I)
+NEW_ONE = re.compile(
+    r"^(?!.*\b(?:find|suggest|recommend|show|there|have|search|look|try|about)\b.*\banother)", re.I
+)
 CORRECTION = _table(
     r"actually|instead|rather|sorry|i meant?|make (?:it|that)|change|switch|wait|no",
     r"아니|바꿔|바꾸|바꿀|변경|수정",
@@ -147,13 +165,18 @@ ORDINALS = (
 )
 
 # A value's role in its sentence, and the words by which a form names slots of that role.
-FROM_BEFORE = re.compile(r"\b(?:from|leav(?:e|ing)|depart(?:ing)?|start(?:ing)?|begin(?:ning)?|live in)\s+(?:on\s+)?(?:the\s+)?$", re.IGNORECASE)
+FROM_BEFORE = re.compile(
+    r"\b(?:from|leav(?:e|ing)|depart(?:ing)?|start(?:ing)?|begin(?:ning)?|live in)\s+(?:on\s+)?(?:the\s+)?$",
+    re.IGNORECASE,
+)
 FROM_AFTER = re.compile(r"\s?(?:에서|부터)")
 TO_BEFORE = re.compile(r"\b(?:to|until|till?|through|back(?: on| by)?)\s+(?:the\s+)?$", re.IGNORECASE)
 TO_AFTER = re.compile(r"\s?(?:까지|으로|로)")
 ROLES = {
     "from": word_set("from origin source start begin departure leaving pickup in 출발 출발지 시작 시작일"),
-    "to": word_set("to destination target end until return dropoff arrival out 도착 도착지 목적지 종료 종료일"),
+    "to": word_set(
+        "to destination target end until return dropoff arrival out 도착 도착지 목적지 종료 종료일"
+    ),
 }
 
 FUNCTION_WORDS = word_set(
