@@ -30,6 +30,20 @@ from lineage.pipelines.turns import time_zone
 
 F = TypeVar("F", bound=Callable[..., Any])
 _COMPLETE = "completeness.complete"
+# `why` names the wiring between the steps. These put it as a dialogue's author wrote it.
+_GLOSSARY = {
+    **{
+        f"{step}.{part}": "facts"
+        for step in ("completeness", "accumulate")
+        for part in ("definite", "values")
+    },
+    f"it is no longer skipped (before, {_COMPLETE} is not true)": "the form became complete",
+    "it is no longer skipped (before, completeness.incomplete is not true)": "there is something to ask",
+    f"{_COMPLETE} is not true": "the form is not complete",
+    "completeness.incomplete is not true": "there is nothing to ask",
+    "because parse changed": "because the log of turns and edits changed",
+    ": parse changed": ": the log of turns and edits changed",
+}
 
 
 @wraps(question)
@@ -49,6 +63,7 @@ class Dialogue:
         self._results: dict[str, dict[str, Any]] = {"lookup": {}, "branch": {}}
         self._lookup_slots: dict[str, tuple[str, ...]] = {}
         self.pipeline = pipeline = LogPipeline(form.name)
+        pipeline.gloss(_GLOSSARY)
         pipeline.resource("form", Form, default=form)
         pipeline.resource("model", Model | None)
         pipeline.log("turns", Utterance | FactEdit)

@@ -8,7 +8,7 @@ from lineage.cli.command import Sections
 main = Sections(
     "lineage",
     {
-        "Talk": [demo.demo, talking.chat, talking.say],
+        "Talk": [demo.demo, talking.chat, talking.say, talking.rewrite, talking.reparse],
         "Run": [running.edit, running.run, running.pin, running.unpin, running.reroll, running.resume],
         "Look": [reading.show, reading.why, reading.graph, reading.log, reading.diff, upkeep.list_],
         "Move through history": [moving.undo, moving.redo, moving.fork],

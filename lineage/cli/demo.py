@@ -59,7 +59,7 @@ def _tell(out: Terminal, steps: list[dict[str, Any]]) -> None:
             out.line(Styled(f"  missing: {', '.join(step['missing'])}", "dim"))
         _plan(out, step, steps[:index])
         if step["plan"]:
-            reports.turn_report(out, step | {"skipped": []})
+            reports.run_report(out, step | {"skipped": []})
         out.line()
     out.line("Your turn: ", Styled("lineage chat travel", "bold"), ", in English or Korean.")
 

@@ -12,13 +12,6 @@ Data = dict[str, Any]
 _MOST_NAMED = 8
 _WIDEST_NAME = 28
 _LEAD = re.compile(r"ran because |was reused: |failed: |is pinned, and in conflict: ")
-# A dialogue's reasons name the wiring of its steps. At a glance they are put as its author wrote them.
-_IN_A_DIALOGUE = {
-    r"\b(completeness|accumulate)\.(definite|values)\b": "facts",
-    r"it is no longer skipped \(before, completeness\.complete is not true\)": "the form became complete",
-    r"it is no longer skipped \(before, completeness\.incomplete is not true\)": "there is something to ask",
-    r"\bparse changed": "the log of turns and edits changed",
-}
 
 
 def counted(number: int, noun: str) -> str:
@@ -87,14 +80,7 @@ def run_summary(data: Data) -> str:
 
 def reply_report(out: Terminal, data: Data) -> None:
     out.line(data["text"], "\n")
-    turn_report(out, data)
-
-
-def turn_report(out: Terminal, data: Data) -> None:
-    why = data["why"]
-    for pattern, plain in _IN_A_DIALOGUE.items():
-        why = {name: re.sub(pattern, plain, reason) for name, reason in why.items()}
-    run_report(out, data | {"why": why})
+    run_report(out, data)
 
 
 def preview_report(out: Terminal, data: Data) -> None:

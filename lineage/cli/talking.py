@@ -8,12 +8,13 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from lineage.cli import reports
-from lineage.cli.command import LIMITS, MODEL, PLACE, TARGET, command
+from lineage.cli.command import DRY_RUN, LIMITS, MODEL, PLACE, TARGET, command
 from lineage.cli.terminal import Styled, repaired
 from lineage.errors import InputError, LineageError
 
@@ -37,6 +38,34 @@ def say(call: Invocation, target: str, text: tuple[str, ...], **turn: Any) -> No
     conversation, _ = _open(call, target)
     reply = conversation.say(repaired(" ".join(text)), **turn, **call.limits)
     call.result(reply_data(reply), reports.reply_report)
+
+
+@command(
+    TARGET,
+    click.argument("turn", type=int),
+    click.argument("text", nargs=-1, required=True),
+    *PLACE,
+    *MODEL,
+    *LIMITS,
+    DRY_RUN,
+)
+def rewrite(call: Invocation, target: str, turn: int, text: tuple[str, ...], dry_run: bool) -> None:
+    """Change what was said in a turn, counting from 0."""
+    from lineage.views.runs import reply_data
+
+    conversation, words = _open(call, target)[0], repaired(" ".join(text))
+    if dry_run:
+        call.result(asdict(conversation.preview_rewrite(turn, words)), reports.preview_report)
+    else:
+        call.result(reply_data(conversation.rewrite(turn, words, **call.limits)), reports.reply_report)
+
+
+@command(TARGET, *PLACE, *MODEL, *LIMITS)
+def reparse(call: Invocation, target: str) -> None:
+    """Read old turns again, with the present form and model."""
+    from lineage.views.runs import reply_data
+
+    call.result(reply_data(_open(call, target)[0].reparse(**call.limits)), reports.reply_report)
 
 
 @command(TARGET, *PLACE, *_TURN, *MODEL, *LIMITS)

@@ -153,6 +153,6 @@ class Timeline:
     def _check_owner(self, ref: Ref | None) -> None:
         if ref and self._pipeline is not None and ref.pipeline != self._pipeline:
             raise DefinitionError(
-                f"Workspace {self.name!r} belongs to the pipeline {ref.pipeline!r}, not to {self._pipeline!r}. "
-                "Choose another name."
+                f"Workspace {self.name!r} belongs to the pipeline {ref.pipeline!r}, "
+                f"not to {self._pipeline!r}. Choose another name."
             )

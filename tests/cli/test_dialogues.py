@@ -91,3 +91,17 @@ def test_model_limits_and_trace(cli):
         assert len(server.requests) == 2
     trace = cli("show", "verse[1]", "--trace").stdout
     assert trace.index("Write about snow") < trace.index("It falls.")
+
+
+def test_a_turn_is_rewritten_and_old_readings_are_renewed_on_request(cli):
+    form = "name: pet\nslots:\n  kind: {type: choice, choices: {cat: [], dog: [%s]}}\n  age: {type: int}\n"
+    cli.write("pet.yaml", form % "")
+    cli("say", "pet.yaml", "I have a cat")
+    cli("say", "pet.yaml", "3")
+    assert cli.json("rewrite", "pet.yaml", "0", "I have a puppy", "--dry-run")["will_run"] == ["parse[0]"]
+    rewritten = cli.json("rewrite", "pet.yaml", "0", "I have a puppy")
+    assert rewritten["facts"] == {"age": 3} and "parse[1]" in rewritten["reused"]
+    cli.write("pet.yaml", form % "puppy")
+    assert cli.json("run", "pet.yaml")["conflicts"] == ["parse[0]", "parse[1]"]
+    assert cli.json("reparse", "pet.yaml")["facts"] == {"kind": "dog", "age": 3}
+    assert "from 0 to 1" in cli("rewrite", "pet.yaml", "7", "a dog", status=2).stderr
