@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.errors import (
     DefinitionError,
+    EffectConflict,
     HeadMoved,
     InputError,
     LimitReached,
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = [
     "DELETE",
     "DefinitionError",
+    "EffectConflict",
     "Event",
     "HeadMoved",
     "InputError",

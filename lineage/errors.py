@@ -36,6 +36,10 @@ class ModelError(LineageError):
     """A model gave no usable answer."""
 
 
+class EffectConflict(LineageError):
+    """For an effect's target to raise: someone else has changed the record, so it must be left as it is."""
+
+
 class HeadMoved(LineageError):
     """The workspace's head is no longer the run that the edit was based on."""
 

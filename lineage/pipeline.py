@@ -76,6 +76,8 @@ class Pipeline:
         version: str | int | None = None,
         retries: int = 0,
         timeout: float | None = None,
+        effect: str | None = None,
+        approval: bool = False,
     ) -> Callable[[F], F]: ...
 
     def node(self, fn: Any = None, **options: Any) -> Any:

@@ -12,6 +12,7 @@ from lineage.history.view import RunView
 from lineage.usage import RunUsage
 
 if TYPE_CHECKING:
+    from lineage.effects.status import Effect
     from lineage.history.diff import Change
 
 
@@ -65,6 +66,11 @@ class Run:
     def conflicts(self) -> tuple[str, ...]:
         """The names whose kept value no longer matches what it was made from."""
         return self._view.conflicts
+
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        """Each record that the run declares or removes, and where it stands."""
+        return self._view.effects
 
     @property
     def usage(self) -> RunUsage:

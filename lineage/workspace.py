@@ -8,16 +8,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from lineage.calls import Budget
+from lineage.effects.reconcile import Reconciler
 from lineage.engine.edits import Edits, Request
 from lineage.engine.journal import Journal
 from lineage.engine.preview import Preview, preview
-from lineage.engine.resources import check_resources, program_of
+from lineage.engine.resources import check_resources, program_of, targets_of
 from lineage.engine.setup import Setup
 from lineage.engine.transaction import Transaction, resolve_edits
 from lineage.errors import InputError
 from lineage.events import Event
 from lineage.graph.definition import Definition
-from lineage.history.timeline import Timeline
+from lineage.history.timeline import Follow, Timeline
 from lineage.history.view import RunView
 from lineage.run import Run
 from lineage.store.connect import Location, connect
@@ -70,8 +71,7 @@ class Workspace:
 
     def history(self) -> list[Run]:
         """Every run, oldest first, undone ones included."""
-        store, graph = self._timeline.store, self._settings.definition.graph()
-        return [Run(RunView.stored(store, run, graph)) for run in self._timeline.run_ids()]
+        return [Run(view) for view in self._timeline.runs(self._settings.definition.graph())]
 
     def run(
         self,
@@ -135,14 +135,20 @@ class Workspace:
         return self._replay(Request("resume", budget=Budget(max_calls, max_tokens)))
 
     def undo(self) -> Run:
-        """Discard an unfinished run's edits, or else go back one run. Executes nothing."""
-        settings = self._settings
-        return Run(
-            self._timeline.undo(settings.definition.graph(), to_nothing=settings.first_run_can_be_undone)
-        )
+        """Discard an unfinished run's edits, or else go back one run. Executes nothing; effects follow."""
+        graph, to_nothing = self._settings.definition.graph(), self._settings.first_run_can_be_undone
+        return Run(self._timeline.undo(graph, self._follower(), to_nothing=to_nothing))
 
     def redo(self) -> Run:
-        return Run(self._timeline.redo(self._settings.definition.graph()))
+        return Run(self._timeline.redo(self._settings.definition.graph(), self._follower()))
+
+    def approve(self, node: str, digest: str | None, by: str | None = None) -> Run:
+        """Apply a node's waiting effects, if `digest` is still that of its content (`None` when skipped)."""
+        return self._on_ledger(lambda reconciler: reconciler.approve(node, digest, by))
+
+    def settle(self, node: str, key: str, *, applied: bool) -> Run:
+        """Say whether an `unknown` effect went through. If not, it waits for approval again."""
+        return self._on_ledger(lambda reconciler: reconciler.settle(node, key, applied=applied))
 
     def fork(self, name: str) -> Workspace:
         """A new workspace with this one's history, which goes its own way from here."""
@@ -183,6 +189,24 @@ class Workspace:
 
     def __repr__(self) -> str:
         return f"<Workspace {self.name!r} of {self._settings.definition.name!r}>"
+
+    def _follower(self) -> Follow | None:
+        graph = self._settings.definition.graph()
+        if not graph.effects:
+            return None
+        targets = targets_of(graph, self._settings.resources)
+        return lambda journal, view: Reconciler(journal, view, graph, targets).apply(by_user=True)
+
+    def _on_ledger(self, act: Callable[[Reconciler], None]) -> Run:
+        graph = self._settings.definition.graph()
+        targets = targets_of(graph, self._settings.resources)
+        with self._timeline.locked() as journal:
+            if journal.ref.head is None:
+                raise InputError(f"Workspace {self.name!r} has no finished run, and so no effects.")
+            head = RunView.stored(journal.store, journal.ref.head, graph)
+            view = head.revisited(head)
+            act(Reconciler(journal, view, graph, targets))
+            return Run(view)
 
     def _replay(self, request: Request) -> Run:
         settings = self._settings

@@ -127,7 +127,7 @@ def diff(call: Invocation, words: Words, old: str | None, new: str | None) -> No
     after = _view(call, timeline, new)
     if old is None:
         old = call.store.header(after.id).parent if after.id else getattr(timeline.ref(), "head", None)
-    before = RunView.empty(call.store) if old is None else _view(call, timeline, old)
+    before = RunView.empty(call.store, None) if old is None else _view(call, timeline, old)
     call.result(diff_data(before, after, *map(repaired, names)), _diff)
 
 

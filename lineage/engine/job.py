@@ -14,7 +14,7 @@ from lineage.data.classes import NotData
 from lineage.data.encoding import Tree, to_bytes
 from lineage.data.paths import ABSENT, address_text
 from lineage.data.valuetype import Misfit
-from lineage.engine.threads import in_thread, threads
+from lineage.engine.threads import in_thread, result_of, schedule
 from lineage.errors import LimitReached, LineageError
 from lineage.events import Event
 from lineage.graph.graph import Node
@@ -128,18 +128,8 @@ class Job:
         return self._wait(self._schedule(value)) if hasattr(value, "__await__") else value
 
     def _schedule(self, awaitable: Awaitable[Any]) -> concurrent.futures.Future[Any]:
-        import asyncio
-
-        async def outcome() -> Any:
-            try:
-                return await awaitable
-            except (SystemExit, KeyboardInterrupt) as error:  # these would stop the loop itself
-                return _Escaped(error)
-
         around = self._around
-        if around.loop is None and around.blocks_shared_loop:
-            return in_thread(lambda: asyncio.run(outcome()))
-        self._awaited = asyncio.run_coroutine_threadsafe(outcome(), around.loop or threads.shared_loop())
+        self._awaited = schedule(awaitable, around.loop, blocks_shared_loop=around.blocks_shared_loop)
         if around.stopped.is_set():
             self.cancel()
         return self._awaited
@@ -151,16 +141,8 @@ class Job:
         except TimeoutError:
             future.cancel()  # stops a coroutine; a thread cannot be stopped, and is left to itself
             raise TimeoutError(f"no result within its timeout of {timeout:g} s") from None
-        value = future.result()
-        if isinstance(value, _Escaped):
-            raise value.error
-        return value
+        return result_of(future)
 
     def _on_token(self, text: str) -> None:
         if self._around.report:
             self._around.report(Event("token", self.name, text))
-
-
-@dataclass
-class _Escaped:
-    error: BaseException

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from lineage.effects.ledger import load_ledger
+from lineage.effects.status import Effect, effects_of
 from lineage.engine.dispatch import Need, Tally
 from lineage.engine.job import arguments_of, publish
 from lineage.engine.journal import Journal
 from lineage.engine.replay import Replay
 from lineage.engine.setup import Program, Setup
+from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.records import GROUP, UNKNOWN, Cost, Record
 
@@ -18,6 +21,8 @@ class Preview:
     will_run: tuple[str, ...]
     may_run: tuple[str, ...]
     """These run only if a parent's new result differs."""
+    effects: tuple[Effect, ...] = ()
+    """What would be done to the outside world, or wait for approval."""
 
 
 class _Forecast:
@@ -66,4 +71,24 @@ def preview(program: Program, journal: Journal, setup: Setup) -> Preview:
                 node.spec.volatile and setup.pending.refresh and not (node.conditions or node.spec.each)
             )
             (will_run if is_certain else may_run).append(node.name)
-    return Preview(tuple(will_run), tuple(may_run))
+    effects = _effects(program, journal, setup) if program.graph.effects else ()
+    return Preview(tuple(will_run), tuple(may_run), effects)
+
+
+def _effects(program: Program, journal: Journal, setup: Setup) -> tuple[Effect, ...]:
+    graph, draft = program.graph, setup.draft
+    view = RunView(journal.store, None, draft.freeze, lambda: draft.base, graph.outline, (), {}, graph)
+    view.artifacts = journal.artifacts
+    known = effects_of(view, load_ledger(journal.store, journal.ref.uid))
+    unknown = [
+        Effect(
+            name,
+            None,
+            None,
+            "waiting" if node.spec.approval else "pending",
+            reason="its node has to run first",
+        )
+        for name, node in graph.effects.items()
+        if view.record(name).kind == UNKNOWN
+    ]
+    return (*(effect for effect in known if effect.status != "applied"), *unknown)

@@ -36,21 +36,40 @@ def check_resources(graph: Graph, given: Mapping[str, object] | None) -> None:
 
 def program_of(definition: Definition, given: Mapping[str, object] | None) -> Program:
     graph, structures = definition.hashed()
-    resources = {}
+    resources = {name: _resource(graph, given, name) for name in graph.users}
     for name, users in graph.users.items():
-        spec = graph.resources[name]
-        resource = (given or {}).get(name)
-        if resource is None and spec.default is not NO_DEFAULT:
-            resource = spec.default
-        elif resource is None and not allows_none(spec.annotation):
+        if resources[name] is None and not allows_none(graph.resources[name].annotation):
             for node in users:
-                if not all(
-                    allows_none(node.hints.get(p, ...)) for p, used in node.resources.items() if used == name
-                ):
-                    raise InputError(
-                        f"Node {node.name!r} needs the resource {name!r}. "
-                        f"Hand it over with open(..., resources={{{name!r}: ...}})."
-                    )
-        resources[name] = resource
+                hints = [node.hints.get(p, ...) for p, used in node.resources.items() if used == name]
+                if not all(map(allows_none, hints)):
+                    raise _lacking(node.name, name)
     fingerprints = {name: fingerprint_of(name, resource) for name, resource in resources.items()}
-    return Program(graph, structures, resources, fingerprints)
+    return Program(graph, structures, {**targets_of(graph, given), **resources}, fingerprints)
+
+
+def targets_of(graph: Graph, given: Mapping[str, object] | None) -> dict[str, object]:
+    """The resources that effects are applied to. They enter no hash."""
+    targets = {}
+    for node in graph.effects.values():
+        name = node.spec.effect or ""
+        targets[name] = target = _resource(graph, given, name)
+        if target is None:
+            raise _lacking(node.name, name)
+        if not callable(getattr(target, "apply", None)):
+            raise InputError(
+                f"Resource {name!r} is the target of {node.name!r}, "
+                "so it needs a method apply(key, old, new, idempotency_key)."
+            )
+    return targets
+
+
+def _resource(graph: Graph, given: Mapping[str, object] | None, name: str) -> object:
+    resource, default = (given or {}).get(name), graph.resources[name].default
+    return default if resource is None and default is not NO_DEFAULT else resource
+
+
+def _lacking(node: str, name: str) -> InputError:
+    return InputError(
+        f"Node {node!r} needs the resource {name!r}. "
+        f"Hand it over with open(..., resources={{{name!r}: ...}})."
+    )

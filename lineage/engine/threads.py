@@ -7,10 +7,11 @@ import os
 import queue
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextvars import copy_context
-from typing import TYPE_CHECKING, TypeVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     import asyncio
@@ -87,3 +88,32 @@ def in_thread(function: Callable[[], T]) -> Future[T]:
 
     threads.start(task)
     return future
+
+
+@dataclass
+class _Escaped:
+    error: BaseException
+
+
+def schedule(
+    awaitable: Awaitable[Any], loop: asyncio.AbstractEventLoop | None, *, blocks_shared_loop: bool
+) -> Future[Any]:
+    """Start it on the caller's loop, or else on the shared one. Read the future with `result_of`."""
+    import asyncio
+
+    async def outcome() -> Any:
+        try:
+            return await awaitable
+        except (SystemExit, KeyboardInterrupt) as error:  # these would stop the loop itself
+            return _Escaped(error)
+
+    if loop is None and blocks_shared_loop:
+        return in_thread(lambda: asyncio.run(outcome()))
+    return asyncio.run_coroutine_threadsafe(outcome(), loop or threads.shared_loop())
+
+
+def result_of(future: Future[Any]) -> Any:
+    value = future.result()
+    if isinstance(value, _Escaped):
+        raise value.error
+    return value

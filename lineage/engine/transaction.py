@@ -6,6 +6,8 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
+from lineage.effects.reconcile import Reconciler
+from lineage.effects.status import attach_effects
 from lineage.engine.dispatch import Dispatcher, Tally
 from lineage.engine.edits import Planned, Request
 from lineage.engine.job import Surroundings, describe
@@ -28,8 +30,9 @@ def resolve_edits(request: Request, journal: Journal, program: Program) -> Any:
         return edits
     if edits.set_aside:
         journal.drop_pending()
-    head = journal.ref.head
-    return edits.plan(Run(RunView.stored(journal.store, head, program.graph)) if head else None)
+    ref = journal.ref
+    head = attach_effects(RunView.stored(journal.store, ref.head, program.graph), ref) if ref.head else None
+    return edits.plan(head and Run(head))
 
 
 class Transaction:
@@ -53,7 +56,7 @@ class Transaction:
         request_id = None if key is None else tagged_hash("request", key)
         if request_id and (answer := journal.answered(request_id)):
             view = RunView.stored(journal.store, answer[0], self._program.graph)
-            return Run(view if answer[1] else view.revisited(view))
+            return self._with_effects(view if answer[1] else view.revisited(view))
         if request_id and ref.pending and request_id in ref.pending.requests:
             # Its edits are in the journal already.
             request.action, request.edits = "resume", None
@@ -63,6 +66,10 @@ class Transaction:
                 f"The head of {ref.name!r} {now}, not {request.base[:12]}. Read it again, then retry."
             )
         if request.action == "resume" and not (ref.pending or ref.head):
+            if (
+                ref.redo and self._program.graph.effects
+            ):  # its first run was undone, but perhaps not its effects
+                return self._with_effects(RunView.empty(journal.store, self._program.graph))
             raise InputError(f"Workspace {ref.name!r} has no run to resume.")
 
         edits = resolve_edits(request, journal, self._program)
@@ -94,11 +101,21 @@ class Transaction:
                 raise
             if dispatcher.tally.failures or request.budget.overdrawn:
                 raise self._stop(setup, dispatcher)
-            return self._commit(setup, dispatcher, replay)
+            view = self._commit(setup, dispatcher, replay)
         finally:
             dispatcher.close()
+        return self._with_effects(view)
 
-    def _commit(self, setup: Setup, dispatcher: Dispatcher, replay: Replay) -> Run:
+    def _with_effects(self, view: RunView) -> Run:
+        program, journal, request = self._program, self._journal, self._request
+        if program.graph.effects and view.id == journal.ref.head:
+            reconciler = Reconciler(journal, view, program.graph, program.resources, request.loop)
+            reconciler.apply(retry=request.action == "resume")
+        elif program.graph.effects:
+            attach_effects(view, journal.ref)
+        return Run(view)
+
+    def _commit(self, setup: Setup, dispatcher: Dispatcher, replay: Replay) -> RunView:
         journal, graph, draft, head = self._journal, self._program.graph, setup.draft, setup.head
         tally, ref = dispatcher.tally, journal.ref
         journal.drop_pending()
@@ -124,7 +141,7 @@ class Transaction:
         dispatcher.save()
         if ref.prefers_own:
             journal.save()  # results that lost a race in that last write
-        return Run(self._view(ref.head, setup, tally))
+        return self._view(ref.head, setup, tally)
 
     def _stop(self, setup: Setup, dispatcher: Dispatcher) -> LineageError:
         """Save all that finished, and make the error for what did not."""

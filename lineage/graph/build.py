@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
-from lineage.data.classes import NotData
+from lineage.data.classes import NotData, type_name
 from lineage.data.paths import ABSENT
 from lineage.data.valuetype import Misfit, ValueType, value_type
-from lineage.errors import DefinitionError
+from lineage.errors import DefinitionError, suggest
 from lineage.graph.declarations import NO_DEFAULT, Declarations, InputSpec, NodeSpec, ResourceSpec
 from lineage.graph.graph import Graph, Input, Node
 from lineage.graph.signatures import Signatures
+from lineage.graph.typecheck import assignable
 from lineage.graph.wiring import Link, Wiring, links_of
 
 
@@ -33,6 +35,8 @@ def build_graph(declared: Declarations) -> Graph:
                 raise DefinitionError(f"Node {name!r} has no return annotation. Add one, such as `-> str`.")
             result = _storable(hints["return"], f"The result of node {name!r}")
             node = Node(name, spec, hints, result, parameters.positional)
+            if spec.effect is not None:
+                _check_effect(node, graph)
             links = links_of(node, parameters, specs)
             sources = [link.source for link in links if link.source not in graph.resources]
             node.parents = tuple(dict.fromkeys([*sources, spec.over] if spec.over else sources))
@@ -45,6 +49,20 @@ def build_graph(declared: Declarations) -> Graph:
         wiring.connect(node, links)
         graph.nodes[name] = node
     return graph
+
+
+def _check_effect(node: Node, graph: Graph) -> None:
+    target, returned = node.spec.effect, node.result.annotation
+    if target not in graph.resources:
+        raise DefinitionError(
+            f"Node {node.name!r}: effect= names {target!r}, which is not a resource."
+            f"{suggest(target, graph.resources)}"
+        )
+    if returned is Any or assignable(returned, Mapping[str, Any]) is False:
+        raise DefinitionError(
+            f"Node {node.name!r} is an effect, so it returns its records by key, as dict[str, ...], "
+            f"not {type_name(returned)}."
+        )
 
 
 def _storable(annotation: Any, owner: str) -> ValueType:

@@ -13,7 +13,19 @@ from lineage.graph.address import AddressLike
 from lineage.limits import MAX_NODES
 
 NO_DEFAULT: Final[Any] = object()
-_OPTIONS = ("name", "inputs", "each", "when", "on_error", "volatile", "version", "retries", "timeout")
+_OPTIONS = (
+    "name",
+    "inputs",
+    "each",
+    "when",
+    "on_error",
+    "volatile",
+    "version",
+    "retries",
+    "timeout",
+    "effect",
+    "approval",
+)
 
 
 @dataclass(slots=True)
@@ -46,6 +58,8 @@ class NodeSpec:
     version: str | int | None = None
     retries: int = 0
     timeout: float | None = None
+    effect: str | None = None
+    approval: bool = False
     namespace: Mapping[str, Any] | None = None
     """The local names around the declaration, for annotations written as strings."""
     shape: Literal["plain", "fan_out", "log_reader", "fold"] = "plain"
@@ -81,6 +95,9 @@ class NodeSpec:
         for is_right, demand in (
             (callable(self.fn), f"it must be a function, not {self.fn!r}"),
             (isinstance(self.inputs, Mapping), "inputs= takes a dict of parameter to address"),
+            (isinstance(self.effect, str | None), "effect= takes the name of a resource"),
+            (self.effect or not self.approval, "approval= goes with effect="),
+            (not (self.effect and self.each), "an effect cannot fan out; collect the items in another node"),
             (isinstance(self.each, str | None), "each= takes the name of a parameter"),
             (self.on_error in ("raise", "skip"), f"on_error= takes 'raise' or 'skip', not {self.on_error!r}"),
             (isinstance(self.version, str | int | float | None), "version= takes a string or a number"),

@@ -70,6 +70,10 @@ class Graph:
         return [node for node in self.nodes.values() if node.spec.volatile]
 
     @cached_property
+    def effects(self) -> dict[str, Node]:
+        return {name: node for name, node in self.nodes.items() if node.spec.effect}
+
+    @cached_property
     def files(self) -> list[Input]:
         return [source for source in self.inputs.values() if source.spec.path]
 
@@ -86,7 +90,10 @@ class Graph:
     def outline(self) -> bytes:
         """Names, order and edges: what a run needs to be read without its pipeline."""
         nodes = {name: node.parents for name, node in self.nodes.items()}
-        return to_json({"inputs": list(self.inputs), "nodes": nodes, "glossary": self.glossary})
+        effects = {name: bool(node.spec.approval) for name, node in self.effects.items()}
+        return to_json(
+            {"inputs": list(self.inputs), "nodes": nodes, "effects": effects, "glossary": self.glossary}
+        )
 
     @cached_property
     def outline_digest(self) -> str:

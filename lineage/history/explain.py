@@ -35,6 +35,8 @@ def why(view: RunView, name: str) -> str:
     if is_unapplied and name not in view:
         return f"{name} is not in this run.{note}"
     text = reason(view, name).rstrip(".")
+    for effect in [each for each in view.effects if each.node == name and each.reason][:_MOST_NAMED]:
+        text += f"; its effect {effect.key!r} is not applied: {str(effect.reason).rstrip('.')}"
     if view.record(name).kind != FAILED:
         for term, plain in view.outline.glossary.items():
             text = text.replace(term, plain)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lineage.history.reach import Reach
 from lineage.store.backend import Write
 from lineage.store.records import Cost
-from lineage.store.store import BLOB, JOURNAL, OWN, REQUEST, RESULT, Damaged, Store, journal_keys
+from lineage.store.store import BLOB, JOURNAL, LEDGER, OWN, REQUEST, RESULT, Damaged, Store, journal_keys
 
 
 class Freed(NamedTuple):
@@ -36,6 +36,7 @@ def _garbage(store: Store) -> list[str]:
     for ref in refs:
         reach.add_history(ref)
         reach.add_journal(ref)
+        reach.add_ledger(ref)
     uids = {ref.uid for ref in refs}
     pages = {key for ref in refs for key in journal_keys(ref)}
     keys = list(store.backend.keys(""))
@@ -43,7 +44,7 @@ def _garbage(store: Store) -> list[str]:
     for key in keys:
         if key.startswith(JOURNAL):
             is_alive = key in pages
-        elif key.startswith((OWN, REQUEST)) and key.split("/")[1] not in uids:
+        elif key.startswith((LEDGER, OWN, REQUEST)) and key.split("/")[1] not in uids:
             is_alive = False
         else:
             is_alive = not key.startswith((OWN, RESULT)) or _keep_result(store, key, reach)

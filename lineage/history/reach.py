@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from lineage.effects.ledger import load_ledger
 from lineage.store.records import MADE, REROLLED, VOLATILE, Record, Ref
 from lineage.store.store import Store
 
@@ -25,6 +26,9 @@ class Reach:
             self.runs.add(run)
             self.blobs.update((run, *header.blobs()))
             self._add(self._store.changes(header.changes).values())
+
+    def add_ledger(self, ref: Ref) -> None:
+        self.blobs.update(load_ledger(self._store, ref.uid).blobs())
 
     def add_journal(self, ref: Ref) -> None:
         if ref.pending:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
+from lineage.effects.ledger import load_ledger
+from lineage.effects.status import attach_effects
 from lineage.engine.journal import Journal, locked
 from lineage.errors import DefinitionError, InputError, suggest
 from lineage.history.reach import Reach
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from lineage.graph.graph import Graph
 
 T = TypeVar("T")
+Follow = Callable[[Journal, RunView], None]
+"""Has the outside world follow a move of the head. Without it, effects are left pending."""
 
 
 def check_workspace_name(name: object) -> None:
@@ -48,12 +52,15 @@ class Timeline:
 
     def head(self, graph: Graph | None = None) -> RunView | None:
         ref = self.ref()
-        return RunView.stored(self.store, ref.head, graph) if ref and ref.head else None
+        return attach_effects(RunView.stored(self.store, ref.head, graph), ref) if ref and ref.head else None
 
     def run_ids(self) -> list[str]:
         """Oldest first, undone runs included."""
         ref = self.ref()
         return [run for run, _ in self.store.headers(ref)][::-1] if ref else []
+
+    def runs(self, graph: Graph | None = None) -> list[RunView]:
+        return [self._stored(run, graph) for run in self.run_ids()]
 
     def find(self, prefix: str, graph: Graph | None = None) -> RunView:
         """The run whose id starts so."""
@@ -63,7 +70,7 @@ class Timeline:
             count = "no run" if not matches else "more than one run"
             hint = "" if matches else suggest(prefix, (run[:12] for run in runs))
             raise InputError(f"Workspace {self.name!r} has {count} whose id starts with {prefix!r}.{hint}")
-        return RunView.stored(self.store, matches[0], graph)
+        return self._stored(matches[0], graph)
 
     def unfinished(self, graph: Graph | None = None) -> RunView | None:
         """What a failed, killed or running run has so far, laid over the head."""
@@ -89,7 +96,9 @@ class Timeline:
             self.store, None, lambda: state, lambda: head.state, ref.pending.outline, (), {}, graph
         )
 
-    def undo(self, graph: Graph | None = None, *, to_nothing: bool = False) -> RunView:
+    def undo(
+        self, graph: Graph | None = None, follow: Follow | None = None, *, to_nothing: bool = False
+    ) -> RunView:
         """Discard an unfinished run, or else step back one: with `to_nothing`, even from the first."""
         with self.locked() as journal:
             ref = journal.ref
@@ -102,10 +111,9 @@ class Timeline:
                 ref.head = parent
             else:
                 raise InputError(f"Workspace {self.name!r} has no earlier run to go back to.")
-            journal.save()
-            return self._view(ref.head, graph).revisited(left)
+            return self._arrive(journal, left, graph, follow)
 
-    def redo(self, graph: Graph | None = None) -> RunView:
+    def redo(self, graph: Graph | None = None, follow: Follow | None = None) -> RunView:
         with self.locked() as journal:
             ref = journal.ref
             if not ref.redo:
@@ -114,8 +122,7 @@ class Timeline:
                 raise InputError(f"Workspace {self.name!r} has an unfinished run. Resume or undo it first.")
             left = self._view(ref.head, graph)
             ref.head = ref.redo.pop()
-            journal.save()
-            return self._view(ref.head, graph).revisited(left)
+            return self._arrive(journal, left, graph, follow)
 
     def fork(self, name: str) -> None:
         check_workspace_name(name)
@@ -125,7 +132,9 @@ class Timeline:
                 raise InputError(f"Workspace {self.name!r} has no finished run to fork.")
             fork = replace(source, name=name, uid=os.urandom(12).hex(), redo=[], pending=None)
             key = workspace_key(name)
-            write = Write(puts={**self._own_results(source, fork), key: seal_ref(fork)}, guards={key: None})
+            ledger = load_ledger(self.store, source.uid).forked().row(fork.uid)
+            rows = {**self._own_results(source, fork), **ledger, key: seal_ref(fork)}
+            write = Write(puts=rows, guards={key: None})
             try:
                 self.store.backend.write(write)
             except Overtaken:
@@ -147,8 +156,21 @@ class Timeline:
         rows = {own_key(fork.uid, key): self.store.row(own_key(source.uid, key)) for key in reach.results}
         return {key: seal(key, row) for key, row in rows.items() if row}
 
+    def _stored(self, run: str, graph: Graph | None) -> RunView:
+        view = RunView.stored(self.store, run, graph)
+        ref = self.ref() if graph is None or graph.effects else None
+        return attach_effects(view, ref) if ref else view
+
+    def _arrive(self, journal: Journal, left: RunView, graph: Graph | None, follow: Follow | None) -> RunView:
+        journal.save()
+        view = self._view(journal.ref.head, graph).revisited(left)
+        if follow is None:
+            return attach_effects(view, journal.ref)
+        follow(journal, view)
+        return view
+
     def _view(self, run: str | None, graph: Graph | None) -> RunView:
-        return RunView.stored(self.store, run, graph) if run else RunView.empty(self.store)
+        return RunView.stored(self.store, run, graph) if run else RunView.empty(self.store, graph)
 
     def _check_owner(self, ref: Ref | None) -> None:
         if ref and self._pipeline is not None and ref.pipeline != self._pipeline:

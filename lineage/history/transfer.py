@@ -21,6 +21,7 @@ from lineage.store.records import Ref
 from lineage.store.store import (
     BLOB,
     JOURNAL,
+    LEDGER,
     REQUEST,
     Store,
     journal_keys,
@@ -33,7 +34,7 @@ from lineage.store.store import (
 
 _KIND = "lineage workspace"
 # Rows that belong to a workspace, under keys that hold its uid.
-_FAMILIES = {"journal": JOURNAL, "request": REQUEST}
+_FAMILIES = {"journal": JOURNAL, "ledger": LEDGER, "request": REQUEST}
 
 
 def export_workspace(store: Store, name: str, path: str | os.PathLike[str]) -> None:
@@ -155,4 +156,5 @@ def _reach(store: Store, ref: Ref) -> Reach:
     reach = Reach(store)
     reach.add_journal(ref)
     reach.add_history(ref)
+    reach.add_ledger(ref)
     return reach

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from lineage.data.encoding import to_json
 from lineage.data.paths import address_text
+from lineage.effects.ledger import load_ledger
 from lineage.engine.keys import EMPTY_CHAIN, extend_chain, reuse_key
 from lineage.errors import StoreError
 from lineage.hashing import digest_of
@@ -51,6 +52,7 @@ def _damaged_blobs(store: Store, ref: Ref) -> Iterator[str]:
     for run, header in store.headers(ref):
         yield from check(header.blobs(), f"The record of run {run[:12]}")
         yield from check_records(store.changes(header.changes), f"run {run[:12]}")
+    yield from check(load_ledger(store, ref.uid).blobs(), "A record in the ledger")
     try:
         pages = store.journal(ref)
     except StoreError:

@@ -16,6 +16,7 @@ from lineage.store.state import State
 from lineage.store.store import Store
 
 if TYPE_CHECKING:
+    from lineage.effects.status import Effect
     from lineage.graph.graph import Graph
 
 EMPTY_OUTLINE = b'{"inputs":[],"nodes":{}}'
@@ -26,6 +27,8 @@ class Outline(NamedTuple):
     parents: dict[str, list[str]]
     """By node, parents first."""
     ranks: dict[str, int]
+    effects: dict[str, bool]
+    """By effect node, whether it needs approval."""
     glossary: dict[str, str]
 
 
@@ -33,7 +36,9 @@ class Outline(NamedTuple):
 def parse_outline(data: bytes) -> Outline:
     outline = json.loads(data)
     ranks = {name: rank for rank, name in enumerate(outline["nodes"])}
-    return Outline(outline["inputs"], outline["nodes"], ranks, outline.get("glossary", {}))
+    return Outline(
+        outline["inputs"], outline["nodes"], ranks, outline.get("effects", {}), outline.get("glossary", {})
+    )
 
 
 class RunView:
@@ -55,6 +60,8 @@ class RunView:
         self.spent = spent
         self.graph = graph
         self.identities: dict[str, str] = {}
+        self.effects: tuple[Effect, ...] = ()
+        """Set by whoever makes the view, since the ledger moves on and a run must not."""
         self._state = state
         self._before = before
         self._outline = outline
@@ -67,8 +74,9 @@ class RunView:
         return cls(store, run_id, state, before, header.outline, frozenset(header.executed), spent, graph)
 
     @classmethod
-    def empty(cls, store: Store) -> RunView:
-        return cls(store, None, State, State, EMPTY_OUTLINE, (), {}, None)
+    def empty(cls, store: Store, graph: Graph | None) -> RunView:
+        """Before the first run. With a graph, so that its effects can be taken back."""
+        return cls(store, None, State, State, graph.outline if graph else EMPTY_OUTLINE, (), {}, graph)
 
     def revisited(self, left: RunView) -> RunView:
         """This run as reached from another without executing anything."""
@@ -126,6 +134,7 @@ class RunView:
         for node in self.outline.parents:
             found += [name for name in self.names_of(node) if CONFLICT in self.record(name).marks]
             found += self.unapplied_pins(node)
+        found += [effect.node for effect in self.effects if effect.status == "conflict"]
         return tuple(dict.fromkeys(found))
 
     def pins(self, node: str) -> dict[str, dict[str, Any]]:

@@ -23,6 +23,7 @@ from lineage.store.state import State
 
 BLOB = "blob/"
 JOURNAL = "journal/"
+LEDGER = "ledger/"
 OWN = "own/"
 REQUEST = "request/"
 RESULT = "result/"

@@ -1,0 +1,1 @@
+"""Bringing the outside world in line with what a run declares."""

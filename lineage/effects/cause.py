@@ -1,0 +1,81 @@
+"""Did a node's result change because of an edit, because of the code, or both?"""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Mapping
+
+from lineage.store.artifacts import item_names
+from lineage.store.records import (
+    DEFAULT,
+    ENTRY,
+    FAILED,
+    GROUP,
+    INPUT,
+    LOG,
+    PINNED,
+    REROLLED,
+    VOLATILE,
+    Record,
+    node_of,
+)
+from lineage.store.state import Records
+
+
+class Cause(enum.Flag):
+    NONE = 0
+    EDIT = enum.auto()
+    CODE = enum.auto()
+
+
+def cause_of_change(node: str, parents: Mapping[str, list[str]], before: Records, after: Records) -> Cause:
+    """Follows the changed values up from `node` to where they began."""
+    cause, seen, unvisited = Cause.NONE, {node}, [node]
+    while unvisited:
+        name = unvisited.pop()
+        old, new = before.get(name), after.get(name)
+        if (old and old.digest) == (new and new.digest):
+            continue
+        cause |= _own_cause(old, new)
+        sources = _changed_sources(old, new, parents.get(node_of(name), []))
+        if new and new.kind == GROUP and new.extra.get("chained"):
+            cause |= Cause.EDIT  # a log's readings are kept until someone asks for new ones
+        elif new and new.kind == GROUP:
+            sources += item_names(name, new)
+        unvisited += [source for source in sources if source not in seen]
+        seen.update(sources)
+    return cause
+
+
+def _own_cause(old: Record | None, new: Record | None) -> Cause:
+    if new is None:
+        return Cause.CODE
+    if new.kind in (INPUT, LOG, ENTRY):
+        follows_default = DEFAULT in new.marks and (old is None or DEFAULT in old.marks)
+        return Cause.CODE if follows_default else Cause.EDIT
+    if old is None:  # a new node; a new item is as new as what it reads
+        return Cause.NONE if any(read.is_item for read in new.reads) else Cause.CODE
+    if old.kind == FAILED:
+        return Cause.EDIT  # the edit that first asked for it has now come through
+    is_recoded = bool(old.recipe and new.recipe and old.recipe != new.recipe)
+    if PINNED in (old.kind, new.kind) or (
+        old.key == new.key and {VOLATILE, REROLLED} & {*old.marks, *new.marks}
+    ):
+        return Cause.EDIT
+    return Cause.CODE if is_recoded or _is_rewired(old, new) else Cause.NONE
+
+
+def _is_rewired(old: Record, new: Record) -> bool:
+    def wiring(record: Record) -> list[tuple[object, ...]]:
+        return [(r.parameter, r.source, r.path[:-1] if r.is_item else r.path) for r in record.reads]
+
+    return bool(old.reads and new.reads) and wiring(old) != wiring(new)
+
+
+def _changed_sources(old: Record | None, new: Record | None, parents: list[str]) -> list[str]:
+    if new is None:
+        return []
+    if new.digest is None or (old and old.digest is None):
+        return list(parents)  # skipped on one side, so its `when` may be the cause
+    earlier = {read.parameter: read.digest for read in old.reads} if old else {}
+    return [read.source for read in new.reads if earlier.get(read.parameter) != read.digest]

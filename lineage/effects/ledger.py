@@ -1,0 +1,97 @@
+"""What a workspace has done to the outside world. It is not part of any run: undo does not rewind it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Final
+
+from lineage.store.store import LEDGER, Store, seal
+
+STARTED: Final = "started"
+FAILED: Final = "failed"
+CONFLICT: Final = "conflict"
+ABSENT_DIGEST: Final = ""
+"""In the place of a digest, for a record that does not exist."""
+
+
+@dataclass
+class Intent:
+    """A call to the target that is not known to have succeeded."""
+
+    digest: str
+    idempotency_key: str
+    state: str = STARTED
+    error: str | None = None
+
+
+@dataclass
+class Entry:
+    """One record."""
+
+    id: str
+    digest: str = ABSENT_DIGEST
+    before: str = ABSENT_DIGEST
+    receipt: Any = None
+    run: str | None = None
+    """The head at the time of the last change."""
+    by: str | None = None
+    intent: Intent | None = None
+    held: list[str] = field(default_factory=list)
+    """Contents that only a change of code has asked for."""
+
+
+@dataclass
+class Ledger:
+    id: str = field(default_factory=lambda: os.urandom(12).hex())
+    sequence: int = 0
+    run: str | None = None
+    """The head when it was last compared."""
+    entries: dict[str, dict[str, Entry]] = field(default_factory=dict)
+    """By node and key."""
+    approvals: dict[str, list[str | None]] = field(default_factory=dict)
+    """By node, the digest that was approved and by whom, until all of it is applied."""
+    released: list[str] | None = None
+    """In a fork, the nodes that have been asked to act. `None` anywhere else."""
+
+    def is_on_hold(self, node: str) -> bool:
+        return self.released is not None and node not in self.released
+
+    def blobs(self) -> Iterator[str]:
+        for entries in self.entries.values():
+            for entry in entries.values():
+                yield from filter(None, (entry.digest, entry.before, entry.intent and entry.intent.digest))
+
+    def forked(self) -> Ledger:
+        """What the source has done counts as done. What it has only attempted stays the source's affair."""
+        entries = {
+            node: {key: replace(entry, intent=None) for key, entry in by_key.items()}
+            for node, by_key in self.entries.items()
+        }
+        return Ledger(run=self.run, entries=entries, released=[])
+
+    def row(self, uid: str) -> dict[str, bytes]:
+        entries = {
+            node: {key: {**vars(e), "intent": e.intent and vars(e.intent)} for key, e in by_key.items()}
+            for node, by_key in self.entries.items()
+        }
+        key = ledger_key(uid)
+        return {key: seal(key, {**vars(self), "entries": entries})}
+
+
+def ledger_key(uid: str) -> str:
+    return f"{LEDGER}{uid}/0"
+
+
+def load_ledger(store: Store, uid: str) -> Ledger:
+    row = store.row(ledger_key(uid))
+    if row is None:
+        return Ledger()
+    entries = {
+        node: {
+            key: Entry(**{**e, "intent": e["intent"] and Intent(**e["intent"])}) for key, e in by_key.items()
+        }
+        for node, by_key in row["entries"].items()
+    }
+    return Ledger(**{**row, "entries": entries})

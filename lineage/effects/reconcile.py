@@ -1,0 +1,239 @@
+"""Applying the difference between the head and the ledger. Runs under the workspace's lock."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from lineage.data.classes import Classes, NotData
+from lineage.data.decoding import plain
+from lineage.data.encoding import Tree, encode, mapping_tree, to_json
+from lineage.data.valuetype import Misfit
+from lineage.effects.ledger import ABSENT_DIGEST, CONFLICT, FAILED, STARTED, Entry, Intent, load_ledger
+from lineage.effects.status import Difference, differences, effects_of
+from lineage.engine.job import describe
+from lineage.engine.journal import Journal
+from lineage.engine.threads import result_of, schedule, threads
+from lineage.errors import EffectConflict, InputError, suggest
+from lineage.graph.graph import Graph
+from lineage.hashing import tagged_hash
+from lineage.history.view import RunView
+from lineage.store.records import CONFLICT as PIN_CONFLICT
+from lineage.store.records import PINNED
+
+if TYPE_CHECKING:
+    import asyncio
+
+# A large ledger is not written out after every call; a call made twice carries the same idempotency key.
+_SMALL_LEDGER = 200
+_SAVE_SECONDS = 0.25
+
+
+class Reconciler:
+    def __init__(
+        self,
+        journal: Journal,
+        view: RunView,
+        graph: Graph,
+        resources: Mapping[str, Any],
+        loop: asyncio.AbstractEventLoop | None = None,
+    ) -> None:
+        """`view` is the head. An async target runs on `loop`, as async nodes do."""
+        self._journal = journal
+        self._view = view
+        self._graph = graph
+        self._resources = resources
+        self._loop = loop
+        self._ledger = load_ledger(journal.store, journal.ref.uid)
+        self._stored = self._ledger.row(journal.ref.uid)
+        self._saved_at = time.monotonic()
+        self._size = 0
+
+    def apply(self, *, by_user: bool = False, retry: bool = False) -> None:
+        """`retry` also tries again what met a conflict, or failed and cannot be taken back."""
+        ledger, view = self._ledger, self._view
+        ledger.approvals = {
+            node: approval for node, approval in ledger.approvals.items() if approval[0] == self._digest(node)
+        }
+        found = [d for d in differences(view, ledger, by_user=by_user) if d.node in self._graph.effects]
+        ledger.run = view.id
+        self._size = len(found)
+        for difference in found:
+            self._finish_superseded(difference)
+        due = [difference for difference in found if self._is_ready(difference, retry)]
+        for difference in due:
+            if not difference.is_final:
+                self._intend(difference)
+        self._save()
+        for difference in due:
+            if difference.is_final:
+                self._intend(difference)
+                self._save()
+            self._call(difference)
+        self._tidy(found)
+        self._save()
+        view.effects = effects_of(view, ledger)
+
+    def approve(self, node: object, digest: object, by: object) -> None:
+        node = self._effect_node(node)
+        if not isinstance(by, str | None):
+            raise InputError(f"by= takes a name, not {by!r:.60}.")
+        if (digest or ABSENT_DIGEST) != self._digest(node):
+            raise InputError(
+                f"The content of {node!r} is not what was approved: its digest is now "
+                f"{self._digest(node)[:12] or 'none'}. Look at it again before you approve."
+            )
+        if pins := self._conflicting_pins(node):
+            raise InputError(
+                f"{node!r} cannot be approved while the pin on {pins[0]!r} is in conflict. "
+                "Pin it again, or unpin it."
+            )
+        ledger = self._ledger
+        ledger.approvals[node] = [self._digest(node), by]
+        if ledger.released is not None and ledger.is_on_hold(node):
+            ledger.released.append(node)
+        self.apply(retry=True)
+
+    def settle(self, node: object, key: str, *, applied: bool) -> None:
+        node = self._effect_node(node)
+        found = differences(self._view, self._ledger)
+        unsure = {each.key: each for each in found if each.node == node and each.entry.intent}
+        if key not in unsure:
+            raise InputError(f"{node!r} has no effect {key!r} whose outcome is open.{suggest(key, unsure)}")
+        entry = unsure[key].entry
+        if applied:
+            self._succeed(node, entry, None)
+        elif entry.intent and unsure[key].is_final:
+            entry.intent.state = FAILED  # kept for its idempotency key
+            self._ledger.approvals.pop(node, None)
+        else:
+            entry.intent = None
+        self.apply()
+
+    def _digest(self, node: str) -> str:
+        record = self._view.state.get(node)
+        return (record and record.digest) or ABSENT_DIGEST
+
+    def _effect_node(self, node: object) -> str:
+        known = [name for name in self._view.outline.effects if name in self._graph.effects]
+        if not isinstance(node, str) or node not in known:
+            raise InputError(f"There is no effect node named {node!r}.{suggest(node, known)}")
+        return node
+
+    def _conflicting_pins(self, node: str) -> list[str]:
+        view, ancestors, unvisited = self._view, {node}, [node]
+        while unvisited:
+            parents = set(view.outline.parents.get(unvisited.pop(), ())) - ancestors
+            ancestors |= parents
+            unvisited += parents
+        pinned = [name for name in view.outline.parents if name in ancestors and view.pins(name)]
+        records = {name: view.record(name) for each in pinned for name in view.names_of(each)}
+        return [
+            *(
+                name
+                for name, record in records.items()
+                if record.kind == PINNED and PIN_CONFLICT in record.marks
+            ),
+            *(name for each in pinned for name in view.unapplied_pins(each)),
+        ]
+
+    def _finish_superseded(self, difference: Difference) -> None:
+        """An earlier call may have gone through. Making it again, with its key, is the only way to know."""
+        intent = difference.entry.intent
+        if intent is None or intent.digest == difference.digest or difference.is_unknown:
+            return
+        if not difference.is_final and intent.state != CONFLICT:
+            self._call(difference)
+            # If the target refuses that content for good, an edit must be able to mend it: a newer call
+            # takes its place. With no newer call to make, the doubt has to stay.
+            if intent.state == FAILED and (difference.waits or not difference.is_due):
+                return
+        difference.entry.intent = None
+
+    def _is_ready(self, difference: Difference, retry: bool) -> bool:
+        if not difference.is_due or difference.waits or difference.is_unknown:
+            return False
+        intent = difference.entry.intent
+        return retry or intent is None or not (difference.is_final or intent.state == CONFLICT)
+
+    def _intend(self, difference: Difference) -> None:
+        ledger, entry = self._ledger, difference.entry
+        if entry.intent is None:
+            ledger.sequence += 1
+            entry.id = entry.id or tagged_hash("record", ledger.id, difference.node, difference.key)[:24]
+            call = tagged_hash("effect", ledger.id, entry.digest, difference.digest)[:16]
+            entry.intent = Intent(difference.digest, f"{entry.id}:{ledger.sequence}:{call}")
+            if difference.digest:
+                self._journal.artifacts.add(to_json(difference.tree), digest=difference.digest)
+        entry.intent.state = STARTED
+
+    def _call(self, difference: Difference) -> None:
+        entry, intent = difference.entry, difference.entry.intent
+        assert intent is not None
+        target = self._resources[self._graph.effects[difference.node].spec.effect or ""]
+        old, new = (self._record(difference, digest) for digest in (entry.digest, intent.digest))
+        try:
+            receipt = target.apply(difference.key, old, new, intent.idempotency_key)
+            if hasattr(receipt, "__await__"):
+                receipt = result_of(
+                    schedule(receipt, self._loop, blocks_shared_loop=threads.is_loop_thread())
+                )
+        except Exception as error:
+            intent.state = CONFLICT if isinstance(error, EffectConflict) else FAILED
+            intent.error = describe(error)
+        else:
+            self._succeed(difference.node, entry, receipt)
+        if (
+            difference.is_final
+            or self._size <= _SMALL_LEDGER
+            or time.monotonic() > self._saved_at + _SAVE_SECONDS
+        ):
+            self._save()
+
+    def _succeed(self, node: str, entry: Entry, receipt: object) -> None:
+        assert entry.intent is not None
+        entry.before, entry.digest = entry.digest, entry.intent.digest
+        entry.held = [digest for digest in entry.held if digest != entry.digest]
+        entry.receipt, entry.run, entry.intent = _receipt_tree(receipt), self._view.id, None
+        entry.by = self._ledger.approvals.get(node, [None, None])[1]
+
+    def _record(self, difference: Difference, digest: str) -> Any:
+        if not digest:
+            return None
+        tree = self._journal.artifacts.load(digest, difference.node)
+        kind = self._graph.effects[difference.node].result
+        with contextlib.suppress(Misfit):  # its class has changed since
+            return kind.load(mapping_tree([(difference.key, tree)]))[difference.key]
+        return plain(tree)
+
+    def _tidy(self, found: list[Difference]) -> None:
+        ledger = self._ledger
+        unfinished = {difference.node for difference in found if difference.is_due}
+        ledger.approvals = {
+            node: approval for node, approval in ledger.approvals.items() if node in unfinished
+        }
+        for difference in found:
+            entry = difference.entry
+            if not (entry.digest or entry.intent or entry.held or entry.run == ledger.run):
+                del ledger.entries[difference.node][difference.key]
+
+    def _save(self) -> None:
+        row = self._ledger.row(self._journal.ref.uid)
+        if row != self._stored:
+            self._journal.next.puts.update(row)
+            self._journal.save()
+            self._stored, self._saved_at = row, time.monotonic()
+
+
+def _receipt_tree(receipt: object) -> Tree:
+    """As plain data. The action has happened, so no receipt may be refused."""
+    from pydantic_core import to_jsonable_python
+
+    with contextlib.suppress(NotData):
+        return encode(receipt, Classes())
+    try:
+        return encode(to_jsonable_python(receipt, fallback=lambda part: type(part).__name__), Classes())
+    except (NotData, ValueError):
+        return type(receipt).__name__

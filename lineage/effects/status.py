@@ -1,0 +1,150 @@
+"""Where each declared record stands, by the ledger."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from lineage.data.decoding import plain
+from lineage.data.encoding import Tree, to_json
+from lineage.data.paths import ABSENT, entries
+from lineage.effects.cause import Cause, cause_of_change
+from lineage.effects.ledger import ABSENT_DIGEST, CONFLICT, STARTED, Entry, Ledger, load_ledger
+from lineage.hashing import digest_of
+from lineage.history.view import RunView
+from lineage.store.records import BLOCKED, FAILED, UNKNOWN, Ref
+
+Status = Literal["applied", "pending", "waiting", "unknown", "conflict", "superseded"]
+Action = Literal["create", "update", "remove"]
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One record that a node declares, or no longer declares."""
+
+    node: str
+    key: str | None
+    """`None` in a preview, when the node has to run before its records are known."""
+    action: Action | None
+    """What is to be done; once applied, what was done last."""
+    status: Status
+    receipt: Any = None
+    reason: str | None = None
+    """Why it is not applied."""
+    approved_by: str | None = None
+
+
+@dataclass
+class Difference:
+    """A record as it is wanted, beside the ledger's entry for it."""
+
+    node: str
+    key: str
+    entry: Entry
+    digest: str
+    tree: Tree = None
+    is_final: bool = False
+    """The node has `approval=True`."""
+    waits: str | None = None
+    """Why it needs an approval that it lacks."""
+
+    @property
+    def is_due(self) -> bool:
+        return self.digest != self.entry.digest
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.is_final and self.entry.intent is not None and self.entry.intent.state == STARTED
+
+
+def differences(view: RunView, ledger: Ledger, *, by_user: bool = False) -> Iterator[Difference]:
+    """Every record of the run or the ledger. Adds blank entries, and notes holds, in `ledger`.
+
+    `by_user` is for an undo or a redo, which is the user's wish whatever code made the runs.
+    """
+    for node, is_final in view.outline.effects.items():
+        record = view.state.get(node)
+        if record and (record.kind in (FAILED, UNKNOWN) or BLOCKED in record.marks):
+            continue
+        tree = view.artifacts.tree(view.state, node)
+        wanted = dict([] if tree is ABSENT else entries(tree) or [])
+        known = ledger.entries.setdefault(node, {})
+        found = []
+        # Removals go first, so that a record which moves to another key never exists twice.
+        for key in [*(key for key in known if key not in wanted), *wanted]:
+            entry = known.setdefault(key, Entry(""))
+            digest = digest_of(to_json(wanted[key])) if key in wanted else ABSENT_DIGEST
+            if is_final and key not in wanted:
+                digest = entry.digest  # what cannot be taken back is never removed
+            found.append(Difference(node, key, entry, digest, wanted.get(key), is_final))
+        if not by_user and ledger.run not in (None, view.id):
+            _hold_what_code_changed(view, ledger, node, found)
+        is_approved = ledger.approvals.get(node, [None])[0] == ((record and record.digest) or ABSENT_DIGEST)
+        for difference in found:
+            if difference.is_due and not is_approved:
+                difference.waits = _reason_to_wait(difference, ledger)
+        yield from found
+
+
+def _hold_what_code_changed(view: RunView, ledger: Ledger, node: str, found: list[Difference]) -> None:
+    if not any(difference.is_due for difference in found):
+        return
+    before = view.store.state(ledger.run)
+    cause = cause_of_change(node, view.outline.parents, before, view.state)
+    if cause == Cause.EDIT:
+        return
+    tree = view.artifacts.tree(before, node)
+    earlier = {key: digest_of(to_json(item)) for key, item in ([] if tree is ABSENT else entries(tree) or [])}
+    changed = [d for d in found if d.is_due and d.digest != earlier.get(d.key, ABSENT_DIGEST)]
+    if Cause.EDIT in cause:
+        # Both are at work. An edit can account for one change, and for new records; not for more.
+        changed = [d for d in changed if d.entry.digest and len(changed) > 1]
+    for difference in changed:
+        if difference.digest not in difference.entry.held:
+            difference.entry.held.append(difference.digest)
+
+
+def _reason_to_wait(difference: Difference, ledger: Ledger) -> str | None:
+    if difference.is_final:
+        return "it cannot be taken back, so it needs approval"
+    if ledger.is_on_hold(difference.node):
+        return "a fork applies nothing until it is approved"
+    if difference.digest in difference.entry.held:
+        return "the code changed it, so it needs approval"
+    return None
+
+
+def effects_of(view: RunView, ledger: Ledger, *, is_current: bool = True) -> tuple[Effect, ...]:
+    """`is_current` is false for a run that is no longer the head."""
+    effects = []
+    for difference in differences(view, ledger, by_user=not is_current):
+        entry, intent = difference.entry, difference.entry.intent
+        status: Status
+        reason = None
+        if difference.is_unknown:
+            status, reason = "unknown", "the call was cut off, and may or may not have gone through"
+        elif not difference.is_due and not (intent and intent.state != CONFLICT and not difference.is_final):
+            if not entry.digest and not (entry.before and entry.run == view.id):
+                continue  # gone, and not by this run
+            status = "applied"
+        elif not is_current:
+            status = "superseded"
+        elif intent and intent.state == CONFLICT and intent.digest == difference.digest:
+            status, reason = "conflict", intent.error
+        elif difference.waits:
+            status, reason = "waiting", difference.waits
+        else:
+            status, reason = "pending", intent and intent.error
+        old, new = (entry.before, entry.digest) if status == "applied" else (entry.digest, difference.digest)
+        action: Action = "remove" if not new else "update" if old else "create"
+        receipt, by = (plain(entry.receipt), entry.by) if status == "applied" else (None, None)
+        effects.append(Effect(difference.node, difference.key, action, status, receipt, reason, by))
+    return tuple(effects)
+
+
+def attach_effects(view: RunView, ref: Ref) -> RunView:
+    """Set a stored run's effects as the ledger has them now."""
+    if (view.graph is None or view.graph.effects) and view.outline.effects:
+        view.effects = effects_of(view, load_ledger(view.store, ref.uid), is_current=view.id == ref.head)
+    return view
