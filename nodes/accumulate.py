@@ -104,7 +104,7 @@ class _Draft:
                 self._end_stay(command)
         if turn.shown and self.touched and not self.state.event:
             self._keep_open_doubts()
-        self._count_tries(turn)
+        self._count_tries(turn, reading)
 
     def _keep_open_doubts(self) -> None:
         """One doubt is asked about at a time. The others wait, as does one that the user passed over."""
@@ -117,13 +117,15 @@ class _Draft:
         if end in self.form.slots and (day := changed(self.values.get(start), command)):
             self._store(self.form.slots[end], day, command.words)
 
-    def _count_tries(self, turn: Utterance) -> None:
+    def _count_tries(self, turn: Utterance, reading: Reading) -> None:
         if self.touched or self.state.event:
             return
         for name in turn.asked:
             self.tries[name] = min(self.tries.get(name, 0) + 1, TRIES_BEFORE_HELP)
         if not self.doubts:
-            self._update(event="unheard")
+            # "No seafood" was understood, even where there was none to take away.
+            denied = any(each.action == "remove" for each in reading.commands)
+            self._update(event="refuse" if denied else "unheard")
             self.doubts = [doubt for doubt in self.before.doubts if doubt.options]
 
     def _start_over(self, event: str) -> None:
@@ -202,7 +204,8 @@ class _Draft:
             sure = slot.name in self.values or slot.type in ("date", "time")
             self._settle({name: each for name, each in results.items() if each}, slot, command, sure=sure)
         elif len(slots) > 1 or command.alternatives or command.unsure:
-            options = (value, *command.alternatives)
+            said = (value, *command.alternatives)
+            options = tuple(each for n, each in enumerate(said) if each not in said[:n])
             self._settle({each.name: options for each in slots}, slot, command, sure=not command.unsure)
         else:
             self._store(

@@ -11,10 +11,12 @@ from lineage.nodes.entries import Action, Command, Reason, Utterance
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.reader import words
 from lineage.nodes.reader.answers import read_answer
+from lineage.nodes.reader.sentence import Sentence
 from lineage.nodes.values import ANY, Money, Value, as_text
 
 # More words than this do not show which of them state the value.
 _MOST_CITED = 6
+_NUMBER = re.compile(r"\d(?:[ ().-]{0,2}\d)*")
 _STOP = re.compile(r"[.!?;\n]")
 
 
@@ -38,6 +40,10 @@ def _locate(part: str, text: str) -> re.Match[str] | None:
     if not words.WORD.search(part):
         return None
     return re.search(rf"(?<![a-z0-9]){re.escape(fold(part))}(?![a-z0-9])", fold(text))
+
+
+def _digits(number: object) -> str:
+    return re.sub(r"\D", "", str(number))
 
 
 def _is_small_talk(text: str) -> bool:
@@ -69,6 +75,11 @@ class Evidence:
         if stop and stop[0] == "?" and not questions:
             return False
         return not (words.DENIED_BEFORE.search(before) or words.DENIED_AFTER.match(after))
+
+    def _is_aside(self, cited: str) -> bool:
+        """Whether the words, telling as they may be, are inside small talk: "nice weather today"."""
+        match, turn = _locate(cited, self.turn.text), self.turn
+        return bool(match and Sentence(match.string, self.form, turn.asked, turn.at).is_aside(match.span()))
 
     def weigh(self, claim: Claim) -> Iterator[Command | Reason]:
         """What to do about a claim, and why it was not simply believed."""
@@ -134,7 +145,12 @@ class Evidence:
             None if own or slot.type in ("text", "place") else read_answer(slot, claimed.words, self.turn.at)
         )
         alone = alone if alone and _is_reading(alone) else None
-        agreeing = [each for each in own if _agree(claimed, each)]
+        agreeing = [
+            each
+            for each in own
+            if _agree(claimed, each)
+            or (slot.type == "phone" and _digits(claimed.value) == _digits(each.value))
+        ]
         for each in agreeing:
             # The reader's value is the more exact (it keeps "per person"), and its doubts stand.
             disputed = claimed.action == "remove" and each.action in ("set", "add")
@@ -173,7 +189,10 @@ class Evidence:
     def _is_quoted(self, claimed: Command, slot: Slot) -> bool:
         """Names, numbers to call and addresses cannot be paraphrased."""
         items = claimed.value if isinstance(claimed.value, list) else [claimed.value]
-        if slot.type in ("phone", "email"):
+        if slot.type == "phone":
+            # The whole of a number, so that one that has lost its leading zero is not taken for it.
+            return {_digits(each) for each in items} <= set(map(_digits, _NUMBER.findall(self.turn.text)))
+        if slot.type == "email":
             return all(
                 re.sub(r"\W", "", fold(str(each))) in re.sub(r"\W", "", fold(claimed.words)) for each in items
             )
@@ -190,6 +209,8 @@ class Evidence:
             claimed.words, questions=slot.name in self.turn.asked
         )
         if not stated or _is_small_talk(claimed.words) or not self._is_quoted(claimed, slot):
+            return False
+        if not (slot.type == "text" and slot.name in self.turn.asked) and self._is_aside(claimed.words):
             return False
         # Free text may hold other values, and a wide citation may hold a name beside them.
         named = slot.type in ("text", "place") and not isinstance(claimed.value, list)

@@ -7,11 +7,14 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 from decimal import Decimal
+from functools import cache
 
 from lineage.nodes.entries import Action, Command, Utterance
 from lineage.nodes.forms import Form
+from lineage.nodes.reader.builtin import read_commands
 from lineage.nodes.reader.sentence import Sentence, overlap
-from lineage.nodes.values import Duration, find
+from lineage.nodes.reader.words import QUESTION, REQUEST
+from lineage.nodes.values import Duration, Money, find
 
 # A follow-up is a remark, not a paragraph; longer text is left to the reader alone.
 _LONGEST = 300
@@ -32,10 +35,16 @@ _NEXT_DAY = re.compile(
 )
 _ANOTHER = re.compile(r"\b(?:add|stay|plus|and|bring|for|need|want)\s+(another)\s+(\w+)", re.I)
 _NIGHT = re.compile(r"\b(?:another|an extra|one more) night\b|(?:1박|하룻밤) ?(?:더|추가|연장)", re.I)
+_TAKE_OFF = (
+    r"\b(?:knock|shave|trim|chop|cut) (?:off {0}|{0} off\b)|\btake (?:off {0}|{0} off (?:the|it)\b)"
+    r"|\b(?:subtract|deduct) {0}"
+)
 _SCALE = re.compile(
     r"\bdouble(?= the | my | our )|두 ?배|2배|(\bhalve\b|\bin half\b|(?<!시)(?<!시 )절?반으로)", re.I
 )
-_RELATIVE = re.compile(r"\b(?:more|less|fewer|extra|add|longer|shorter)\b|더|추가|연장|줄[여이]|\?", re.I)
+_RELATIVE = re.compile(
+    r"\b(?:more|less|fewer|extra|add|longer|shorter|extend|shorten)\b|더|추가|연장|늘[려리]|줄[여이]|\?", re.I
+)
 _REFUSED = re.compile(r"\b(?:not|don't|can't|cannot|never)\b|지 ?(?:마|말)", re.I)
 _OLD, _NEW = r"(?P<old>[^,!?]{1,60}?)", r"(?P<new>[^,!?]{1,60}?)"
 _SWAPS = [
@@ -58,11 +67,15 @@ def with_followups(turn: Utterance, form: Form, commands: list[Command]) -> list
     if len(turn.text) > _LONGEST:
         return commands
     sentence = Sentence(turn.text, form, turn.asked, turn.at)
-    for change in (*_shifts(sentence), *_one_more(sentence), *_scaled(sentence)):
+    changes = [*_shifts(sentence), *_one_more(sentence), *_scaled(sentence)]
+    commands = [_taken_off(each, turn.text) for each in commands]
+    for change in changes or _longer_stay(turn, form):
         stated = [each for each in commands if each.slots]
         # The words are part of something longer, such as free text or "the day after tomorrow".
-        if change.slots and not any(_is_inside(change, each) or _in_doubt(change, each) for each in stated):
-            commands = [*_apart_from(change, commands, turn.text), change]
+        taken = any(_is_inside(change, each) or _in_doubt(change, each) for each in stated)
+        if change.slots and not taken:
+            wanted = [] if _is_asked_about(change, sentence) else [change]
+            commands = [*_apart_from(change, commands, turn.text), *wanted]
     if turn.shown and (ordinal := next((each for each in commands if each.action == "select"), None)):
         # In answer to our own "which?", "the first" is not a day of the month.
         commands = _apart_from(ordinal, commands, turn.text)
@@ -86,6 +99,15 @@ def _apart_from(change: Command, commands: list[Command], text: str) -> list[Com
 
 def _is_inside(change: Command, other: Command) -> bool:
     return change.words in other.words and other.words not in change.words
+
+
+def _is_asked_about(change: Command, sentence: Sentence) -> bool:
+    """To ask "how much is another night?" is not to ask for one."""
+    start = sentence.text.find(change.words)
+    clause = sentence.clause((start, start + len(change.words)))
+    if start < 0 or REQUEST.search(sentence[clause]):
+        return False
+    return sentence.is_question(clause) and bool(QUESTION.search(sentence[clause]))
 
 
 def _in_doubt(change: Command, other: Command) -> bool:
@@ -150,12 +172,41 @@ def _one_more(sentence: Sentence) -> Iterator[Command]:
             yield Command(action="increase", words=words, slots=slots, value=length)
 
 
+def _dates_of_a_stay(form: Form) -> tuple[str, ...]:
+    """The first and last day, in a form that has two dates and no length."""
+    dates = tuple(name for name, slot in form.slots.items() if slot.type == "date" and not slot.many)
+    return dates if len(dates) == 2 and all(slot.type != "duration" for slot in form.slots.values()) else ()
+
+
+@cache
+def _length_form() -> Form:
+    return Form.from_dict({"name": "stay", "slots": {"length": "duration"}})
+
+
+def _longer_stay(turn: Utterance, form: Form) -> Iterator[Command]:
+    """Whatever would change a length ("two more nights", "하루 줄여줘") moves the last day instead."""
+    dates = _dates_of_a_stay(form)
+    if not dates or not _RELATIVE.search(turn.text) or _REFUSED.search(turn.text):
+        return
+    for read in read_commands(Utterance(text=turn.text, at=turn.at), _length_form()):
+        if read.action in ("increase", "decrease") and isinstance(read.value, Duration):
+            length = _DAY * read.value.nights if read.value.nights else read.value.length
+            if not length % _DAY:
+                yield read.model_copy(update={"slots": dates[1:], "value": Duration(length=length)})
+
+
+def _taken_off(command: Command, text: str) -> Command:
+    """In "knock $100 off" the amount is the change, not the new value."""
+    amount = command.action == "set" and isinstance(command.value, Money | Duration | int | Decimal)
+    if amount and re.search(_TAKE_OFF.format(re.escape(command.words)), text, re.I):
+        return command.model_copy(update={"action": "decrease"})
+    return command
+
+
 def _stay(sentence: Sentence, commands: list[Command]) -> Iterator[Command]:
     """In a form with two dates and no length, "for 3 nights" gives the second date."""
-    dates = tuple(name for name, slot in sentence.form.slots.items() if slot.type == "date" and not slot.many)
-    if len(dates) != 2 or _REFUSED.search(sentence.text) or _RELATIVE.search(sentence.text):
-        return
-    if any(slot.type == "duration" for slot in sentence.form.slots.values()):
+    dates = _dates_of_a_stay(sentence.form)
+    if not dates or _REFUSED.search(sentence.text) or _RELATIVE.search(sentence.text):
         return
     for found in find("duration", sentence.text, now=sentence.now)[:1]:
         words = sentence.text[found.start : found.end]

@@ -53,10 +53,12 @@ def question(
     asked = [form.slots[name] for name in wrong[:1]] or _next_slots(form, missing)
     if not asked:
         return Question(text=" ".join(reasons) or _which_task(form, task, language))
-    ask = " ".join(_ask(slot, language) for slot in asked)
-    stuck = [slot for slot in asked if tries.get(slot.name, 0) >= TRIES_BEFORE_HELP]
+    stuck = [slot for slot in asked if tries.get(slot.name, 0) >= TRIES_BEFORE_HELP][:1]
     if doubts and doubts[0].problem == "choice":
         stuck = asked
+    # One thing at a time for a user who is stuck, so that it is clear what the example is of.
+    asked = stuck or asked
+    ask = " ".join(_ask(slot, language) for slot in asked)
     rest = [form.slots[name].label(language) for name in missing if all(name != slot.name for slot in asked)]
     parts = [*reasons, _reword(ask, asked, language, model), *(help_for(slot, language) for slot in stuck)]
     if rest and len(rest) <= _LISTED:

@@ -92,6 +92,26 @@ def heard(name, script, *claims, offered=None):
             "hasDestination=Rome",
         ),
         ("travel", "Rome | my kettle boils", ("hasDestination", "kettle", "Oslo"), "hasDestination=Rome"),
+        (
+            "travel",
+            "Rome | my friend went to Paris",
+            ("hasDestination", "Paris", "Paris"),
+            "hasDestination=Rome",
+        ),
+        ("travel", "로마 | 오늘 날씨 좋네", ("hasPriority", "날씨", "Nature"), "hasDestination=Rome"),
+        ("hotel", "lovely weather today", ("check_in", "today", "today"), ""),
+        (
+            "ticket",
+            "007 | 010-0234-5678",
+            ("phone", "010-0234-5678", "1002345678"),
+            "code=007; phone=010-0234-5678",
+        ),
+        (
+            "ticket",
+            "007 | 010-0234-5678",
+            ("phone", "010-0234-5678", "01002345678"),
+            "code=007; phone=010-0234-5678",
+        ),
         ("ticket", "007 | call the office", ("phone", "the office", "202-555-0143"), "code=007"),
         (
             "ticket",
@@ -108,6 +128,11 @@ def test_words_that_were_said_do_not_prove_just_anything(name, script, claim, ex
 def test_other_words_for_a_slot_that_the_reader_filled_lead_to_a_question():
     reply = heard("travel", "with friends, cheaply", ("hasCompanionType", "cheaply", "Solo"))
     assert (reply.facts, reply.offered) == ({}, {"hasCompanionType": ("Friend", "Solo")})
+
+
+def test_a_value_that_is_already_in_doubt_is_offered_once():
+    reply = heard("hotel", "August 3 | August 6 | 2 or maybe 3", ("adults", "maybe", "3"))
+    assert reply.offered == {"adults": ("2", "3")}
 
 
 def test_two_values_for_one_slot_lead_to_a_question():

@@ -34,6 +34,22 @@ CASES = [
     (STAY, "push the check-out back by two days", "check_out=2026-08-08"),
     (STAY, "체크아웃 하루 미뤄줘", "check_out=2026-08-07"),
     (STAY, "add another night", "check_out=2026-08-07"),
+    (STAY, "stay two more nights", "check_out=2026-08-08"),
+    (STAY, "one night less", "check_out=2026-08-05"),
+    (STAY, "make it a day longer", "check_out=2026-08-07"),
+    (STAY, "extend it by a week", "check_out=2026-08-13"),
+    (STAY, "2박 더", "check_out=2026-08-08"),
+    (STAY, "하루 더 묵을게요", "check_out=2026-08-07"),
+    (STAY, "하루 줄여줘", "check_out=2026-08-05"),
+    (STAY, "we can't stay two more nights", ""),
+    (STAY, "how much is it for two more nights?", ""),
+    (STAY, "how much is another night?", ""),
+    (STAY, "1박 추가하면 얼마예요?", ""),
+    (STAY, "how about another night?", "check_out=2026-08-07"),
+    (STAY, "can we stay two more nights?", "check_out=2026-08-08"),
+    (TRIP, "knock $100 off the budget", "hasBudget=900 USD per person"),
+    (TRIP, "take a day off the trip", "hasDuration=3 days, 2 nights"),
+    (TRIP, "I can take 6 days off", "hasDuration=6 days"),
     (STAY, "add another adult", "adults=3"),
     (STAY, "한 시간 뒤로", "arrival=16:00"),
     (STAY, "30분 일찍", "arrival=14:30"),
@@ -102,6 +118,23 @@ def test_what_is_said_changes_these_facts_and_no_other(model, start, said, expec
     before, after = talk(name, script).facts, talk(name, f"{script} | {said}", model=model).facts
     changed = [each for each in {**before, **after} if before.get(each) != after.get(each)]
     assert "; ".join(f"{each}={spell(after.get(each, '-'))}" for each in changed) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "script", "phrases"),
+    [
+        ("pizza", "large | pineapple", ["is not a choice", "ham, olive, onion or seafood"]),
+        ("pizza", "라지 | 파인애플", ["선택지에 없어요", "햄, 올리브, 양파, 해산물"]),
+        ("hotel", "August 3 | August 6 | 20", ["at most 8"]),
+        ("hotel", "8월 3일 | 8월 6일 | 스무 명 | 글쎄요", ["성인을 알려", "예를 들면"]),
+        ("hotel", "2월 30일", ["없는 날짜"]),
+        ("pizza", "large | no seafood", ["All right.", "toppings?"]),
+        ("ticket", "00417 | hmm | well", ['the phone? For example: "202-555-0143". After that']),
+    ],
+)
+def test_an_answer_that_gives_no_value_is_told_why_and_then_helped(model, name, script, phrases):
+    text = talk(name, script, model=model).text
+    assert all(phrase in text for phrase in phrases), text
 
 
 def test_a_question_about_two_slots_names_both():
