@@ -51,6 +51,7 @@ def judge(case: dict, model: Model | None) -> dict:
 
 def read_cases(data: Path) -> list[dict]:
     cases = []
+    data = data / "values" if (data / "values").is_dir() else data
     for file in sorted(data.glob("*.jsonl")) if data.is_dir() else [data]:
         for number, line in enumerate(file.read_text("utf-8-sig").split("\n"), 1):
             if not line.strip():
@@ -68,7 +69,12 @@ def read_cases(data: Path) -> list[dict]:
 
 
 @click.command()
-@click.option("--data", required=True, type=click.Path(exists=True, path_type=Path), help="A file or folder.")
+@click.option(
+    "--data",
+    required=True,
+    type=click.Path(exists=True, path_type=Path),
+    help="A .jsonl file, a folder of them, or the folder that has it as values/.",
+)
 @model_options
 @report.out_option
 def command(data: Path, model: str | None, base_url: str | None, out: Path) -> None:

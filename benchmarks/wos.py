@@ -71,12 +71,13 @@ def measure(form: Form, dialogues: list[dict], model: Model | None) -> Counter:
     "--data",
     required=True,
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A folder with ontology.json and dialogues.json.",
+    help="The folder with ontology.json and dialogues.json, or the one that has it as wos/.",
 )
 @model_options
 @report.out_option
 def command(data: Path, model: str | None, base_url: str | None, out: Path) -> None:
     """Say the user's turns of Wizard of Seoul dialogues, and compare the facts with their states."""
+    data = data / "wos" if (data / "wos").is_dir() else data
     try:
         ontology, dialogues = (
             json.loads((data / name).read_text("utf-8-sig")) for name in ("ontology.json", "dialogues.json")

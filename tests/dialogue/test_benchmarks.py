@@ -25,7 +25,8 @@ def test_values_tells_right_from_wrong_from_asked(tmp_path):
         )
         for kind, text, gold in cases
     ]
-    (tmp_path / "cases.jsonl").write_text("\n".join(lines))
+    (tmp_path / "values").mkdir()
+    (tmp_path / "values" / "cases.jsonl").write_text("\n".join(lines))
     counts = results(values, tmp_path, "--data", tmp_path)["counts"]
     assert counts["all"] == {"right": 2, "wrong": 1, "asked again": 1}
 
@@ -37,8 +38,9 @@ def test_wos_compares_whole_states(tmp_path):
         {"role": "sys", "text": "아홉 시에 갈까요?"},
         {"role": "user", "text": "네", "state": ["꽃집-종류-장미", "꽃집-배달 시간-09:00"]},
     ]
-    (tmp_path / "ontology.json").write_text(json.dumps(ontology))
-    (tmp_path / "dialogues.json").write_text(json.dumps([{"dialogue": turns}]))
+    (tmp_path / "wos").mkdir()
+    (tmp_path / "wos" / "ontology.json").write_text(json.dumps(ontology))
+    (tmp_path / "wos" / "dialogues.json").write_text(json.dumps([{"dialogue": turns}]))
     counts = results(wos, tmp_path, "--data", tmp_path)
     assert counts == {"model": None, "turns": 2, "joint": 1, "filled": 2, "gold": 3, "right": 2}
 
