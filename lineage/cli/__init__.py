@@ -2,7 +2,7 @@
 
 import click
 
-from lineage.cli import demo, moving, reading, running, talking, upkeep
+from lineage.cli import demo, effects, moving, reading, running, talking, upkeep
 from lineage.cli.command import Sections
 
 main = Sections(
@@ -10,6 +10,7 @@ main = Sections(
     {
         "Talk": [demo.demo, talking.chat, talking.say, talking.rewrite, talking.reparse],
         "Run": [running.edit, running.run, running.pin, running.unpin, running.reroll, running.resume],
+        "Decide on effects": [effects.approve, effects.settle],
         "Look": [reading.show, reading.why, reading.graph, reading.log, reading.diff, upkeep.list_],
         "Move through history": [moving.undo, moving.redo, moving.fork],
         "Maintain": [upkeep.check, upkeep.verify, upkeep.delete, upkeep.gc, upkeep.export, upkeep.import_],

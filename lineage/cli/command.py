@@ -24,10 +24,12 @@ JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON valu
 STORE = click.option("--store", metavar="FOLDER", help="Default: $LINEAGE_STORE, else .lineage.")
 WORKSPACE = click.option("-w", "--workspace", metavar="NAME", help="Default: the target's name.")
 PLACE = [WORKSPACE, STORE]
+DB = click.option("--db", metavar="FILE", help="The database of `schedule`. Default: in the store's folder.")
 MODEL = [
     click.option("--model", metavar="NAME", help="Supply the resource `model`."),
     click.option("--base-url", metavar="URL", help="The model's server. Default: $OPENAI_BASE_URL."),
 ]
+RESOURCES = [*MODEL, DB]
 LIMITS = [
     click.option(
         "--max-calls", type=click.IntRange(0), metavar="N", help="Start no model call past N calls."
@@ -38,7 +40,7 @@ LIMITS = [
 ]
 DRY_RUN = click.option("--dry-run", is_flag=True, help="List what would run. Change nothing.")
 TARGET = click.argument("target")
-_SHARED = ("as_json", "store", "workspace", "model", "base_url", "max_calls", "max_tokens")
+_SHARED = ("as_json", "store", "workspace", "model", "base_url", "db", "max_calls", "max_tokens")
 
 
 def words(usage: str) -> Decorator:

@@ -16,10 +16,10 @@ from lineage.cli.targets import Target, load_target, looks_like_target, place_of
 from lineage.cli.terminal import Styled, Terminal, repaired
 from lineage.errors import DefinitionError, InputError, LimitReached, LineageError, RunFailed, suggest
 from lineage.history.timeline import Timeline
-from lineage.run import view_of
+from lineage.run import Run, view_of
 from lineage.store.connect import connect
 from lineage.store.store import Store
-from lineage.views.runs import Data, run_data
+from lineage.views.runs import Data, reply_data, run_data
 
 if TYPE_CHECKING:
     from lineage.pipelines import Conversation
@@ -33,6 +33,7 @@ class Options:
     workspace: str | None = None
     model: str | None = None
     base_url: str | None = None
+    db: str | None = None
     max_calls: int | None = None
     max_tokens: int | None = None
 
@@ -45,6 +46,8 @@ class Invocation:
         self.progress = cleanup.enter_context(Progress(err))
         self.workspace_name = options.workspace and repaired(options.workspace)
         self.limits: Data = {"max_calls": options.max_calls, "max_tokens": options.max_tokens}
+        self.acts = False
+        """Whether this call was to bring the outside world in line with a run."""
         self._err = err
         self._cleanup = cleanup
 
@@ -57,6 +60,26 @@ class Invocation:
             self.out.line(render)
         elif render:
             render(self.out, data)
+        if self.acts and isinstance(data, dict):
+            self.check_effects(data)
+
+    def report(self, run: Run, conversation: Conversation | None) -> None:
+        """A run, under the reply that the conversation has now."""
+        if conversation:
+            self.result(reply_data(conversation.reply) | run_data(view_of(run)), reports.reply_report)
+        else:
+            self.result(run_data(view_of(run)), reports.run_report)
+
+    def check_effects(self, data: Data) -> None:
+        """A run whose effects have not followed it has failed. A dry run has no `run`."""
+        statuses = {effect["status"] for effect in data.get("effects", ())} if "run" in data else set()
+        if "pending" in statuses:
+            advice = "`lineage resume TARGET` finishes it."
+            self._err.line(Styled("error: ", "failed"), f"An effect is pending. {advice}")
+        if "unknown" in statuses:
+            advice = "Find out whether it went through, and tell `lineage settle`."
+            self._err.line(Styled("error: ", "failed"), f"An effect was cut off in mid-call. {advice}")
+        self.status = self.status or int(bool(statuses & {"pending", "unknown"}))
 
     def note(self, text: str) -> None:
         with self.progress.paused():
@@ -87,6 +110,11 @@ class Invocation:
         name = target.name if self.workspace_name is None else self.workspace_name
         given: Data = {"store": self.options.store, "resources": self.resources()}
         given["on_event"] = self.progress.on_event if self._err.is_interactive else None
+        if self.options.db is not None:
+            if not target.takes_db:
+                raise InputError(f"--db is for the target `schedule`, not for {target.name!r}.")
+            given["db"] = self.options.db
+        self.acts = True
         if target.dialogue is None:
             return self._cleanup.enter_context(target.pipeline.open(name, **given)), None
         conversation = self._cleanup.enter_context(target.dialogue.open(name, **given))

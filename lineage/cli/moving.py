@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from lineage.cli import reports
-from lineage.cli.command import PLACE, command, words
+from lineage.cli.command import DB, PLACE, command, words
 from lineage.cli.terminal import repaired
 
 if TYPE_CHECKING:
@@ -14,9 +14,12 @@ if TYPE_CHECKING:
     from lineage.history.view import RunView
 
 
-@command(words(""), *PLACE)
+@command(words(""), *PLACE, DB)
 def undo(call: Invocation, words: tuple[str, ...]) -> None:
-    """Discard an unfinished run, or else go back one run."""
+    """Discard an unfinished run, or else go back one run.
+
+    Effects are taken back when TARGET is given, and are left pending otherwise.
+    """
     from lineage.store.records import LOG
 
     target, _ = call.split(words)
@@ -24,14 +27,14 @@ def undo(call: Invocation, words: tuple[str, ...]) -> None:
     head = timeline.head()
     # A conversation can go back to before its first turn. A pipeline has no state before its first run.
     has_log = head is not None and any(head.status(name) == LOG for name in head.outline.inputs)
-    _report(call, target, timeline.undo(to_nothing=has_log))
+    _move(call, target, "undo", lambda: timeline.undo(to_nothing=has_log))
 
 
-@command(words(""), *PLACE)
+@command(words(""), *PLACE, DB)
 def redo(call: Invocation, words: tuple[str, ...]) -> None:
     """Go forward to the run that was last undone."""
     target, _ = call.split(words)
-    _report(call, target, call.timeline(target).redo())
+    _move(call, target, "redo", call.timeline(target).redo)
 
 
 @command(words("NEW_NAME"), *PLACE)
@@ -43,11 +46,12 @@ def fork(call: Invocation, words: tuple[str, ...]) -> None:
     call.result({"workspace": name, "from": timeline.name}, f"Forked {timeline.name!r} as {name!r}.")
 
 
-def _report(call: Invocation, target: Target | None, view: RunView) -> None:
-    from lineage.views.runs import reply_data, run_data
+def _move(call: Invocation, target: Target | None, action: str, in_store: Callable[[], RunView]) -> None:
+    from lineage.run import Run
 
-    conversation = call.open(target)[1] if target and target.dialogue else None
-    if conversation:
-        call.result(reply_data(conversation.reply) | run_data(view), reports.reply_report)
+    if target:
+        workspace, conversation = call.open(target)
+        call.report(getattr(workspace, action)(), conversation)
     else:
-        call.result(run_data(view), reports.run_report)
+        call.acts = True
+        call.report(Run(in_store()), None)

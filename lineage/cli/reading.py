@@ -183,6 +183,7 @@ def _overview(out: Terminal, data: dict[str, Any], view: RunView) -> None:
         )
         rows.append([Styled(name, None), Styled(status, status), Styled(text[:500], "dim")])
     reports.table(out, rows, indent="  ", wrap=False)
+    reports.table(out, reports.effect_rows(data["effects"]), indent="  ")
 
 
 def _traces(out: Terminal, nodes: list[dict[str, Any]]) -> None:
@@ -213,7 +214,12 @@ def _trace(out: Terminal, node: dict[str, Any]) -> None:
         for key in ("reply", "error"):
             if call.get(key):
                 _block(out, key, call[key])
-    if node["digest"]:
+    for effect in node["effects"]:
+        out.line(Styled(f"{effect['action']} {effect['key']}", "bold"), Styled(f" {effect['status']}", "dim"))
+        for key in ("record", "receipt", "reason", "approved_by"):
+            if effect[key] is not None:
+                _block(out, key.replace("_", " "), effect[key])
+    if node["digest"] and not node["effects"]:
         _block(out, "value", node["value"])
 
 

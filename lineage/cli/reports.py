@@ -58,6 +58,7 @@ def table(out: Terminal, rows: Sequence[Sequence[Styled]], *, indent: str = "", 
 def run_report(out: Terminal, data: Data) -> None:
     """At a glance: what replayed and why, what was preserved, and what it cost."""
     restored = set(data["restored"])
+    acting = {effect["node"] for effect in data["effects"] if effect["status"] == "conflict"}
     preserved = [name for name in data["reused"] if name not in restored]
     rows = [
         *_explained("replayed", "executed", data["executed"], data["why"]),
@@ -66,7 +67,8 @@ def run_report(out: Terminal, data: Data) -> None:
         *_listed("pinned", "pinned", data["pinned"]),
         *_listed("skipped", "skipped", data["skipped"]),
         *_explained("failed", "failed", data["failed"], data["why"]),
-        *_explained("conflict", "failed", data["conflicts"], data["why"]),
+        *_explained("conflict", "failed", [n for n in data["conflicts"] if n not in acting], data["why"]),
+        *effect_rows(data["effects"]),
     ]
     table(out, rows, indent="  ")
     out.line(Styled(f"  {run_summary(data)}", "dim"))
@@ -85,8 +87,40 @@ def reply_report(out: Terminal, data: Data) -> None:
 
 def preview_report(out: Terminal, data: Data) -> None:
     rows = [*_listed("will run", "executed", data["will_run"]), *_listed("may run", "dim", data["may_run"])]
+    for effect in data["effects"][:_MOST_NAMED]:
+        what = (
+            f"{effect['action']} {effect['key']}" if effect["key"] is not None else "may change its records"
+        )
+        reason = f" ({effect['reason']})" if effect["reason"] else ""
+        rows.append([Styled("effect", "pinned"), Styled(f"{effect['node']}: {what}{reason}", None)])
+    if rest := data["effects"][_MOST_NAMED:]:
+        rows.append([Styled("", None), Styled(f"and {len(rest):,} more", "dim")])
     table(out, rows, indent="  ")
     out.line(Styled(f"  Dry run: nothing was changed{'' if rows else ', and nothing would run'}.", "dim"))
+
+
+def open_effects(data: Data) -> list[Data]:
+    return [effect for effect in data["effects"] if effect["status"] != "applied"]
+
+
+def effect_rows(effects: Sequence[Data]) -> list[list[Styled]]:
+    """A row for the records of one node that stand alike."""
+    groups: dict[tuple[str, str, str], list[str]] = {}
+    for effect in effects:
+        note = effect["reason"] or ""
+        if effect["status"] == "waiting":
+            note += f"; lineage approve TARGET {effect['node']} {(effect['digest'] or '')[:12]}".rstrip()
+        key = f"{effect['key']} (removal)" if effect["action"] == "remove" else effect["key"]
+        groups.setdefault((effect["status"], effect["node"], note), []).append(key)
+    styles = {"applied": "reused", "waiting": "pinned", "superseded": "dim"}
+    return [
+        [
+            Styled(status, styles.get(status, "failed")),
+            Styled(node, "bold"),
+            Styled(clipped(folded(keys), 200) + (note and f": {note}"), "dim"),
+        ]
+        for (status, node, note), keys in groups.items()
+    ]
 
 
 def _listed(title: str, style: str, names: Sequence[str]) -> list[list[Styled]]:
@@ -109,7 +143,7 @@ def _explained(title: str, style: str, names: Sequence[str], why: Data) -> list[
 
 
 def _short_reason(name: str, sentence: str) -> str:
-    reason = sentence.removeprefix(f"{name} ").removesuffix(".")
+    reason = sentence.removeprefix(f"{name} ").removesuffix(".").partition("; its effect ")[0]
     reason = reason.replace(", but the store had its result for that", "; found in the store")
     lead = _LEAD.match(reason)
     return clipped(reason[lead.end() :] if lead else reason, 300)

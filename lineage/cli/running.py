@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from lineage.cli import reports
-from lineage.cli.command import DRY_RUN, LIMITS, MODEL, PLACE, TARGET, command
+from lineage.cli.command import DRY_RUN, LIMITS, PLACE, RESOURCES, TARGET, command
 from lineage.cli.terminal import Styled, repaired
 from lineage.errors import InputError
 
@@ -29,7 +28,7 @@ _NODE = click.argument("node")
 _MOST_RESULTS, _MOST_LINES = 3, 30
 
 
-@command(TARGET, *_EDITS, *PLACE, *MODEL, *LIMITS, DRY_RUN)
+@command(TARGET, *_EDITS, *PLACE, *RESOURCES, *LIMITS, DRY_RUN)
 def edit(call: Invocation, **given: Any) -> None:
     """Change facts or inputs, and replay what that reaches.
 
@@ -40,7 +39,7 @@ def edit(call: Invocation, **given: Any) -> None:
     _replay(call, **given)
 
 
-@command(TARGET, *_EDITS, *PLACE, *MODEL, *LIMITS, DRY_RUN)
+@command(TARGET, *_EDITS, *PLACE, *RESOURCES, *LIMITS, DRY_RUN)
 def run(call: Invocation, **given: Any) -> None:
     """Run a pipeline, with any edits to its inputs.
 
@@ -50,7 +49,7 @@ def run(call: Invocation, **given: Any) -> None:
     _replay(call, **given)
 
 
-@command(TARGET, _NODE, click.argument("value", required=False), *PLACE, *MODEL, DRY_RUN)
+@command(TARGET, _NODE, click.argument("value", required=False), *PLACE, *RESOURCES, DRY_RUN)
 def pin(call: Invocation, target: str, node: str, value: str | None, dry_run: bool) -> None:
     """Replace a node's result with your own.
 
@@ -63,19 +62,19 @@ def pin(call: Invocation, target: str, node: str, value: str | None, dry_run: bo
     _by_hand(call, target, "pin", node, dry_run, value)
 
 
-@command(TARGET, _NODE, *PLACE, *MODEL, DRY_RUN)
+@command(TARGET, _NODE, *PLACE, *RESOURCES, DRY_RUN)
 def unpin(call: Invocation, target: str, node: str, dry_run: bool) -> None:
     """Remove a pin, and go back to the node's own result."""
     _by_hand(call, target, "unpin", node, dry_run)
 
 
-@command(TARGET, _NODE, *PLACE, *MODEL, DRY_RUN)
+@command(TARGET, _NODE, *PLACE, *RESOURCES, DRY_RUN)
 def reroll(call: Invocation, target: str, node: str, dry_run: bool) -> None:
     """Take a fresh sample of a node."""
     _by_hand(call, target, "reroll", node, dry_run)
 
 
-@command(TARGET, *PLACE, *MODEL, *LIMITS)
+@command(TARGET, *PLACE, *RESOURCES, *LIMITS)
 def resume(call: Invocation, target: str) -> None:
     """Finish a run that failed, was stopped or reached a limit."""
     workspace, conversation = call.open(_load(target))
@@ -97,14 +96,14 @@ def _replay(
     dry_run: bool,
 ) -> None:
     from lineage.cli.assignments import fact_edits, pipeline_edits
-    from lineage.views.runs import reply_data
+    from lineage.views.runs import preview_data, reply_data
 
     loaded = _load(target)
     workspace, conversation = call.open(loaded)
     if conversation and loaded.dialogue and (edits or unset or task):
         facts = fact_edits(loaded.dialogue.form, edits, unset)
         if dry_run:
-            call.result(asdict(conversation.preview_edit(facts, task)), reports.preview_report)
+            call.result(preview_data(conversation.preview_edit(facts, task)), reports.preview_report)
         else:
             call.result(reply_data(conversation.edit(facts, task, **call.limits)), reports.reply_report)
         return
@@ -112,7 +111,7 @@ def _replay(
         raise InputError(f"--task is for dialogues, and {target} is a pipeline.")
     changes = pipeline_edits(loaded.graph(), edits, unset)
     if dry_run:
-        call.result(asdict(workspace.preview(changes)), reports.preview_report)
+        call.result(preview_data(workspace.preview(changes)), reports.preview_report)
     else:
         _report(call, workspace.run(changes, **call.limits), conversation)
 
@@ -122,6 +121,7 @@ def _by_hand(
 ) -> None:
     from lineage.cli.assignments import text_of, typed
     from lineage.engine.edits import Request
+    from lineage.views.runs import preview_data
     from lineage.workspace import preview_request
 
     loaded, node = _load(target), repaired(node)
@@ -132,7 +132,7 @@ def _by_hand(
         values.append(typed(node, text_of(text), known.result.annotation if known else str))
     if dry_run:
         preview = preview_request(workspace, Request(action, None, node, *values))
-        call.result(asdict(preview), reports.preview_report)
+        call.result(preview_data(preview), reports.preview_report)
     else:
         _report(call, getattr(workspace, action)(node, *values), conversation)
 
@@ -140,12 +140,12 @@ def _by_hand(
 def _report(call: Invocation, run: Run, conversation: Conversation | None) -> None:
     from lineage.data.rendering import as_text
     from lineage.run import view_of
-    from lineage.views.runs import final_names, reply_data, run_data, values_data
+    from lineage.views.runs import final_names, run_data, values_data
 
-    view = view_of(run)
     if conversation:
-        call.result(reply_data(conversation.reply) | run_data(view), reports.reply_report)
+        call.report(run, conversation)
         return
+    view = view_of(run)
     finals = final_names(view)
     if call.options.as_json:
         call.result(run_data(view) | {"results": values_data(view, finals)})
@@ -160,4 +160,4 @@ def _report(call: Invocation, run: Run, conversation: Conversation | None) -> No
                 Styled(f"… {reports.counted(len(hidden), 'more line')}: lineage show {name}", "dim")
             )
         call.out.line()
-    reports.run_report(call.out, run_data(view))
+    call.result(run_data(view), reports.run_report)

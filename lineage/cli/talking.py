@@ -8,13 +8,12 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from lineage.cli import reports
-from lineage.cli.command import DRY_RUN, LIMITS, MODEL, PLACE, TARGET, command
+from lineage.cli.command import DRY_RUN, LIMITS, PLACE, RESOURCES, TARGET, command
 from lineage.cli.terminal import Styled, repaired
 from lineage.errors import InputError, LineageError
 
@@ -30,7 +29,7 @@ _TURN = [
 _CHAT_HELP = "/edit NAME=VALUE changes a fact, /undo takes a step back, /quit leaves."
 
 
-@command(TARGET, click.argument("text", nargs=-1, required=True), *PLACE, *_TURN, *MODEL, *LIMITS)
+@command(TARGET, click.argument("text", nargs=-1, required=True), *PLACE, *_TURN, *RESOURCES, *LIMITS)
 def say(call: Invocation, target: str, text: tuple[str, ...], **turn: Any) -> None:
     """Take one turn in a conversation."""
     from lineage.views.runs import reply_data
@@ -45,22 +44,22 @@ def say(call: Invocation, target: str, text: tuple[str, ...], **turn: Any) -> No
     click.argument("turn", type=int),
     click.argument("text", nargs=-1, required=True),
     *PLACE,
-    *MODEL,
+    *RESOURCES,
     *LIMITS,
     DRY_RUN,
 )
 def rewrite(call: Invocation, target: str, turn: int, text: tuple[str, ...], dry_run: bool) -> None:
     """Change what was said in a turn, counting from 0."""
-    from lineage.views.runs import reply_data
+    from lineage.views.runs import preview_data, reply_data
 
     conversation, words = _open(call, target)[0], repaired(" ".join(text))
     if dry_run:
-        call.result(asdict(conversation.preview_rewrite(turn, words)), reports.preview_report)
+        call.result(preview_data(conversation.preview_rewrite(turn, words)), reports.preview_report)
     else:
         call.result(reply_data(conversation.rewrite(turn, words, **call.limits)), reports.reply_report)
 
 
-@command(TARGET, *PLACE, *MODEL, *LIMITS)
+@command(TARGET, *PLACE, *RESOURCES, *LIMITS)
 def reparse(call: Invocation, target: str) -> None:
     """Read old turns again, with the present form and model."""
     from lineage.views.runs import reply_data
@@ -68,7 +67,7 @@ def reparse(call: Invocation, target: str) -> None:
     call.result(reply_data(_open(call, target)[0].reparse(**call.limits)), reports.reply_report)
 
 
-@command(TARGET, *PLACE, *_TURN, *MODEL, *LIMITS)
+@command(TARGET, *PLACE, *_TURN, *RESOURCES, *LIMITS)
 def chat(call: Invocation, target: str, **turn: Any) -> None:
     """Hold a conversation: typed, or piped with one utterance a line.
 
@@ -91,6 +90,8 @@ def chat(call: Invocation, target: str, **turn: Any) -> None:
         except LineageError as error:
             replies.append(call.fail(error))
     call.result(replies)
+    if replies:
+        call.check_effects(replies[-1])
     if is_typed:
         call.status = 0  # whoever was typing has seen each error, and gone on
 
@@ -123,7 +124,7 @@ def _take(call: Invocation, conversation: Conversation, form: Form, line: str, t
         data = reply_data(conversation.say(line, **turn, **call.limits))
     call.progress.clear()
     if not call.options.as_json:
-        if word == "/edit" or data["restored"] or data["conflicts"]:
+        if word == "/edit" or data["restored"] or data["conflicts"] or reports.open_effects(data):
             reports.reply_report(call.out, data)
         else:
             gap = "\n\n" if data["plan"] else "\n"

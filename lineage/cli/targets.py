@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import inspect
 import os
 import re
 import sys
@@ -35,6 +36,10 @@ class Target:
     @property
     def name(self) -> str:
         return self.pipeline.name
+
+    @property
+    def takes_db(self) -> bool:
+        return self.dialogue is not None and "db" in inspect.signature(self.dialogue.open).parameters
 
     def graph(self) -> Graph:
         return definition_of(self.pipeline).graph()

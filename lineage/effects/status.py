@@ -71,8 +71,9 @@ def differences(view: RunView, ledger: Ledger, *, by_user: bool = False) -> Iter
         wanted = dict([] if tree is ABSENT else entries(tree) or [])
         known = ledger.entries.setdefault(node, {})
         found = []
-        # Removals go first, so that a record which moves to another key never exists twice.
-        for key in [*(key for key in known if key not in wanted), *wanted]:
+        # Removals go first, so that a record which moves to another key never exists twice; and newest
+        # first, since a later record may rest on an earlier one.
+        for key in [*(key for key in reversed(known) if key not in wanted), *wanted]:
             entry = known.setdefault(key, Entry(""))
             digest = digest_of(to_json(wanted[key])) if key in wanted else ABSENT_DIGEST
             if is_final and key not in wanted:
@@ -97,7 +98,7 @@ def _hold_what_code_changed(view: RunView, ledger: Ledger, node: str, found: lis
     tree = view.artifacts.tree(before, node)
     earlier = {key: digest_of(to_json(item)) for key, item in ([] if tree is ABSENT else entries(tree) or [])}
     changed = [d for d in found if d.is_due and d.digest != earlier.get(d.key, ABSENT_DIGEST)]
-    if Cause.EDIT in cause:
+    if cause & Cause.EDIT:
         # Both are at work. An edit can account for one change, and for new records; not for more.
         changed = [d for d in changed if d.entry.digest and len(changed) > 1]
     for difference in changed:
@@ -135,7 +136,7 @@ def effects_of(view: RunView, ledger: Ledger, *, is_current: bool = True) -> tup
         elif difference.waits:
             status, reason = "waiting", difference.waits
         else:
-            status, reason = "pending", intent and intent.error
+            status, reason = "pending", intent.error if intent else None
         old, new = (entry.before, entry.digest) if status == "applied" else (entry.digest, difference.digest)
         action: Action = "remove" if not new else "update" if old else "create"
         receipt, by = (plain(entry.receipt), entry.by) if status == "applied" else (None, None)

@@ -32,7 +32,7 @@ def resolve_edits(request: Request, journal: Journal, program: Program) -> Any:
         journal.drop_pending()
     ref = journal.ref
     head = attach_effects(RunView.stored(journal.store, ref.head, program.graph), ref) if ref.head else None
-    return edits.plan(head and Run(head))
+    return edits.plan(Run(head) if head else None)
 
 
 class Transaction:
@@ -66,9 +66,8 @@ class Transaction:
                 f"The head of {ref.name!r} {now}, not {request.base[:12]}. Read it again, then retry."
             )
         if request.action == "resume" and not (ref.pending or ref.head):
-            if (
-                ref.redo and self._program.graph.effects
-            ):  # its first run was undone, but perhaps not its effects
+            # Its first run was undone, but perhaps not its effects.
+            if ref.redo and self._program.graph.effects:
                 return self._with_effects(RunView.empty(journal.store, self._program.graph))
             raise InputError(f"Workspace {ref.name!r} has no run to resume.")
 

@@ -164,6 +164,8 @@ class Timeline:
     def _arrive(self, journal: Journal, left: RunView, graph: Graph | None, follow: Follow | None) -> RunView:
         journal.save()
         view = self._view(journal.ref.head, graph).revisited(left)
+        if view.id is None and graph is None and left.outline.effects:
+            view.outline = left.outline  # before the first run, what is still to be taken back must show
         if follow is None:
             return attach_effects(view, journal.ref)
         follow(journal, view)

@@ -13,8 +13,10 @@ from lineage.history.view import RunView
 from lineage.run import view_of
 from lineage.store.records import Cost
 from lineage.usage import total
+from lineage.views.effects import effects_data, operations_data
 
 if TYPE_CHECKING:
+    from lineage.engine.preview import Preview
     from lineage.pipelines import Reply
 
 Data = dict[str, Any]
@@ -24,17 +26,24 @@ STATUSES = ("executed", "reused", "skipped", "pinned", "failed")
 def run_data(view: RunView | None) -> Data:
     """`why` covers what ran, failed, was restored or is in conflict. `None` stands for no run yet."""
     if view is None:
-        empty: Data = {key: [] for key in (*STATUSES, "restored", "conflicts")}
+        empty: Data = {key: [] for key in (*STATUSES, "restored", "conflicts", "effects")}
         return {"run": None, **empty, "why": {}, "usage": asdict(total())}
     data: Data = {"run": view.id, **{status: list(view.by_status.get(status, ())) for status in STATUSES}}
     data |= {"restored": _restored(view), "conflicts": list(view.conflicts)}
+    data["effects"] = effects_data(view.effects, view)
     notable = [name for key in ("executed", "restored", "failed", "conflicts") for name in data[key]]
+    notable = [name for name in notable if name in view or name not in view.outline.effects]
     data["why"] = {name: explain.why(view, name) for name in notable}
     return data | {"usage": asdict(total(*view.spent.values()))}
 
 
 def reply_data(reply: Reply) -> Data:
     return reply.model_dump(mode="json") | run_data(view_of(reply.run) if reply.run else None)
+
+
+def preview_data(preview: Preview) -> Data:
+    runs = {"will_run": list(preview.will_run), "may_run": list(preview.may_run)}
+    return runs | {"effects": effects_data(preview.effects)}
 
 
 def _restored(view: RunView) -> list[str]:
@@ -81,4 +90,5 @@ def node_data(view: RunView, name: str, *, trace: bool = False) -> Data:
     }
     if trace:
         data["trace"] = [{"node": part, **call} for part in parts for call in view.calls(part)]
+        data["effects"] = operations_data(view, name)
     return data
