@@ -116,7 +116,7 @@ def _defaults(intents: Mapping[str, Node], slots: Mapping[str, Slot]) -> dict[st
     for intent, node in intents.items():
         for name, default in _optional(node).items():
             slot = slots[name]
-            if default.value == "dontcare":
+            if str(default.value).strip().casefold() == "dontcare":
                 found.setdefault(name, {})[intent] = ANY
             elif default.value:
                 # A default that is not among the choices is noted, so that such a schema still loads.

@@ -51,7 +51,7 @@ def _read(turn: Utterance, form: Form) -> list[Command]:
     commands = [*_values(sentence, mentions), *(command for _, command in (*stated, *texts))]
     commands += _bare_yes_or_no(sentence, commands)
     if not commands and not turn.offered:
-        commands += _nothing(sentence)
+        commands += _count_without_number(sentence)
     opening = [*(command for _, command in restarts), *([picked] if picked else [])]
     return [*opening, *intent.reply_to_offer(sentence, turn, task, commands), *commands]
 
@@ -97,6 +97,8 @@ def _action(sentence: Sentence, mention: Mention, slot_name: str) -> Action:
         return "remove"
     if slot.many:
         return "set" if words.ONLY.search(before[-12:] + sentence[mention.span] + after[:2]) else "add"
+    if words.AGAIN.search(before):
+        return "set"
     if slot.type in _ADJUSTABLE and not (words.TO_BEFORE.search(before) or words.TO_AFTER.match(after)):
         close = " ".join([*before.split()[-1:], sentence[mention.span], *after.split()[:2]])
         around = before if before.rstrip().endswith(" by") else close
@@ -186,16 +188,20 @@ def _bare_yes_or_no(sentence: Sentence, commands: list[Command]) -> list[Command
     return [Command(action="set", words=said[1], slots=slots, value=said[0])] if slots else []
 
 
-def _nothing(sentence: Sentence) -> list[Command]:
-    """ "None" is an empty list, or a count of zero."""
-    if len(sentence.asked) != 1 or not words.NOTHING.fullmatch(sentence.text):
+def _count_without_number(sentence: Sentence) -> list[Command]:
+    """ "None" is an empty list, or a count of zero; "just me" is one person."""
+    if len(sentence.asked) != 1:
         return []
-    slot = sentence.form.slots[sentence.asked[0]]
-    if not slot.many and slot.type != "int":
-        return []
-    return [
-        Command(action="set", words=sentence.text.strip(), slots=(slot.name,), value=[] if slot.many else 0)
-    ]
+    slot, said = sentence.form.slots[sentence.asked[0]], sentence.text.strip()
+    if (slot.many or slot.type == "int") and words.NOTHING.fullmatch(said):
+        return [Command(action="set", words=said, slots=(slot.name,), value=[] if slot.many else 0)]
+    if (
+        slot.type == "int"
+        and slot.name in sentence.vocabulary.cues.get("person", ())
+        and words.ALONE.fullmatch(said)
+    ):
+        return [Command(action="set", words=said, slots=(slot.name,), value=1)]
+    return []
 
 
 def _corrects(sentence: Sentence) -> bool:

@@ -17,7 +17,7 @@ def stems(text: str) -> frozenset[str]:
 
 
 # Words that are not a name, or part of one, unless they are written with a capital in mid-sentence.
-_COMMON = stems(
+_COMMON_WORDS = word_set(
     """
     able above after again ago ahead all allow almost along already alright also alternative although always
     amazing another anyone anything anyway anywhere appreciate area around arrange arrive as ask assist
@@ -40,10 +40,14 @@ _COMMON = stems(
     usually via wanna wanted watch way week went whats whether while whole wish within without won't wonder
     wonderful work worth wouldn't yep you're yourself
     """
-) | stems(" ".join(FUNCTION_WORDS | CHATTER))
+).union(FUNCTION_WORDS, CHATTER)
+_COMMON = frozenset(map(stem, _COMMON_WORDS))
 
 
 def is_common(word: str) -> bool:
+    # A stem drops a doubled letter, but "Ann" is not "an", nor "Matt" "matter".
+    if word[-2:-1] == word[-1:] and word[-1:] not in "eo":
+        return word.casefold() in _COMMON_WORDS
     return stem(word) in _COMMON
 
 
@@ -52,7 +56,8 @@ HEADCOUNT = word_set("people person passenger traveler traveller rider guest adu
 SYNONYMS = (
     HEADCOUNT,
     word_set("day night"),
-    word_set("kid child children"),
+    word_set("kid child children 아이 애 어린이 아동 자녀"),
+    word_set("adult 성인 어른"),
 )
 
 # What a task does, by the verb in its name.

@@ -10,12 +10,22 @@ from lineage.nodes.reader.english import is_common, stem
 from lineage.nodes.reader.kinds import kind_of
 from lineage.nodes.reader.mentions import Mention, is_denied
 from lineage.nodes.reader.sentence import Sentence, overlap, within
-from lineage.nodes.reader.vocabulary import Span
+from lineage.nodes.reader.vocabulary import Span, name_words
 
 _LABELLED = re.compile(r"(?:\s*[:=]\s*|\s+(?:is|will be|should be)\s+|'s\s+|[은는]\s+)(?=\S)", re.IGNORECASE)
 _CHANGED = re.compile(r"\s+to\s+|[을를]\s+", re.IGNORECASE)
 _HEADING_FOR = re.compile(r"\b(?:to|visit|visiting|in|about|thinking(?: of)?)\s+(?:the\s+)?$", re.IGNORECASE)
 _GOING = re.compile(r"\s(?:가(?:려|고|요|자|는|볼|보|$)|갈|갑|여행|놀러|떠나|다녀)")
+_NEXT_STATEMENT = re.compile(r"\s+and (?:my|the|i|it)\b", re.I)
+# "Ann Lee and I have a fever": a name ends where another statement begins.
+_LEADING_NAME = re.compile(r"\W*(?:I'm |I am |[Ii]t's |[Tt]his is )?(?:[A-Z]\w+ ){1,4}(?=and (?:I|my|we)\b)")
+_ASKING = re.compile(r"\s*(?:wh|how|can|could|do|is|are)", re.I)
+_COMMAND = re.compile(r"\W*(?:please |let's |actually,? )*(?:forget|start over|never ?mind)", re.I)
+# A slot that is called one of these holds a few words, not an account.
+_SHORT_TEXT = re.compile(r"name|number|code|이름|성함|번호", re.I)
+_CODE_SLOT = re.compile(r"(?:number|code|\bid|reference|번호|코드)$", re.I)
+# A code is known by its digits, so it needs no "is" after its label.
+_CODE = re.compile(r" ?#?((?=[A-Za-z-]*\d)[A-Za-z0-9]+(?:-[A-Za-z0-9]+)*)(?![A-Za-z0-9])")
 _JOINERS = ("of", "and", "the")
 _LONGEST_NAME = 5
 
@@ -28,9 +38,14 @@ def labelled(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[Span
             link = _LABELLED.match(sentence.text, end, clause[1])
             if not link and words.CORRECTION.search(sentence[clause]):
                 link = _CHANGED.match(sentence.text, end, clause[1])
+            if not link and _is_code(slot) and (code := _CODE.match(sentence.text, end, clause[1])):
+                # "Order 2 routers" gives no order number.
+                if len(code[1]) > 2:
+                    yield code.span(1), Command(action="set", words=code[1], slots=(name,), value=code[1])
+                continue
             if slot.type not in ("text", "place") or not link:
                 continue
-            rest = re.split(r"\s+and (?:my|the|i|it)\b", sentence.text[link.end() : clause[1]], flags=re.I)[0]
+            rest = _NEXT_STATEMENT.split(sentence.text[link.end() : clause[1]])[0]
             span = (link.end(), link.end() + len(rest))
             if any(name in mention.readings and overlap(mention.span, span) for mention in mentions):
                 continue
@@ -68,12 +83,17 @@ def _text(sentence: Sentence, slot: Slot, clauses: list[Span], mentions: list[Me
     """The first run of clauses that are not there to give other slots their values."""
     run: list[Span] = []
     for clause in clauses:
-        inside = [mention.span for mention in mentions if overlap(mention.span, clause) and not mention.loose]
+        named = sentence.named(clause)
+        inside = [
+            mention.span
+            for mention in mentions
+            if overlap(mention.span, clause) and (not mention.loose or named.keys() & mention.readings)
+        ]
         rest = sentence.without(
             clause, [*_whole_words(sentence, inside), *(cue.span for cue in sentence.cues)]
         )
         content = [word for word in words.WORD.findall(rest) if not _is_filler(sentence, word)]
-        asks = sentence.is_question(clause) and re.match(r"\s*(?:wh|how|can|could|do|is|are)", rest, re.I)
+        asks = sentence.is_question(clause) and _ASKING.match(rest)
         # "Friday Harbor" is a name, though "Friday works" is a date.
         for_others = inside and len(content) < 2 and not (content and content[0].istitle())
         lacks = any(
@@ -85,7 +105,7 @@ def _text(sentence: Sentence, slot: Slot, clauses: list[Span], mentions: list[Me
             or aside
             or for_others
             or (lacks and not content)
-            or (words.WISH.search(rest) and not (content and _takes_prose(slot)))
+            or (words.WISH.search(words.TAIL.sub("", rest)) and not (content and _takes_prose(slot)))
         ):
             if run:
                 break
@@ -93,10 +113,7 @@ def _text(sentence: Sentence, slot: Slot, clauses: list[Span], mentions: list[Me
             run.append(clause)
     if not run:
         return None
-    # "Ann Lee and I have a fever": a name ends where another statement begins.
-    name = re.match(
-        r"\W*(?:I'm |I am |[Ii]t's |[Tt]his is )?(?:[A-Z]\w+ ){1,4}(?=and (?:I|my|we)\b)", sentence[run[0]]
-    )
+    name = _LEADING_NAME.match(sentence[run[0]])
     return run[0][0], (run[0][0] + name.end() - 1 if name else run[-1][1])
 
 
@@ -109,17 +126,18 @@ def is_prose(sentence: Sentence) -> bool:
         and len(spoken) > 4
         and any(not is_common(word) and stem(word) not in sentence.vocabulary.stems for word in spoken)
         and not words.HANGUL.search(sentence.text)
-        and not re.match(
-            r"\W*(?:please |let's |actually,? )*(?:forget|start over|never ?mind)", sentence.text, re.I
-        )
+        and not _COMMAND.match(sentence.text)
     )
 
 
 def _takes_prose(slot: Slot) -> bool:
     """A wish can be the answer to "what is the problem?", but it is nobody's name."""
-    return not re.search(
-        r"name|number|code|이름|성함|번호", " ".join([slot.name, *slot.labels.values()]), re.I
-    )
+    return not _SHORT_TEXT.search(" ".join([slot.name, *slot.labels.values()]))
+
+
+def _is_code(slot: Slot) -> bool:
+    names = (" ".join(name_words(slot.name)), *slot.labels.values())
+    return slot.type == "text" and any(map(_CODE_SLOT.search, names))
 
 
 def _place(sentence: Sentence, slot: Slot, clauses: list[Span], mentions: list[Mention]) -> Span | None:
@@ -193,6 +211,8 @@ def _is_small_talk(word: str) -> bool:
 
 
 def _is_chatter(text: str) -> bool:
+    if words.STALLING.fullmatch(text):
+        return True
     spoken = words.WORD.findall(_trim(text))
     # "Will" and "An" are function words, and also names.
     if len(spoken) == 1 and spoken[0].istitle() and spoken[0].casefold() in ("will", "an", "so", "do"):

@@ -9,9 +9,17 @@ from lineage.nodes.reader.sentence import Sentence
 from lineage.nodes.reader.tasks import is_recap
 from lineage.nodes.reader.vocabulary import Span
 
+# These open with a yes or a no, and are neither.
+_NO_ANSWER = re.compile(
+    r"no (?:idea|preference|problem)|not sure|i (?:don't|do not) (?:know|care|mind)", re.I
+)
+_UNDECIDED = re.compile(r"(?:아직 )?(?:잘 )?(?:모르|몰라|[안못] ?정[했한]|결정)")
+_NEGATED = re.compile(r"\s*(?:not|no|never)\b", re.I)
+_PLAIN_YES = re.compile(r"\W*ye", re.I)
+
 
 def restart(sentence: Sentence, offering: bool) -> Iterator[tuple[Span, Command]]:
-    subjects = "|".join(map(re.escape, sorted(sentence.vocabulary.subject))) or "request"
+    subjects = "|".join(map(re.escape, sorted(sentence.vocabulary.subject | words.REQUESTS)))
     another = re.search(rf"{words.ANOTHER}(?:{subjects})(?![a-z]|지)", sentence.text, re.IGNORECASE)
     # "New patient" may be one of the form's choices, and "another day" is about a slot.
     if another and (another[0].casefold() in _synonyms(sentence) or _names_slot(sentence, another.end())):
@@ -39,13 +47,11 @@ def _names_slot(sentence: Sentence, end: int) -> bool:
 def yes_or_no(sentence: Sentence) -> tuple[bool, str] | None:
     """The answer that the utterance opens with, and its words."""
     text = sentence.text.lstrip()
-    if re.match(
-        r"(?:no (?:idea|preference|problem)|not sure|i (?:don't|do not) (?:know|care|mind))", text, re.I
-    ):
+    if _NO_ANSWER.match(text) or _UNDECIDED.match(text):
         return None
     if match := words.NO.match(text):
         return False, match[0]
-    if (match := words.YES.match(text)) and not re.match(r"\s*(?:not|no|never)\b", text[match.end() :], re.I):
+    if (match := words.YES.match(text)) and not _NEGATED.match(text, match.end()):
         return True, match[0]
     return None
 
@@ -96,9 +102,9 @@ def _to_hosts_offer(
     asks = "?" in text or any(
         words.QUESTION.match(sentence[each].strip()) or sentence.is_inquiry(each) for each in sentence.clauses
     )
-    if words.ALTERNATIVE.search(text) or (asks and not re.match(r"\W*ye", text, re.I)):
+    if words.ALTERNATIVE.search(text) or (asks and not _PLAIN_YES.match(text)):
         return None
     amends = any(name in sentence.task_slots for command in stated for name in command.slots)
-    if amends and not recap and not re.match(r"\W*ye", text, re.I):
+    if amends and not recap and not _PLAIN_YES.match(text):
         return None
     return said or ((True, approval) if approval and not amends and not turn.asked else None)

@@ -10,7 +10,8 @@ from lineage.nodes.forms import Form, Slot, SlotType
 from lineage.nodes.reader.vocabulary import name_words
 from lineage.nodes.values import ANY, Money
 
-# The first pattern that "name: description" matches gives the kind.
+# The first pattern that "name: description" matches gives the kind. A pattern that ends in ":" is about the
+# name's head noun, so "date format" is no date; an agent noun ("editor", "florist") or "made by" is a person.
 _KINDS = (
     (
         "int",
@@ -47,7 +48,7 @@ def kind_of(slot: Slot) -> str | None:
 @lru_cache(maxsize=4096)
 def _kind(name: str, description: str) -> str | None:
     found = next((kind for kind, pattern in _KINDS if re.search(pattern, f"{name}: {description}")), None)
-    # "Album the song belongs to": a noun that is one thing among others of the subject.
+    # "Shelf the book stands on": a noun that is one thing among others of the subject.
     return found or (
         "thing" if re.match(rf"(?:the )?{re.escape(name)} (?:the|that|which|of) ", description) else None
     )

@@ -9,7 +9,7 @@ from typing import cast, get_args
 
 from lineage.nodes.forms import Slot
 from lineage.nodes.reader import words
-from lineage.nodes.reader.english import HEADCOUNT, is_common
+from lineage.nodes.reader.english import HEADCOUNT, is_common, stem
 from lineage.nodes.reader.sentence import Cue, Sentence, gap, within
 from lineage.nodes.reader.vocabulary import Span, name_words, occurrences
 from lineage.nodes.values import Duration, Found, Kind, Scalar, find
@@ -19,6 +19,17 @@ _AMOUNTS = ("money", "duration")
 _COUNTS = ("int", "number")
 # A bare number above this is not taken for a count of days.
 _MOST_BARE_DAYS = 90
+# "Make it 3" changes some number, though it does not say which.
+_AMENDMENT = re.compile(r"\bmake (?:it|that) [\d,.]+\W*$", re.I)
+_AMENDED = re.compile(r"\b(?:make|change) (?:it|that) (?:to )?$", re.I)
+# "My room number is 12" answers no other question.
+_OTHER_NUMBER = re.compile(r"\b(?:my|the|our) \w+ number (?:is|was) $", re.I)
+# The words after a number, among which is the noun that it counts.
+_NOUN_PHRASE = re.compile(r"(?:[ -]+(?!(?:and|for|in|on|at|with|to|that|from)\b)[A-Za-z]+){1,3}")
+_HEADCOUNT_BEFORE = re.compile(r"\b(?:for|party of|group of|we are|will be)(?: just| only)? $", re.I)
+_YEAR = re.compile(r"(?<!\w)'(\d\d)\b|\b(this|last) year|\b(\w+) years? (?:ago|back)", re.I)
+# 에서 is both "from" and "in"; it is "from" if one of these follows.
+_ELSEWHERE = re.compile(r"^\s?부터|출발|까지|로(?![가-힣])|\s가[려고는자]|\s갈")
 
 
 @dataclass(frozen=True)
@@ -89,7 +100,7 @@ def spread_denial(sentence: Sentence, mentions: list[Mention]) -> list[Mention]:
 
 def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
     named = {name for cue in sentence.cues for name in cue.slots}
-    amends = re.search(r"\bmake (?:it|that) [\d,.]+\W*$", sentence.text, re.I)
+    amends = _AMENDMENT.search(sentence.text)
     slots = sentence.form.slots.values()
     if any(
         sentence.form.slots[name].type in (*_COUNTS, *_AMOUNTS, "date", "time") for name in sentence.asked
@@ -182,9 +193,18 @@ def _answered(sentence: Sentence, mention: Mention) -> set[str]:
     # A number that counts or labels something else ("2 adults", "20 minutes") is no answer.
     if counted and not _is_glue(counted[1]) and (not counts or words.UNIT.match(after)):
         return set()
-    if not counted and not names and re.search(r"\b(?:make|change) (?:it|that) (?:to )?$", before, re.I):
+    if counted and _is_no_person(sentence, counted[1]):
+        names -= sentence.vocabulary.cues.get("person", frozenset())
+    if not counted and not names and _AMENDED.search(before):
         return set(mention.readings)
-    return set() if re.search(r"\b(?:my|the|our) \w+ number (?:is|was) $", before, re.I) else names
+    return set() if _OTHER_NUMBER.search(before) else names
+
+
+def _is_no_person(sentence: Sentence, noun: str) -> bool:
+    """Whether the word is a plural that nothing says are people, as in "2 dogs"."""
+    return bool(re.fullmatch(r"[a-z]+[^su]s", noun)) and not (
+        is_common(noun) or stem(noun) in sentence.vocabulary.stems
+    )
 
 
 def _is_count(sentence: Sentence, mention: Mention) -> bool:
@@ -197,21 +217,19 @@ def _counted(sentence: Sentence, mention: Mention, cued: set[str]) -> set[str]:
     """The slots that a number counts: by the noun after it, or "for two", or a slot named before it."""
     names, (start, end) = set(mention.readings), mention.span
     before, after = sentence.before(mention.span), sentence.after(mention.span)
-    phrase = re.match(r"(?:[ -]+(?!(?:and|for|in|on|at|with|to|that|from)\b)[A-Za-z]+){1,3}", after)
+    phrase = _NOUN_PHRASE.match(after)
     for cue in within(sentence.cues, (end, end + phrase.end())) if phrase else ():
         if cue.slots & names:
             return names & (cued & cue.slots or cue.slots)
     if years := {name for name in names if _is_year(sentence.form.slots[name], mention.readings[name])}:
         return years
     if phrase and not is_common(noun := phrase[0].replace("-", " ").split()[0].casefold()):
-        # "Bedrooms" are counted by a slot of beds.
+        # "Bookcases" are counted by a slot of books.
         cues = sentence.vocabulary.cues.items()
         return names & {
             name for word, slots in cues if len(word) > 2 and noun.startswith(word) for name in slots
         }
-    if re.search(
-        r"\b(?:for|party of|group of|we are|will be)(?: just| only)? $", before, re.I
-    ) or after.startswith(" of us"):
+    if _HEADCOUNT_BEFORE.search(before) or after.startswith(" of us"):
         heads = {name for word in HEADCOUNT for name in sentence.vocabulary.cues.get(word, ())}
         if not (names - heads) & set(sentence.asked) or heads & set(sentence.asked):
             return names & heads or cued
@@ -224,7 +242,7 @@ def _is_year(slot: Slot, found: Found) -> bool:
 
 
 def _years(text: str, now: datetime) -> Iterator[Found]:
-    for match in re.finditer(r"(?<!\w)'(\d\d)\b|\b(this|last) year|\b(\w+) years? (?:ago|back)", text, re.I):
+    for match in _YEAR.finditer(text):
         count = [found.value for found in find("int", match[3] or "", now=now, asked=True)]
         ago = (now.year - int(match[1])) % 100 if match[1] else count[0] if count else match[2] != "this"
         if isinstance(ago, int):
@@ -264,7 +282,12 @@ def _nearest(sentence: Sentence, mention: Mention, cues: list[Cue], clause: Span
 def _by_role(sentence: Sentence, span: Span, names: set[str], cued: set[str]) -> set[str]:
     before, after = sentence.before(span), sentence.after(span)
     roles = sentence.vocabulary.roles
-    if words.FROM_BEFORE.search(before) or (words.FROM_AFTER.match(after) and _leads_elsewhere(after)):
+    if (stay := sentence.vocabulary.stay) and names >= set(stay):
+        # A journey begins with leaving, but a stay ends with it.
+        for name, (english, korean) in zip(stay, words.STAY_ENDS, strict=True):
+            if english.search(before) or korean.match(after):
+                return {name}
+    if words.FROM_BEFORE.search(before) or (words.FROM_AFTER.match(after) and _ELSEWHERE.search(after)):
         # Where something comes from is not where it goes, even if the form asks only for the latter.
         return {name for name in names if roles.get(name) == "from"} or {
             name for name in names if roles.get(name) != "to"
@@ -272,11 +295,6 @@ def _by_role(sentence: Sentence, span: Span, names: set[str], cued: set[str]) ->
     if not cued and (words.TO_BEFORE.search(before) or words.TO_AFTER.match(after)):
         return {name for name in names if roles.get(name) == "to"} or names
     return names
-
-
-def _leads_elsewhere(after: str) -> bool:
-    """에서 is both "from" and "in"."""
-    return bool(re.search(r"^\s?부터|출발|까지|로(?![가-힣])|\s가[려고는자]|\s갈", after))
 
 
 def typed_for(slot: Slot, value: Scalar | None) -> Scalar | None:

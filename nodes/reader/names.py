@@ -12,6 +12,7 @@ from lineage.nodes.reader.sentence import Sentence, gap, overlap, within
 from lineage.nodes.reader.vocabulary import Span, content_words
 
 _TOKEN = re.compile(r"(?:[A-Z]\.){2,}|(?:St|Dr|Mt|Mrs?|Ms|Jr|[A-Z])\.(?= [A-Z])|[^\W_]+(?:['&/+-][^\W_]+)*|&")
+# What may stand between the capitalised words of one name; the loose ones only in an answer.
 _JOINT = re.compile(r":? (?:(?:of|the|de|la|del|da|di|le|el|van|von|n|&|-|\d+\w*) ){0,2}")
 _LOOSE_JOINT = re.compile(r" (?:and|by|for|on|a|to|with)(?: the| a)? ")
 _REGION = re.compile(r",? (?:[A-Z]{2}|D\.C\.)(?!\w)|, [A-Z][a-z]+(?: [A-Z][a-z]+)?(?![\w'])")
@@ -29,9 +30,21 @@ _BEFORE: tuple[tuple[str, tuple[str, ...]], ...] = (
     (r"\b(?:by|with|featuring|features|has|stars)", ("person",)),
     (r"\b(?:some|an?|serves?|serving|into)", ("category",)),
 )
+# What may stand between a slot's name and its value, with the slot first and with it last.
 _LINK_BEFORE = re.compile(r" (?:(?:is|be|as|by|of|like|called|named|should|will|would) ){0,2}[\"']?")
 _LINK_AFTER = re.compile(r" (?:as (?:the|an?) )?")
+# An utterance with one of these is a sentence, however many capitals it has.
 _NO_NAME = re.compile(r"[?가-힣]|^(?:In|To|From|At|Not|Try|For|Find|I|I'\w+) |^(?:No|Yes)\W\W|[a-z]{4}\. ")
+# A full stop that belongs to the name.
+_ABBREVIATED = re.compile(r"\b(?:[A-Z]|Jr|Co|Inc)\.$")
+_NEXT_VALUE = re.compile(r"(?:,|\b(?:at|on|for)) $")
+_AFTER_NAMING = re.compile(rf"(?:{_NAMING}) $", re.I)
+_PHRASE_END = re.compile(r"\s(?:at|on|in|by|and|for the|for \d|please|instead|from|with)\b")
+# After these, "A and B" is two things; elsewhere it may be one name.
+_PREPOSITION = re.compile(r"\b(?:in|from|to|near|for|about|into) $", re.I)
+_ARRIVING = re.compile(r"\b(?:arriv|visit|land|end)", re.I)
+# Korean has no capitals, but this particle follows only people.
+_TO_WHOM = re.compile(r"(?<![가-힣])([가-힣]{2,4})(?:에게|한테)(?!서| 말고)")
 _GRAMMAR = words.FUNCTION_WORDS | words.CHATTER
 _IN_NAMES = words.word_set("a an the of and at by for from in on to with")
 _SORTS = words.word_set("type kind style genre category")
@@ -40,18 +53,15 @@ _SORTS = words.word_set("type kind style genre category")
 def whole_answer(sentence: Sentence, taken: list[Span]) -> Span | None:
     """All of an utterance that is one name and nothing else, whatever its words would mean alone."""
     text = sentence.text.strip().rstrip("!")
-    text = text if re.search(r"\b(?:[A-Z]|Jr|Co|Inc)\.$", text) else text.rstrip(".")
+    text = text if _ABBREVIATED.search(text) else text.rstrip(".")
     start = sentence.text.find(text)
     span, tokens = (start, start + len(text)), words.WORD.findall(text)
     if len(tokens) < 2 or _NO_NAME.search(text) or words.LEAD_IN.sub("", text) != text:
         return None
     if any(pattern.fullmatch(text) for pattern in (words.START_OVER, words.CANCEL, words.ANYTHING)):
         return None
-    # "Luigi's at 7" and "Luigi's tomorrow" go on to another slot, as "Ruby Tuesday" does not.
-    if any(
-        sentence[each].islower() or re.search(r"(?:,|\b(?:at|on|for)) $", text[: each[0] - start])
-        for each in taken
-    ):
+    # "Acme at 7" and "Acme tomorrow" go on to another slot, as "Ann Friday" does not.
+    if any(sentence[each].islower() or _NEXT_VALUE.search(text[: each[0] - start]) for each in taken):
         return None
     left = [
         word for word in words.WORD.findall(sentence.without(span, taken)) if word.casefold() not in _GRAMMAR
@@ -60,7 +70,7 @@ def whole_answer(sentence: Sentence, taken: list[Span]) -> Span | None:
     capitals = sum(word[0].isupper() for word in left)
     if not capitals or any(word in _GRAMMAR - _IN_NAMES for word in small) or tokens[-1] in _IN_NAMES:
         return None
-    # "Thai food" is a name and its noun; "Find Luigi's" and "Looking for Luigi's" are sentences.
+    # "Acme plan" is a name and its noun; "Looking for Acme" is a sentence.
     framed = tokens[0].islower() or (is_common(tokens[0]) and tokens[1] in _IN_NAMES and tokens[1] != "of")
     noun = capitals < 2 and any(stem(word) in sentence.vocabulary.stems for word in small)
     return None if framed or noun or len(small) > max(capitals, 2) else span
@@ -74,9 +84,7 @@ def find_names(
     slots = [slot for slot in slots if slot.name not in filled]
     unplaced: list[Span] = []
     people = [slot for slot in slots if kind_of(slot) == "person"]
-    if len(people) == 1 and (
-        to_whom := re.search(r"(?<![가-힣])([가-힣]{2,4})(?:에게|한테)(?!서| 말고)", sentence.text)
-    ):
+    if len(people) == 1 and (to_whom := _TO_WHOM.search(sentence.text)):
         slots.remove(people[0])
         yield to_whom.span(1), people[0].name
     runs = [
@@ -147,11 +155,9 @@ def _runs(sentence: Sentence, taken: list[Span]) -> Iterator[tuple[Span, bool]]:
     for span, capital in runs:
         if span[0] < done:
             continue
-        if re.search(rf"(?:{_NAMING}) $", sentence.before(span), re.I):
+        if _AFTER_NAMING.search(sentence.before(span)):
             # What a thing is called runs to the end of the phrase, in any case and in any words.
-            rest = re.split(
-                r"\s(?:at|on|in|by|and|for the|for \d|please|instead|from|with)\b", sentence.after(span)
-            )[0]
+            rest = _PHRASE_END.split(sentence.after(span))[0]
             done = min([span[1] + len(rest.rstrip()), *(each[0] for each in taken if each[0] >= span[1])])
             yield (span[0], span[0] + len(re.sub(r"(?: for)?\W*$", "", sentence.text[span[0] : done]))), True
         elif not all(
@@ -169,7 +175,7 @@ def _is_plain(sentence: Sentence, word: str) -> bool:
 def _joins(sentence: Sentence, run: Span, between: str) -> bool:
     if _JOINT.fullmatch(between):
         return True
-    place = re.search(r"\b(?:in|from|to|near|for|about|into) $", sentence.before(run), re.I)
+    place = _PREPOSITION.search(sentence.before(run))
     if between == ", ":
         return bool(_REGION.match(sentence.text, run[1]) and (place or sentence.asked))
     return not place and between != " to " and bool(_LOOSE_JOINT.fullmatch(between)) and bool(sentence.asked)
@@ -197,7 +203,7 @@ def _signed(sentence: Sentence, span: Span, capitals: bool, slots: list[Slot]) -
             return slot
     if (capitals or "name" in kinds) and (cued := _cued(sentence, span, slots, kinds)):
         return cued
-    if re.search(rf"(?:{_NAMING}) $", before, re.I) or (before.endswith("some ") and not after.strip()):
+    if _AFTER_NAMING.search(before) or (before.endswith("some ") and not after.strip()):
         capitals = True
     if not capitals and not (kinds[:1] in (("town",), ("name",)) and asked):
         return None
@@ -245,7 +251,7 @@ def _one_of(sentence: Sentence, slots: list[Slot], role: str | None, before: str
             slot for slot in slots if slot.name not in roles
         ]
     elif len(slots) > 1 and kind_of(slots[0]) == "town":
-        role = "to" if re.search(r"\b(?:arriv|visit|land|end)", before, re.I) else "from"
+        role = "to" if _ARRIVING.search(before) else "from"
         slots = [slot for slot in slots if roles.get(slot.name) == role] or slots
     elif len(slots) > 1 and kind_of(slots[0]) == "person":
         # A work is "by" the one who made it, and "with" those who are in it.

@@ -5,16 +5,24 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from itertools import pairwise
 
+from lineage.nodes.reader import words
 from lineage.nodes.reader.mentions import Mention
 from lineage.nodes.reader.sentence import Sentence, overlap
+from lineage.nodes.values import Found
 
+# Two days of one month; the lookarounds keep out an ISO date.
+_DAYS = re.compile(r"(?<![\d-])\d\d?(?:\w\w|일)? ?(?:[-–~]|to|until|부터) ?(?:the )?\d\d?(?![\d-])")
+_MOVES = re.compile(r"\b(?:chang|mov|switch|shift|push|reschedul|postpon|extend)", re.I)
+_AND_A = re.compile(r"\b(?:and|with|plus) (an?) $", re.I)
 _OTHER_DAY = re.compile(r"[이가]? ?(?:말고|아니라|아니고|대신) ((\d\d?)일)(?!간| ?[뒤후동])")
 
 
 def share_out(sentence: Sentence, mentions: list[Mention]) -> list[Mention]:
     mentions = [end for mention in mentions for end in _ends(sentence, mention)]
-    mentions = [*mentions, *_new_days(sentence, mentions)]
+    mentions = [*_starts(sentence, mentions), *_new_days(sentence, mentions), *_singles(sentence, mentions)]
+    mentions.sort(key=lambda each: each.span)
     # A slot that has a value of its own is not what the other values are for.
     settled = {
         name for each in mentions if len(each.readings) == 1 and not each.denied for name in each.readings
@@ -28,6 +36,39 @@ def share_out(sentence: Sentence, mentions: list[Mention]) -> list[Mention]:
         for each in mentions
     ]
     return _pair_off(sentence, mentions)
+
+
+def _starts(sentence: Sentence, mentions: list[Mention]) -> list[Mention]:
+    """The two sides of "Aug 3-6" are the start and the end, whichever was asked for."""
+    mentions, ends = list(mentions), _start_and_end(sentence)
+    for index, pair in enumerate(pairwise(tuple(mentions)) if ends else ()):
+        joined = words.RANGE.fullmatch(sentence.text, pair[0].span[1], pair[1].span[0])
+        dates = [found for each in pair for found in list(each.readings.values())[:1] if found.kind == "date"]
+        # "Move it from the 3rd to the 6th" changes one date.
+        if joined and len(dates) == 2 and not pair[0].denied and not _MOVES.search(sentence.text):
+            mentions[index : index + 2] = (
+                replace(each, readings={name: found})
+                for each, name, found in zip(pair, ends, dates, strict=True)
+            )
+    return mentions
+
+
+def _start_and_end(sentence: Sentence) -> tuple[str, ...]:
+    roles = sentence.vocabulary.roles
+    dated = sorted((roles[name], name) for name in roles if sentence.form.slots[name].type == "date")
+    return tuple(name for _, name in dated) if [role for role, _ in dated] == ["from", "to"] else ()
+
+
+def _singles(sentence: Sentence, mentions: list[Mention]) -> Iterator[Mention]:
+    """After a count, "and a child" is a count of one."""
+    counted = {name for each in mentions for name, found in each.readings.items() if found.kind == "int"}
+    for cue in sentence.cues if counted else ():
+        names = [name for name in cue.slots - counted if sentence.form.slots[name].type == "int"]
+        if len(names) == 1 and (
+            article := _AND_A.search(sentence.text, max(0, cue.span[0] - 9), cue.span[0])
+        ):
+            counted.update(names)
+            yield Mention(article.span(1), {names[0]: Found("int", *article.span(1), 1)}, loose=True)
 
 
 def _new_days(sentence: Sentence, mentions: list[Mention]) -> Iterator[Mention]:
@@ -45,22 +86,13 @@ def _new_days(sentence: Sentence, mentions: list[Mention]) -> Iterator[Mention]:
 def _ends(sentence: Sentence, mention: Mention) -> list[Mention]:
     """A range of dates is two values, if the form has a start and an end."""
     found = next(iter(mention.readings.values()))
-    roles = sentence.vocabulary.roles
-    dated = sorted((roles[name], name) for name in roles if sentence.form.slots[name].type == "date")
-    is_range = re.search(
-        r"(?<![\d-])\d\d?(?:\w\w|일)? ?(?:[-–~]|to|until|부터) ?(?:the )?\d\d?(?![\d-])",
-        sentence[mention.span],
-    )
-    if (
-        found.kind != "date"
-        or len(found.alternatives) != 1
-        or not is_range
-        or [role for role, _ in dated] != ["from", "to"]
-    ):
+    ends = _start_and_end(sentence)
+    is_range = _DAYS.search(sentence[mention.span])
+    if found.kind != "date" or len(found.alternatives) != 1 or not is_range or not ends:
         return [mention]
     return [
         replace(mention, readings={name: replace(found, value=value, alternatives=())})
-        for (_, name), value in zip(dated, (found.value, *found.alternatives), strict=True)
+        for name, value in zip(ends, (found.value, *found.alternatives), strict=True)
     ]
 
 

@@ -16,6 +16,9 @@ _ANY_BEFORE = re.compile(r"\b(?:on|from|with|in|at|by|for|of|take|use) any (?:\w
 _NONE_BEFORE = re.compile(
     r"(?:\b(?:no|without(?: any)?|zero)|n't (?:have|need|want)(?: any)?) $", re.IGNORECASE
 )
+_DO_NOT = re.compile(r"n't\b|\bnot\b|지 ?[마말]", re.IGNORECASE)
+_ADD = re.compile(r"^\W*(?:please |also )?add ", re.IGNORECASE)
+_NOT_WITHOUT = re.compile(r"(?:n't|\bnot) (?:\w+ ){0,2}(?:skip|without)\b", re.IGNORECASE)
 _NONE_AFTER = re.compile(rf"{words.PARTICLE}? ?없")
 
 
@@ -46,7 +49,11 @@ def about_slots(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[S
                 yield span, Command(action="set", words=cited, slots=(name,), value=nothing)
             elif _ANY_BEFORE.search(sentence.before(span)) and sentence.form.slots[name].choices:
                 yield span, Command(action="set", words=cited, slots=(name,), value=ANY)
+            elif sentence.form.slots[name].type == "bool" and _does_without(sentence, span):
+                yield span, Command(action="set", words=cited, slots=(name,), value=False)
             elif words.FORGET.search(text):
+                if _DO_NOT.search(text):
+                    continue
                 yield clause, Command(action="clear", words=cited, slots=(name,))
             elif sentence.form.slots[name].type == "bool" and not _asks_about(sentence, clause):
                 holds = _holds(sentence, span)
@@ -59,11 +66,17 @@ def _asks_about(sentence: Sentence, clause: Span) -> bool:
     return sentence.is_inquiry(clause) or (sentence.is_question(clause) and not wishes)
 
 
+def _does_without(sentence: Sentence, span: Span) -> bool:
+    korean = words.HANGUL.search(sentence[span])
+    around = sentence.after(span) if korean else sentence.before(span).rsplit(" and ", 1)[-1]
+    return bool(words.DO_WITHOUT.search(around)) and not _DO_NOT.search(around)
+
+
 def _holds(sentence: Sentence, span: Span) -> bool | None:
     before = sentence.before(span).rsplit(" and ", 1)[-1]
     after = sentence.after(span).split(" and ", 1)[0]
     around = after if words.HANGUL.search(sentence[span]) else f"{before} {after}"
-    if words.UNSURE.search(before + after):
+    if words.UNSURE.search(before + after) or _NOT_WITHOUT.search(before):
         return None
     if words.NEGATION.search(around):
         return False
@@ -80,9 +93,11 @@ def _none_of(slot: Slot) -> Value | None:
 
 
 def outside_choices(sentence: Sentence) -> list[Command]:
-    """A short answer that is none of the asked slot's choices, so that the reply can say so."""
+    """A short answer that is no choice of the asked slot, or of the only list, so that the reply says so."""
     slots = [sentence.form.slots[name] for name in sentence.asked]
-    spoken = words.WORD.findall(sentence.text)
+    if _ADD.match(sentence.text):
+        slots = [slot for slot in sentence.form.slots.values() if slot.many]
+    spoken = words.WORD.findall(_ADD.sub("", sentence.text))
     strange = [word for word in spoken if not is_common(word) and stem(word) not in sentence.vocabulary.stems]
     if (
         len(slots) != 1
@@ -95,4 +110,4 @@ def outside_choices(sentence: Sentence) -> list[Command]:
     chatter = words.KOREAN_CHATTER.fullmatch(strange[0]) or words.KOREAN_PREDICATE.search(strange[0])
     if chatter or words.NEGATION.search(sentence.text) or words.ASIDE.search(sentence.text):
         return []
-    return [Command(action="set", words=strange[0], slots=sentence.asked, problem="choice")]
+    return [Command(action="set", words=strange[0], slots=(slots[0].name,), problem="choice")]

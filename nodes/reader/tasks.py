@@ -12,7 +12,9 @@ from lineage.nodes.reader.mentions import Mention
 from lineage.nodes.reader.sentence import Sentence
 from lineage.nodes.reader.vocabulary import Span, content_words, name_words, occurrences
 
+# What a word counts for a task: one of its phrases, its verb, its name, its description.
 _PHRASE, _VERB, _NAME, _HINT = 6, 3, 2, 1
+# A yes that praises nothing agrees to the next step, which the host must have proposed.
 _GO_ON = re.compile(
     r"\W*(?:yes|yeah|yep|yup|sure|please)\b(?!.*\b(?:that(?:'s| is| one)|this|sounds|good|works?|will do"
     r"|fine|perfect|great)\b)",
@@ -133,7 +135,7 @@ def _scores(sentence: Sentence, busy: bool) -> tuple[Counter[str], Counter[str],
                 found[f"{task.name} {phrase}"] = span, {task.name: _PHRASE * len(phrase.split())}
     tokens = list(re.finditer(r"[^\W_]+", sentence.text))
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
-        # A name may run together what people write apart: "one way", "round-trip".
+        # A name may run together what people write apart: "check up", "sign-off".
         for word in (stem(token[0]), stem(token[0] + following[0]) if following else ""):
             if word in weights and not (busy and word in SEEKING) and not sentence.is_inquiry(token.span()):
                 found.setdefault(word, (token.span(), weights[word]))

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.reader.english import SYNONYMS, is_common, stem
-from lineage.nodes.reader.words import FUNCTION_WORDS, HANGUL, PARTICLE, ROLES, WORD
+from lineage.nodes.reader.words import FUNCTION_WORDS, HANGUL, PARTICLE, ROLES, SPEAKER, STAY, WORD
 
 Span = tuple[int, int]
 _NAME_BREAK = re.compile(r"[_.\-\s]+|(?<=[a-z0-9])(?=[A-Z])")
@@ -51,6 +51,8 @@ class Vocabulary:
     hints: Mapping[str, frozenset[str]]
     """The same for words of descriptions, which only tell apart slots that a value fits equally."""
     roles: Mapping[str, str]
+    stay: tuple[str, str] | None
+    """The dates of arriving and of leaving, if they come in that order."""
     stems: frozenset[str]
     """The stems of all the words with which the form describes itself."""
     subject: frozenset[str]
@@ -70,26 +72,39 @@ def vocabulary(form: Form) -> Vocabulary:
     )
     described = [form.description, *(task.description for task in tasks)]
     described += [text for slot in slots for text in (*name_words(slot.name), slot.description)]
+    roles = {slot.name: role for slot in slots for role, words in ROLES.items() if words & _called(slot)}
+    stay = _stay(form)
     return Vocabulary(
         cues=_index((slot.name, _cues(slot, whole)) for slot in slots),
         hints=_index((slot.name, content_words(slot.description)) for slot in slots),
-        roles={
-            slot.name: role
-            for slot in slots
-            for role, words in ROLES.items()
-            if words & {*name_words(slot.name), *WORD.findall(" ".join(slot.labels.values()).casefold())}
-        },
+        roles=roles | dict(zip(stay or (), ROLES, strict=False)),
+        stay=stay,
         stems=frozenset(map(stem, subject | content_words(*described))),
         subject=frozenset(subject),
     )
+
+
+def _called(slot: Slot) -> set[str]:
+    return {word for text in (slot.name, *slot.labels.values()) for word in name_words(text)}
+
+
+def _stay(form: Form) -> tuple[str, str] | None:
+    dates = [slot for slot in form.slots.values() if slot.type == "date"]
+    if len(dates) == 2 and all(ends & _called(slot) for ends, slot in zip(STAY, dates, strict=True)):
+        return dates[0].name, dates[1].name
+    return None
 
 
 def _cues(slot: Slot, subject: set[str]) -> set[str]:
     whole = (*slot.labels.values(), *slot.words, " ".join(name_words(slot.name)))
     parts = content_words(*slot.labels.values(), *name_words(slot.name)) - subject
     if slot.type == "bool":
-        # Any mention of a bool may set it, so "options" alone must not stand for "vegan options".
+        # Any mention of a bool may set it, so "available" alone must not stand for "lift available".
         parts = {word for word in parts if not is_common(word)} or parts
+    if any(label.casefold().endswith(" name") for label in slot.labels.values()):
+        parts.add("the name")
+    if slot.type == "text" and _called(slot) & SPEAKER:
+        parts.add("my name")
     singular = {word[:-1] for word in parts if re.fullmatch(r"[a-z]{2,}[^su]s", word)}
     counted = slot.type in ("int", "number", "bool") or any(map(str.isdecimal, slot.choices))
     alike = {word for group in SYNONYMS if counted and group & (parts | singular) for word in group}

@@ -28,19 +28,20 @@ YES = _table(
     r"|i do|i have|i am|we do|we have|go ahead|why not|perfect|great|fine|confirm(?:ed)?"
     r"|(?:that|it|this)(?:'s| is| sounds| works| will| would| should)(?: be)?"
     r"(?: right| correct| good| fine| great| perfect| it| work| do| ok(?:ay)?)?(?= *(?:[.,!]|$|for me))"
-    r"|sounds (?:good|great|fine|perfect)",
+    r"|sounds (?:good|great|fine|perfect)|i (?:think|believe) so",
     r"(?:네+|넵|예|응+|어|그래요?|그럼요?|ㅇㅇ|오케이)(?![가-힣])"
     r"|맞[아습]|좋[아습]|있[어습음지죠]|물론|당연|그렇게",
 )
 NO = _table(
     r"no|nope|nah|n|not (?:yet|really|quite|that|now)|false"
     r"|wrong|never|neither|(?:i|we) (?:don't|do not|haven't)"
-    r"|i(?:'m| am) not",
-    r"아니|아뇨|아닙|아직|없[어습음는다네]|싫|ㄴㄴ|틀[려렸]",
+    r"|i(?:'m| am) not|(?:(?:i|we)(?:'ll| will) |let's )?(?:pass|skip (?:it|that))(?=\W*$)"
+    r"|(?:it(?:'s| has| is)? )?expired|it (?:isn't|is not|doesn't)(?=\W*$)",
+    r"아니|아뇨|아닙|아직|(?:필요 ?)?없[어습음는다네]|싫|ㄴㄴ|틀[려렸]|[안못] [가-힣]+\W*$|만료",
 )
 NEGATION = _table(
-    r"no|not|never|without|none|\w+n't|dont|cannot|expired|false",
-    r"없|아니|아닌|아뇨|만료|(?<![가-힣])[안못] ",
+    r"no|not|never|without|none|\w+n't|dont|cannot|expired|false|skip",
+    r"없|아니|아닌|아뇨|만료|끝났|(?<![가-힣])[안못] ",
 )
 AFFIRMATION = _table(
     r"yes|have|has|got|with|that|where|allows?|should|must|prefer\w*|fine|ok(?:ay)?|need|want|like"
@@ -58,10 +59,11 @@ DENIED_BEFORE = re.compile(
 )
 DENIED_AFTER = re.compile(
     rf"(?:[가-힣]{{2}}(?=[은는이가]? ?(?:아니|아냐|말고)))?{PARTICLE}{{0,2}}\s*"
-    r"(?:말고|아니(?!면)|아닌|아냐|아닙|대신|빼|제외|싫|별로|없|필요 ?없|관심 ?없|안 |못 |취소)"
+    r"(?:말고|아니(?!면)|아닌|아냐|아닙|대신|빼|제외|싫|별로|없|필요 ?없|관심 ?없|안 |못 |취소"
+    r"|사라졌|그쳤|멈췄|나았|내렸)"
     r"|(?i:\s+(?:(?:does|wo|would|do)(?:n't| not) (?:work|do|suit)|(?:is|are)(?: not|n't| no) (?:good|ok"
     r"|possible)"
-    r"|is (?:out|impossible|bad)\W*$))"
+    r"|(?:is|are|has|have) (?:out|impossible|bad|gone|over|stopped)(?: now)?\W*$|went away))"
 )
 ALL_BUT = re.compile(r"\b(?:(?:any|every)(?:thing|where| \w+)|all) but (?:the )?$", re.IGNORECASE)
 AND_OR = re.compile(r",? (?:and|n?or)(?: the| any)? |(?:이?랑|하고|과|와|이?나) ?", re.IGNORECASE)
@@ -78,8 +80,9 @@ UNIT = re.compile(
 ANYTHING = _table(
     r"any(?:thing|where|time|one|body)?(?: \w+){0,2}? (?:is|are|will|would|works?)(?: be)?"
     r"(?: fine| ok(?:ay)?| good| do| work)?|^any(?:thing|where|time| \w+)?(?=\W*$)|whatever|whenever|wherever"
-    r"|whichever|either(?: one| is fine)?(?=\W*$)|no preferences?|no (?:\w+ )?limit|up to you|dontcare"
-    r"|(?:doesn't|does not|doesnt) (?:really )?matter|(?:don't|do not|dont) (?:really )?(?:care|mind)"
+    r"|whichever|either(?: one| is fine)?(?=\W*$)|no preferences?|no (?:\w+ )?limit|up to you"
+    r"|(?:is|are|i'm|i am|we're) flexible"
+    r"|(?:doesn't|does not|doesnt) (?:really )?matter|(?:don't|do not|dont) ?(?:really )?(?:care|mind)"
     r"|(?:don't|do not) have a preference",
     r"아무 ?(?:거나|데나|때나|곳이나|나|래도)|상관 ?(?:없|이 없)"
     r"|(?:어디|언제|뭐|얼마|누구)든|무관|제한 ?없",
@@ -117,6 +120,8 @@ REQUEST = _table(
 FORGET = _table(
     r"forget|never ?mind|remove|clear|drop|delete|erase|scratch|unset", r"지워|지우|빼|삭제|취소|잊어|없던"
 )
+# Of a yes-or-no slot, these say no, where "forget" leaves it open.
+DO_WITHOUT = _table(r"remove|drop|cancel", r"빼|취소")
 CANCEL = _table(
     r"^\W*(?:please )?(?:cancel(?: it| that| this| everything| (?:the|my) request)?|never ?mind"
     r"|forget (?:it|everything))(?:,? please)?(?=\W*$)",
@@ -124,8 +129,12 @@ CANCEL = _table(
 )
 START_OVER = _table(
     r"start (?:over|again|afresh|from scratch)|(?:new|another) request|^reset|^restart",
-    r"처음부터|새로 시작|다시 시작|새(?:로운)? 요청|초기화",
+    r"처음부터|새로 (?:시작|예약|주문|신청|접수)|다시 시작|새(?:로운)? 요청|초기화",
 )
+# What people call any request, whatever the form's name.
+REQUESTS = word_set("request booking reservation appointment application 예약 신청 접수")
+# "Send another $20 to Ann" repeats a deed; it does not add to the last one.
+AGAIN = re.compile(r"\b(?:send|pay|transfer|give|wire) (?:\w+ )?another $", re.IGNORECASE)
 ANOTHER = r"(?:\b(?:new|another)|(?<![가-힣])(?:새|새로운|다른))\s+"
 NEW_ONE = re.compile(
     r"^(?!.*\b(?:find|suggest|recommend|show|there|have|search|look|try|about)\b.*\banother)", re.I
@@ -141,7 +150,17 @@ EMPHASIS = _table(
 LESSER_BEFORE = re.compile(r"\b(?:than|over)\s+(?:the\s+)?$", re.IGNORECASE)
 LESSER_AFTER = re.compile(r"\s?보다")
 NOTHING = re.compile(
-    r"\W*(?:no|none|nope|nothing|no one|nobody|없[어습음]\w*|아니요?|아뇨)\W*", re.IGNORECASE
+    r"(?:\W*(?:no|none|nope|nothing|no one|nobody|(?:i|we) (?:have none|(?:don't|do not) (?:have|need) any)"
+    r"|(?:하나도 |필요 ?)?없[어습음]\w*|아니요?|아뇨)\b){1,2}(?: at all)?(?:,? thanks|,? thank you)?\W*",
+    re.IGNORECASE,
+)
+ALONE = re.compile(r"\W*(?:(?:it's )?(?:just|only) (?:me|myself)|(?:저 |나 )?혼자\w*)\W*", re.IGNORECASE)
+# Playing for time, or thanks: the whole of a clause, and no answer.
+STALLING = re.compile(
+    r"\W*(?:(?:hold|hang) on|(?:(?:give me|just|wait) )?(?:a|one) (?:sec(?:ond)?|moment|minute)"
+    r"|let me (?:check|see|think|look)|(?:many )?thank(?:s| you)(?: a lot| so much| a bunch)?"
+    r"|never mind that|excuse me|(?:확인|찾아) ?(?:해 ?)?볼게요?)(?: please)?\W*",
+    re.IGNORECASE,
 )
 WISH = _table(
     r"(?:i|we)(?:'d| would) like|(?:i|we) (?:want|need)|can (?:you|i)|help me",
@@ -150,7 +169,7 @@ WISH = _table(
 ONLY = _table(r"only|just", r"(?<=[가-힣])만(?![가-힣])")
 MORE = _table(
     r"longer|more(?! than)|extra|another|add|extend|increase|raise|later",
-    r"(?<![가-힣])더(?![가-힣])|늘[려리릴]|올[려리]|추가|연장|미[뤄루]|늦[춰게]",
+    r"(?<![가-힣])더요?(?![가-힣])|늘[려리릴]|올[려리]|추가|연장|미[뤄루]|늦[춰게]",
 )
 LESS = _table(
     r"shorter|less(?! than)|fewer(?! than)|shorten|reduce|decrease|lower|cut|earlier",
@@ -169,6 +188,7 @@ FROM_BEFORE = re.compile(
     r"\b(?:from|leav(?:e|ing)|depart(?:ing)?|start(?:ing)?|begin(?:ning)?|live in)\s+(?:on\s+)?(?:the\s+)?$",
     re.IGNORECASE,
 )
+RANGE = re.compile(r" ?(?:[-–~]|to|until|till|through) ?(?:the )?", re.IGNORECASE)
 FROM_AFTER = re.compile(r"\s?(?:에서|부터)")
 TO_BEFORE = re.compile(r"\b(?:to|until|till?|through|back(?: on| by)?)\s+(?:the\s+)?$", re.IGNORECASE)
 TO_AFTER = re.compile(r"\s?(?:까지|으로|로)")
@@ -178,6 +198,20 @@ ROLES = {
         "to destination target end until return dropoff arrival out 도착 도착지 목적지 종료 종료일"
     ),
 }
+# What forms call the person who fills them in.
+SPEAKER = word_set("your customer client patient guest applicant caller member")
+# How a form names the first and last day of a stay, and what is said before (English) or after (Korean) each.
+STAY = (
+    word_set("in checkin arrival arrive 체크인 입실 도착 도착일"),
+    word_set("out checkout departure leave 체크아웃 퇴실 출발 출발일"),
+)
+STAY_ENDS = tuple(
+    (re.compile(rf"\b(?:{english})(?: on)?(?: the)? $", re.I), re.compile(rf"에? ?(?:{korean})"))
+    for english, korean in (
+        (r"arriv\w+|com(?:e|ing)", "도착|들어"),
+        (r"leav\w+|depart\w*", "출발|떠[나날]|나[가갈와]"),
+    )
+)
 
 FUNCTION_WORDS = word_set(
     "a an the i i'm i'd i'll i've me my we we're we'd we'll"
@@ -208,11 +242,13 @@ KOREAN_PREDICATE = re.compile(
 LEAD_IN = re.compile(
     r"^(?:(?:well|um|uh|oh|ok(?:ay)?|yes|sure|actually|maybe|probably|hi|hello)\b[\s,]*)*"
     r"(?:(?:it(?:'s| is| would be| will be)|that(?:'s| is| would be)|this is|i(?:'m| am)(?= (?-i:[A-Z]))"
-    r"|call (?:me|it)|make it|how about|let's say|(?:my|the|his|her|our) name(?:'s| is)|저는|제 이름은)\s+)?",
+    r"|call (?:me|it)|make it|how about|let's say|(?:my|the|his|her|our) name(?:'s| is)|저는|제 이름은)\s+)?"
+    r"(?:(?:put it )?under (?:the name (?:of )?)?(?=(?-i:[A-Z])))?",
     re.IGNORECASE,
 )
 TAIL = re.compile(
     r"(?:,?\s+(?:please|thanks|thank you|i think|instead)"
+    r"|(?<=\d)번(?:이요|이에요|입니다|이야)?"
     r"|\s*(?:입니다|이에요|예요|이요|이야|이고|이?라고 (?:합니다|해요?))"
     r"|(?:으로|로) (?:해|바꿔|변경|부탁|할).*)$",
     re.IGNORECASE,

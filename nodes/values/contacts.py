@@ -15,10 +15,17 @@ _PHONE = (
 )
 _NOT_A_PHONE = r"(?:19|20)\d\d[-.]\d\d?[-.]\d\d?|\d\d?[-.]\d\d?[-.]\d{4}|\d+\.\d+|\d{1,3}(?:\.\d{1,3}){3}"
 _UNMISTAKABLE = r"[+(].*|0\d.{7,}|(?:1[-. ])?\d{3}[-. ]\d{3}[-. ]\d{4}|1[568]\d\d-\d{4}"
+# Digits said one by one, as in 공일공 1234 5678.
+_SPOKEN = r"(?<![가-힣])[공영][공영일이삼사오육칠팔구]{1,3}(?=[ -]?\d)"
+_DIGITS = str.maketrans("공영일이삼사오육칠팔구", "00123456789")
+# Meant for an address, though no part of it can be used.
+_BROKEN_EMAIL = r"(?a)\W*([\w.+-]+ at [\w-]+ dot [a-z]+|@[\w.-]+)\W*"
 _CUE = r"(?:\b(?:phone|call|text|mobile|cell|tel|reach|contact)\b|전화|연락처|폰)\D{0,20}"
 
 
 def read_emails(text: Text, asked: bool) -> Iterator[Hit]:
+    if asked and (broken := re.fullmatch(_BROKEN_EMAIL, text.plain)):
+        yield Hit(*broken.span(1), "bad_email")
     if "@" not in text.plain:
         return
     # A Korean word may run into the address, as in 메일은kim@example.com이에요.
@@ -32,16 +39,17 @@ def read_emails(text: Text, asked: bool) -> Iterator[Hit]:
 
 
 def read_phones(text: Text, asked: bool) -> Iterator[Hit]:
-    for match in re.finditer(_PHONE, text.plain):
+    digits = re.sub(_SPOKEN, lambda match: match[0].translate(_DIGITS), text.plain)
+    for match in re.finditer(_PHONE, digits):
         start, end = match.span()
         if text.noun_follows(end) and (last := re.search(r" \d\d?$", match[0])):
             end = start + last.start()  # "... 5678 12 people"
-        written = text.plain[start:end]
+        written = digits[start:end]
         if re.fullmatch(_NOT_A_PHONE, written) or text.after(end, r"[a-w]| ?(?:원|won\b|dollars\b)"):
             continue
         if 7 <= sum(map(str.isdigit, written)) <= 15:
             if asked or re.fullmatch(_UNMISTAKABLE, written) or text.before(start, _CUE):
-                yield Hit(start, end, (_as_typed(text, start, end),))
+                yield Hit(start, end, (_as_typed(text, start, end).translate(_DIGITS),))
         elif asked and text.is_whole_answer(start, end):
             yield Hit(start, end, "bad_phone")
 

@@ -110,6 +110,11 @@ def _native(text: Text, start: int, asked: bool) -> Numeral | None:
         )
     needs_counter = (match[2] or match[1]) in ("한", "두", "세", "석", "네", "넉", "스무")
     also_a_word = match[0] in ("열", "쉰") or text.after(start, "하나[도요만]|둘 다|둘째|셋째|넷째|..째")
+    # 하나요 also asks "do you ...?", which after a count of something else it does not.
+    if text.after(start, r"하나요(?! ?\?)") and text.before(
+        start, r"(?:\d|하나|둘|셋|넷|명)[가-힣]{0,2},? \w+ "
+    ):
+        also_a_word = None
     if (
         needs_counter
         or not text.word_ends(end)
