@@ -75,3 +75,30 @@ def test_a_failed_turn_is_resumed_or_set_aside():
             down[0] = False
             assert finish().facts["hasDestination"] == "Rome"
         assert [turn.text for turn in chat.turns] == ["Rome", "alone"]
+
+
+def heard_by(server):
+    """The utterances that the server was asked to read."""
+    return [each.prompt.rpartition("Message: ")[2] for each in server.requests if "Message:" in each.prompt]
+
+
+def test_a_rewrite_sends_the_model_that_utterance_alone():
+    with Scribe() as server, travel.open("a", store=":memory:", model=server.model) as chat:
+        for text in ("도쿄", "친구랑", "맛집", "3박 4일", "하루 더"):
+            chat.say(text)
+        facts = chat.rewrite(3, "1박 2일").facts
+        assert heard_by(server)[5:] == ["1박 2일"]
+    assert (facts["hasDestination"], facts["hasDuration"].nights) == ("Tokyo", 2)
+
+
+def test_a_changed_model_alters_no_reading_until_reparse(tmp_path):
+    with Scribe() as server:
+        with travel.open("a", store=tmp_path, model=server.model) as chat:
+            server.claims = [("hasPriority", "tapas", "Gastronomy")]
+            chat.say("Rome, for tapas")
+        with travel.open("a", store=tmp_path, model=Model("newer", server.url)) as chat:
+            reply = chat.say("alone")
+            assert reply.facts["hasPriority"] == "Gastronomy" and "parse[0]" in reply.run.conflicts
+            assert heard_by(server) == ["Rome, for tapas", "alone"]
+            assert "hasPriority" not in chat.reparse().facts
+            assert heard_by(server)[2:] == ["Rome, for tapas"]
