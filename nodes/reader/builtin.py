@@ -88,7 +88,7 @@ def _action(sentence: Sentence, mention: Mention, slot_name: str) -> Action:
     slot = sentence.form.slots[slot_name]
     before, after = sentence.before(mention.span), sentence.after(mention.span)
     if mention.denied:
-        return "remove"
+        return "decrease" if slot.type == "int" and words.TAKE_AWAY.search(before) else "remove"
     if (
         slot.choices
         and (words.LESSER_BEFORE.search(before) or words.LESSER_AFTER.match(after))

@@ -26,6 +26,10 @@ _SHORT_TEXT = re.compile(r"name|number|code|이름|성함|번호", re.I)
 _CODE_SLOT = re.compile(r"(?:number|code|\bid|reference|번호|코드)$", re.I)
 # A code is known by its digits, so it needs no "is" after its label.
 _CODE = re.compile(r" ?#?((?=[A-Za-z-]*\d)[A-Za-z0-9]+(?:-[A-Za-z0-9]+)*)(?![A-Za-z0-9])")
+# "The name is wrong" gives no new name.
+_COMPLAINT = re.compile(
+    r"(?:not .*|(?:\w+ )?(?:wrong|incorrect(?:ly)?|misspel\w+|missing)|틀[렸려]\w*|잘못.*)"
+)
 _JOINERS = ("of", "and", "the")
 _LONGEST_NAME = 5
 
@@ -40,7 +44,11 @@ def labelled(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[Span
                 link = _CHANGED.match(sentence.text, end, clause[1])
             if not link and _is_code(slot) and (code := _CODE.match(sentence.text, end, clause[1])):
                 # "Order 2 routers" gives no order number.
-                if len(code[1]) > 2:
+                if (
+                    len(code[1]) > 2
+                    and not words.UNIT.match(sentence.text, code.end())
+                    and not is_prose(sentence)
+                ):
                     yield code.span(1), Command(action="set", words=code[1], slots=(name,), value=code[1])
                 continue
             if slot.type not in ("text", "place") or not link:
@@ -53,6 +61,7 @@ def labelled(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[Span
             if (
                 not _is_chatter(value)
                 and not (value.islower() and is_common(value))
+                and not _COMPLAINT.fullmatch(value)
                 and not value.startswith("and ")
                 and not words.ANYTHING.search(value)
             ):
@@ -74,7 +83,8 @@ def answer(
         else _text(sentence, slot, free, mentions)
     )
     value = _trim(sentence[span]) if span else ""
-    if not span or not value:
+    # "I lost it" is no code.
+    if not span or not value or (_is_code(slot) and " " in value and not re.search(r"\d|[A-Z]{2}", value)):
         return None
     return span, Command(action="set", words=value, slots=(slot.name,), value=value)
 

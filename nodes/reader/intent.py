@@ -14,6 +14,9 @@ _NO_ANSWER = re.compile(
     r"no (?:idea|preference|problem)|not sure|i (?:don't|do not) (?:know|care|mind)", re.I
 )
 _UNDECIDED = re.compile(r"(?:아직 )?(?:잘 )?(?:모르|몰라|[안못] ?정[했한]|결정)")
+# "Do I need a new booking?" and "다른 예약은 없어요" speak of another request without making one.
+_ASKS_WHETHER = re.compile(r"\W*(?:is|are|do|does|did|was|should|why)\b", re.I)
+_DESCRIBED = re.compile(r"[은는이가] ?(?:없|아니|있)|(?: \w+[은는이가])? [안못] ")
 _NEGATED = re.compile(r"\s*(?:not|no|never)\b", re.I)
 _PLAIN_YES = re.compile(r"\W*ye", re.I)
 
@@ -26,6 +29,10 @@ def restart(sentence: Sentence, offering: bool) -> Iterator[tuple[Span, Command]
         another = None
     # Beside an offer, "another one" asks for an alternative.
     if another and (offering or not words.NEW_ONE.search(sentence.before(another.span()) + another[0])):
+        another = None
+    if another and (
+        _ASKS_WHETHER.match(sentence.before(another.span())) or _DESCRIBED.match(sentence.text, another.end())
+    ):
         another = None
     if match := words.CANCEL.search(sentence.text):
         yield match.span(), Command(action="cancel", words=match[0].strip())

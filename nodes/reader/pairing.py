@@ -14,7 +14,10 @@ from lineage.nodes.values import Found
 
 # Two days of one month; the lookarounds keep out an ISO date.
 _DAYS = re.compile(r"(?<![\d-])\d\d?(?:\w\w|일)? ?(?:[-–~]|to|until|부터) ?(?:the )?\d\d?(?![\d-])")
-_MOVES = re.compile(r"\b(?:chang|mov|switch|shift|push|reschedul|postpon|extend)", re.I)
+_MOVES = re.compile(
+    r"\b(?:chang|mov|switch|shift|push|reschedul|postpon|extend)(?!.*\b(?:to|dates)\b).* from (?:the )?$",
+    re.I,
+)
 _AND_A = re.compile(r"\b(?:and|with|plus) (an?) $", re.I)
 _OTHER_DAY = re.compile(r"[이가]? ?(?:말고|아니라|아니고|대신) ((\d\d?)일)(?!간| ?[뒤후동])")
 
@@ -44,12 +47,14 @@ def _starts(sentence: Sentence, mentions: list[Mention]) -> list[Mention]:
     for index, pair in enumerate(pairwise(tuple(mentions)) if ends else ()):
         joined = words.RANGE.fullmatch(sentence.text, pair[0].span[1], pair[1].span[0])
         dates = [found for each in pair for found in list(each.readings.values())[:1] if found.kind == "date"]
-        # "Move it from the 3rd to the 6th" changes one date.
-        if joined and len(dates) == 2 and not pair[0].denied and not _MOVES.search(sentence.text):
-            mentions[index : index + 2] = (
-                replace(each, readings={name: found})
-                for each, name, found in zip(pair, ends, dates, strict=True)
-            )
+        if not joined or len(dates) != 2 or pair[0].denied:
+            continue
+        # "Move it from the 3rd to the 6th" changes one date: the one named, or the one that was the 3rd.
+        moves = _MOVES.search(sentence.before(pair[0].span))
+        named = [name for name in ends if name in sentence.named(sentence.clause(pair[0].span))] or ends
+        for side, found in enumerate(dates):
+            readings = dict.fromkeys(named if moves else [ends[side]], found)
+            mentions[index + side] = replace(pair[side], readings=readings, denied=bool(moves) and side == 0)
     return mentions
 
 

@@ -51,7 +51,7 @@ def about_slots(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[S
                 yield span, Command(action="set", words=cited, slots=(name,), value=ANY)
             elif sentence.form.slots[name].type == "bool" and _does_without(sentence, span):
                 yield span, Command(action="set", words=cited, slots=(name,), value=False)
-            elif words.FORGET.search(text):
+            elif words.FORGET.search(sentence.after(span) if words.HANGUL.search(sentence[span]) else text):
                 if _DO_NOT.search(text):
                     continue
                 yield clause, Command(action="clear", words=cited, slots=(name,))

@@ -37,7 +37,8 @@ NO = _table(
     r"|wrong|never|neither|(?:i|we) (?:don't|do not|haven't)"
     r"|i(?:'m| am) not|(?:(?:i|we)(?:'ll| will) |let's )?(?:pass|skip (?:it|that))(?=\W*$)"
     r"|(?:it(?:'s| has| is)? )?expired|it (?:isn't|is not|doesn't)(?=\W*$)",
-    r"아니|아뇨|아닙|아직|(?:필요 ?)?없[어습음는다네]|싫|ㄴㄴ|틀[려렸]|[안못] [가-힣]+\W*$|만료",
+    r"아니|아뇨|아닙|아직|(?:필요 ?)?없[어습음는다네]|싫|ㄴㄴ|틀[려렸]|만료"
+    r"|안 [가-힣]*(?:게요?|래요?|해요?|합니다|돼요?)[.! ]*$",
 )
 NEGATION = _table(
     r"no|not|never|without|none|\w+n't|dont|cannot|expired|false|skip",
@@ -129,7 +130,8 @@ CANCEL = _table(
 )
 START_OVER = _table(
     r"start (?:over|again|afresh|from scratch)|(?:new|another) request|^reset|^restart",
-    r"처음부터|새로 (?:시작|예약|주문|신청|접수)|다시 시작|새(?:로운)? 요청|초기화",
+    r"처음부터|새로 시작|새로 (?:예약|주문|신청|접수) ?(?:할|하[고려자]|해)"
+    r"|다시 시작|새(?:로운)? 요청|초기화",
 )
 # What people call any request, whatever the form's name.
 REQUESTS = word_set("request booking reservation appointment application 예약 신청 접수")
@@ -159,7 +161,8 @@ ALONE = re.compile(r"\W*(?:(?:it's )?(?:just|only) (?:me|myself)|(?:저 |나 )?�
 STALLING = re.compile(
     r"\W*(?:(?:hold|hang) on|(?:(?:give me|just|wait) )?(?:a|one) (?:sec(?:ond)?|moment|minute)"
     r"|let me (?:check|see|think|look)|(?:many )?thank(?:s| you)(?: a lot| so much| a bunch)?"
-    r"|never mind that|excuse me|(?:확인|찾아) ?(?:해 ?)?볼게요?)(?: please)?\W*",
+    r"|i (?:already|just) (?:told you|said)|never mind that|excuse me"
+    r"|(?:확인|찾아) ?(?:해 ?)?볼게요?)(?: please)?\W*",
     re.IGNORECASE,
 )
 WISH = _table(
@@ -175,6 +178,7 @@ LESS = _table(
     r"shorter|less(?! than)|fewer(?! than)|shorten|reduce|decrease|lower|cut|earlier",
     r"줄[여이일]|내[려리]|낮[춰추]|깎|(?<![가-힣])덜(?![가-힣])|짧게|적게|당[겨기]|일찍",
 )
+TAKE_AWAY = re.compile(r"(?<!n't )(?<!not )\b(?:remove|drop) $", re.IGNORECASE)
 SHIFT = _table(r"later|earlier", r"미[뤄루]|늦[춰게]|당[겨기]|일찍")
 ORDINALS = (
     (0, _table(r"first|former|1st", r"첫 ?(?:번째|째)|1번|전자")),

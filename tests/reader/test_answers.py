@@ -20,7 +20,9 @@ def test_nothing_no_and_anything_are_answers(asked, expected, sayings):
     assert read == dict.fromkeys(sayings, f"{asked}={expected}")
 
 
-@pytest.mark.parametrize("said", ["not sure", "no idea", "안 정했어요", "아직 모르겠어요", "잘 모르겠어요"])
+@pytest.mark.parametrize(
+    "said", ["not sure", "no idea", "안 정했어요", "아직 모르겠어요", "못 들었어요", "안 될까요?"]
+)
 def test_not_knowing_is_not_no(said):
     assert changes("inn", said, "breakfast") == ""
 
@@ -41,6 +43,12 @@ def test_not_knowing_is_not_no(said):
         ("조식 빼지 마세요", ""),
         ("is breakfast included?", ""),
         ("I don't need another booking", ""),
+        ("do I need a new reservation?", ""),
+        ("다른 예약은 없어요", ""),
+        ("새로 예약한 방이 좋네요", ""),
+        ("the name is wrong", ""),
+        ("remove one child", "children=0"),
+        ("예산 빼고 조식 포함해주세요", "budget=-"),
     ],
 )
 def test_a_correction_changes_its_slot_and_no_other(said, expected):

@@ -42,6 +42,19 @@ def test_a_stay_begins_with_arriving(form, start, end, said):
     assert changes(form, said, start) == f"{start}=2026-08-03; {end}=2026-08-06"
 
 
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        ("change it from August 3 to August 4", "check_in=2026-08-04"),
+        ("move check-in from August 3 to August 4", "check_in=2026-08-04"),
+        ("push it from August 6 to August 9", "check_out=2026-08-09"),
+        ("change the dates to August 10 to August 12", "check_in=2026-08-10; check_out=2026-08-12"),
+    ],
+)
+def test_moving_a_date_is_not_giving_a_range(said, expected):
+    assert changes("inn", said, facts={"check_in": "2026-08-03", "check_out": "2026-08-06"}) == expected
+
+
 def test_a_journey_begins_with_leaving():
     said = "leaving August 3 and back on August 6"
     assert changes("ferry", said) == "departure=2026-08-03; return=2026-08-06"
