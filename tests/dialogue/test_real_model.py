@@ -16,10 +16,21 @@ URL = os.environ.get("LINEAGE_TEST_BASE_URL")
 pytestmark = pytest.mark.skipif(not URL, reason="LINEAGE_TEST_BASE_URL is not set")
 
 
+class Brief(Model):
+    """A weak model rewords a question for as long as it may, so it is given little room."""
+
+    def text(self, *arguments, **options):
+        return served(Model, max_tokens=24).text(*arguments, **options)
+
+
+def served(kind, max_tokens):
+    name, key = os.environ.get("LINEAGE_TEST_MODEL", "default"), os.environ.get("LINEAGE_TEST_API_KEY")
+    return kind(name, URL, key, temperature=0, max_tokens=max_tokens)
+
+
 @pytest.fixture
 def chat():
-    name, key = os.environ.get("LINEAGE_TEST_MODEL", "default"), os.environ.get("LINEAGE_TEST_API_KEY")
-    model = Model(name, URL, key, temperature=0, max_tokens=200)
+    model = served(Brief, max_tokens=200)
     form = Form.from_dict({"name": "cup", "slots": {"size": {"choices": ["small", "large"]}}})
     with Dialogue(form).open("a", store=":memory:", model=model) as chat:
         yield chat
