@@ -38,6 +38,8 @@ class Utterance(Record):
     offered: dict[str, tuple[str, ...]] = {}
     shown: str | None = None
     """The digest of our own offer, which a "yes" is bound to. None for a host's offer, which stands."""
+    seen: int | None = None
+    """For a dialogue that searches a database, that database's revision at the time."""
 
 
 class FactEdit(Record):
@@ -45,6 +47,7 @@ class FactEdit(Record):
 
     facts: dict[str, Value | None]
     task: str | None = None
+    seen: int | None = None
 
 
 Action: TypeAlias = Literal[

@@ -8,7 +8,7 @@ from typing import Any, Self
 from lineage.errors import InputError, RunFailed
 from lineage.logs import Append, Planned, Replace, Reread
 from lineage.nodes.edits import fact_edit
-from lineage.nodes.entries import Utterance, revived
+from lineage.nodes.entries import FactEdit, Utterance, revived
 from lineage.nodes.forms import Form
 from lineage.pipelines.reply import Reply, reply_to
 from lineage.pipelines.turns import Offered, Said, checked_text, moment
@@ -40,7 +40,7 @@ class Conversation:
     @property
     def reply(self) -> Reply:
         """The latest reply, or the opening question."""
-        return reply_to(self._form, self.workspace.head)
+        return self._reply(self.workspace.head)
 
     @property
     def turns(self) -> tuple[Utterance, ...]:
@@ -57,9 +57,7 @@ class Conversation:
         **options: Any,
     ) -> Reply:
         """Take one turn. `asked` and `offered` are for hosts that ask their own questions."""
-        return reply_to(
-            self._form, self.workspace.run(self._saying(text, at, task, asked, offered), **options)
-        )
+        return self._reply(self.workspace.run(self._saying(text, at, task, asked, offered), **options))
 
     async def asay(
         self,
@@ -71,7 +69,7 @@ class Conversation:
         **options: Any,
     ) -> Reply:
         run = await self.workspace.arun(self._saying(text, at, task, asked, offered), **options)
-        return reply_to(self._form, run)
+        return self._reply(run)
 
     def astream(
         self,
@@ -89,9 +87,9 @@ class Conversation:
         """Set slots to words or typed values, with no model. None clears a slot."""
         edits = self._editing(facts, task)
         try:
-            return reply_to(self._form, self.workspace.run(edits, **options))
+            return self._reply(self.workspace.run(edits, **options))
         except RunFailed as failure:
-            return reply_to(self._form, self.workspace.run(_past_unread_turn(edits, failure), **options))
+            return self._reply(self.workspace.run(_past_unread_turn(edits, failure), **options))
 
     async def aedit(self, facts: Mapping[str, object], task: str | None = None, **options: Any) -> Reply:
         edits = self._editing(facts, task)
@@ -99,11 +97,11 @@ class Conversation:
             run = await self.workspace.arun(edits, **options)
         except RunFailed as failure:
             run = await self.workspace.arun(_past_unread_turn(edits, failure), **options)
-        return reply_to(self._form, run)
+        return self._reply(run)
 
     def rewrite(self, turn: int, text: str, **options: Any) -> Reply:
         """Change what was said in a turn, counting from 0. Only that turn is read again."""
-        return reply_to(self._form, self.workspace.run(self._rewriting(turn, text), **options))
+        return self._reply(self.workspace.run(self._rewriting(turn, text), **options))
 
     def preview_edit(self, facts: Mapping[str, object], task: str | None = None) -> Any:
         """What `edit` would replay, as `Workspace.preview` gives it. Nothing is stored."""
@@ -115,19 +113,29 @@ class Conversation:
 
     def undo(self) -> Reply:
         """Take back the last turn, edit or rewrite."""
-        self.workspace.undo()
-        return self.reply
+        return self._reply(self.workspace.undo())
 
     def reparse(self, **options: Any) -> Reply:
         """Read again the turns whose reading was made with another form, prompt or model."""
         if self.workspace.head is None:
             return self.reply
         edits = Planned(lambda head: {"turns": Reread()}, action="reparse")
-        return reply_to(self._form, self.workspace.run(edits, **options))
+        return self._reply(self.workspace.run(edits, **options))
 
     def resume(self, **options: Any) -> Reply:
         """Retry a turn that failed."""
-        return reply_to(self._form, self.workspace.resume(**options))
+        return self._reply(self.workspace.resume(**options))
+
+    def _reply(self, run: Run | None) -> Reply:
+        """An undo of the first turn gives a run with no id."""
+        return reply_to(self._form, run if run and run.id else None)
+
+    def _seen(self) -> int | None:
+        return None
+
+    def _appending(self, entry: Utterance | FactEdit) -> dict[str, Append]:
+        seen = self._seen()
+        return {"turns": Append(entry if seen is None else entry.model_copy(update={"seen": seen}))}
 
     def _saying(
         self,
@@ -138,11 +146,11 @@ class Conversation:
         offered: Offered | None,
     ) -> Planned:
         said = Said(self._form, text, moment(at, self._zone), task, asked, offered)
-        return Planned(lambda head: {"turns": Append(said.after(head))}, action="say", set_aside=True)
+        return Planned(lambda head: self._appending(said.after(head)), action="say", set_aside=True)
 
     def _editing(self, facts: Mapping[str, object], task: str | None) -> Planned:
         entry = fact_edit(self._form, facts, task, moment(None, self._zone))
-        return Planned(lambda head: {"turns": Append(entry)}, action="edit")
+        return Planned(lambda head: self._appending(entry), action="edit")
 
     def _rewriting(self, turn: int, text: str) -> Planned:
         text = checked_text(text)
@@ -156,6 +164,11 @@ class Conversation:
             return {"turns": Replace(position, old.model_copy(update={"text": text}))}
 
         return Planned(plan, action="rewrite")
+
+
+def reply_after(conversation: Conversation, run: Run) -> Reply:
+    """The reply to a run that was asked of the workspace itself. Not public."""
+    return conversation._reply(run)
 
 
 def _past_unread_turn(edits: Planned, failure: RunFailed) -> Planned:

@@ -67,15 +67,7 @@ class Dialogue:
         pipeline.resource("form", Form, default=form)
         pipeline.resource("model", Model | None)
         pipeline.log("turns", Utterance | FactEdit)
-        pipeline.read_each(parse, log="turns", entry="turn", only=Utterance)
-        pipeline.fold(accumulate, over="parse")
-        self._declare_completeness()
-        reads = {name: f"accumulate.{name}" for name in ("doubts", "tries", "task", "language")}
-        reads |= {name: f"completeness.{name}" for name in ("missing", "violations")}
-        has_own_words = any(task.questions for task in form.tasks.values())
-        pipeline.node(
-            _task_question if has_own_words else question, inputs=reads, when="completeness.incomplete"
-        )
+        self._declare_steps()
         self._declare_plan()
 
     @overload
@@ -120,6 +112,19 @@ class Dialogue:
         if not isinstance(given.get("model"), Model | None):
             raise InputError(f"model= takes a Model, such as Model('gpt-5.2'), not {given['model']!r}.")
         return Conversation(self.form, self.pipeline.open(name, store, given, **options), zone)
+
+    def _declare_steps(self) -> None:
+        """The first four."""
+        pipeline = self.pipeline
+        pipeline.read_each(parse, log="turns", entry="turn", only=Utterance)
+        pipeline.fold(accumulate, over="parse")
+        self._declare_completeness()
+        reads = {name: f"accumulate.{name}" for name in ("doubts", "tries", "task", "language")}
+        reads |= {name: f"completeness.{name}" for name in ("missing", "violations")}
+        has_own_words = any(task.questions for task in self.form.tasks.values())
+        pipeline.node(
+            _task_question if has_own_words else question, inputs=reads, when="completeness.incomplete"
+        )
 
     def _add(self, kind: str, options: dict[str, Any], caller: FrameType, fn: F) -> F:
         name = options.get("name") or getattr(fn, "__name__", "")

@@ -66,7 +66,10 @@ class Invocation:
     def report(self, run: Run, conversation: Conversation | None) -> None:
         """A run, under the reply that the conversation has now."""
         if conversation:
-            self.result(reply_data(conversation.reply) | run_data(view_of(run)), reports.reply_report)
+            from lineage.pipelines.conversation import reply_after
+
+            data = reply_data(reply_after(conversation, run)) | run_data(view_of(run))
+            self.result(data, reports.reply_report)
         else:
             self.result(run_data(view_of(run)), reports.run_report)
 

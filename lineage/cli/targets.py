@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from lineage.graph.graph import Graph
     from lineage.pipelines import Dialogue
 
-BUILT_IN = ("travel",)
+BUILT_IN = ("travel", "schedule")
 """Attributes of `lineage.pipelines`."""
 
 _FILE = re.compile(r"(.+?\.(?:py|ya?ml|json|ttl|rdfs?|owl|n3|nt|jsonld|xml))(?::([^/\\]*))?", re.I | re.S)

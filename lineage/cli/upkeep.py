@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lineage.cli import reports
-from lineage.cli.command import PLACE, STORE, TARGET, command, words
+from lineage.cli.command import DB, PLACE, STORE, TARGET, command, words
 from lineage.cli.reading import local_time
 from lineage.cli.terminal import Styled, Terminal, repaired
 from lineage.errors import DefinitionError, InputError
@@ -99,13 +99,21 @@ def gc(call: Invocation, words: Words) -> None:
     call.result({"rows": rows, "bytes": size}, sentence)
 
 
-@command(words("FILE"), *PLACE)
+@command(words("FILE"), *PLACE, DB)
 def export(call: Invocation, words: Words) -> None:
-    """Write a workspace, with its history, to one file."""
+    """Write a workspace, with its history, to one file.
+
+    `lineage export schedule FILE.ics` writes the schedules as iCalendar instead.
+    """
     from lineage.cli.targets import looks_like_target
     from lineage.history.transfer import export_workspace
 
     target, (file,) = call.split(words, least=1, most=1)
+    if file.lower().endswith(".ics"):
+        if not (target and target.takes_db):
+            raise InputError(f"Only schedules export as iCalendar: lineage export schedule {file}")
+        _export_calendar(call, file)
+        return
     if (
         target is None
         and looks_like_target(file)
@@ -130,6 +138,21 @@ def import_(call: Invocation, words: Words) -> None:
     if target and ref and ref.pipeline != target.name:
         call.note(f"warning: {name!r} belongs to the pipeline {ref.pipeline!r}, not to {target.name!r}.")
     call.result({"workspace": name, "file": file}, f"Imported {name!r} from {repaired(file)}.")
+
+
+def _export_calendar(call: Invocation, file: str) -> None:
+    from lineage.pipelines import ScheduleTools
+    from lineage.pipelines.agenda.assistant import database_path
+
+    path = Path(database_path(call.options.store, call.options.db))
+    if not path.exists():
+        raise InputError(f"There is no schedule database at {path}.")
+    calendar = ScheduleTools(path).icalendar()
+    try:
+        Path(file).write_bytes(calendar.encode())
+    except OSError as error:
+        raise InputError(f"{file} cannot be written: {error.strerror}.") from None
+    call.result({"file": file}, f"Exported the schedules to {file}.")
 
 
 def _workspaces(out: Terminal, workspaces: list[dict[str, Any]]) -> None:

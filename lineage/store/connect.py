@@ -16,18 +16,24 @@ Location = str | os.PathLike[str] | None
 
 def connect(location: Location) -> Store:
     """The store at `location`, attached. Call `backend.detach()` when done with it."""
+    folder = folder_of(location)
+    if folder is None:
+        return Store(MemoryBackend())
+    store = _folder_store(folder)
+    store.backend.attach()
+    return store
+
+
+def folder_of(location: Location) -> str | None:
+    """`None` for a store that is not a folder."""
     if location is None:
         location = os.environ.get("LINEAGE_STORE") or ".lineage"
     if not isinstance(location, str | os.PathLike) or location == "" or "\0" in os.fspath(location):
         raise StoreError(f"store= takes a folder or ':memory:', not {location!r}.")
     text = os.fspath(location)
-    if text == ":memory:":
-        return Store(MemoryBackend())
     if scheme := re.match(r"([\w+.-]{2,})://", text):
         raise StoreError(f"There is no store for {scheme[1]}:// addresses. Give a folder or ':memory:'.")
-    store = _folder_store(os.path.realpath(os.path.expanduser(text)))
-    store.backend.attach()
-    return store
+    return None if text == ":memory:" else os.path.realpath(os.path.expanduser(text))
 
 
 @functools.lru_cache(maxsize=16)

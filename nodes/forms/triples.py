@@ -32,7 +32,7 @@ def parse_turtle(text: str, path: Path) -> list[Triple]:
         import rdflib
     except ImportError:
         raise DefinitionError(
-            f"{path}: reading Turtle needs rdflib. Install it with: pip install 'execution-lineage[rdf]'"
+            f"{path}: reading Turtle needs rdflib. In a clone of lineage: pip install '.[rdf]'"
         ) from None
     triples: list[Triple] = []
 

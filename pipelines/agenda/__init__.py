@@ -1,0 +1,1 @@
+"""The `schedule` assistant: a dialogue whose plan acts on a SQLite database."""

@@ -1,0 +1,187 @@
+"""`schedule`: the five steps, with the requests made so far as an effect on the database."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import tzinfo
+from pathlib import Path
+from typing import Any
+
+from lineage.data.paths import ABSENT, entries
+from lineage.errors import InputError, StoreError
+from lineage.model import Model
+from lineage.nodes.entries import Record, Utterance, revived
+from lineage.nodes.values import Value
+from lineage.nodes.wording import describe, sentence
+from lineage.pipelines.agenda import wording
+from lineage.pipelines.agenda.database import Database, Locked
+from lineage.pipelines.agenda.guard import FORM, Found
+from lineage.pipelines.agenda.items import SCHEDULES, Item, Request, Selection
+from lineage.pipelines.agenda.reading import read
+from lineage.pipelines.agenda.requests import CONFIRMATION, Agenda, gather, selection_of, status_of
+from lineage.pipelines.conversation import Conversation
+from lineage.pipelines.dialogue import Dialogue
+from lineage.pipelines.reply import Reply, reply_to
+from lineage.run import Run, view_of
+from lineage.store.connect import folder_of
+
+_FILE = "schedule.sqlite"
+_EFFECT = "requests"
+
+
+class Listing(Record):
+    operation: str
+    arguments: Selection
+    items: tuple[Item, ...]
+    others: int = 0
+    """The to-dos and reminders that a listing of schedules passes over."""
+
+
+def requests(declared: dict[str, Request]) -> dict[str, Request]:
+    return declared
+
+
+def request(declared: dict[str, Request], current: str | None) -> Request:
+    return declared[str(current)]
+
+
+def listing(task: str | None, values: dict[str, Value], db: Database) -> Listing:
+    selection = selection_of(values)
+    items = db.find(selection)
+    widens = selection.kind == SCHEDULES and not selection.ids
+    others = len(db.find(selection.model_copy(update={"kind": None}))) - len(items) if widens else 0
+    return Listing(operation=str(task), arguments=selection, items=items, others=max(others, 0))
+
+
+class Schedule(Dialogue):
+    """A `Dialogue` whose `open` also takes `db=`."""
+
+    def open(
+        self,
+        name: str | None = None,
+        store: str | os.PathLike[str] | None = None,
+        resources: Mapping[str, object] | None = None,
+        *,
+        model: Model | None = None,
+        timezone: str | tzinfo | None = None,
+        db: str | os.PathLike[str] | None = None,
+        **options: Any,
+    ) -> Conversation:
+        """`db` is a SQLite file: by default `schedule.sqlite` in the store's folder."""
+        database = Database(database_path(store, db))
+        given = {**(resources or {}), "db": database}
+        plain = super().open(name, store, given, model=model, timezone=timezone, **options)
+        return _Scheduling(plain, database)
+
+    def _declare_steps(self) -> None:
+        pipeline = self.pipeline
+        pipeline.resource("db", Database)
+        pipeline.read_each(read, name="parse", log="turns", entry="turn", only=Utterance)
+        pipeline.fold(gather, name="accumulate", over="parse")
+        pipeline.pure_node(status_of, name="completeness", inputs=_state("task", "values", "found", "doubts"))
+        reads = _state("doubts", "tries", "task", "language", "items", "found")
+        reads |= {name: f"completeness.{name}" for name in ("missing", "violations")}
+        pipeline.node(wording.ask, name="question", inputs=reads, when="completeness.incomplete")
+        pipeline.pure_node(requests, inputs=_state("declared"), effect="db")
+        pipeline.pure_node(request, inputs=_state("declared", "current"), when="completeness.complete")
+        conditions = ["completeness.complete", "accumulate.lists"]
+        pipeline.node(listing, inputs=_state("task", "values"), when=conditions, volatile=True)
+        self._results["lookup"]["found"] = Found
+        self._results["branch"] |= {"request": Request, "listing": Listing}
+
+    def _declare_completeness(self) -> None:
+        raise InputError("`schedule` takes branches, but no lookups: its rules are fixed.")
+
+
+def _state(*fields: str) -> dict[str, str]:
+    return {field: f"accumulate.{field}" for field in fields}
+
+
+def database_path(
+    store: str | os.PathLike[str] | None, db: str | os.PathLike[str] | None
+) -> str | os.PathLike[str]:
+    if db is not None:
+        return db
+    if folder := folder_of(store):
+        return Path(folder) / _FILE
+    raise InputError("This store has no folder to keep the schedule in. Name a SQLite file with db= or --db.")
+
+
+class _Scheduling(Conversation):
+    def __init__(self, plain: Conversation, db: Database) -> None:
+        super().__init__(plain._form, plain.workspace, plain._zone)
+        self._db = db
+
+    def _seen(self) -> int | None:
+        # A save needs no look at the database, so a lock must not lose the turn.
+        with suppress(Locked):
+            return self._db.revision()
+        return None
+
+    def _reply(self, run: Run | None) -> Reply:
+        reply = reply_to(self._form, run if run and run.id else None)
+        if run is None:
+            return reply.model_copy(
+                update={"text": "\n".join(wording.say("open", each) for each in ("en", "ko"))}
+            )
+        state = (
+            revived(Agenda, run["accumulate"])
+            if "accumulate" in run
+            else Agenda(language=_language_left(run))
+        )
+        language, plan = state.language, reply.plan
+        is_aside = state.event == "unheard" and (reply.complete or state.task is None)
+        lines = [wording.say("cancel", language)] if state.event == "cancel" else []
+        lines += _accounts(run, state, None if is_aside or not reply.complete else state.current)
+        if is_aside or not (lines or state.task):
+            lines += [wording.say("unheard", language)] * is_aside + [wording.say("open", language)]
+        elif "question" in run and state.task:
+            lines += [*self._noted(state), run["question"].text]
+        elif plan and "listing" in plan:
+            # Effects are applied after the nodes have run, and others write too: the newest listing is read now.
+            with suppress(StoreError):
+                plan = {**plan, "listing": listing(state.task, state.values, self._db)}
+            found = revived(Listing, plan["listing"])
+            lines += wording.listing(found.arguments, found.items, found.others, language)
+        return reply.model_copy(update={"text": "\n".join(lines), "plan": plan, "language": language})
+
+    def _noted(self, state: Agenda) -> list[str]:
+        slots = [
+            self._form.slots[name]
+            for name in state.values
+            if name not in (CONFIRMATION, "everything", "kind", "ids")
+        ]
+        facts = "; ".join(
+            f"{slot.label(state.language)}: {describe(state.values[slot.name], state.language, slot)}"
+            for slot in slots
+        )
+        return [sentence("noted", state.language, facts=facts[0].upper() + facts[1:])] if facts else []
+
+
+def _accounts(run: Run, state: Agenda, current: str | None) -> list[str]:
+    """The ledger's word on the current request, on any other that this run changed, and on all that is open."""
+    view = view_of(run)
+    trees = (view.artifacts.tree(each, _EFFECT) for each in (view.before, view.state))
+    before, after = (dict([] if tree is ABSENT else entries(tree) or []) for tree in trees)
+    return [
+        line
+        for effect in run.effects
+        if effect.node == _EFFECT
+        and (
+            effect.status != "applied"
+            or effect.key == current
+            or before.get(effect.key) != after.get(effect.key)
+        )
+        and effect.status != "superseded"
+        for line in wording.account(effect, state.declared.get(str(effect.key)), state.language)
+    ]
+
+
+def _language_left(run: Run) -> str:
+    """After an undo of the only turn, the language that it was in."""
+    view = view_of(run)
+    language = view.artifacts.field(view.before, "accumulate", ("language",))
+    return language if isinstance(language, str) else "en"
+
+
+schedule = Schedule(FORM)

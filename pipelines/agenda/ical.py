@@ -1,0 +1,30 @@
+"""Schedules as iCalendar."""
+
+import datetime as dt
+
+from lineage.extras import imported
+from lineage.pipelines.agenda.database import Database
+from lineage.pipelines.agenda.items import Selection
+
+
+def calendar_of(db: Database) -> str:
+    """Times are floating, as they are in the database: 10:00 means 10:00 wherever the calendar is read."""
+    icalendar = imported("icalendar", "ical", "Exporting iCalendar")
+    calendar = icalendar.Calendar()
+    calendar.add("prodid", "-//lineage//schedule//EN")
+    calendar.add("version", "2.0")
+    now, identity = dt.datetime.now(dt.UTC), db.identity()
+    for item in db.find(Selection(kind="schedule")):
+        event = icalendar.Event()
+        event.add("uid", f"{identity}-{item.id}")
+        event.add("dtstamp", now)
+        # The format has no way to write a control character.
+        event.add("summary", "".join(each if each >= " " or each in "\n\t" else " " for each in item.title))
+        event.add("categories", [item.kind])
+        start = dt.datetime.combine(item.date, item.start_time) if item.start_time else None
+        event.add("dtstart", start or item.date)
+        if start and item.end_time and item.end_time != item.start_time:
+            length = (dt.datetime.combine(item.date, item.end_time) - start) % dt.timedelta(days=1)
+            event.add("dtend", start + length)
+        calendar.add_component(event)
+    return str(calendar.to_ical().decode())
