@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from lineage.errors import LineageError, suggest
+from lineage.errors import InputError, LineageError, suggest
+from lineage.hashing import tagged_hash
 from lineage.pipelines.agenda.database import Database
 from lineage.pipelines.agenda.operations import OPERATIONS
 
@@ -37,12 +38,20 @@ class ScheduleTools:
             for name, operation in _BY_NAME.items()
         ]
 
-    def call(self, name: str, arguments: str | Mapping[str, Any] = "{}") -> dict[str, Any]:
-        """Run one tool call. A mistake or a refusal comes back as `{"error": ...}`, for the model to read."""
+    def call(
+        self, name: str, arguments: str | Mapping[str, Any] = "{}", *, idempotency_key: str | None = None
+    ) -> dict[str, Any]:
+        """Run one tool call. A mistake or a refusal comes back as `{"error": ...}`, for the model to read.
+
+        With the tool call's id as `idempotency_key`, a retry writes nothing and returns the first result.
+        """
+        if not isinstance(idempotency_key, str | None):
+            raise InputError(f"idempotency_key= takes the id of the tool call, not {idempotency_key!r:.60}.")
         if not isinstance(name, str) or name not in _BY_NAME:
             return {"error": f"There is no tool {name!r}.{suggest(name, _BY_NAME)}"}
         try:
             given = json.loads(arguments or "{}") if isinstance(arguments, str) else arguments
+            given = dict(given) if isinstance(given, Mapping) else {} if given is None else given
             checked = _arguments_of(_BY_NAME[name]).model_validate(given)
         except ValidationError as error:
             faults = [
@@ -51,8 +60,10 @@ class ScheduleTools:
             return {"error": "; ".join(faults)}
         except (ValueError, RecursionError) as error:
             return {"error": f"The arguments are not JSON: {error}"}
+        # Some servers number the calls of each reply from 0, so an id alone does not name a call.
+        key = tagged_hash("tool", ascii(idempotency_key or uuid.uuid4().hex), name, checked.model_dump_json())
         try:
-            result: dict[str, Any] = _BY_NAME[name](self._db, checked, uuid.uuid4().hex)
+            result: dict[str, Any] = _BY_NAME[name](self._db, checked, key)
         except LineageError as error:
             return {"error": str(error)}
         return result
