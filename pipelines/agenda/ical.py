@@ -1,6 +1,8 @@
 """Schedules as iCalendar."""
 
 import datetime as dt
+import re
+from contextlib import suppress
 
 from lineage.extras import imported
 from lineage.pipelines.agenda.database import Database
@@ -19,12 +21,13 @@ def calendar_of(db: Database) -> str:
         event.add("uid", f"{identity}-{item.id}")
         event.add("dtstamp", now)
         # The format has no way to write a control character.
-        event.add("summary", "".join(each if each >= " " or each in "\n\t" else " " for each in item.title))
+        event.add("summary", re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", " ", item.title))
         event.add("categories", [item.kind])
         start = dt.datetime.combine(item.date, item.start_time) if item.start_time else None
         event.add("dtstart", start or item.date)
         if start and item.end_time and item.end_time != item.start_time:
             length = (dt.datetime.combine(item.date, item.end_time) - start) % dt.timedelta(days=1)
-            event.add("dtend", start + length)
+            with suppress(OverflowError):  # past the year 9999
+                event.add("dtend", start + length)
         calendar.add_component(event)
     return str(calendar.to_ical().decode())
