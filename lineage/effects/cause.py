@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Mapping
 
+from lineage.data.encoding import to_json
+from lineage.data.valuetype import Misfit
+from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.records import (
     DEFAULT,
@@ -28,16 +30,19 @@ class Cause(enum.Flag):
     CODE = enum.auto()
 
 
-def cause_of_change(node: str, parents: Mapping[str, list[str]], before: Records, after: Records) -> Cause:
+def cause_of_change(node: str, view: RunView, before: Records) -> Cause:
     """Follows the changed values up from `node` to where they began."""
     cause, seen, unvisited = Cause.NONE, {node}, [node]
     while unvisited:
         name = unvisited.pop()
-        old, new = before.get(name), after.get(name)
+        old, new = before.get(name), view.state.get(name)
         if (old and old.digest) == (new and new.digest):
             continue
-        cause |= _own_cause(old, new)
-        sources = _changed_sources(old, new, parents.get(node_of(name), []))
+        if old and new and old.kind == new.kind == INPUT and old.key != new.key:
+            cause |= _cause_of_retyped(name, view, before)
+        else:
+            cause |= _own_cause(old, new)
+        sources = _changed_sources(old, new, view.outline.parents.get(node_of(name), []))
         if new and new.kind == GROUP and new.extra.get("chained"):
             cause |= Cause.EDIT  # a log's readings are kept until someone asks for new ones
         elif new and new.kind == GROUP:
@@ -45,6 +50,19 @@ def cause_of_change(node: str, parents: Mapping[str, list[str]], before: Records
         unvisited += [source for source in sources if source not in seen]
         seen.update(sources)
     return cause
+
+
+def _cause_of_retyped(name: str, view: RunView, before: Records) -> Cause:
+    """An input whose class has changed was edited too, unless the new class accounts for its value."""
+    record = view.state.get(name)
+    if view.graph is None or name not in view.graph.inputs or (record and DEFAULT in record.marks):
+        return Cause.CODE
+    try:
+        refitted = view.graph.inputs[name].type.refit(view.artifacts.tree(before, name))
+    except Misfit:
+        return Cause.CODE | Cause.EDIT
+    is_edited = to_json(refitted) != to_json(view.artifacts.tree(view.state, name))
+    return Cause.CODE | Cause.EDIT if is_edited else Cause.CODE
 
 
 def _own_cause(old: Record | None, new: Record | None) -> Cause:

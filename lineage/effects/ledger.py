@@ -24,6 +24,13 @@ class Intent:
     idempotency_key: str
     state: str = STARTED
     error: str | None = None
+    in_doubt: bool = False
+    """Some attempt got no answer, so no later change may take its place."""
+    is_final: bool = False
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.is_final and self.state == STARTED
 
 
 @dataclass
@@ -64,9 +71,15 @@ class Ledger:
                 yield from filter(None, (entry.digest, entry.before, entry.intent and entry.intent.digest))
 
     def forked(self) -> Ledger:
-        """What the source has done counts as done. What it has only attempted stays the source's affair."""
+        """What the source has done counts as done. What it has only attempted stays the source's affair.
+
+        But a message that may have gone out is as unknown in the fork, which must not send it again.
+        """
         entries = {
-            node: {key: replace(entry, intent=None) for key, entry in by_key.items()}
+            node: {
+                key: replace(e, intent=e.intent if e.intent and e.intent.is_unknown else None)
+                for key, e in by_key.items()
+            }
             for node, by_key in self.entries.items()
         }
         return Ledger(run=self.run, entries=entries, released=[])

@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Mapping
+from concurrent.futures import CancelledError
 from typing import TYPE_CHECKING, Any
 
 from lineage.data.classes import Classes, NotData
 from lineage.data.decoding import plain
 from lineage.data.encoding import Tree, encode, mapping_tree, to_json
 from lineage.data.valuetype import Misfit
-from lineage.effects.ledger import ABSENT_DIGEST, CONFLICT, FAILED, STARTED, Entry, Intent, load_ledger
+from lineage.effects.ledger import ABSENT_DIGEST, CONFLICT, FAILED, STARTED, Intent, load_ledger
 from lineage.effects.status import Difference, differences, effects_of
 from lineage.engine.job import describe
 from lineage.engine.journal import Journal
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 # A large ledger is not written out after every call; a call made twice carries the same idempotency key.
 _SMALL_LEDGER = 200
 _SAVE_SECONDS = 0.25
+# The target did not refuse: it gave no answer, and may have acted.
+_CUT_OFF = (TimeoutError, ConnectionResetError, CancelledError)
 
 
 class Reconciler:
@@ -61,6 +64,8 @@ class Reconciler:
         ledger.run = view.id
         self._size = len(found)
         for difference in found:
+            if (intent := difference.entry.intent) and intent.state == STARTED:
+                intent.in_doubt = True
             self._finish_superseded(difference)
         due = [difference for difference in found if self._is_ready(difference, retry)]
         for difference in due:
@@ -104,7 +109,7 @@ class Reconciler:
             raise InputError(f"{node!r} has no effect {key!r} whose outcome is open.{suggest(key, unsure)}")
         entry = unsure[key].entry
         if applied:
-            self._succeed(node, entry, None)
+            self._succeed(unsure[key], None)
         elif entry.intent and unsure[key].is_final:
             entry.intent.state = FAILED  # kept for its idempotency key
             self._ledger.approvals.pop(node, None)
@@ -148,7 +153,7 @@ class Reconciler:
             self._call(difference)
             # If the target refuses that content for good, an edit must be able to mend it: a newer call
             # takes its place. With no newer call to make, the doubt has to stay.
-            if intent.state == FAILED and (difference.waits or not difference.is_due):
+            if intent.state == FAILED and (intent.in_doubt or difference.waits or not difference.is_due):
                 return
         difference.entry.intent = None
 
@@ -156,6 +161,8 @@ class Reconciler:
         if not difference.is_due or difference.waits or difference.is_unknown:
             return False
         intent = difference.entry.intent
+        if intent and intent.digest != difference.digest:
+            return False
         return retry or intent is None or not (difference.is_final or intent.state == CONFLICT)
 
     def _intend(self, difference: Difference) -> None:
@@ -167,7 +174,8 @@ class Reconciler:
             entry.intent = Intent(difference.digest, f"{entry.id}:{ledger.sequence}:{call}")
             if difference.digest:
                 self._journal.artifacts.add(to_json(difference.tree), digest=difference.digest)
-        entry.intent.state = STARTED
+        entry.intent.state, entry.intent.error = STARTED, None
+        entry.intent.is_final = difference.is_final
 
     def _call(self, difference: Difference) -> None:
         entry, intent = difference.entry, difference.entry.intent
@@ -181,10 +189,13 @@ class Reconciler:
                     schedule(receipt, self._loop, blocks_shared_loop=threads.is_loop_thread())
                 )
         except Exception as error:
-            intent.state = CONFLICT if isinstance(error, EffectConflict) else FAILED
+            is_cut_off = isinstance(error, _CUT_OFF)
+            if not (is_cut_off and difference.is_final):
+                intent.state = CONFLICT if isinstance(error, EffectConflict) else FAILED
+            intent.in_doubt |= is_cut_off
             intent.error = describe(error)
         else:
-            self._succeed(difference.node, entry, receipt)
+            self._succeed(difference, receipt)
         if (
             difference.is_final
             or self._size <= _SMALL_LEDGER
@@ -192,10 +203,12 @@ class Reconciler:
         ):
             self._save()
 
-    def _succeed(self, node: str, entry: Entry, receipt: object) -> None:
+    def _succeed(self, difference: Difference, receipt: object) -> None:
+        node, entry = difference.node, difference.entry
         assert entry.intent is not None
         entry.before, entry.digest = entry.digest, entry.intent.digest
-        entry.held = [digest for digest in entry.held if digest != entry.digest]
+        if not difference.is_due:
+            entry.held = []  # the record has moved on to the present code
         entry.receipt, entry.run, entry.intent = _receipt_tree(receipt), self._view.id, None
         entry.by = self._ledger.approvals.get(node, [None, None])[1]
 

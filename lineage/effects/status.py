@@ -55,7 +55,8 @@ class Difference:
 
     @property
     def is_unknown(self) -> bool:
-        return self.is_final and self.entry.intent is not None and self.entry.intent.state == STARTED
+        intent = self.entry.intent
+        return intent is not None and intent.state == STARTED and (self.is_final or intent.is_final)
 
 
 def differences(view: RunView, ledger: Ledger, *, by_user: bool = False) -> Iterator[Difference]:
@@ -79,7 +80,7 @@ def differences(view: RunView, ledger: Ledger, *, by_user: bool = False) -> Iter
             if is_final and key not in wanted:
                 digest = entry.digest  # what cannot be taken back is never removed
             found.append(Difference(node, key, entry, digest, wanted.get(key), is_final))
-        if not by_user and ledger.run not in (None, view.id):
+        if not by_user and ledger.run != view.id:
             _hold_what_code_changed(view, ledger, node, found)
         is_approved = ledger.approvals.get(node, [None])[0] == ((record and record.digest) or ABSENT_DIGEST)
         for difference in found:
@@ -91,8 +92,12 @@ def differences(view: RunView, ledger: Ledger, *, by_user: bool = False) -> Iter
 def _hold_what_code_changed(view: RunView, ledger: Ledger, node: str, found: list[Difference]) -> None:
     if not any(difference.is_due for difference in found):
         return
-    before = view.store.state(ledger.run)
-    cause = cause_of_change(node, view.outline.parents, before, view.state)
+    # A workspace that is older than the pipeline's first effect has never been compared.
+    compared = ledger.run or (view.id and view.store.header(view.id).parent)
+    if not compared:
+        return
+    before = view.store.state(compared)
+    cause = cause_of_change(node, view, before)
     if cause == Cause.EDIT:
         return
     tree = view.artifacts.tree(before, node)
@@ -125,6 +130,7 @@ def effects_of(view: RunView, ledger: Ledger, *, is_current: bool = True) -> tup
         reason = None
         if difference.is_unknown:
             status, reason = "unknown", "the call was cut off, and may or may not have gone through"
+            reason += f" ({intent.error})" if intent and intent.error else ""
         elif not difference.is_due and not (intent and intent.state != CONFLICT and not difference.is_final):
             if not entry.digest and not (entry.before and entry.run == view.id):
                 continue  # gone, and not by this run

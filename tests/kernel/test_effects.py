@@ -220,7 +220,8 @@ def test_a_crash_in_mid_call_is_unknown_until_a_person_settles_it(applied, board
     with pytest.raises(Crash):
         work.approve("notes", digest)
     board.before = None
-    for run in (work.head, work.resume(), work.run(), work.approve("notes", digest)):
+    forked = work.fork("fork").approve("notes", digest)
+    for run in (work.head, work.resume(), work.run(), work.approve("notes", digest), forked):
         assert states(run) == {"a": "unknown"}
     assert states(work.settle("notes", "a", applied=applied)) == {"a": "applied" if applied else "waiting"}
     assert board.take() == []
@@ -287,3 +288,56 @@ def test_mistakes_in_declaring_an_effect():
             pipeline.open(store=":memory:")
     with pytest.raises(InputError, match="needs a method apply"):
         posting(object(), ":memory:").run()
+
+
+def test_content_that_was_once_held_can_be_reached_by_an_edit(board, tmp_path):
+    posting(board, tmp_path).run({"texts.a": "A"})
+    work = posting(board, tmp_path, suffix=".")
+    work.run()
+    work.run({"texts.a": "X"})
+    assert (states(work.run({"texts.a": "A"})), board.notes) == ({"a": "applied"}, {"a": "A."})
+
+
+@pytest.mark.parametrize("cut", [Crash(), TimeoutError(), ConnectionResetError()], ids=repr)
+def test_a_call_in_doubt_is_settled_before_the_next_change(cut, board, tmp_path):
+    work = posting(board, tmp_path)
+    board.after = cut
+    with contextlib.suppress(Crash):
+        work.run({"texts.a": "A"})
+    board.before, board.after = RuntimeError("down"), None
+    for text in "BC":
+        assert states(work.run({"texts.a": text})) == {"a": "pending"}
+    board.before = None
+    work.resume()
+    assert board.take() == [("a", None, "A"), ("a", "A", "C")]
+
+
+def test_a_cancelled_async_call_is_made_again_with_its_key(tmp_path):
+    keys = []
+
+    class Slow:
+        async def apply(self, key, old, new, idempotency_key):
+            keys.append(idempotency_key)
+            if len(keys) == 1:
+                raise asyncio.CancelledError
+
+    work = posting(Slow(), tmp_path)
+    with contextlib.suppress(asyncio.CancelledError):
+        asyncio.run(work.arun({"texts.a": "A"}))
+    assert (states(work.head), states(work.resume())) == ({"a": "pending"}, {"a": "applied"})
+    assert keys == [keys[0]] * 2
+
+
+@pytest.mark.parametrize("error", [asyncio.CancelledError, TimeoutError, ConnectionResetError])
+def test_an_approved_call_that_got_no_answer_is_unknown(error, tmp_path):
+    sent = []
+
+    class Mailer:
+        async def apply(self, key, old, new, idempotency_key):
+            sent.append(key)
+            raise error
+
+    work = posting(Mailer(), tmp_path, approval=True)
+    with contextlib.suppress(asyncio.CancelledError):
+        work.approve("notes", work.run({"texts.a": "A"}).digest("notes"))
+    assert (states(work.resume()), sent) == ({"a": "unknown"}, ["a"])
