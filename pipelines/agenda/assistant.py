@@ -11,6 +11,7 @@ from lineage.data.paths import ABSENT, entries
 from lineage.errors import InputError, StoreError
 from lineage.model import Model
 from lineage.nodes.entries import Record, Utterance, revived
+from lineage.nodes.plan import plan_text
 from lineage.nodes.values import Value
 from lineage.nodes.wording import describe, sentence
 from lineage.pipelines.agenda import wording
@@ -27,6 +28,7 @@ from lineage.store.connect import folder_of
 
 _FILE = "schedule.sqlite"
 _EFFECT = "requests"
+_UNSPOKEN = (CONFIRMATION, "everything", "one", "that", "kind", "ids")
 
 
 class Listing(Record):
@@ -121,60 +123,62 @@ class _Scheduling(Conversation):
     def _reply(self, run: Run | None) -> Reply:
         reply = reply_to(self._form, run if run and run.id else None)
         if run is None:
-            return reply.model_copy(
-                update={"text": "\n".join(wording.say("open", each) for each in ("en", "ko"))}
-            )
-        state = (
-            revived(Agenda, run["accumulate"])
-            if "accumulate" in run
-            else Agenda(language=_language_left(run))
-        )
+            opening = "\n".join(wording.say("open", language) for language in ("en", "ko"))
+            return reply.model_copy(update={"text": opening})
+        has_turns = "accumulate" in run
+        state = revived(Agenda, run["accumulate"]) if has_turns else Agenda(language=_language_left(run))
         language, plan = state.language, reply.plan
-        is_aside = state.event == "unheard" and (reply.complete or state.task is None)
-        lines = [wording.say("cancel", language)] if state.event == "cancel" else []
-        lines += _accounts(run, state, None if is_aside or not reply.complete else state.current)
-        if is_aside or not (lines or state.task):
-            lines += [wording.say("unheard", language)] * is_aside + [wording.say("open", language)]
-        elif "question" in run and state.task:
+        is_done = reply.complete and not state.remark
+        lines = _accounts(run, state, state.current if is_done else None)
+        if state.remark:
+            # A remark such as "everything is as it was" would contradict the ledger's news.
+            lines = lines or [wording.say(state.remark, language)]
+        elif state.is_open:
             lines += [*self._noted(state), run["question"].text]
-        elif plan and "listing" in plan:
-            # Effects are applied after the nodes have run, and others write too: the newest listing is read now.
+        elif plan:
+            plan = self._with_present_listing(plan, state)
+            lines += _plan_lines(plan, language)
+        text = "\n".join(lines) or wording.say("open", language)
+        return reply.model_copy(update={"text": text, "plan": plan, "language": language})
+
+    def _with_present_listing(self, plan: dict[str, Any], state: Agenda) -> dict[str, Any]:
+        """Effects are applied after the nodes have run, and others write too, so it is read again."""
+        if "listing" in plan:
             with suppress(StoreError):
-                plan = {**plan, "listing": listing(state.task, state.values, self._db)}
-            found = revived(Listing, plan["listing"])
-            lines += wording.listing(found.arguments, found.items, found.others, language)
-        return reply.model_copy(update={"text": "\n".join(lines), "plan": plan, "language": language})
+                return {**plan, "listing": listing(state.task, state.values, self._db)}
+        return plan
 
     def _noted(self, state: Agenda) -> list[str]:
-        slots = [
-            self._form.slots[name]
-            for name in state.values
-            if name not in (CONFIRMATION, "everything", "kind", "ids")
-        ]
+        language = state.language
+        slots = [self._form.slots[name] for name in state.values if name not in _UNSPOKEN]
         facts = "; ".join(
-            f"{slot.label(state.language)}: {describe(state.values[slot.name], state.language, slot)}"
-            for slot in slots
+            f"{slot.label(language)}: {describe(state.values[slot.name], language, slot)}" for slot in slots
         )
-        return [sentence("noted", state.language, facts=facts[0].upper() + facts[1:])] if facts else []
+        return [sentence("noted", language, facts=facts[0].upper() + facts[1:])] if facts else []
+
+
+def _plan_lines(plan: dict[str, Any], language: str) -> list[str]:
+    """The listing, then the results of a user's own branches."""
+    lines = []
+    if "listing" in plan:
+        found = revived(Listing, plan["listing"])
+        lines += wording.listing(found.arguments, found.items, found.others, language)
+    own = {name: result for name, result in plan.items() if name not in ("request", "listing")}
+    return lines + ([plan_text(own, language)] if own else [])
 
 
 def _accounts(run: Run, state: Agenda, current: str | None) -> list[str]:
-    """The ledger's word on the current request, on any other that this run changed, and on all that is open."""
+    """The ledger's word on the current request, on any other that this run changed, and on all unfinished."""
     view = view_of(run)
     trees = (view.artifacts.tree(each, _EFFECT) for each in (view.before, view.state))
     before, after = (dict([] if tree is ABSENT else entries(tree) or []) for tree in trees)
-    return [
-        line
-        for effect in run.effects
-        if effect.node == _EFFECT
-        and (
-            effect.status != "applied"
-            or effect.key == current
-            or before.get(effect.key) != after.get(effect.key)
-        )
-        and effect.status != "superseded"
-        for line in wording.account(effect, state.declared.get(str(effect.key)), state.language)
-    ]
+    lines = []
+    for effect in run.effects:
+        is_news = effect.key == current or before.get(effect.key) != after.get(effect.key)
+        is_unfinished = effect.status not in ("applied", "superseded")
+        if effect.node == _EFFECT and (is_unfinished or (is_news and effect.status == "applied")):
+            lines += wording.account(effect, state.declared.get(str(effect.key)), state.language)
+    return lines
 
 
 def _language_left(run: Run) -> str:

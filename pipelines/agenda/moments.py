@@ -3,14 +3,55 @@
 import calendar
 import datetime as dt
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 
-from lineage.nodes.entries import Utterance
 from lineage.nodes.values import Found, Kind, find
-from lineage.pipelines.agenda import phrases
+from lineage.nodes.values.display import MONTHS
+from lineage.pipelines.agenda.phrases import END, START, either
 from lineage.pipelines.agenda.remainder import Remainder
 
 _KINDS: tuple[Kind, ...] = ("date", "time")
+_LONGEST_LEAD = 40
+_LEAD = either(
+    r"(?:\b(?:not|instead of|rather than|at|on|for|to|from|by|due|until|till|through|before|after|since"
+    r"|between|and|around|starting) +)+$"
+)
+_TAIL = either(
+    r"(?:'s| o'clock| onwards?| ?(?:이후|이전|전|후|부터|까지|쯤|경|날짜?|사이|말고|[이가] 아니[라고])"
+    r"|으로|로|에서|에|[의은는을를이]|이?요|이?야|이?[에예]요|입니다)+(?![가-힣])"
+)
+_AFTER_A_BARE_HOUR = either(
+    r"\W*$| ?,| (?:not|instead|please|on|tomorrow|today|to|would|works|is)\b|으?로",
+)
+_ROLES = {
+    "is_new": (either(r"\bto "), either(r"로$")),
+    "is_denied": (either(r"\b(?:not|instead of|rather than) "), either(r"말고|아니")),
+    "is_start": (either(r"\b(?:after|since|from|starting) "), either(r"후|부터|onward")),
+    "is_limit": (either(r"\b(?:by|due|until|till|through|before) "), either(r"전|까지")),
+    "is_excluded": (either(r"\b(?:after|before) "), either(r"전|(?<!이)후")),
+}
+_NO_MINUTES = either(r"\d{1,2}분(?=기|야|과|반|량)")
+"""The "2분기" of "10시 2분기 회의"."""
+_AT_AN_HOUR = either(r",? at \d\d?(?= [a-z])")
+_RANGE = either(r" ?(?:[-–~]|to|until|till|through|부터|에서) ?")
+_JOINED = either(r"[ ,]*(?:at|on|에)? *")
+_PERIOD = either(
+    rf"{START}(?:(?:for|in|during) )?"
+    r"(?:(?:(?:this|the|(?P<next>next|다음|담)|(?P<last>last|지난|저번)|이번) ?|(?=주말))"
+    r"(?:(?P<weekend>weekend|주 ?주?말)|week|주|(?P<month>month|달))"
+    rf"|(?P<named>(?:1[0-2]|[1-9])월|(?-i:{'|'.join(MONTHS)})))(?:'s|[에의은])?{END}"
+)
+_DAY_PARTS = {
+    "morning|오전|아침": (None, 12),
+    "afternoon": (12, 18),
+    "오후": (12, None),
+    "evening|tonight|night|저녁|밤": (18, None),
+}
+_MEAL = r"(?:아침|저녁)(?!에|의| (?:일정|스케줄|할|알림|다|전부|모두))"
+"""Alone, these name a meal."""
+_HINTS_AT_A_TIME = either(r"morning|afternoon|evening|night|오전|오후|아침|점심|저녁|새벽|밤|낮")
 
 
 @dataclass
@@ -18,58 +59,76 @@ class Moment:
     found: Found
     words: str
     is_new: bool = False
-    """ "To 11", "11시로"."""
-    is_old: bool = False
-    """It says which item is meant: a new value, or a title, follows it."""
+    """As in "to 11" and "11시로"."""
     is_denied: bool = False
     is_start: bool = False
+    """As in "after 5", or the first half of a range."""
     is_end: bool = False
     """The second half of a range."""
     is_limit: bool = False
-    """ "By Friday", "5시 전에"."""
+    """As in "by Friday" and "5시 전에"."""
+    is_excluded: bool = False
+    """As in "before Friday", which leaves Friday out."""
+
+    @property
+    def kind(self) -> str:
+        return self.found.kind
 
 
-def moments_in(rest: Remainder, turn: Utterance, *, loosely: bool, periods: bool) -> list[Moment]:
-    """Takes them out of `rest`. `loosely`, a bare number is an hour; with `periods`, "this week" is a range."""
-    text = rest.visible
-    found = [each for kind in _KINDS for each in find(kind, text, now=turn.at)]
+def take_moments(rest: Remainder, now: dt.datetime, expected: Collection[str], moves: bool) -> list[Moment]:
+    """A bare number may be of an `expected` kind. If the request `moves` an item, "10 to 11" is no range."""
+    text = _NO_MINUTES.sub(lambda match: "x" * len(match[0]), rest.visible)
+    found = [each for kind in _KINDS for each in find(kind, text, now=now)]
+    found += [each for each in _hours_after_dates(found, text, now) if not _overlaps(each, found)]
     for kind in _KINDS:
-        is_asked = any(name.endswith(kind) for name in turn.asked) or (
-            kind == "date" and "until" in turn.asked
-        )
-        if is_asked or (kind == "time" and (loosely or periods)):
-            loose = [each for each in find(kind, text, now=turn.at, asked=True) if _stands_alone(each, text)]
-            found += [each for each in loose if not any(_overlap(each, other) for other in found)]
-    found += _start_of_range(found, text, turn.at)
-    found.sort(key=lambda each: each.start)
-    moments = [_with_role(each, text, rest) for each in found]
-    for first, second in zip(moments, moments[1:], strict=False):
+        loose = find(kind, text, now=now, asked=True) if kind in expected else []
+        found += [each for each in loose if _stands_alone(each, text) and not _overlaps(each, found)]
+    found += [each for each in _range_starts(found, text) if not _overlaps(each, found)]
+    moments = [_with_role(each, text, rest) for each in sorted(found, key=lambda each: each.start)]
+    for first, second in pairwise(moments):
         between = text[first.found.end : second.found.start]
-        if first.found.kind == second.found.kind:
-            is_range = bool(phrases.RANGE.fullmatch(between)) and not (loosely and second.is_new)
-            second.is_end, second.is_new = is_range, second.is_new and not is_range
-            first.is_old = second.is_new
-        elif phrases.JOINED.fullmatch(between):
-            first.is_denied = second.is_denied = first.is_denied or second.is_denied
-            is_korean = second.is_new and not phrases.NEW_BEFORE.search(text[: second.found.start])
-            first.is_new, second.is_new = (
-                first.is_new or (is_korean and not first.is_old),
-                first.is_new or second.is_new,
-            )
-        if second.is_end:
+        if first.kind != second.kind:
+            if _JOINED.fullmatch(between):
+                _share_roles(first, second)
+        elif _is_range(first, between, text) and not (moves and _is_a_move(first, second)):
+            first.is_start = second.is_end = True
+            first.is_new = second.is_new = first.is_new or (second.is_new and second.is_limit)
             rest.cut(first.found.end, second.found.start)
-    return moments + (_period(rest, turn.at.date()) if periods else [])
+    return moments
+
+
+def take_spans(rest: Remainder, today: dt.date, moments: list[Moment]) -> list[Moment]:
+    """The bounds of "next week" or "tomorrow morning", for a request that selects items."""
+    has_time = any(each.kind == "time" for each in moments)
+    return _period(rest, today) + ([] if has_time else _day_part(rest, moments))
+
+
+def _is_range(first: Moment, between: str, text: str) -> bool:
+    """Not "Monday and Wednesday", which leaves Tuesday out."""
+    if between.strip() == "and":
+        return text[: first.found.start].lower().endswith("between ")
+    return bool(_RANGE.fullmatch(between))
+
+
+def _is_a_move(first: Moment, second: Moment) -> bool:
+    """As in "from 10 to 11" and "10시에서 11시로", but not "to 2-4pm" or "2시부터 4시까지로"."""
+    return second.is_new and not first.is_new and not second.is_limit
+
+
+def _share_roles(first: Moment, second: Moment) -> None:
+    """A date and a time side by side are one moment: "to Friday at 9", "모레 2시로"."""
+    first.is_denied = second.is_denied = first.is_denied or second.is_denied
+    first.is_new = second.is_new = first.is_new or second.is_new
 
 
 def _with_role(found: Found, text: str, rest: Remainder) -> Moment:
-    before = phrases.BEFORE_A_MOMENT.search(text, max(found.start - 40, 0), found.start)
-    after = phrases.AFTER_A_MOMENT.match(text, found.end)
+    before = _LEAD.search(text, max(found.start - _LONGEST_LEAD, 0), found.start)
+    after = _TAIL.match(text, found.end)
     start, end = before.start() if before else found.start, after.end() if after else found.end
     rest.cut(start, end)
     lead, tail = text[start : found.start], text[found.end : end]
     roles = {
-        role: bool(ahead.search(lead) or behind.search(tail))
-        for role, (ahead, behind) in phrases.ROLES.items()
+        role: bool(ahead.search(lead) or behind.search(tail)) for role, (ahead, behind) in _ROLES.items()
     }
     return Moment(found, rest.text[found.start : found.end], **roles)
 
@@ -77,40 +136,62 @@ def _with_role(found: Found, text: str, rest: Remainder) -> Moment:
 def _stands_alone(found: Found, text: str) -> bool:
     """A number in "room 12 cleaning" is no hour."""
     before, after = text[: found.start].rpartition("\n")[2], text[found.end :].partition("\n")[0]
-    is_led = not before.strip(" ,") or phrases.BEFORE_A_MOMENT.search(before[-40:])
-    return bool(is_led and phrases.AFTER_A_BARE_HOUR.match(after))
+    is_led = before.strip(" ,") in ("", "it", "that") or _LEAD.search(before[-_LONGEST_LEAD:])
+    return bool(is_led and _AFTER_A_BARE_HOUR.match(after))
 
 
-def _overlap(one: Found, other: Found) -> bool:
-    return one.start < other.end and other.start < one.end
+def _overlaps(one: Found, others: list[Found]) -> bool:
+    return any(one.start < other.end and other.start < one.end for other in others)
 
 
-def _start_of_range(found: list[Found], text: str, now: dt.datetime) -> list[Found]:
-    """The 10 of "10-11am"."""
+def _hours_after_dates(found: list[Found], text: str, now: dt.datetime) -> list[Found]:
+    """In "tomorrow at 10 yoga", the 10 counts nothing, though a noun follows it."""
+    ends = [match.end() for each in found[:2] if (match := _AT_AN_HOUR.match(text, each.end))]
+    return [hour for end in ends for hour in find("time", text[:end], now=now) if hour.end == end]
+
+
+def _range_starts(found: list[Found], text: str) -> list[Found]:
+    """The 10 of "10-11am": the latest such hour that is not after the end."""
     starts = []
-    for each in found:
-        hour = re.search(r"(?<![\d:/-])(\d\d?) ?[-–~] ?$", text[max(each.start - 8, 0) : each.start])
-        if hour and isinstance(each.value, dt.time) and int(hour[1]) < 24:
-            start = each.start - len(hour[0])
-            options = [value for value in (int(hour[1]) + 12, int(hour[1])) if value <= each.value.hour]
-            first = Found(
-                "time", start, start + len(hour[1]), dt.time(options[0] if options else int(hour[1]))
-            )
-            starts += [] if any(_overlap(first, other) for other in found) else [first]
+    for end in found:
+        match = re.search(r"(?<![\d:/-])(\d\d?) ?[-–~] ?$", text[max(end.start - 8, 0) : end.start])
+        if match and isinstance(end.value, dt.time) and (hour := int(match[1])) < 24:
+            start = end.start - len(match[0])
+            value = dt.time(hour + 12 if hour + 12 <= end.value.hour else hour)
+            starts.append(Found("time", start, start + len(match[1]), value))
     return starts
 
 
 def _period(rest: Remainder, today: dt.date) -> list[Moment]:
-    match = phrases.PERIOD.search(rest.visible)
+    match = _PERIOD.search(rest.visible)
     if match is None:
         return []
     step = 1 if match["next"] else -1 if match["last"] else 0
     if match["month"] or match["named"]:
-        year, month = divmod(today.year * 12 + today.month - 1 + step, 12)
-        month = phrases.month_number(match["named"]) if match["named"] else month + 1
+        year, index = divmod(today.year * 12 + today.month - 1 + step, 12)
+        month = _month_number(match["named"]) if match["named"] else index + 1
         first, last = dt.date(year, month, 1), dt.date(year, month, calendar.monthrange(year, month)[1])
     else:
         monday = today + dt.timedelta(days=7 * step - today.weekday())
         first, last = monday + dt.timedelta(days=5 if match["weekend"] else 0), monday + dt.timedelta(days=6)
     words = rest.cut(*match.span()).strip()
     return [Moment(Found("date", *match.span(), day), words, is_end=day is last) for day in (first, last)]
+
+
+def _month_number(name: str) -> int:
+    return MONTHS.index(name) + 1 if name in MONTHS else int(name.removesuffix("월"))
+
+
+def _day_part(rest: Remainder, days: list[Moment]) -> list[Moment]:
+    """A date's own words may hold the part of the day, as "tonight" does. It must still narrow the day."""
+    said = " ".join(each.words for each in days)
+    for names, (first, last) in _DAY_PARTS.items():
+        pattern = either(rf"{START}(?!{_MEAL})(?:in the |this )?(?:{names})(?:'s|에는?|의)?{END}")
+        if rest.take(pattern) or either(names).search(said):
+            return [
+                Moment(Found("time", 0, 0, dt.time(hour)), said, is_start=hour == first, is_end=hour == last)
+                for hour in (first, last)
+                if hour is not None
+            ]
+    is_vague = _HINTS_AT_A_TIME.search(said)
+    return [Moment(Found("time", 0, 0, None), said)] if is_vague else []

@@ -23,10 +23,15 @@ slots:
     many: true
     label: {en: id, ko: 번호}
     ask: {en: Which one? Tell me its id., ko: 몇 번인가요?}
-  until: {type: date, label: {en: last date, ko: 마지막 날짜}}
-  after: {type: time, label: {en: earliest time, ko: 기준 시간}}
-  before: {type: time, label: {en: latest time, ko: 마감 시간}}
+  until:
+    type: date
+    label: {en: last date, ko: 마지막 날짜}
+    ask: {en: Until which date?, ko: 언제까지인가요?}
+  after: {type: time, label: {en: start of the span, ko: 시작 시간}}
+  before: {type: time, label: {en: end of the span, ko: 끝 시간}}
   everything: {type: bool, label: {en: everything, ko: 전체}}
+  one: {type: bool, label: {en: a single item, ko: 한 건}}
+  that: {type: bool, label: {en: the last item, ko: 방금 그 항목}}
   confirmation: {label: {en: confirmation, ko: 확인}}
   new_title: {label: {en: new title, ko: 새 제목}}
   new_date: {type: date, label: {en: new date, ko: 새 날짜}}
@@ -34,8 +39,8 @@ slots:
     type: time
     label: {en: new time, ko: 새 시간}
     ask:
-      en: "What should change: the date, the time or the title?"
-      ko: 날짜, 시간, 제목 중 무엇을 어떻게 바꿀까요?
+      en: What should change? Give a date, a time, or a title in quotes.
+      ko: 어떻게 바꿀까요? 날짜나 시간, 또는 따옴표로 묶은 제목을 알려 주세요.
   new_kind:
     label: {en: new kind, ko: 새 종류}
     choices: [personal_schedule, group_schedule, todo, reminder]
@@ -50,10 +55,11 @@ tasks:
   get:
     description: Show one item, by its id
     required: [ids]
+    optional: [that]
   update:
     description: Change an item
-    optional: [ids, title, date, until, time, kind, new_title, new_date, new_time, new_kind, end_time]
+    optional: [ids, that, title, date, until, time, kind, new_title, new_date, new_time, new_kind, end_time]
   delete:
     description: Delete items
-    optional: [ids, title, date, until, time, after, before, kind, everything, confirmation]
+    optional: [ids, that, one, title, date, until, time, after, before, kind, everything, confirmation]
 rules: schedule.dl
