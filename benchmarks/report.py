@@ -24,6 +24,10 @@ def progress(items: Iterable, label: str) -> Iterator:
         yield from bar
 
 
+def number(value: float | None) -> str:
+    return "not measured" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Printed as Markdown, so that it goes into the manual as it is."""
     lines = [list(header), *([str(cell) for cell in row] for row in rows)]
@@ -56,10 +60,7 @@ def chart(
         axes = figure.add_subplot(rows, columns, index)
         colours = ["#1f6feb" if label.startswith(("lineage", "replay")) else "#8b949e" for label in bars]
         drawn = axes.barh(list(bars), [value or 0 for value in bars.values()], color=colours, log=log)
-        labels = [
-            "not measured" if v is None else f"{v:,.0f}" if v >= 100 else f"{v:.3g}" for v in bars.values()
-        ]
-        axes.bar_label(drawn, labels, padding=3)
+        axes.bar_label(drawn, list(map(number, bars.values())), padding=3)
         axes.set_title(title, loc="left", fontsize=10)
         axes.invert_yaxis()
         axes.margins(x=0.18)

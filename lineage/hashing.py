@@ -5,7 +5,9 @@ from hashlib import sha256
 
 def tagged_hash(kind: str, *parts: str) -> str:
     """SHA-256 of length-prefixed parts. The tag keeps a hash of one kind from passing for another."""
-    text = "".join([f"{len(part)}:{part}" for part in (kind, *parts)])
+    text = f"{len(kind)}:{kind}"
+    for part in parts:
+        text += f"{len(part)}:{part}"
     return sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
 
 

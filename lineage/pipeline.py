@@ -13,12 +13,12 @@ from lineage.errors import DefinitionError
 from lineage.graph.address import AddressLike
 from lineage.graph.declarations import NO_DEFAULT, InputSpec, NodeSpec, ResourceSpec
 from lineage.graph.definition import Definition
+from lineage.workspace import Settings, Workspace, open_workspace
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from lineage.events import Event
-    from lineage.workspace import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -96,8 +96,6 @@ class Pipeline:
         on_event: Callable[[Event], object] | None = None,
     ) -> Workspace:
         """The workspace of that name (by default the pipeline's). Opening one changes nothing."""
-        from lineage.workspace import Settings, open_workspace
-
         settings = Settings(
             self._definition, resources, workers, executor, on_event, self._first_run_can_be_undone
         )
@@ -128,7 +126,7 @@ def _caller() -> FrameType:
 def _local_names(fn: object, caller: FrameType) -> dict[str, Any] | None:
     """An annotation kept as a string may name a class that is local to the declaring function."""
     annotations = getattr(fn, "__annotations__", None)
-    if annotations and not any(isinstance(annotation, str) for annotation in annotations.values()):
+    if annotations and str not in map(type, annotations.values()):
         return None
     names = caller.f_locals
     return None if names is caller.f_globals else dict(names)

@@ -3,7 +3,6 @@
 import __future__
 
 import ast
-import gc
 import linecache
 import tokenize
 import warnings
@@ -18,6 +17,7 @@ from weakref import ref
 from lineage.codehash.bytecode import bytecode_digest, code_parameters, statements_of
 from lineage.codehash.syntax import Definition, syntax_digest
 from lineage.codehash.uses import Use, UseFinder
+from lineage.collector import collector_paused
 
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 _Compiled = dict[str, dict[int, list[CodeType]]]  # by qualified name, then first line
@@ -87,15 +87,11 @@ def _read(filename: str) -> str:
 
 @lru_cache(maxsize=32)
 def _parsed(text: str, flags: int) -> "_File | None":
-    collecting = gc.isenabled()
-    gc.disable()  # a tree is many small objects and no garbage: collecting would double the time
     try:
-        return _File(text, flags)
+        with collector_paused():  # a tree is many small objects and no garbage
+            return _File(text, flags)
     except (SyntaxError, ValueError):
         return None
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _compile(source: Any, flags: int) -> Any:

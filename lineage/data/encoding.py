@@ -33,6 +33,8 @@ _dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circu
 
 
 def to_json(tree: Tree) -> bytes:
+    if type(tree) is int:  # the encoder takes longer to set itself up than to do this
+        return b"%d" % tree
     return _dumps(tree).encode("utf-8", "surrogatepass")
 
 

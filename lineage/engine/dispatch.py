@@ -6,6 +6,7 @@ import queue
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
 
@@ -13,7 +14,7 @@ from lineage.data.classes import Classes, NotData
 from lineage.data.encoding import Tree, encode, to_json
 from lineage.engine.job import Job, Surroundings, describe
 from lineage.engine.journal import Cancelled, Journal, Result
-from lineage.engine.threads import threads
+from lineage.engine.threads import Crew
 from lineage.errors import LimitReached
 from lineage.events import Event
 from lineage.graph.graph import Node
@@ -23,7 +24,8 @@ from lineage.usage import total
 
 SLOW_SECONDS = 0.05
 _PATIENCE = 0.02
-_BATCH = 256
+_BATCH = 1024
+_BATCH_SECONDS = 0.2
 
 
 @dataclass(slots=True, eq=False)
@@ -77,6 +79,7 @@ class Dispatcher:
         self._around = around
         self._workers = workers
         self._emit = emit
+        self._crew = Crew()
         self._inbox: queue.SimpleQueue[Job | Event] = queue.SimpleQueue()
         around.report = self._inbox.put if emit else None
         self._queued: deque[Need] = deque()
@@ -85,7 +88,7 @@ class Dispatcher:
         self._running: dict[Job, Need] = {}
         self._twins: dict[str, list[Need]] = {}
         """By reuse key, the needs that wait for an equal one of this run."""
-        self._claims: list[str] = []
+        self._claims: set[str] = set()
         self._unsaved: dict[str, Result] = {}
         self._has_started = False
         self._other_clients: set[int] = set()
@@ -111,20 +114,18 @@ class Dispatcher:
             self._queued += self._elsewhere
             self._elsewhere, self._next_look = [], time.monotonic() + _PATIENCE
         delivered = False
-        while self._queued and len(self._running) < self._room():
-            delivered |= self._dispatch(self._queued.popleft())
+        while self._queued and (room := self._room() - len(self._running)) > 0:
+            delivered |= self._dispatch([self._queued.popleft() for _ in range(min(room, len(self._queued)))])
         # Not only when a batch is full: others may be waiting for the results whose claims this run holds.
         waiting = len(self._journal.results)
-        if waiting >= _BATCH or (waiting and time.monotonic() > self._saved_at + SLOW_SECONDS):
+        if waiting >= _BATCH or (waiting and time.monotonic() > self._saved_at + _BATCH_SECONDS):
             self.save()
+        messages = []
         if not delivered and self._inbox.empty():
-            try:
-                message = self._inbox.get(timeout=_PATIENCE)
-            except queue.Empty:
-                return
-            self._receive(message)
-        while not self._inbox.empty():
-            self._receive(self._inbox.get())
+            with suppress(queue.Empty):
+                messages.append(self._inbox.get(timeout=_PATIENCE))
+        messages += [self._inbox.get() for _ in range(self._inbox.qsize())]
+        self._receive(messages)
 
     def save(self) -> dict[str, Result]:
         winners = self._journal.save()
@@ -133,8 +134,8 @@ class Dispatcher:
                 self._journal.prefer(key, self._unsaved[key])
         self._unsaved, self._saved_at = {}, time.monotonic()
         running = {need.key for need in self._running.values()}
-        self._journal.store.backend.release([key for key in self._claims if key not in running])
-        self._claims = [key for key in self._claims if key in running]
+        self._journal.store.backend.release(self._claims - running)
+        self._claims &= running
         return winners
 
     def abandon(self) -> None:
@@ -158,73 +159,79 @@ class Dispatcher:
         budget = self._around.budget
         return self._workers if budget.max_calls is None else max(1, min(self._workers, budget.calls_left()))
 
-    def _dispatch(self, need: Need) -> bool:
-        """Whether the need was met at once."""
-        if not need.is_fresh:
-            shared = not need.recipe.private
-            # The claim comes first: a result published after the look-up would otherwise be made again.
-            is_ours = not shared or need.key in self._claims or self._journal.store.backend.claim(need.key)
-            if shared and is_ours:
-                self._claims.append(need.key)
-            if found := self._unsaved.get(need.key) or self._journal.find(need.key, private=not shared):
+    def _dispatch(self, needs: list[Need]) -> bool:
+        """Whether any need was met at once. The store is asked about all of them before any starts."""
+        wanted = {need.key: need.recipe.private for need in needs if not need.is_fresh}
+        # The claim comes first: a result published after the look-up would otherwise be made again.
+        if unclaimed := [key for key, private in wanted.items() if not private and key not in self._claims]:
+            self._claims.update(self._journal.store.backend.claim(unclaimed))
+        stored = self._journal.find(wanted) if wanted else {}
+        budget, jobs, delivered = self._around.budget, [], False
+        for need in needs:
+            if not need.is_fresh and (found := self._unsaved.get(need.key) or stored.get(need.key)):
                 self._journal.note(need.name, record := need.made(*found))
                 self._deliver(need, record)
-                return True
-            if not is_ours:
+                delivered = True
+            elif not (need.is_fresh or need.recipe.private or need.key in self._claims):
                 self._elsewhere.append(need)
-                return False
-        budget = self._around.budget
-        refusal = budget.overdrawn or (
-            budget.refusal() if id(need.node.spec.fn) in self._other_clients else None
-        )
-        if refusal:
-            self._fail(need, refusal, None)
-            return True
-        self._start(need)
-        return False
-
-    def _start(self, need: Need) -> None:
-        if not self._has_started:
+            elif refusal := budget.overdrawn or (
+                budget.refusal() if id(need.node.spec.fn) in self._other_clients else None
+            ):
+                self._fail(need, refusal, None)
+                delivered = True
+            else:
+                jobs.append((Job(need.name, need.node, need.trees(), self._around), need))
+        self._running.update(jobs)
+        if jobs and not self._has_started:
             self._has_started = True
             self._journal.save()  # the edit is safe before any of the user's code runs
-        job = Job(need.name, need.node, need.trees(), self._around)
-        self._running[job] = need
+        for job, _ in jobs:
+            self._start(job)
+        return delivered
+
+    def _start(self, job: Job) -> None:
         if self._emit:
-            self._emit(Event("started", need.name))
+            self._emit(Event("started", job.name))
         context, inbox = copy_context(), self._inbox
 
         def task() -> None:
             context.run(job.run)
             inbox.put(job)
 
-        threads.start(task)
+        self._crew.start(task)
 
-    def _receive(self, message: Job | Event) -> None:
-        if isinstance(message, Event):
-            if self._emit:
-                self._emit(message)
-            return
-        job, need = message, self._running[message]
-        if job.meter.uses_other_client:
-            self._other_clients.add(id(need.node.spec.fn))
-        if isinstance(job.error, KeyboardInterrupt):
-            raise job.error
-        if job.error is not None:
+    def _receive(self, messages: list[Job | Event]) -> None:
+        """The slow results among them are made durable together, before anything builds on one."""
+        made: list[tuple[Need, Record, Cost]] = []
+        has_slow = False
+        for message in messages:
+            if isinstance(message, Event):
+                if self._emit:
+                    self._emit(message)
+                continue
+            job, need = message, self._running[message]
+            if job.meter.uses_other_client:
+                self._other_clients.add(id(need.node.spec.fn))
+            if isinstance(job.error, KeyboardInterrupt):
+                raise job.error
+            if job.error is None:
+                record, cost = self._record(need, job)
+                made.append((need, record, cost))
+                has_slow = has_slow or job.seconds >= SLOW_SECONDS or bool(cost.calls)
             del self._running[job]
-            self._fail(need, job.error, self._cost(job))
-            return
-        record, cost = self._record(need, job)
-        del self._running[job]
-        if job.seconds >= SLOW_SECONDS or cost.calls:
-            if winner := self.save().get(need.key):
+            if job.error is not None:
+                self._fail(need, job.error, self._cost(job))
+        winners = self.save() if has_slow else {}
+        for need, record, cost in made:
+            if winner := winners.get(need.key):
                 self._journal.hold(*winner)
                 self._journal.note(need.name, record := need.made(*winner))
-        elif not need.is_fresh:
-            self._unsaved[need.key] = record.digest or "", cost
-        self.tally.executed.add(need.name)
-        if self._emit:
-            self._emit(Event("executed", need.name, seconds=job.seconds, usage=total(cost)))
-        self._deliver(need, record)
+            elif not (has_slow or need.is_fresh):
+                self._unsaved[need.key] = record.digest or "", cost
+            self.tally.executed.add(need.name)
+            if self._emit:
+                self._emit(Event("executed", need.name, seconds=cost.seconds, usage=total(cost)))
+            self._deliver(need, record)
 
     def _record(self, need: Need, job: Job) -> tuple[Record, Cost]:
         journal, cost = self._journal, self._cost(job)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -49,7 +49,7 @@ def locked(
     if place in _held.get():
         raise LineageError(f"Workspace {name!r} cannot be changed from inside its own run.")
     pause = 0.0005
-    while not store.backend.claim(claim):
+    while not store.backend.claim([claim]):
         if is_cancelled():
             raise Cancelled
         time.sleep(pause)
@@ -76,22 +76,42 @@ class Journal:
         """The two halves of the next journal page."""
         self.next = Write()
 
-    def find(self, key: str, *, private: bool) -> Result | None:
-        """The stored result for a reuse key. The workspace's own history outranks a shared result."""
-        own = [own_key(self.ref.uid, key)] if private or self.ref.prefers_own else []
-        for row_key in own if private else [*own, RESULT + key]:
+    def find(self, keys: Mapping[str, bool]) -> dict[str, Result]:
+        """The stored results of reuse keys, each given with whether it is private. In two reads."""
+        places = {key: self._places(key, private=private) for key, private in keys.items()}
+        rows = self.store.backend.get_many([place for each in places.values() for place in each])
+        results: dict[str, Result] = {}
+        for place, data in rows.items():
             try:
-                if row := self.store.row(row_key):
-                    result = row[0], Cost(*row[1])
-                    self.hold(*result)
-                    return result
+                digest, cost = self.store.unseal(place, data)
+                results[place] = digest, Cost(*cost)
             except Damaged:
-                self.next.deletes.append(row_key)
-        return None
+                self.next.deletes.append(place)
+        if not results:
+            return {}
+        lacking = {
+            blob for result in results.values() for blob in _blobs(result)
+        } - self.artifacts.unsaved.keys()
+        whole = self.store.whole_blobs(lacking)
+        # Written again with the next save, should `gc` take them before it.
+        self.next.adds.update({BLOB + digest: data for digest, data in whole.items()})
+        found: dict[str, Result] = {}
+        for key, each in places.items():
+            for place in filter(results.__contains__, each):
+                if any(blob in lacking and blob not in whole for blob in _blobs(results[place])):
+                    self.next.deletes.append(place)
+                else:
+                    found.setdefault(key, results[place])
+        return found
+
+    def _places(self, key: str, *, private: bool) -> list[str]:
+        """The workspace's own history outranks a shared result."""
+        own = [own_key(self.ref.uid, key)] if private or self.ref.prefers_own else []
+        return own if private else [*own, RESULT + key]
 
     def hold(self, digest: str, cost: Cost) -> None:
         """Check a result's blobs, and write them again should `gc` take them before the next save."""
-        for blob in filter(None, (digest, cost.trace)):
+        for blob in _blobs((digest, cost)):
             if blob not in self.artifacts.unsaved:
                 self.next.adds[BLOB + blob] = self.store.blob(blob)
 
@@ -182,3 +202,7 @@ class Journal:
         self._stored_ref, self.next, self.artifacts.unsaved = ref_row, Write(), {}
         rows = {key: self.store.unseal(key, data) for key, data in taken.items() if key.startswith(RESULT)}
         return {key.removeprefix(RESULT): (row[0], Cost(*row[1])) for key, row in rows.items()}
+
+
+def _blobs(result: Result) -> Iterator[str]:
+    return filter(None, (result[0], result[1].trace))

@@ -11,8 +11,10 @@ EMPTY_CHAIN = tagged_hash("chain")
 
 
 def reuse_key(node: str, recipe_hash: str, reads: Iterable[Read]) -> str:
-    values = [part for read in reads for part in (read.parameter, read.digest)]
-    return tagged_hash("reuse key", tagged_hash("structure", node, recipe_hash), *values)
+    parts = [tagged_hash("structure", node, recipe_hash)]
+    for read in reads:
+        parts += read.parameter, read.digest
+    return tagged_hash("reuse key", *parts)
 
 
 def extend_chain(chain: str, digest: str | None) -> str:

@@ -45,7 +45,7 @@ class _Forecast:
         """Every need is answered at once."""
 
     def _foresee(self, need: Need) -> Record:
-        if not need.is_fresh and (found := self._journal.find(need.key, private=need.recipe.private)):
+        if not need.is_fresh and (found := self._journal.find({need.key: need.recipe.private}).get(need.key)):
             return need.made(*found)
         self.tally.executed.add(need.name)
         if not need.node.spec.pure:

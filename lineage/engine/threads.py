@@ -7,6 +7,7 @@ import os
 import queue
 import sys
 import threading
+from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextvars import copy_context
@@ -73,6 +74,43 @@ class _Threads:
 threads = _Threads()
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=threads.reset)
+
+
+class Crew:
+    """Runs one run's tasks, waking only as many threads as they turn out to need.
+
+    Each thread that takes a task first makes sure that another is on its way for the rest. Quick tasks are
+    all done before that one arrives; a task that waits lets it in at once.
+    """
+
+    def __init__(self) -> None:
+        self._tasks: deque[Callable[[], None]] = deque()
+        self._is_summoned = False
+        self._lock = threading.Lock()
+
+    def start(self, task: Callable[[], None]) -> None:
+        self._tasks.append(task)
+        self._summon()
+
+    def _summon(self) -> None:
+        if self._is_summoned:
+            return
+        with self._lock:
+            if self._is_summoned or not self._tasks:
+                return
+            self._is_summoned = True
+        threads.start(self._work)
+
+    def _work(self) -> None:
+        self._is_summoned = False
+        while True:
+            try:
+                task = self._tasks.popleft()
+            except IndexError:
+                return
+            if self._tasks:
+                self._summon()
+            task()
 
 
 def in_thread(function: Callable[[], T]) -> Future[T]:

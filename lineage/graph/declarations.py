@@ -26,6 +26,7 @@ _OPTIONS = (
     "effect",
     "approval",
 )
+_USUAL = frozenset({"name", "inputs"})
 
 
 @dataclass(slots=True)
@@ -73,6 +74,10 @@ class NodeSpec:
     def from_options(
         cls, fn: Callable[..., Any], options: Mapping[str, Any], namespace: Mapping[str, Any] | None
     ) -> NodeSpec:
+        if options.keys() <= _USUAL and callable(fn):  # most nodes, and a graph may have very many
+            name, inputs = options.get("name"), options.get("inputs", {})
+            if name is not None and type(inputs) is dict:
+                return cls(name, fn, inputs.copy(), namespace=namespace)
         given = {option: value for option, value in options.items() if value is not None}
         name = given.pop("name", None)
         if name is None:

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import threading
 from types import FrameType
-from typing import TYPE_CHECKING
 
 from lineage.collector import collector_paused
+from lineage.graph.build import build_graph
 from lineage.graph.declarations import Declarations, Spec
-
-if TYPE_CHECKING:
-    from lineage.graph.graph import Graph
-    from lineage.graph.structure import Structures
+from lineage.graph.graph import Graph
+from lineage.graph.structure import Structures
 
 
 class Definition:
@@ -33,8 +31,6 @@ class Definition:
             self._graph = self._structures = None
 
     def graph(self) -> Graph:
-        from lineage.graph.build import build_graph
-
         with self._lock:
             if self._graph is None:
                 with collector_paused():
@@ -43,8 +39,6 @@ class Definition:
 
     def hashed(self) -> tuple[Graph, Structures]:
         """Code is hashed again only when the cheap check finds that something it refers to has changed."""
-        from lineage.graph.structure import Structures
-
         with self._lock:
             graph = self.graph()
             if self._structures is None or self._structures.outdated():

@@ -5,17 +5,15 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from lineage.codehash.hints import resolve_hints
 from lineage.errors import DefinitionError
 from lineage.graph.declarations import NodeSpec
 
 
-@dataclass(frozen=True, slots=True)
-class Parameters:
+class Parameters(NamedTuple):
     names: tuple[str, ...]
     optional: frozenset[str]
     bound: frozenset[str]
@@ -25,18 +23,17 @@ class Parameters:
 
 
 class Signatures:
-    """Many nodes share a function, or its code, and `inspect` is slow."""
+    """Many nodes share a function, and `inspect` is slow."""
 
     def __init__(self) -> None:
         self._by_function: dict[int, tuple[Parameters, dict[str, Any]]] = {}
-        self._by_shape: dict[tuple[Any, ...], Parameters] = {}
 
     def of(self, spec: NodeSpec) -> tuple[Parameters, dict[str, Any]]:
         fn = spec.fn
         if id(fn) not in self._by_function:
             try:
                 hints = resolve_hints(fn, spec.namespace)
-                self._by_function[id(fn)] = _with_annotated(self._parameters(fn), fn, hints), hints
+                self._by_function[id(fn)] = _with_annotated(_parameters(fn), fn, hints), hints
             except NameError as error:
                 raise DefinitionError(
                     f"Node {spec.name!r}: an annotation cannot be resolved: {error}"
@@ -45,15 +42,22 @@ class Signatures:
                 raise DefinitionError(f"Node {spec.name!r}: its signature cannot be read: {error}") from None
         return self._by_function[id(fn)]
 
-    def _parameters(self, fn: Callable[..., Any]) -> Parameters:
-        if type(fn) is not FunctionType or fn.__dict__:
-            return _inspect(fn)
-        code = fn.__code__
-        counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags
-        shape = code.co_varnames, counts, len(fn.__defaults__ or ()), *(fn.__kwdefaults__ or ())
-        if shape not in self._by_shape:
-            self._by_shape[shape] = _inspect(fn)
-        return self._by_shape[shape]
+
+def _parameters(fn: Callable[..., Any]) -> Parameters:
+    if type(fn) is not FunctionType or fn.__dict__:
+        return _inspect(fn)
+    code = fn.__code__
+    count, named = code.co_argcount, code.co_argcount + code.co_kwonlyargcount
+    names = code.co_varnames
+    with_defaults = names[max(count - len(fn.__defaults__ or ()), 0) : count]
+    stars = named + bool(code.co_flags & inspect.CO_VARARGS)
+    return Parameters(
+        names=names[:named],
+        optional=frozenset((*with_defaults, *(fn.__kwdefaults__ or ()))),
+        bound=frozenset(),
+        positional=names[: code.co_posonlyargcount],
+        catch_all=names[stars] if code.co_flags & inspect.CO_VARKEYWORDS else None,
+    )
 
 
 def _with_annotated(parameters: Parameters, fn: Callable[..., Any], hints: dict[str, Any]) -> Parameters:
@@ -61,7 +65,7 @@ def _with_annotated(parameters: Parameters, fn: Callable[..., Any], hints: dict[
     if not parameters.catch_all or not hints.keys() - {"return", parameters.catch_all, *parameters.names}:
         return parameters
     spelled = {"return", *inspect.signature(fn).parameters}
-    return replace(parameters, names=(*parameters.names, *(name for name in hints if name not in spelled)))
+    return parameters._replace(names=(*parameters.names, *(name for name in hints if name not in spelled)))
 
 
 def _inspect(fn: Callable[..., Any]) -> Parameters:

@@ -32,6 +32,9 @@ class Backend(Protocol):
 
     def get(self, key: str) -> bytes | None: ...
 
+    def get_many(self, keys: Collection[str]) -> dict[str, bytes]:
+        """Those of the rows that exist, in one round trip."""
+
     def keys(self, prefix: str) -> Iterator[str]: ...
 
     def write(self, write: Write) -> dict[str, bytes]:
@@ -43,8 +46,8 @@ class Backend(Protocol):
     def compact(self) -> None:
         """Give the space of deleted rows back, leaving no trace of them."""
 
-    def claim(self, name: str) -> bool:
-        """Take a name unless someone holds it. A claim ends with its process."""
+    def claim(self, names: Collection[str]) -> list[str]:
+        """Take those of the names that nobody holds. A claim ends with its process."""
 
     def release(self, names: Collection[str]) -> None: ...
 

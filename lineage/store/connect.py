@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 from lineage.errors import StoreError
+from lineage.store.disk import DiskBackend
 from lineage.store.memory import MemoryBackend
 from lineage.store.store import Store
 
@@ -39,6 +40,4 @@ def folder_of(location: Location) -> str | None:
 @functools.lru_cache(maxsize=16)
 def _folder_store(folder: str) -> Store:
     """Shared between the opens of one process, since setting a store up costs more than a small run."""
-    from lineage.store.disk import DiskBackend
-
     return Store(DiskBackend(Path(folder)))

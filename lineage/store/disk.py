@@ -22,6 +22,16 @@ _MARKER = "lineage-format"
 _CLAIMS = "claims.lock"
 _BUSY_SECONDS = 120
 _FAULTS = (sqlite3.Error, OSError, diskcache.Timeout)
+# Rows are diskcache's own, but go straight through its connection: its `set` and `add` spend most of their
+# time on expiry and eviction, which a store has neither of.
+_GET = "SELECT mode, filename, value FROM Cache WHERE key = ? AND raw = 1"
+_GET_MANY = "SELECT key, mode, filename, value FROM Cache WHERE raw = 1 AND key IN ({})"
+_MOST_PARAMETERS = 500
+_PUT = (
+    f"INSERT INTO Cache (key, raw, mode, value) VALUES (?, 1, {MODE_RAW}, ?) ON CONFLICT (key, raw) "
+    "DO UPDATE SET mode = excluded.mode, filename = NULL, value = excluded.value"
+)
+_DELETE = "DELETE FROM Cache WHERE key = ? AND raw = 1"
 
 
 class BytesOnly(diskcache.Disk):  # type: ignore[misc]
@@ -49,6 +59,21 @@ class BytesOnly(diskcache.Disk):  # type: ignore[misc]
         )
 
 
+def _read(cache: Any, key: str) -> bytes | None:
+    rows = cache._con.execute(_GET, (key,)).fetchall()
+    value: bytes | None = cache.disk.fetch(*rows[0], False) if rows else None
+    return value
+
+
+def _read_many(cache: Any, keys: list[str]) -> dict[str, bytes]:
+    found = {}
+    for start in range(0, len(keys), _MOST_PARAMETERS):
+        some = keys[start : start + _MOST_PARAMETERS]
+        for key, *row in cache._con.execute(_GET_MANY.format(",".join("?" * len(some))), some).fetchall():
+            found[key] = cache.disk.fetch(*row, False)
+    return found
+
+
 class DiskBackend:
     """Nothing is created until something is written."""
 
@@ -68,10 +93,14 @@ class DiskBackend:
     def get(self, key: str) -> bytes | None:
         try:
             cache = self._open(create=False)
-            value: bytes | None = None if cache is None else cache.get(key, retry=True)
+            return None if cache is None else _read(cache, key)
         except _FAULTS as error:
             raise self._explain(error) from error
-        return value
+
+    def get_many(self, keys: Collection[str]) -> dict[str, bytes]:
+        with self._explained():
+            cache = self._open(create=False)
+            return {} if cache is None else _read_many(cache, list(keys))
 
     def keys(self, prefix: str) -> Iterator[str]:
         with self._explained():
@@ -85,13 +114,12 @@ class DiskBackend:
 
     def write(self, write: Write) -> dict[str, bytes]:
         with self._transaction() as cache:
-            if any(cache.get(key) != expected for key, expected in write.guards.items()):
+            if any(_read(cache, key) != expected for key, expected in write.guards.items()):
                 raise Overtaken
-            taken = {key: cache.get(key) for key, value in write.adds.items() if not cache.add(key, value)}
-            for key, value in write.puts.items():
-                cache.set(key, value)
-            for key in write.deletes:
-                cache.delete(key)
+            taken = _read_many(cache, list(write.adds))
+            rows = {key: value for key, value in write.adds.items() if key not in taken} | write.puts
+            cache._con.executemany(_PUT, rows.items())
+            cache._con.executemany(_DELETE, zip(write.deletes))
         return taken
 
     @contextlib.contextmanager
@@ -105,10 +133,10 @@ class DiskBackend:
             with contextlib.closing(connection):
                 connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def claim(self, name: str) -> bool:
+    def claim(self, names: Collection[str]) -> list[str]:
         try:
             self._open(create=True)
-            return self._claims.claim(name)
+            return self._claims.claim(names)
         except _FAULTS as error:
             raise self._explain(error) from error
 
@@ -162,6 +190,9 @@ class DiskBackend:
                     eviction_policy="none",
                     cull_limit=0,
                     sqlite_secure_delete=1,
+                    sqlite_auto_vacuum=0,
+                    # Keys are hashes, so each batch touches most of the index: checkpoint seldom.
+                    sqlite_wal_autocheckpoint=16_384,
                     sqlite_mmap_size=0,  # a mapped file that is cut short would crash the process
                 )
                 self._identity = self._file_identity()

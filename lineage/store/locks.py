@@ -49,22 +49,30 @@ class FileClaims:
         self._held: dict[str, int] = {}
         self._guard = threading.Lock()
 
-    def claim(self, name: str) -> bool:
-        offset = int.from_bytes(blake2b(name.encode(), digest_size=_OFFSET_BYTES).digest())
-        with self._guard:
-            if name in self._held:
-                return False
-            if self._descriptor is None:
-                self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
-            try:
-                _lock(self._descriptor, offset, 1, take=True)
-            except OSError as error:
+    def claim(self, names: Collection[str]) -> list[str]:
+        taken: list[str] = []
+        try:
+            with self._guard:
+                if self._descriptor is None:
+                    self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
+                taken.extend(name for name in names if name not in self._held and self._take(name))
                 self._close_if_idle()
-                if error.errno in (errno.EACCES, errno.EAGAIN):
-                    return False
-                raise
-            self._held[name] = offset
-            return True
+        except BaseException:
+            self.release(taken)
+            raise
+        return taken
+
+    def _take(self, name: str) -> bool:
+        assert self._descriptor is not None
+        offset = int.from_bytes(blake2b(name.encode(), digest_size=_OFFSET_BYTES).digest())
+        try:
+            _lock(self._descriptor, offset, 1, take=True)
+        except OSError as error:
+            if error.errno in (errno.EACCES, errno.EAGAIN):
+                return False
+            raise
+        self._held[name] = offset
+        return True
 
     def release(self, names: Collection[str]) -> None:
         with self._guard:

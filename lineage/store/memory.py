@@ -23,6 +23,10 @@ class MemoryBackend:
         with self._lock:
             return self._rows.get(key)
 
+    def get_many(self, keys: Collection[str]) -> dict[str, bytes]:
+        with self._lock:
+            return {key: self._rows[key] for key in keys if key in self._rows}
+
     def keys(self, prefix: str) -> Iterator[str]:
         with self._lock:
             return iter([key for key in self._rows if key.startswith(prefix)])
@@ -43,9 +47,9 @@ class MemoryBackend:
         with self._lock:
             yield
 
-    def claim(self, name: str) -> bool:
+    def claim(self, names: Collection[str]) -> list[str]:
         mine = object()
-        return self._claims.setdefault(name, mine) is mine
+        return [name for name in names if self._claims.setdefault(name, mine) is mine]
 
     def release(self, names: Collection[str]) -> None:
         for name in names:

@@ -9,7 +9,7 @@ import json
 import threading
 import zlib
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
@@ -92,6 +92,12 @@ class Store:
         if data is None or digest_of(data) != digest:
             raise self._damaged(f"{subject} ({digest[:12]})", "missing" if data is None else "damaged")
         return data
+
+    def whole_blobs(self, digests: Collection[str]) -> dict[str, bytes]:
+        """Leaves out those that are missing or damaged."""
+        rows = self.backend.get_many([BLOB + digest for digest in digests]) if digests else {}
+        blobs = {key.removeprefix(BLOB): data for key, data in rows.items()}
+        return {digest: data for digest, data in blobs.items() if digest_of(data) == digest}
 
     def json(self, digest: str, subject: str = "A record") -> Any:
         return json.loads(self.blob(digest, subject))

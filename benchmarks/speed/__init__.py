@@ -1,0 +1,9 @@
+"""Ours beside joblib, LangGraph and Hamilton. The command loads late, to keep a trial's process bare."""
+
+
+def __getattr__(name: str):
+    if name != "command":
+        raise AttributeError(name)
+    from benchmarks.speed.compare import command
+
+    return command
