@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from lineage.pipelines.conversation import Conversation
     from lineage.pipelines.dialogue import Dialogue
     from lineage.pipelines.reply import Reply
+    from lineage.pipelines.telehealth.graph import memo
     from lineage.pipelines.trip_plan import travel
 
-__all__ = ["Conversation", "Dialogue", "Reply", "ScheduleTools", "schedule", "travel"]
+__all__ = ["Conversation", "Dialogue", "Reply", "ScheduleTools", "memo", "schedule", "travel"]
 
 # No module is named as its pipeline: importing it would replace the pipeline in this namespace.
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "Dialogue": "dialogue",
     "Reply": "reply",
     "ScheduleTools": "agenda.tools",
+    "memo": "telehealth.graph",
     "schedule": "agenda.assistant",
     "travel": "trip_plan",
 }

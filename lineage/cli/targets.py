@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from lineage.graph.graph import Graph
     from lineage.pipelines import Dialogue
 
-BUILT_IN = ("travel", "schedule")
+BUILT_IN = ("travel", "schedule", "memo")
 """Attributes of `lineage.pipelines`."""
 
 _FILE = re.compile(r"(.+?\.(?:py|ya?ml|json|ttl|rdfs?|owl|n3|nt|jsonld|xml))(?::([^/\\]*))?", re.I | re.S)
@@ -61,8 +61,8 @@ def load_target(word: str, *, mention_notes: bool = True) -> Target:
 
 def _load(word: str) -> Target:
     if word in BUILT_IN:
-        dialogue = getattr(importlib.import_module("lineage.pipelines"), word)
-        return Target(dialogue.pipeline, dialogue)
+        built_in = getattr(importlib.import_module("lineage.pipelines"), word)
+        return Target(built_in) if isinstance(built_in, Pipeline) else Target(built_in.pipeline, built_in)
     match = _FILE.fullmatch(word)
     file, attribute = match.groups() if match else (word, None)
     path = Path(os.path.expanduser(file))

@@ -1,0 +1,1 @@
+"""The built-in `memo`: a policy memo on expanding telehealth."""
