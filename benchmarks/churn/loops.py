@@ -1,0 +1,61 @@
+"""The baselines that revise by prompting. Each takes the edited texts, and returns what it rewrote.
+
+All are told to change only what is needed, and may keep a text with one word instead of copying it out.
+"""
+
+import re
+
+from benchmarks.churn.tasks import MEMO, READS, SOURCES, Task, Texts
+from lineage import Model
+from lineage.pipelines.telehealth.prompts import ask
+
+KEEP = "UNCHANGED"
+
+_REVISE = (
+    "Bring {name} up to date with the current material above. Change only what that material makes "
+    "necessary, keep all other wording exactly, and leave out whatever is not about its subject. "
+    f"If it needs no change, reply with the one word {KEEP}. "
+    "Otherwise reply with its whole revised text, and nothing else."
+)
+_CHOOSE = (
+    "Which artifacts must be revised because of this change? Change only what is needed: name those made "
+    "from what changed, directly or through another artifact, and no others. "
+    "Reply with their names alone, or with NONE."
+)
+_MEMO_IN_WORDS = f"{MEMO}, the policy memo on expanding telehealth,"
+
+
+def loop(model: Model, task: Task, texts: Texts) -> Texts:
+    return {MEMO: _revise(model, MEMO, texts, _given(task, texts))}
+
+
+def loop_with_note(model: Model, task: Task, texts: Texts) -> Texts:
+    return {MEMO: _revise(model, MEMO, texts, _given(task, texts) | {"What changed": task.note})}
+
+
+def stronger_loop(model: Model, task: Task, texts: Texts) -> Texts:
+    """Sees every artifact and what each is made from, picks any, and revises those, parents first."""
+    note = {"What changed": task.note}
+    layout = "\n".join(f"{name} is made from {', '.join(parents)}" for name, parents in READS.items())
+    overview = {name: texts[name] for name in (*READS, task.edited)} | {"Dependencies": layout} | note
+    chosen = ask(model, overview, _CHOOSE)
+    rewrites: dict[str, str] = {}
+    for name, parents in READS.items():
+        # A hand edit is safe from this loop, as it is from the graph.
+        if name != task.edited and re.search(name.replace("_", r"\\?[_ -]"), chosen, re.IGNORECASE):
+            material = {parent: rewrites.get(parent, texts[parent]) for parent in parents}
+            rewrites[name] = _revise(model, name, texts, material | note)
+    return rewrites
+
+
+def _given(task: Task, texts: Texts) -> dict[str, str]:
+    """All current sources, and an artifact that was edited by hand."""
+    return {name: texts[name] for name in (*SOURCES, task.edited)}
+
+
+def _revise(model: Model, name: str, texts: Texts, material: dict[str, str]) -> str:
+    old = texts[name]
+    request = _REVISE.format(name=_MEMO_IN_WORDS if name == MEMO else name)
+    reply = ask(model, material | {f"{name}, as it stands": old}, request)
+    is_kept = re.fullmatch(rf"\W*{KEEP}\W*", reply, re.IGNORECASE) or reply.strip() == old.strip()
+    return old if is_kept else reply
