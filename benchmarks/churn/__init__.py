@@ -34,17 +34,22 @@ def command(
         client = None if model is None else Model(model, base_url, **sampling)
     except LineageError as error:
         raise click.UsageError(str(error)) from None
+    found: list[trial.Outcome] = []
+    settings = {"model": model, **sampling, "repeats": 0}
     try:
         out.mkdir(parents=True, exist_ok=True)  # before any call is paid for
-        summary.publish(_measure(client, repeats), {"model": model, **sampling, "repeats": repeats}, out)
+        try:
+            for repeat in range(1, repeats + 1):
+                found += _repeat(client, f"repeat {repeat} of {repeats}")
+                settings["repeats"] = repeat
+        finally:
+            if found:  # finished repeats are paid for, whatever became of the next
+                summary.publish(found, settings, out)
     except (LineageError, OSError) as error:
         raise click.ClickException(str(error)) from None
 
 
-def _measure(model: Model | None, repeats: int) -> list[trial.Outcome]:
+def _repeat(model: Model | None, label: str) -> list[trial.Outcome]:
     steps = range(len(TASKS) * len(trial.measurable(model)))
-    found = []
-    for repeat in range(1, repeats + 1):
-        with closing(trial.outcomes(model)) as outcomes:
-            found += [next(outcomes) for _ in report.progress(steps, f"repeat {repeat} of {repeats}")]
-    return found
+    with closing(trial.outcomes(model)) as outcomes:
+        return [next(outcomes) for _ in report.progress(steps, label)]
