@@ -2,7 +2,7 @@
 
 import click
 
-from lineage.cli import demo, effects, moving, reading, running, talking, upkeep
+from lineage.cli import churn, demo, effects, moving, reading, running, talking, upkeep
 from lineage.cli.command import Sections
 
 main = Sections(
@@ -13,7 +13,15 @@ main = Sections(
         "Decide on effects": [effects.approve, effects.settle],
         "Look": [reading.show, reading.why, reading.graph, reading.log, reading.diff, upkeep.list_],
         "Move through history": [moving.undo, moving.redo, moving.fork],
-        "Maintain": [upkeep.check, upkeep.verify, upkeep.delete, upkeep.gc, upkeep.export, upkeep.import_],
+        "Maintain": [
+            upkeep.check,
+            upkeep.verify,
+            churn.churn,
+            upkeep.delete,
+            upkeep.gc,
+            upkeep.export,
+            upkeep.import_,
+        ],
     },
     help="""Run language-model work that gets revised: an edit replays only what it reaches.
 

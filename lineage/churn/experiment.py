@@ -1,0 +1,193 @@
+"""Applying each edit twice: by replay in one workspace, and by a full rerun in a fresh store."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from lineage.churn.judge import Judge, Side, reach
+from lineage.churn.metrics import Data, figures, totals
+from lineage.churn.observer import Observer
+from lineage.churn.snapshot import snapshot
+from lineage.data.paths import ABSENT
+from lineage.engine.edits import Append, Request
+from lineage.engine.lognodes import length_of
+from lineage.engine.resources import program_of
+from lineage.engine.setup import Setup
+from lineage.errors import InputError, LineageError, RunFailed
+from lineage.run import Run, view_of
+from lineage.workspace import Workspace, timeline_of
+
+if TYPE_CHECKING:
+    from lineage.events import Event
+    from lineage.pipeline import Pipeline
+    from lineage.pipelines import Conversation, Dialogue
+
+
+@dataclass(frozen=True)
+class Edit:
+    action: Literal["set", "pin", "unpin", "undo", "say"]
+    subject: str = ""
+    """The node to pin or unpin, or the words to say."""
+    value: Any = None
+    """The pin, or what to set by address."""
+    place: str = ""
+
+    def __str__(self) -> str:
+        subject = ", ".join(self.value) if self.action == "set" else self.subject
+        return f"{self.action} {subject}".strip()
+
+
+_NOTHING = Side(None, {}, [], [], 0.0)
+
+
+class Experiment:
+    """Its stores are in memory, and no effect is applied."""
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        dialogue: Dialogue | None = None,
+        resources: Mapping[str, object] | None = None,
+        on_event: Callable[[Event], object] | None = None,
+    ) -> None:
+        self._observer = Observer(pipeline)
+        self._graph = self._observer.graph()
+        self._options: Data = {"resources": resources, "on_event": on_event}
+        self._dialogue = copy.copy(dialogue)
+        if self._dialogue:
+            self._dialogue.pipeline = self._observer.pipeline
+
+    def report(self, edits: Sequence[Edit]) -> Data:
+        """`setup` is the first run, which is in no total."""
+        setup, *rows = self._rows(deque(edits))
+        return {"target": self._graph.name, "setup": setup, "edits": rows, "total": totals(rows)}
+
+    def _rows(self, edits: deque[Edit]) -> Iterator[Data]:
+        with self._opened() as (work, chat):
+            judge = Judge(self._observer, self._resources(work))
+            old_replay = old_rerun = _NOTHING
+            for edit in [self._setup(work, edits), *edits]:
+                with _placed(edit):
+                    replay = self._replay(work, chat, edit)
+                    rerun = self._rerun(replay)
+                verdict = judge.judge(replay, rerun, min(map(self._log_length, (old_replay, replay))))
+                reached, unreached = reach(old_replay.artifacts, replay.artifacts)
+                yield {
+                    "edit": str(edit) if edit.value != {} or edit.action != "set" else "defaults",
+                    "place": edit.place,
+                    "reached": reached,
+                    "unreached": list(unreached),
+                    "replay": figures(old_replay, replay, reached, unreached),
+                    "rerun": figures(old_rerun, rerun, reached, unreached),
+                    **verdict._asdict(),
+                    "conflicts": list(replay.run.conflicts if replay.run else ()),
+                }
+                old_replay, old_rerun = replay, rerun
+
+    def _setup(self, work: Workspace, edits: deque[Edit]) -> Edit:
+        """Takes the first entry, and as many more as it needs to give every input a value."""
+        if self._dialogue and edits:
+            return edits.popleft()
+        inputs = self._graph.inputs.values()
+        if not edits or all(source.default is not ABSENT or source.spec.path for source in inputs):
+            return Edit("set", value={})
+        setup = edits.popleft()
+        while setup.action == "set" and edits and edits[0].action == "set":
+            if edits[0].value.keys() & setup.value.keys() or _is_enough(work, setup):
+                break
+            setup = replace(setup, value=setup.value | edits.popleft().value)
+        return setup
+
+    def _replay(self, work: Workspace, chat: Conversation | None, edit: Edit) -> Side:
+        def apply() -> Run:
+            if edit.action == "pin":
+                return work.pin(edit.subject, edit.value)
+            if edit.action == "unpin":
+                return work.unpin(edit.subject)
+            if edit.action == "undo":
+                return work.undo()
+            if chat is None:
+                return work.run(edit.value)
+            reply = chat.say(edit.subject) if edit.action == "say" else chat.edit(edit.value)
+            assert reply.run is not None
+            return reply.run
+
+        self._observer.start()
+        return self._observe(apply)
+
+    def _rerun(self, replay: Side) -> Side:
+        """From the same inputs and pins, with no result at hand."""
+        if (run := replay.run) is None:
+            return _NOTHING
+        sources = [source.spec for source in self._graph.inputs.values()]
+        inputs = {spec.name: run[spec.name] for spec in sources if not (spec.path or spec.is_log)}
+        with self._opened() as (work, _):
+            for log in (spec.name for spec in sources if spec.is_log):
+                self._write_log(work, log, run[log])
+            pins = {each.subject: run[name] for name, each in replay.artifacts.items() if each.is_pinned}
+            self._observer.start(pins)
+            return self._observe(lambda: work.run(inputs))
+
+    def _write_log(self, work: Workspace, log: str, entries: Sequence[object]) -> None:
+        """As the edits of an unfinished run, so that no node runs before the last entry is there."""
+        program = program_of(self._observer, work._settings.resources)
+        for entry in entries:
+            with timeline_of(work).locked() as journal:
+                edits = {log: Append(entry)}
+                Setup(program, journal, Request("run", edits), edits)
+                journal.save()
+
+    def _observe(self, apply: Callable[[], Run]) -> Side:
+        began = time.perf_counter()
+        run = apply()
+        seconds, observer = time.perf_counter() - began, self._observer
+        return Side(
+            run if run.id else None, snapshot(self._graph, run), observer.calls, observer.positions, seconds
+        )
+
+    def _log_length(self, side: Side) -> int:
+        logs = (name for name, source in self._graph.inputs.items() if source.spec.is_log)
+        return sum(length_of(view_of(side.run).state, log) for log in logs) if side.run else 0
+
+    def _resources(self, work: Workspace) -> Mapping[str, object]:
+        return program_of(self._observer, work._settings.resources).resources
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[Workspace, Conversation | None]]:
+        with ExitStack() as stack:
+            options = dict(self._options, store=":memory:")
+            if self._dialogue is None:
+                yield stack.enter_context(self._observer.pipeline.open(**options)), None
+                return
+            if "db" in inspect.signature(self._dialogue.open).parameters:
+                folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+                options["db"] = f"{folder}/empty.sqlite"
+            chat = stack.enter_context(self._dialogue.open(**options))
+            yield chat.workspace, chat
+
+
+def _is_enough(work: Workspace, setup: Edit) -> bool:
+    try:
+        work.preview(setup.value)
+    except InputError:
+        return False
+    return True
+
+
+@contextmanager
+def _placed(edit: Edit) -> Iterator[None]:
+    place = f"{edit.place}: " if edit.place else ""
+    try:
+        yield
+    except RunFailed as failure:  # there is no workspace left to resume
+        raise LineageError(f"{place}{failure}") from failure.__cause__
+    except InputError as error:
+        raise InputError(f"{place}{error}") from None

@@ -1,0 +1,183 @@
+"""Reading a file of edits: YAML, JSON, JSON lines, or lines of `name=value`."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lineage.churn.experiment import Edit
+from lineage.cli.assignments import fact_edits, text_of, typed
+from lineage.cli.edit_syntax import Bare, Line, entries_of
+from lineage.data.paths import NoSuchField, allows_none, follow
+from lineage.errors import InputError, suggest
+from lineage.graph.address import split_address
+from lineage.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
+from lineage.textfiles import read_text
+
+if TYPE_CHECKING:
+    from lineage.cli.targets import Target
+
+_ACTIONS = ("set", "pin", "unpin", "undo", "say")
+_COMMAND = re.compile(r"(set|pin|unpin|undo|say)(?:\s+(?!\s*=)(.*))?", re.S)
+_YAML_WORDS = {"yes": "true", "no": "false", "on": "true", "off": "false", "true": "true", "false": "false"}
+
+
+def read_edits(path: Path, target: Target) -> list[Edit]:
+    """Every name is checked here, so that a slip on the last line costs no model call."""
+    text = read_text(path, max_bytes=MAX_ARTIFACT_BYTES, limit=ARTIFACT_LIMIT)
+    edits: list[Edit] = []
+    for number, (line, entry) in enumerate(entries_of(text, path), 1):
+        place = f"{path}:{line}: entry {number}"
+        with _at(place):
+            edits += _Reader(target, path.parent, place).edits(entry)
+    if not edits:
+        raise InputError(f"{path}: there are no edits. Write one to a line, as NAME=VALUE.")
+    return edits
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+class _Reader:
+    def __init__(self, target: Target, folder: Path, place: str) -> None:
+        self._graph = target.graph()
+        self._form = target.dialogue.form if target.dialogue else None
+        self._folder = folder
+        self._place = place
+
+    def edits(self, entry: Any) -> list[Edit]:
+        if isinstance(entry, str):
+            entry = self._spelled_out(entry.strip())
+        if not isinstance(entry, dict):
+            raise InputError(f"an entry maps names to values, or is one of {', '.join(_ACTIONS)}.")
+        action = next((key for key in entry if key in _ACTIONS), None)
+        if action is None:
+            return [self._set(entry)]
+        advice = f" To give a value to something named {action!r}, put it inside `set`."
+        if len(entry) > 1:
+            raise InputError(f"`{action}` must be alone in its entry.{advice}")
+        given = entry[action]
+        if action == "set" and isinstance(given, dict):
+            return [self._set(given)]
+        if action == "pin" and isinstance(given, dict) and given:
+            return [self._pin(node, value) for node, value in given.items()]
+        nodes = given if isinstance(given, list) else [given]
+        if action == "unpin" and nodes and all(isinstance(node, str) and node for node in nodes):
+            return [Edit("unpin", self._node(node), place=self._place) for node in nodes]
+        if action == "undo" and (given is True or _YAML_WORDS.get(str(given).lower()) == "true"):
+            return [Edit("undo", place=self._place)]
+        if action == "say" and self._form is None:
+            raise InputError(f"`say` is for dialogues, and {self._graph.name!r} is a pipeline.{advice}")
+        if action == "say" and isinstance(given, str) and given.strip():
+            return [Edit("say", str(given), place=self._place)]
+        shapes = {"set": "{NAME: VALUE}", "pin": "{NODE: VALUE}", "unpin": "NODE", "undo": "true"}
+        raise InputError(f"write this as {{{action}: {shapes.get(action, 'TEXT')}}}.{advice}")
+
+    def _spelled_out(self, line: str) -> dict[str, Any]:
+        """A line in the manner of the command line, as the entry that it stands for."""
+        command = _COMMAND.fullmatch(line)
+        action, rest = (command[1], command[2] or "") if command else ("set", line)
+        if action == "undo":
+            return {action: rest or True}
+        if action in ("say", "unpin"):
+            return {action: rest[1:-1] if re.fullmatch(r"\"[^\"]*\"|'[^']*'", rest) else rest}
+        if action == "pin":
+            rest = re.sub(r"^([^\s=]+)\s+(?![\s=])", r"\1=", rest)
+        values: dict[str, Line] = {}
+        for name, value in _assignments(rest):
+            if name in values:
+                raise InputError(f"{name!r} is given twice.")
+            beside = self._folder / value[1:]
+            is_beside = value.startswith("@") and len(value) < 250 and beside.is_file()
+            values[name] = Line(text_of(f"@{beside}" if is_beside else value))
+        return {action: values}
+
+    def _set(self, values: dict[str, Any]) -> Edit:
+        read = self._input if self._form is None else self._fact
+        for name, value in values.items():
+            if isinstance(value, str) and not isinstance(value, Line) and re.fullmatch(r"@\S+\.\w+", value):
+                warnings.warn(
+                    f"{self._place}: {value} is taken as text. For the file, write {name}={value}.",
+                    stacklevel=1,
+                )
+        return Edit(
+            "set", value={name: read(name, value) for name, value in values.items()}, place=self._place
+        )
+
+    def _input(self, address: str, value: Any) -> Any:
+        if address in self._graph.nodes:
+            raise InputError(f"{address!r} is a node, not an input. To replace its result, pin it.")
+        try:
+            name, path, dotted = split_address(address, self._graph.inputs, "input")
+            annotation = follow(self._graph.inputs[name].type.annotation, path, dotted=dotted)[1]
+        except NoSuchField as error:
+            raise InputError(str(error)) from None
+        return _as_declared(address, value, annotation)
+
+    def _fact(self, name: str, value: Any) -> Any:
+        form = self._form
+        assert form is not None
+        if name not in form.slots:
+            raise InputError(f"The form {form.name!r} has no slot {name!r}.{suggest(name, form.slots)}")
+        if isinstance(value, Line):
+            return fact_edits(form, [f"{name}={'@' * value.startswith('@')}{value}"], ())[name]
+        return _as_declared(name, value, str | None if not isinstance(value, dict) else Any)
+
+    def _pin(self, name: str, value: Any) -> Edit:
+        annotation = self._graph.nodes[self._node(name).partition("[")[0]].result.annotation
+        return Edit("pin", name, _as_declared(name, value, annotation), self._place)
+
+    def _node(self, name: str) -> str:
+        if name.partition("[")[0] not in self._graph.nodes:
+            raise InputError(f"There is no node named {name!r}.{suggest(name, self._graph.nodes)}")
+        return str(name)
+
+
+def _assignments(line: str) -> list[tuple[str, str]]:
+    """Split as a shell would, unless the line only makes sense as one value with spaces or quotes in it."""
+    first = re.fullmatch(r"([^=]+?)\s*=\s*(.*)", line, re.S)
+    if first is None:
+        raise InputError(f"{line[:60]!r} is not NAME=VALUE, nor one of {', '.join(_ACTIONS[1:])}.")
+    with suppress(ValueError, RecursionError):
+        if isinstance(json.loads(first[2]), list | dict):
+            return [(first[1], first[2])]
+    with suppress(ValueError):
+        words = shlex.split(f"{first[1]}={first[2]}")
+        words = words[: words.index("#")] if "#" in words and first[2][-1] not in "\"'" else words
+        is_plain = len(words) == 1 and not re.search("[\"'#]", line)
+        if not is_plain and all(re.match(r"[^=]+=", word) for word in words):
+            return [(name, value) for name, _, value in (word.partition("=") for word in words)]
+    return [(first[1], first[2])]
+
+
+def _as_declared(name: str, value: Any, annotation: Any) -> Any:
+    """Unquoted text is read as its declared type, at any depth, so that `010` and `no` can stay text."""
+    if isinstance(value, dict):
+        return {
+            key: _as_declared(f"{name}.{key}", each, _inner(annotation, key)) for key, each in value.items()
+        }
+    if isinstance(value, list):
+        return [_as_declared(f"{name}.{at}", each, _inner(annotation, at)) for at, each in enumerate(value)]
+    if isinstance(value, Bare) and value in ("", "~", "null", "Null", "NULL"):
+        return None if allows_none(annotation) or annotation is not str else str(value)
+    if isinstance(value, Bare) and value.lower() in ("true", "false") and annotation in (Any, object):
+        return value.lower() == "true"
+    return typed(name, str(value), annotation) if isinstance(value, Bare | Line) else value
+
+
+def _inner(annotation: Any, key: str | int) -> Any:
+    try:
+        return follow(annotation, (key,))[1]
+    except NoSuchField:  # validation refuses it, and says more
+        return str
