@@ -5,6 +5,7 @@ from typing import cast
 from lineage.nodes.arithmetic import changed, inherit, outcomes
 from lineage.nodes.entries import Command, FactEdit, Reading, Utterance
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.slot import is_only_korean
 from lineage.nodes.state import Doubt, Source, State, shown_digest
 from lineage.nodes.values import ANY, Scalar, Value
 
@@ -25,8 +26,7 @@ def accumulate(
 
 
 def opening_state(form: Form) -> State:
-    labels = [slot.label("en") for slot in form.slots.values()]
-    korean = bool(labels) and all(any("가" <= letter <= "힣" for letter in label) for label in labels)
+    korean = bool(form.slots) and all(map(is_only_korean, form.slots.values()))
     return State(task=_only_task(form), language="ko" if korean else "en")
 
 

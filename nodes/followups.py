@@ -11,6 +11,7 @@ from functools import cache
 
 from lineage.nodes.entries import Action, Command, Utterance
 from lineage.nodes.forms import Form
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader.builtin import read_commands
 from lineage.nodes.reader.sentence import Sentence, overlap
 from lineage.nodes.reader.words import QUESTION, REQUEST
@@ -19,36 +20,36 @@ from lineage.nodes.values import Duration, Money, find
 # A follow-up is a remark, not a paragraph; longer text is left to the reader alone.
 _LONGEST = 300
 _DAY = timedelta(days=1)
-_LATER = re.compile(
+_LATER = Pattern(
     r"\s*(?:later\b(?! than)|after that"
     r"|만?\s*(?:더 )?(?:미[뤄루룰]|늦[춰추게]|연기|[뒤후](?:로|에?요?\W*$)))",
     re.I,
 )
-_EARLIER = re.compile(
+_EARLIER = Pattern(
     r"\s*(?:(?:earlier|sooner)\b(?! than)|만?\s*(?:더 )?(?:앞?당[겨기길]|일찍|빨리|앞으로))", re.I
 )
-_DIRECTION = re.compile(f"{_LATER.pattern}|{_EARLIER.pattern}", re.I)
-_POSTPONE = re.compile(r"\b(?:postpone|delay|push\b.*\bback|move\b.*\bback|push\b.*\bby)\b(?!.*\bto\b)", re.I)
-_ADVANCE = re.compile(r"\b(?:bring|move|pull)\b.*\b(?:forward|up|earlier)\b(?!.*\bto\b)", re.I)
-_NEXT_DAY = re.compile(
+_DIRECTION = Pattern(f"{_LATER.pattern}|{_EARLIER.pattern}", re.I)
+_POSTPONE = Pattern(r"\b(?:postpone|delay|push\b.*\bback|move\b.*\bback|push\b.*\bby)\b(?!.*\bto\b)", re.I)
+_ADVANCE = Pattern(r"\b(?:bring|move|pull)\b.*\b(?:forward|up|earlier)\b(?!.*\bto\b)", re.I)
+_NEXT_DAY = Pattern(
     r"\bthe (?:day (?:after|(before))|next day|following day)(?=\W*$)|그? ?다음 ?날|그 ?(전날)", re.I
 )
-_ANOTHER = re.compile(r"\b(?:add|stay|plus|and|bring|for|need|want)\s+(another)\s+(\w+)", re.I)
-_NIGHT = re.compile(r"\b(?:another|an extra|one more) night\b|(?:1박|하룻밤) ?(?:더|추가|연장)", re.I)
+_ANOTHER = Pattern(r"\b(?:add|stay|plus|and|bring|for|need|want)\s+(another)\s+(\w+)", re.I)
+_NIGHT = Pattern(r"\b(?:another|an extra|one more) night\b|(?:1박|하룻밤) ?(?:더|추가|연장)", re.I)
 _TAKE_OFF = (
     r"\b(?:knock|shave|trim|chop|cut) (?:off {0}|{0} off\b)|\btake (?:off {0}|{0} off (?:the|it)\b)"
     r"|\b(?:subtract|deduct) {0}"
 )
-_SCALE = re.compile(
+_SCALE = Pattern(
     r"\bdouble(?= the | my | our )|두 ?배|2배|(\bhalve\b|\bin half\b|(?<!시)(?<!시 )절?반으로)", re.I
 )
-_RELATIVE = re.compile(
+_RELATIVE = Pattern(
     r"\b(?:more|less|fewer|extra|add|longer|shorter|extend|shorten)\b|더|추가|연장|늘[려리]|줄[여이]|\?", re.I
 )
-_REFUSED = re.compile(r"\b(?:not|don't|can't|cannot|never)\b|지 ?(?:마|말)", re.I)
+_REFUSED = Pattern(r"\b(?:not|don't|can't|cannot|never)\b|지 ?(?:마|말)", re.I)
 _OLD, _NEW = r"(?P<old>[^,!?]{1,60}?)", r"(?P<new>[^,!?]{1,60}?)"
 _SWAPS = [
-    re.compile(rf"(?:(?:no|sorry|actually),? )?{pattern}[.!]*", re.I)
+    Pattern(rf"(?:(?:no|sorry|actually),? )?{pattern}[.!]*", re.I)
     for pattern in (
         rf"(?:it's |it is )?not {_OLD}(?:, but| but|,) (?:it's )?{_NEW}",
         rf"(?:.{{0,40}}(?:\bis|it's|meant) )?{_NEW},? (?:not|instead of) {_OLD}",
@@ -57,8 +58,8 @@ _SWAPS = [
     )
 ]
 _HALF_DAYS = (
-    (re.compile(r"\ba\.?m\b|morning|오전|아침|새벽", re.I), "0"),
-    (re.compile(r"\bp\.?m\b|afternoon|evening|night|오후|저녁|밤", re.I), "1"),
+    (Pattern(r"\ba\.?m\b|morning|오전|아침|새벽", re.I), "0"),
+    (Pattern(r"\bp\.?m\b|afternoon|evening|night|오후|저녁|밤", re.I), "1"),
 )
 
 

@@ -13,7 +13,6 @@ from lineage.nodes.reader.language import detect_language
 from lineage.nodes.reader.remarks import outside_choices
 from lineage.nodes.reader.sentence import Sentence
 from lineage.nodes.reader.tasks import current_task, is_recap
-from lineage.nodes.reader.translated import read_with_model
 from lineage.nodes.values import Value
 
 
@@ -24,8 +23,10 @@ def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
     commands = with_followups(turn, form, read_commands(turn, form))
     dropped: list[Dropped] = []
     if model is not None:
+        from lineage.nodes.reader.translated import read_with_model
+
         commands, dropped = read_with_model(turn, form, model, commands)
-    elif not commands:
+    if not commands:
         commands = outside_choices(Sentence(turn.text, form, turn.asked, turn.at))
     names = [
         command.words

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
+import gc
 import sys
 import warnings
 from collections.abc import Callable
@@ -12,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lineage.cli.terminal import Terminal, reserved_stdout
+from lineage.collector import collector_paused
 from lineage.errors import LineageError, suggest
 
 if TYPE_CHECKING:
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
 
 Decorator = Callable[[Any], Any]
 INTERRUPTED, PIPE_CLOSED = 130, 141
+# More objects than the imports and one turn make.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 STORE = click.option("--store", metavar="FOLDER", help="Default: $LINEAGE_STORE, else .lineage.")
@@ -66,7 +71,8 @@ def command(*parameters: Decorator) -> Callable[[Callable[..., None]], click.Com
 
 def _invoke(function: Callable[[Invocation], None], shared: dict[str, Any]) -> int:
     try:
-        from lineage.cli.invocation import Invocation, Options
+        with collector_paused():
+            from lineage.cli.invocation import Invocation, Options
 
         with reserved_stdout() as stdout, warnings.catch_warnings(), ExitStack() as cleanup:
             call = Invocation(Options(**shared), Terminal(stdout), Terminal(sys.stderr), cleanup)
@@ -90,6 +96,17 @@ class Sections(click.Group):
         commands = [each for section in sections.values() for each in section]
         super().__init__(name, commands, help=help, context_settings={"help_option_names": ["-h", "--help"]})
         self._sections = sections
+
+    def __call__(self, *args: Any, **settings: Any) -> Any:
+        """Run as the whole program, with little of the cycle collector's scanning of what was imported.
+
+        Not beside the user's Python, whose cycles may hold much memory, or a file that is yet to be flushed.
+        """
+        if args or "args" in settings or any(".py" in word.lower() for word in sys.argv[1:]):
+            return self.main(*args, **settings)
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
+        return self.main(**settings)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in self._sections.items():

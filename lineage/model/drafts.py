@@ -12,9 +12,8 @@ from pydantic import BaseModel, ValidationError
 
 from lineage.errors import InputError, ModelError
 from lineage.model.exchange import Message, Reply, Request
+from lineage.model.model import Prompt
 from lineage.model.shapes import Shape, describe_problems
-
-Prompt = str | Sequence[Mapping[str, Any]]
 
 _THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>\s*|\Z)", re.DOTALL)
 

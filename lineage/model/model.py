@@ -6,18 +6,20 @@ import copy
 import json
 import math
 import re
-from collections.abc import Callable
-from typing import Any, TypeVar, overload
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from lineage.errors import InputError
-from lineage.model.drafts import Drafts, Prompt
-from lineage.model.endpoint import Endpoint
-from lineage.model.exchange import Backend
-from lineage.model.shapes import Shape
-from lineage.model.transport import Transport
+
+# Every dialogue names `Model`, so the rest of this package is imported only once there is one.
+if TYPE_CHECKING:
+    from lineage.model.drafts import Drafts
+    from lineage.model.exchange import Backend
 
 T = TypeVar("T")
+Prompt = str | Sequence[Mapping[str, Any]]
 Check = Callable[[T], object] | None
+_TEXT = object()
 
 # Names that would break the exchange, or carry a key into the fingerprint, if passed on as sampling.
 _NOT_SAMPLING = {
@@ -55,6 +57,9 @@ class Model:
         http_client: Any = None,
         **sampling: Any,
     ) -> None:
+        from lineage.model.endpoint import Endpoint
+        from lineage.model.transport import Transport
+
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"Model: the name must be a non-empty string, not {name!r}.")
         _require_number("timeout", timeout, least=0.001)
@@ -90,13 +95,13 @@ class Model:
         `check` rejects a draft by raising `ValueError` or `AssertionError`, or by returning `False` or a
         complaint. The model is told why and tries again, up to `attempts` drafts; then `ModelError`.
         """
-        return str(self._ask(Drafts(self.name, prompt, system, None, check, attempts)))
+        return str(self._ask(self._drafts(prompt, system, check, attempts)))
 
     async def atext(
         self, prompt: Prompt, system: str | None = None, *, check: Check[str] = None, attempts: int = 3
     ) -> str:
         """`text` for async code. `check` may be async too."""
-        return str(await self._aask(Drafts(self.name, prompt, system, None, check, attempts)))
+        return str(await self._aask(self._drafts(prompt, system, check, attempts)))
 
     @overload
     def structured(
@@ -130,7 +135,7 @@ class Model:
         attempts: int = 3,
     ) -> Any:
         """The answer as a value of `schema`, any type that pydantic validates. Otherwise like `text`."""
-        return self._ask(Drafts(self.name, prompt, system, Shape(schema), check, attempts))
+        return self._ask(self._drafts(prompt, system, check, attempts, schema))
 
     @overload
     async def astructured(
@@ -164,7 +169,15 @@ class Model:
         attempts: int = 3,
     ) -> Any:
         """`structured` for async code. `check` may be async too."""
-        return await self._aask(Drafts(self.name, prompt, system, Shape(schema), check, attempts))
+        return await self._aask(self._drafts(prompt, system, check, attempts, schema))
+
+    def _drafts(
+        self, prompt: Prompt, system: str | None, check: Check[Any], attempts: int, schema: object = _TEXT
+    ) -> Drafts:
+        from lineage.model.drafts import Drafts
+        from lineage.model.shapes import Shape
+
+        return Drafts(self.name, prompt, system, None if schema is _TEXT else Shape(schema), check, attempts)
 
     def _ask(self, drafts: Drafts) -> Any:
         while not drafts.accept(self._backend.complete(drafts.request())):

@@ -19,6 +19,7 @@ import yaml
 from pydantic import BaseModel
 
 from lineage.errors import DefinitionError, suggest
+from lineage.nodes.patterns import Pattern
 from lineage.rules.syntax import Place
 
 MAX_DEPTH = 100
@@ -28,7 +29,7 @@ MAX_SIZE = 5_000_000
 _TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels."
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NULLS = ("", "~", "null", "Null", "NULL")
-_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[{}\[\]]|[^\s,:{}\[\]"]+')
+_JSON_TOKEN = Pattern(r'"(?:[^"\\]|\\.)*"|[{}\[\]]|[^\s,:{}\[\]"]+')
 
 
 @dataclass(frozen=True)
@@ -234,9 +235,8 @@ def parse_json(text: str, file: str) -> Node:
     try:
         json.loads(text, parse_int=str, parse_float=str)
     except json.JSONDecodeError as error:
-        raise Place(file, error.lineno).error(
-            f"this is not valid JSON: {error.msg}.{_hint(text, error.lineno)}"
-        ) from None
+        line, problem = _json_problem(text, error)
+        raise Place(file, line).error(f"this is not valid JSON: {problem}") from None
     except RecursionError:
         raise Place(file, 1).error(_TOO_DEEP) from None
     breaks = [match.start() for match in re.finditer("\n", text)]
@@ -253,6 +253,20 @@ def parse_json(text: str, file: str) -> Node:
         if stack:
             stack[-1].add(node)
     return node
+
+
+def _json_problem(text: str, error: json.JSONDecodeError) -> tuple[int, str]:
+    """The line and the cause. Of the commonest mistakes, `json` says only what it expected."""
+    if not text.strip():
+        return 1, "the file is empty."
+    before, after = text[: error.pos].rstrip(), text[error.pos :]
+    if after.startswith(("//", "/*", "#")):
+        return error.lineno, "it has a comment. Remove that, or write the form in YAML."
+    # Python 3.13 points at the comma, and earlier ones at the bracket.
+    start = len(before) - 1 if before.endswith(",") else error.pos
+    if comma := re.match(r",[ \t\r\n]*([}\]])", text[start:]):
+        return text.count("\n", 0, start) + 1, f"a comma comes before the closing {comma[1]!r}. Remove it."
+    return error.lineno, f"{error.msg}.{_hint(text, error.lineno)}"
 
 
 def from_python(value: object, path: str, level: int = 0) -> Node:

@@ -14,7 +14,6 @@ from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.form_rules import rules_of
 from lineage.nodes.forms.native import read_form
 from lineage.nodes.forms.rasa import is_domain, read_domain
-from lineage.nodes.forms.rdfs import read_ontology
 from lineage.nodes.forms.sgd import is_schema, read_schema
 from lineage.textfiles import read_text
 
@@ -34,12 +33,18 @@ def _read_document(root: Node, path: Path, name: str | None) -> Form:
     return form
 
 
+def _read_turtle(text: str, path: Path, name: str | None) -> Form:
+    from lineage.nodes.forms.rdfs import read_ontology
+
+    return read_ontology(text, path, name)
+
+
 # A reader takes the file's text, its path, and the name of the form to pick.
 _READERS: Mapping[str, Callable[[str, Path, str | None], Form]] = {
     ".yaml": lambda text, path, name: _read_document(parse_yaml(text, str(path)), path, name),
     ".yml": lambda text, path, name: _read_document(parse_yaml(text, str(path)), path, name),
     ".json": lambda text, path, name: _read_document(parse_json(text, str(path)), path, name),
-    ".ttl": read_ontology,
+    ".ttl": _read_turtle,
 }
 SUFFIXES = tuple(_READERS)
 

@@ -12,6 +12,7 @@ from lineage.errors import DefinitionError
 from lineage.nodes.forms.document import Node
 from lineage.nodes.forms.slot import Slot, SlotType
 from lineage.nodes.forms.slot_settings import read_value
+from lineage.nodes.patterns import Pattern
 from lineage.rules.syntax import Place
 
 Settings = Mapping[str, Node]
@@ -31,11 +32,11 @@ _ENTITY_TYPES: Mapping[str, SlotType] = {
 }
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 _ANSWERING_INTENTS = {"affirm": "true", "deny": "false"}
-_IDENTIFIER = re.compile(r"\b(id|code|zip|zipcode|postcode|pin|otp|phone|mobile)\b|\w (number|no)$")
-_STEERING = re.compile(r"\b(confirm\w*|continue|proceed)\b")
-_YES_OR_NO = re.compile(r"(do|does|did|is|are|have|has|would|will|should|shall)\b", re.IGNORECASE)
-_PLACEHOLDERS = re.compile(r"(?:\{[^{}\n]+\})+")
-_PAYLOAD = re.compile(r"/([^{(@\s]+)[^{(]*(?:\{+(.*?)\}|\((.*)\))?", re.S)
+_IDENTIFIER = Pattern(r"\b(id|code|zip|zipcode|postcode|pin|otp|phone|mobile)\b|\w (number|no)$")
+_STEERING = Pattern(r"\b(confirm\w*|continue|proceed)\b")
+_YES_OR_NO = Pattern(r"(do|does|did|is|are|have|has|would|will|should|shall)\b", re.IGNORECASE)
+_PLACEHOLDERS = Pattern(r"(?:\{[^{}\n]+\})+")
+_PAYLOAD = Pattern(r"/([^{(@\s]+)[^{(]*(?:\{+(.*?)\}|\((.*)\))?", re.S)
 
 
 class Use(NamedTuple):

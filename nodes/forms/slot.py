@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import datetime
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from types import GenericAlias
 from typing import Any, Literal
 
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.values.types import ANY, Duration, Money
 from lineage.rules.syntax import Place
 
@@ -38,9 +38,10 @@ Texts = Mapping[str, str]
 # Slot to accepted values, spelt as the rules' Value column. Every slot must have one of its values.
 Condition = Mapping[str, tuple[str, ...]]
 
-_HANGUL = re.compile("[가-힣]")
-_WORD_BREAK = re.compile(r"[_\s]+|(?<=[a-z0-9])(?=[A-Z])")
-_SHAPES = {"email": re.compile(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+"), "phone": re.compile(r"\+?[\d\s().-]*\d")}
+_HANGUL = Pattern("[가-힣]")
+_LATIN_NAME = Pattern(r"[\W\d_]*[A-Za-zÀ-ɏ][ -ɏ]*")
+_WORD_BREAK = Pattern(r"[_\s]+|(?<=[a-z0-9])(?=[A-Z])")
+_SHAPES = {"email": Pattern(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+"), "phone": Pattern(r"\+?[\d\s().-]*\d")}
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,15 @@ class Slot:
     choice_iris: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     def label(self, language: str) -> str:
-        """What to call the slot: its label in that language, else in another, else its name in words."""
-        return _pick(self.labels, language) or _WORD_BREAK.sub(" ", self.name).strip().lower()
+        """What to call the slot: its label in that language, else in another, else its name in words.
+
+        Outside Korean, a name in Latin letters comes before a Korean label.
+        """
+        label = _pick(self.labels, language)
+        is_foreign = label and language not in ("ko", *self.labels) and _HANGUL.search(label)
+        if label and not (is_foreign and _LATIN_NAME.fullmatch(self.name)):
+            return label
+        return _WORD_BREAK.sub(" ", self.name).strip().lower()
 
     def question(self, language: str) -> str | None:
         """The form's own question, unless it is written only in another language."""
@@ -150,6 +158,11 @@ class Slot:
         if self.max is not None and high > self.max:
             return Problem("too_large", value, self.max)
         return None
+
+
+def is_only_korean(slot: Slot) -> bool:
+    """Whether the form's author called the slot something Korean, and gave it no English label."""
+    return bool(_HANGUL.search(_pick(slot.labels, "en") or slot.name))
 
 
 def _fits_script(text: str, language: str) -> bool:

@@ -2,9 +2,10 @@
 
 import re
 
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader.words import CHATTER, FUNCTION_WORDS, word_set
 
-_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ures?|ings?|ie[sd]?|[eo]rs?|e[ds]|als?|(?<![su])s|e|y)$")
+_ENDING = Pattern(r"(?<=\w{3})(?:ations?|ures?|ings?|ie[sd]?|[eo]rs?|e[ds]|als?|(?<![su])s|e|y)$")
 
 
 def stem(word: str) -> str:

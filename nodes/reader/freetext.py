@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from lineage.nodes.entries import Command
 from lineage.nodes.forms import Slot
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
 from lineage.nodes.reader.english import is_common, stem
 from lineage.nodes.reader.kinds import kind_of
@@ -12,24 +13,22 @@ from lineage.nodes.reader.mentions import Mention, is_denied
 from lineage.nodes.reader.sentence import Sentence, overlap, within
 from lineage.nodes.reader.vocabulary import Span, name_words
 
-_LABELLED = re.compile(r"(?:\s*[:=]\s*|\s+(?:is|will be|should be)\s+|'s\s+|[은는]\s+)(?=\S)", re.IGNORECASE)
-_CHANGED = re.compile(r"\s+to\s+|[을를]\s+", re.IGNORECASE)
-_HEADING_FOR = re.compile(r"\b(?:to|visit|visiting|in|about|thinking(?: of)?)\s+(?:the\s+)?$", re.IGNORECASE)
-_GOING = re.compile(r"\s(?:가(?:려|고|요|자|는|볼|보|$)|갈|갑|여행|놀러|떠나|다녀)")
-_NEXT_STATEMENT = re.compile(r"\s+and (?:my|the|i|it)\b", re.I)
+_LABELLED = Pattern(r"(?:\s*[:=]\s*|\s+(?:is|will be|should be)\s+|'s\s+|[은는]\s+)(?=\S)", re.IGNORECASE)
+_CHANGED = Pattern(r"\s+to\s+|[을를]\s+", re.IGNORECASE)
+_HEADING_FOR = Pattern(r"\b(?:to|visit|visiting|in|about|thinking(?: of)?)\s+(?:the\s+)?$", re.IGNORECASE)
+_GOING = Pattern(r"\s(?:가(?:려|고|요|자|는|볼|보|$)|갈|갑|여행|놀러|떠나|다녀)")
+_NEXT_STATEMENT = Pattern(r"\s+and (?:my|the|i|it)\b", re.I)
 # "Ann Lee and I have a fever": a name ends where another statement begins.
-_LEADING_NAME = re.compile(r"\W*(?:I'm |I am |[Ii]t's |[Tt]his is )?(?:[A-Z]\w+ ){1,4}(?=and (?:I|my|we)\b)")
-_ASKING = re.compile(r"\s*(?:wh|how|can|could|do|is|are)", re.I)
-_COMMAND = re.compile(r"\W*(?:please |let's |actually,? )*(?:forget|start over|never ?mind)", re.I)
+_LEADING_NAME = Pattern(r"\W*(?:I'm |I am |[Ii]t's |[Tt]his is )?(?:[A-Z]\w+ ){1,4}(?=and (?:I|my|we)\b)")
+_ASKING = Pattern(r"\s*(?:wh|how|can|could|do|is|are)", re.I)
+_COMMAND = Pattern(r"\W*(?:please |let's |actually,? )*(?:forget|start over|never ?mind)", re.I)
 # A slot that is called one of these holds a few words, not an account.
-_SHORT_TEXT = re.compile(r"name|number|code|이름|성함|번호", re.I)
-_CODE_SLOT = re.compile(r"(?:number|code|\bid|reference|번호|코드)$", re.I)
+_SHORT_TEXT = Pattern(r"name|number|code|이름|성함|번호", re.I)
+_CODE_SLOT = Pattern(r"(?:number|code|\bid|reference|번호|코드)$", re.I)
 # A code is known by its digits, so it needs no "is" after its label.
-_CODE = re.compile(r" ?#?((?=[A-Za-z-]*\d)[A-Za-z0-9]+(?:-[A-Za-z0-9]+)*)(?![A-Za-z0-9])")
+_CODE = Pattern(r" ?#?((?=[A-Za-z-]*\d)[A-Za-z0-9]+(?:-[A-Za-z0-9]+)*)(?![A-Za-z0-9])")
 # "The name is wrong" gives no new name.
-_COMPLAINT = re.compile(
-    r"(?:not .*|(?:\w+ )?(?:wrong|incorrect(?:ly)?|misspel\w+|missing)|틀[렸려]\w*|잘못.*)"
-)
+_COMPLAINT = Pattern(r"(?:not .*|(?:\w+ )?(?:wrong|incorrect(?:ly)?|misspel\w+|missing)|틀[렸려]\w*|잘못.*)")
 _JOINERS = ("of", "and", "the")
 _LONGEST_NAME = 5
 
@@ -206,7 +205,7 @@ def _stands_as_name(name: str, before: str, after: str, only: bool) -> bool:
 
 def _whole_words(sentence: Sentence, spans: list[Span]) -> list[Span]:
     """Each span with the Korean particles and endings that follow it."""
-    ending = re.compile(r"[가-힣]*")
+    ending = Pattern(r"[가-힣]*")
     return [(start, match.end()) for start, end in spans if (match := ending.match(sentence.text, end))]
 
 

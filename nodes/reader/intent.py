@@ -4,26 +4,25 @@ import re
 from collections.abc import Iterator
 
 from lineage.nodes.entries import Action, Command, Utterance
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
 from lineage.nodes.reader.sentence import Sentence
 from lineage.nodes.reader.tasks import is_recap
 from lineage.nodes.reader.vocabulary import Span
 
 # These open with a yes or a no, and are neither.
-_NO_ANSWER = re.compile(
-    r"no (?:idea|preference|problem)|not sure|i (?:don't|do not) (?:know|care|mind)", re.I
-)
-_UNDECIDED = re.compile(r"(?:아직 )?(?:잘 )?(?:모르|몰라|[안못] ?정[했한]|결정)")
+_NO_ANSWER = Pattern(r"no (?:idea|preference|problem)|not sure|i (?:don't|do not) (?:know|care|mind)", re.I)
+_UNDECIDED = Pattern(r"(?:아직 )?(?:잘 )?(?:모르|몰라|[안못] ?정[했한]|결정)")
 # "Do I need a new booking?" and "다른 예약은 없어요" speak of another request without making one.
-_ASKS_WHETHER = re.compile(r"\W*(?:is|are|do|does|did|was|should|why)\b", re.I)
-_DESCRIBED = re.compile(r"[은는이가] ?(?:없|아니|있)|(?: \w+[은는이가])? [안못] ")
-_NEGATED = re.compile(r"\s*(?:not|no|never)\b", re.I)
-_PLAIN_YES = re.compile(r"\W*ye", re.I)
+_ASKS_WHETHER = Pattern(r"\W*(?:is|are|do|does|did|was|should|why)\b", re.I)
+_DESCRIBED = Pattern(r"[은는이가] ?(?:없|아니|있)|(?: \w+[은는이가])? [안못] ")
+_NEGATED = Pattern(r"\s*(?:not|no|never)\b", re.I)
+_PLAIN_YES = Pattern(r"\W*ye", re.I)
 
 
 def restart(sentence: Sentence, offering: bool) -> Iterator[tuple[Span, Command]]:
     subjects = "|".join(map(re.escape, sorted(sentence.vocabulary.subject | words.REQUESTS)))
-    another = re.search(rf"{words.ANOTHER}(?:{subjects})(?![a-z]|지)", sentence.text, re.IGNORECASE)
+    another = Pattern(rf"{words.ANOTHER}(?:{subjects})(?![a-z]|지)", re.IGNORECASE).search(sentence.text)
     # "New patient" may be one of the form's choices, and "another day" is about a slot.
     if another and (another[0].casefold() in _synonyms(sentence) or _names_slot(sentence, another.end())):
         another = None

@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import cast, get_args
 
 from lineage.nodes.forms import Slot
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
 from lineage.nodes.reader.english import HEADCOUNT, is_common, stem
 from lineage.nodes.reader.sentence import Cue, Sentence, gap, within
@@ -20,16 +21,16 @@ _COUNTS = ("int", "number")
 # A bare number above this is not taken for a count of days.
 _MOST_BARE_DAYS = 90
 # "Make it 3" changes some number, though it does not say which.
-_AMENDMENT = re.compile(r"\bmake (?:it|that) [\d,.]+\W*$", re.I)
-_AMENDED = re.compile(r"\b(?:make|change) (?:it|that) (?:to )?$", re.I)
+_AMENDMENT = Pattern(r"\bmake (?:it|that) [\d,.]+\W*$", re.I)
+_AMENDED = Pattern(r"\b(?:make|change) (?:it|that) (?:to )?$", re.I)
 # "My room number is 12" answers no other question.
-_OTHER_NUMBER = re.compile(r"\b(?:my|the|our) \w+ number (?:is|was) $", re.I)
+_OTHER_NUMBER = Pattern(r"\b(?:my|the|our) \w+ number (?:is|was) $", re.I)
 # The words after a number, among which is the noun that it counts.
-_NOUN_PHRASE = re.compile(r"(?:[ -]+(?!(?:and|for|in|on|at|with|to|that|from)\b)[A-Za-z]+){1,3}")
-_HEADCOUNT_BEFORE = re.compile(r"\b(?:for|party of|group of|we are|will be)(?: just| only)? $", re.I)
-_YEAR = re.compile(r"(?<!\w)'(\d\d)\b|\b(this|last) year|\b(\w+) years? (?:ago|back)", re.I)
+_NOUN_PHRASE = Pattern(r"(?:[ -]+(?!(?:and|for|in|on|at|with|to|that|from)\b)[A-Za-z]+){1,3}")
+_HEADCOUNT_BEFORE = Pattern(r"\b(?:for|party of|group of|we are|will be)(?: just| only)? $", re.I)
+_YEAR = Pattern(r"(?<!\w)'(\d\d)\b|\b(this|last) year|\b(\w+) years? (?:ago|back)", re.I)
 # 에서 is both "from" and "in"; it is "from" if one of these follows.
-_ELSEWHERE = re.compile(r"^\s?부터|출발|까지|로(?![가-힣])|\s가[려고는자]|\s갈")
+_ELSEWHERE = Pattern(r"^\s?부터|출발|까지|로(?![가-힣])|\s가[려고는자]|\s갈")
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from lineage.nodes.forms import Slot
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
 from lineage.nodes.reader.english import is_common, stem
 from lineage.nodes.reader.kinds import NAMED, kind_of
@@ -11,11 +12,11 @@ from lineage.nodes.reader.mentions import is_denied
 from lineage.nodes.reader.sentence import Sentence, gap, overlap, within
 from lineage.nodes.reader.vocabulary import Span, content_words
 
-_TOKEN = re.compile(r"(?:[A-Z]\.){2,}|(?:St|Dr|Mt|Mrs?|Ms|Jr|[A-Z])\.(?= [A-Z])|[^\W_]+(?:['&/+-][^\W_]+)*|&")
+_TOKEN = Pattern(r"(?:[A-Z]\.){2,}|(?:St|Dr|Mt|Mrs?|Ms|Jr|[A-Z])\.(?= [A-Z])|[^\W_]+(?:['&/+-][^\W_]+)*|&")
 # What may stand between the capitalised words of one name; the loose ones only in an answer.
-_JOINT = re.compile(r":? (?:(?:of|the|de|la|del|da|di|le|el|van|von|n|&|-|\d+\w*) ){0,2}")
-_LOOSE_JOINT = re.compile(r" (?:and|by|for|on|a|to|with)(?: the| a)? ")
-_REGION = re.compile(r",? (?:[A-Z]{2}|D\.C\.)(?!\w)|, [A-Z][a-z]+(?: [A-Z][a-z]+)?(?![\w'])")
+_JOINT = Pattern(r":? (?:(?:of|the|de|la|del|da|di|le|el|van|von|n|&|-|\d+\w*) ){0,2}")
+_LOOSE_JOINT = Pattern(r" (?:and|by|for|on|a|to|with)(?: the| a)? ")
+_REGION = Pattern(r",? (?:[A-Z]{2}|D\.C\.)(?!\w)|, [A-Z][a-z]+(?: [A-Z][a-z]+)?(?![\w'])")
 _NAMING = (
     r"\b(?:called|named|titled|labell?ed|(?:call|nam|label|titl)(?:e|ing)? (?:it|this|that|the \w+)"
     r"|name(?: is| of| to| to be| should be)?)(?: as)?"
@@ -31,20 +32,20 @@ _BEFORE: tuple[tuple[str, tuple[str, ...]], ...] = (
     (r"\b(?:some|an?|serves?|serving|into)", ("category",)),
 )
 # What may stand between a slot's name and its value, with the slot first and with it last.
-_LINK_BEFORE = re.compile(r" (?:(?:is|be|as|by|of|like|called|named|should|will|would) ){0,2}[\"']?")
-_LINK_AFTER = re.compile(r" (?:as (?:the|an?) )?")
+_LINK_BEFORE = Pattern(r" (?:(?:is|be|as|by|of|like|called|named|should|will|would) ){0,2}[\"']?")
+_LINK_AFTER = Pattern(r" (?:as (?:the|an?) )?")
 # An utterance with one of these is a sentence, however many capitals it has.
-_NO_NAME = re.compile(r"[?가-힣]|^(?:In|To|From|At|Not|Try|For|Find|I|I'\w+) |^(?:No|Yes)\W\W|[a-z]{4}\. ")
+_NO_NAME = Pattern(r"[?가-힣]|^(?:In|To|From|At|Not|Try|For|Find|I|I'\w+) |^(?:No|Yes)\W\W|[a-z]{4}\. ")
 # A full stop that belongs to the name.
-_ABBREVIATED = re.compile(r"\b(?:[A-Z]|Jr|Co|Inc)\.$")
-_NEXT_VALUE = re.compile(r"(?:,|\b(?:at|on|for)) $")
-_AFTER_NAMING = re.compile(rf"(?:{_NAMING}) $", re.I)
-_PHRASE_END = re.compile(r"\s(?:at|on|in|by|and|for the|for \d|please|instead|from|with)\b")
+_ABBREVIATED = Pattern(r"\b(?:[A-Z]|Jr|Co|Inc)\.$")
+_NEXT_VALUE = Pattern(r"(?:,|\b(?:at|on|for)) $")
+_AFTER_NAMING = Pattern(rf"(?:{_NAMING}) $", re.I)
+_PHRASE_END = Pattern(r"\s(?:at|on|in|by|and|for the|for \d|please|instead|from|with)\b")
 # After these, "A and B" is two things; elsewhere it may be one name.
-_PREPOSITION = re.compile(r"\b(?:in|from|to|near|for|about|into) $", re.I)
-_ARRIVING = re.compile(r"\b(?:arriv|visit|land|end)", re.I)
+_PREPOSITION = Pattern(r"\b(?:in|from|to|near|for|about|into) $", re.I)
+_ARRIVING = Pattern(r"\b(?:arriv|visit|land|end)", re.I)
 # Korean has no capitals, but this particle follows only people.
-_TO_WHOM = re.compile(r"(?<![가-힣])([가-힣]{2,4})(?:에게|한테)(?!서| 말고)")
+_TO_WHOM = Pattern(r"(?<![가-힣])([가-힣]{2,4})(?:에게|한테)(?!서| 말고)")
 _GRAMMAR = words.FUNCTION_WORDS | words.CHATTER
 _IN_NAMES = words.word_set("a an the of and at by for from in on to with")
 _SORTS = words.word_set("type kind style genre category")

@@ -7,19 +7,20 @@ from dataclasses import replace
 from datetime import date
 from itertools import pairwise
 
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
 from lineage.nodes.reader.mentions import Mention
 from lineage.nodes.reader.sentence import Sentence, overlap
 from lineage.nodes.values import Found
 
 # Two days of one month; the lookarounds keep out an ISO date.
-_DAYS = re.compile(r"(?<![\d-])\d\d?(?:\w\w|일)? ?(?:[-–~]|to|until|부터) ?(?:the )?\d\d?(?![\d-])")
-_MOVES = re.compile(
+_DAYS = Pattern(r"(?<![\d-])\d\d?(?:\w\w|일)? ?(?:[-–~]|to|until|부터) ?(?:the )?\d\d?(?![\d-])")
+_MOVES = Pattern(
     r"\b(?:chang|mov|switch|shift|push|reschedul|postpon|extend)(?!.*\b(?:to|dates)\b).* from (?:the )?$",
     re.I,
 )
-_AND_A = re.compile(r"\b(?:and|with|plus) (an?) $", re.I)
-_OTHER_DAY = re.compile(r"[이가]? ?(?:말고|아니라|아니고|대신) ((\d\d?)일)(?!간| ?[뒤후동])")
+_AND_A = Pattern(r"\b(?:and|with|plus) (an?) $", re.I)
+_OTHER_DAY = Pattern(r"[이가]? ?(?:말고|아니라|아니고|대신) ((\d\d?)일)(?!간| ?[뒤후동])")
 
 
 def share_out(sentence: Sentence, mentions: list[Mention]) -> list[Mention]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from lineage.nodes.entries import Command
 from lineage.nodes.forms import Slot
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
 from lineage.nodes.reader.english import is_common, stem
 from lineage.nodes.reader.mentions import Mention
@@ -12,14 +13,12 @@ from lineage.nodes.reader.sentence import Sentence, overlap
 from lineage.nodes.reader.vocabulary import Span
 from lineage.nodes.values import ANY, Value
 
-_ANY_BEFORE = re.compile(r"\b(?:on|from|with|in|at|by|for|of|take|use) any (?:\w+ )?$", re.IGNORECASE)
-_NONE_BEFORE = re.compile(
-    r"(?:\b(?:no|without(?: any)?|zero)|n't (?:have|need|want)(?: any)?) $", re.IGNORECASE
-)
-_DO_NOT = re.compile(r"n't\b|\bnot\b|지 ?[마말]", re.IGNORECASE)
-_ADD = re.compile(r"^\W*(?:please |also )?add ", re.IGNORECASE)
-_NOT_WITHOUT = re.compile(r"(?:n't|\bnot) (?:\w+ ){0,2}(?:skip|without)\b", re.IGNORECASE)
-_NONE_AFTER = re.compile(rf"{words.PARTICLE}? ?없")
+_ANY_BEFORE = Pattern(r"\b(?:on|from|with|in|at|by|for|of|take|use) any (?:\w+ )?$", re.IGNORECASE)
+_NONE_BEFORE = Pattern(r"(?:\b(?:no|without(?: any)?|zero)|n't (?:have|need|want)(?: any)?) $", re.IGNORECASE)
+_DO_NOT = Pattern(r"n't\b|\bnot\b|지 ?[마말]", re.IGNORECASE)
+_ADD = Pattern(r"^\W*(?:please |also )?add ", re.IGNORECASE)
+_NOT_WITHOUT = Pattern(r"(?:n't|\bnot) (?:\w+ ){0,2}(?:skip|without)\b", re.IGNORECASE)
+_NONE_AFTER = Pattern(rf"{words.PARTICLE}? ?없")
 
 
 def about_slots(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[Span, Command]]:

@@ -8,11 +8,12 @@ from datetime import datetime
 from operator import itemgetter
 
 from lineage.nodes.forms import Form
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader.english import is_common, stem
 from lineage.nodes.reader.vocabulary import Span, occurrences, vocabulary
 from lineage.nodes.reader.words import ASIDE, CLAUSE_END, INQUIRY, WORD
 
-_HOW_IS = re.compile(r"\s*(?:how|what)(?:'s| is| was) the\b", re.I)
+_HOW_IS = Pattern(r"\s*(?:how|what)(?:'s| is| was) the\b", re.I)
 
 
 @dataclass(frozen=True)

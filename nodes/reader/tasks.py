@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from lineage.nodes.entries import Command, Utterance
 from lineage.nodes.forms import Form, Task
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
 from lineage.nodes.reader.english import ACTIONS, HEADCOUNT, SEEKING, stem
 from lineage.nodes.reader.mentions import Mention
@@ -15,7 +16,7 @@ from lineage.nodes.reader.vocabulary import Span, content_words, name_words, occ
 # What a word counts for a task: one of its phrases, its verb, its name, its description.
 _PHRASE, _VERB, _NAME, _HINT = 6, 3, 2, 1
 # A yes that praises nothing agrees to the next step, which the host must have proposed.
-_GO_ON = re.compile(
+_GO_ON = Pattern(
     r"\W*(?:yes|yeah|yep|yup|sure|please)\b(?!.*\b(?:that(?:'s| is| one)|this|sounds|good|works?|will do"
     r"|fine|perfect|great)\b)",
     re.I,

@@ -11,8 +11,6 @@ from lineage.model import Model
 from lineage.nodes.claims import Claim, Evidence, fold, shares_words
 from lineage.nodes.entries import Command, Dropped, Utterance
 from lineage.nodes.forms import Form, Slot
-from lineage.nodes.reader.remarks import outside_choices
-from lineage.nodes.reader.sentence import Sentence
 
 # How `Model` says that a server did answer, but not in the shape asked for.
 _UNUSABLE = ("no acceptable answer", "truncated")
@@ -71,7 +69,7 @@ def read_with_model(
     except ModelError as error:
         if not any(sign in str(error).partition("\n")[0] for sign in _UNUSABLE):
             raise
-        return plain or _no_choice(turn, form), [Dropped(slot="", value="", words="", reason="unreadable")]
+        return plain, [Dropped(slot="", value="", words="", reason="unreadable")]
     evidence = Evidence(turn, form, plain, answer.facts)
     believed: list[Command] = []
     dropped: list[Dropped] = []
@@ -83,13 +81,7 @@ def read_with_model(
                 believed.append(outcome)
     believed = _one_per_slot(believed, form)
     kept = [command for command in plain if not any(_supersedes(new, command, form) for new in believed)]
-    commands = [*kept, *_task(answer, evidence, [*kept, *believed]), *believed]
-    return commands or _no_choice(turn, form), dropped
-
-
-def _no_choice(turn: Utterance, form: Form) -> list[Command]:
-    """An answer in which the model finds none of the choices either gets its reason."""
-    return outside_choices(Sentence(turn.text, form, turn.asked, turn.at))
+    return [*kept, *_task(answer, evidence, [*kept, *believed]), *believed], dropped
 
 
 def _task(answer: Any, evidence: Evidence, commands: list[Command]) -> list[Command]:

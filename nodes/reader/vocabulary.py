@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader.english import SYNONYMS, is_common, stem
 from lineage.nodes.reader.words import FUNCTION_WORDS, HANGUL, PARTICLE, ROLES, SPEAKER, STAY, WORD
 
 Span = tuple[int, int]
-_NAME_BREAK = re.compile(r"[_.\-\s]+|(?<=[a-z0-9])(?=[A-Z])")
+_NAME_BREAK = Pattern(r"[_.\-\s]+|(?<=[a-z0-9])(?=[A-Z])")
 _EMPTY_WORDS = FUNCTION_WORDS | {"여부", "whether", "name", "type", "kind", "number", "new", "good"}
 
 
@@ -25,15 +26,15 @@ def content_words(*texts: str) -> set[str]:
 
 
 @lru_cache(maxsize=8192)
-def _pattern(phrase: str) -> re.Pattern[str]:
+def _pattern(phrase: str) -> Pattern:
     if not HANGUL.search(phrase):
         body = r"[\s_-]+".join(map(re.escape, re.split(r"[\s_-]+", phrase)))
         plural = "(?:'?s|es)?" if len(phrase) > 2 and phrase[-1].isalpha() else ""
         digits = r"(?![.,:/]\d)" if phrase[-1].isdigit() else ""
-        return re.compile(rf"(?<![\w'])(?<!\d[.,:/]){body}{plural}(?![a-z0-9']){digits}", re.IGNORECASE)
+        return Pattern(rf"(?<![\w'])(?<!\d[.,:/]){body}{plural}(?![a-z0-9']){digits}", re.IGNORECASE)
     # One syllable begins too many other words to be trusted with anything but a particle after it.
     ending = rf"(?={PARTICLE}{{0,2}}(?![가-힣]))" if len(phrase) == 1 else ""
-    return re.compile("(?<![가-힣])" + r"\s*".join(map(re.escape, phrase.split())) + ending, re.IGNORECASE)
+    return Pattern("(?<![가-힣])" + r"\s*".join(map(re.escape, phrase.split())) + ending, re.IGNORECASE)
 
 
 def occurrences(phrase: str, text: str) -> list[Span]:

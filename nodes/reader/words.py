@@ -2,19 +2,21 @@
 
 import re
 
+from lineage.nodes.patterns import Pattern
 
-def _table(english: str, korean: str) -> re.Pattern[str]:
+
+def _table(english: str, korean: str) -> Pattern:
     # Korean takes particles and endings without a space, so only English has word boundaries.
-    return re.compile(rf"(?<![\w'])(?:{english})(?![a-z0-9'])|(?:{korean})", re.IGNORECASE)
+    return Pattern(rf"(?<![\w'])(?:{english})(?![a-z0-9'])|(?:{korean})", re.IGNORECASE)
 
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-HANGUL = re.compile(r"[가-힣ㄱ-ㅎ]")
-WORD = re.compile(r"[^\W_]+(?:['.&-][^\W_]+)*")
-CLAUSE_END = re.compile(
+HANGUL = Pattern(r"[가-힣ㄱ-ㅎ]")
+WORD = Pattern(r"[^\W_]+(?:['.&-][^\W_]+)*")
+CLAUSE_END = Pattern(
     r"[;!?\n]+|,(?!\d{3})|(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St))(?<!\bMrs)\.(?=\s|$)|\s(?:but|though)\s"
     r"|(?:(?<=이고)|(?<=는데)|(?<=인데)|(?<=지만)|(?<=[있없]고))\s"
 )
@@ -50,7 +52,7 @@ AFFIRMATION = _table(
     r"있|필요|원해|포함|해 ?[줘주]|맞|챙겼|만들었|받았|네$",
 )
 UNSURE = _table(r"not sure|unsure|(?:don't|do not) know|no idea|whether|if", r"모르|몰라|글쎄|[있없]는지")
-DENIED_BEFORE = re.compile(
+DENIED_BEFORE = Pattern(
     r"(?:\b(?:not|no|never|without|except|instead of|rather than|remove|drop|skip|forget|hate|dont|neither"
     r"|allergic|dislike|avoid|hold|(?:take|leave) (?:off|out)|rid of|replace|swap|(?:other"
     r"|anything) than)|n't)"
@@ -58,7 +60,7 @@ DENIED_BEFORE = re.compile(
     r"|my|our|more|longer|interested|eat|come|make|feeling|big|fans?|of))*\s+$",
     re.IGNORECASE,
 )
-DENIED_AFTER = re.compile(
+DENIED_AFTER = Pattern(
     rf"(?:[가-힣]{{2}}(?=[은는이가]? ?(?:아니|아냐|말고)))?{PARTICLE}{{0,2}}\s*"
     r"(?:말고|아니(?!면)|아닌|아냐|아닙|대신|빼|제외|싫|별로|없|필요 ?없|관심 ?없|안 |못 |취소"
     r"|사라졌|그쳤|멈췄|나았|내렸)"
@@ -66,8 +68,8 @@ DENIED_AFTER = re.compile(
     r"|possible)"
     r"|(?:is|are|has|have) (?:out|impossible|bad|gone|over|stopped)(?: now)?\W*$|went away))"
 )
-ALL_BUT = re.compile(r"\b(?:(?:any|every)(?:thing|where| \w+)|all) but (?:the )?$", re.IGNORECASE)
-AND_OR = re.compile(r",? (?:and|n?or)(?: the| any)? |(?:이?랑|하고|과|와|이?나) ?", re.IGNORECASE)
+ALL_BUT = Pattern(r"\b(?:(?:any|every)(?:thing|where| \w+)|all) but (?:the )?$", re.IGNORECASE)
+AND_OR = Pattern(r",? (?:and|n?or)(?: the| any)? |(?:이?랑|하고|과|와|이?나) ?", re.IGNORECASE)
 # A clause that passes the time of day, or tells of someone's past.
 ASIDE = _table(
     r"see you|have a (?:good|nice|great)|(?:all|it|everything) (?:i need )?(?:for )?today|(?:friend"
@@ -75,9 +77,7 @@ ASIDE = _table(
     r"|^\W*(?:nice|lovely|beautiful|terrible|awful|what an?)(?: \w+){1,2} today|how are you",
     r"좋은 (?:하루|주말)|날씨|갔었|내일 (?:봐|뵙|봬)",
 )
-UNIT = re.compile(
-    r"\s?(?:(?:minute|hour|day|night|week|month|year|dollar)s?\b|[분시일박월년원])", re.IGNORECASE
-)
+UNIT = Pattern(r"\s?(?:(?:minute|hour|day|night|week|month|year|dollar)s?\b|[분시일박월년원])", re.IGNORECASE)
 ANYTHING = _table(
     r"any(?:thing|where|time|one|body)?(?: \w+){0,2}? (?:is|are|will|would|works?)(?: be)?"
     r"(?: fine| ok(?:ay)?| good| do| work)?|^any(?:thing|where|time| \w+)?(?=\W*$)|whatever|whenever|wherever"
@@ -103,7 +103,7 @@ ALTERNATIVE = _table(
     r"다른",
 )
 # A question about a thing, whose words are not the asker's wishes: "does it have parking?"
-INQUIRY = re.compile(
+INQUIRY = Pattern(
     r"(?:^\W*|\b(?:and|also|but|so) )(?:(?:is|are|was|were|does|do|did|will|would|has) (?!there|you|i\b"
     r"|be\b|like|not|have\b)"
     r"(?!it (?:be )?possible))|\b(?:tell me|know|check|see|wondering|out) (?:if|whether) (?:it|they"
@@ -136,9 +136,9 @@ START_OVER = _table(
 # What people call any request, whatever the form's name.
 REQUESTS = word_set("request booking reservation appointment application 예약 신청 접수")
 # "Send another $20 to Ann" repeats a deed; it does not add to the last one.
-AGAIN = re.compile(r"\b(?:send|pay|transfer|give|wire) (?:\w+ )?another $", re.IGNORECASE)
+AGAIN = Pattern(r"\b(?:send|pay|transfer|give|wire) (?:\w+ )?another $", re.IGNORECASE)
 ANOTHER = r"(?:\b(?:new|another)|(?<![가-힣])(?:새|새로운|다른))\s+"
-NEW_ONE = re.compile(
+NEW_ONE = Pattern(
     r"^(?!.*\b(?:find|suggest|recommend|show|there|have|search|look|try|about)\b.*\banother)", re.I
 )
 CORRECTION = _table(
@@ -149,16 +149,16 @@ EMPHASIS = _table(
     r"most|mostly|mainly|above all|top|especially|important|priority",
     r"제일|가장|무엇보다|위주|특히|중요|우선",
 )
-LESSER_BEFORE = re.compile(r"\b(?:than|over)\s+(?:the\s+)?$", re.IGNORECASE)
-LESSER_AFTER = re.compile(r"\s?보다")
-NOTHING = re.compile(
+LESSER_BEFORE = Pattern(r"\b(?:than|over)\s+(?:the\s+)?$", re.IGNORECASE)
+LESSER_AFTER = Pattern(r"\s?보다")
+NOTHING = Pattern(
     r"(?:\W*(?:no|none|nope|nothing|no one|nobody|(?:i|we) (?:have none|(?:don't|do not) (?:have|need) any)"
     r"|(?:하나도 |필요 ?)?없[어습음]\w*|아니요?|아뇨)\b){1,2}(?: at all)?(?:,? thanks|,? thank you)?\W*",
     re.IGNORECASE,
 )
-ALONE = re.compile(r"\W*(?:(?:it's )?(?:just|only) (?:me|myself)|(?:저 |나 )?혼자\w*)\W*", re.IGNORECASE)
+ALONE = Pattern(r"\W*(?:(?:it's )?(?:just|only) (?:me|myself)|(?:저 |나 )?혼자\w*)\W*", re.IGNORECASE)
 # Playing for time, or thanks: the whole of a clause, and no answer.
-STALLING = re.compile(
+STALLING = Pattern(
     r"\W*(?:(?:hold|hang) on|(?:(?:give me|just|wait) )?(?:a|one) (?:sec(?:ond)?|moment|minute)"
     r"|let me (?:check|see|think|look)|(?:many )?thank(?:s| you)(?: a lot| so much| a bunch)?"
     r"|i (?:already|just) (?:told you|said)|never mind that|excuse me"
@@ -178,7 +178,7 @@ LESS = _table(
     r"shorter|less(?! than)|fewer(?! than)|shorten|reduce|decrease|lower|cut|earlier",
     r"줄[여이일]|내[려리]|낮[춰추]|깎|(?<![가-힣])덜(?![가-힣])|짧게|적게|당[겨기]|일찍",
 )
-TAKE_AWAY = re.compile(r"(?<!n't )(?<!not )\b(?:remove|drop) $", re.IGNORECASE)
+TAKE_AWAY = Pattern(r"(?<!n't )(?<!not )\b(?:remove|drop) $", re.IGNORECASE)
 SHIFT = _table(r"later|earlier", r"미[뤄루]|늦[춰게]|당[겨기]|일찍")
 ORDINALS = (
     (0, _table(r"first|former|1st", r"첫 ?(?:번째|째)|1번|전자")),
@@ -188,14 +188,14 @@ ORDINALS = (
 )
 
 # A value's role in its sentence, and the words by which a form names slots of that role.
-FROM_BEFORE = re.compile(
+FROM_BEFORE = Pattern(
     r"\b(?:from|leav(?:e|ing)|depart(?:ing)?|start(?:ing)?|begin(?:ning)?|live in)\s+(?:on\s+)?(?:the\s+)?$",
     re.IGNORECASE,
 )
-RANGE = re.compile(r" ?(?:[-–~]|to|until|till|through) ?(?:the )?", re.IGNORECASE)
-FROM_AFTER = re.compile(r"\s?(?:에서|부터)")
-TO_BEFORE = re.compile(r"\b(?:to|until|till?|through|back(?: on| by)?)\s+(?:the\s+)?$", re.IGNORECASE)
-TO_AFTER = re.compile(r"\s?(?:까지|으로|로)")
+RANGE = Pattern(r" ?(?:[-–~]|to|until|till|through) ?(?:the )?", re.IGNORECASE)
+FROM_AFTER = Pattern(r"\s?(?:에서|부터)")
+TO_BEFORE = Pattern(r"\b(?:to|until|till?|through|back(?: on| by)?)\s+(?:the\s+)?$", re.IGNORECASE)
+TO_AFTER = Pattern(r"\s?(?:까지|으로|로)")
 ROLES = {
     "from": word_set("from origin source start begin departure leaving pickup in 출발 출발지 시작 시작일"),
     "to": word_set(
@@ -210,7 +210,7 @@ STAY = (
     word_set("out checkout departure leave 체크아웃 퇴실 출발 출발일"),
 )
 STAY_ENDS = tuple(
-    (re.compile(rf"\b(?:{english})(?: on)?(?: the)? $", re.I), re.compile(rf"에? ?(?:{korean})"))
+    (Pattern(rf"\b(?:{english})(?: on)?(?: the)? $", re.I), Pattern(rf"에? ?(?:{korean})"))
     for english, korean in (
         (r"arriv\w+|com(?:e|ing)", "도착|들어"),
         (r"leav\w+|depart\w*", "출발|떠[나날]|나[가갈와]"),
@@ -231,7 +231,7 @@ CHATTER = word_set(
     "great cool morning afternoon evening lol haha think thinking plan planning instead change again huh "
     "later undecided unsure pardon much very love visit see get take book"
 )
-KOREAN_CHATTER = re.compile(
+KOREAN_CHATTER = Pattern(
     r"(?:아니|아닌|아냐|있|없|싫|중요|위주|중심|일정|동안|모시고|데리고|둘이|셋이|제일|가장|예정|다음|올해|내년).*|"
     r"(?:안녕|반가|반갑|고마|고맙|감사|글쎄|몰라|모르|뭐|무슨|잠깐|잠시만"
     r"|도와|미안|죄송|싶|계획|생각|추천|바꿔|바꿀|변경|부탁|주세|어디|언제"
@@ -240,17 +240,15 @@ KOREAN_CHATTER = re.compile(
     r"|나는|난|제|내|우리|이번에?는?|같이|함께|가|가요|갈|거야|거예요|해|해요"
     r"|할|뭐|왜|안|못|말고|대신|일단|그럼|정도|쯤|중이야|예정이야)"
 )
-KOREAN_PREDICATE = re.compile(
-    r"(?:[네어아해까래지죠게데]요|니다|[네냐니죠]|[었았했겠있없][어다]|[파퍼워줘해])$"
-)
-LEAD_IN = re.compile(
+KOREAN_PREDICATE = Pattern(r"(?:[네어아해까래지죠게데]요|니다|[네냐니죠]|[었았했겠있없][어다]|[파퍼워줘해])$")
+LEAD_IN = Pattern(
     r"^(?:(?:well|um|uh|oh|ok(?:ay)?|yes|sure|actually|maybe|probably|hi|hello)\b[\s,]*)*"
     r"(?:(?:it(?:'s| is| would be| will be)|that(?:'s| is| would be)|this is|i(?:'m| am)(?= (?-i:[A-Z]))"
     r"|call (?:me|it)|make it|how about|let's say|(?:my|the|his|her|our) name(?:'s| is)|저는|제 이름은)\s+)?"
     r"(?:(?:put it )?under (?:the name (?:of )?)?(?=(?-i:[A-Z])))?",
     re.IGNORECASE,
 )
-TAIL = re.compile(
+TAIL = Pattern(
     r"(?:,?\s+(?:please|thanks|thank you|i think|instead)"
     r"|(?<=\d)번(?:이요|이에요|입니다|이야)?"
     r"|\s*(?:입니다|이에요|예요|이요|이야|이고|이?라고 (?:합니다|해요?))"

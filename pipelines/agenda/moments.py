@@ -32,8 +32,6 @@ _ROLES = {
     "is_limit": (either(r"\b(?:by|due|until|till|through|before) "), either(r"전|까지")),
     "is_excluded": (either(r"\b(?:after|before) "), either(r"전|(?<!이)후")),
 }
-_NO_MINUTES = either(r"\d{1,2}분(?=기|야|과|반|량)")
-"""The "2분기" of "10시 2분기 회의"."""
 _AT_AN_HOUR = either(r",? at \d\d?(?= [a-z])")
 _RANGE = either(r" ?(?:[-–~]|to|until|till|through|부터|에서) ?")
 _JOINED = either(r"[ ,]*(?:at|on|에)? *")
@@ -77,7 +75,7 @@ class Moment:
 
 def take_moments(rest: Remainder, now: dt.datetime, expected: Collection[str], moves: bool) -> list[Moment]:
     """A bare number may be of an `expected` kind. If the request `moves` an item, "10 to 11" is no range."""
-    text = _NO_MINUTES.sub(lambda match: "x" * len(match[0]), rest.visible)
+    text = rest.visible
     found = [each for kind in _KINDS for each in find(kind, text, now=now)]
     found += [each for each in _hours_after_dates(found, text, now) if not _overlaps(each, found)]
     for kind in _KINDS:

@@ -2,9 +2,11 @@
 
 import re
 
+from lineage.nodes.patterns import Pattern
 
-def either(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?:{each})" for each in patterns), re.IGNORECASE)
+
+def either(*patterns: str) -> Pattern:
+    return Pattern("|".join(f"(?:{each})" for each in patterns), re.IGNORECASE)
 
 
 START, END = r"(?<!\S)", r"(?![^\s,.?!:])"
@@ -183,28 +185,29 @@ _OPENERS = (
 )
 _CLOSERS = r"please|thanks|for me|좀|하나|있어요?|있다고?|있음|있는데|일정으로"
 SELECTING_EDGES = (
-    re.compile(rf"(?:{_PUNCTUATION}|(?:{_FILLERS})(?=[\s,:?!]|\.?$))*"),
-    re.compile(rf"(?:(?<!\S)(?:{_FILLERS})|[\s,:?!.]|(?<=□)(?:으?로|[을를]))+$"),
+    Pattern(rf"(?:{_PUNCTUATION}|(?:{_FILLERS})(?=[\s,:?!]|\.?$))*"),
+    Pattern(rf"(?:(?<!\S)(?:{_FILLERS})|[\s,:?!.]|(?<=□)(?:으?로|[을를]))+$"),
 )
 """What may stand before and after the words that pick out an item."""
 NAMING_EDGES = (
-    re.compile(rf"(?:{_PUNCTUATION}|{_OPENERS})*"),
-    re.compile(rf"(?:(?<!\S)(?:{_CLOSERS})|[\s,]|(?<=□)(?:이?라고|이?라는|으?로|[을를]))+$"),
+    Pattern(rf"(?:{_PUNCTUATION}|{_OPENERS})*"),
+    Pattern(rf"(?:(?<!\S)(?:{_CLOSERS})|[\s,]|(?<=□)(?:이?라고|이?라는|으?로|[을를]))+$"),
 )
 """The same for a new title. These take far less, as it must be saved as it was typed."""
-FULL_STOP = re.compile(r"(?<=[\w□])\.$")
-STRAY = re.compile(r"(?:an?|the|for|to|on|at|in|it|this|that|일정)[.?!]*|[.?!]")
+FULL_STOP = Pattern(r"(?<=[\w□])\.$")
+STRAY = Pattern(r"(?:an?|the|for|to|on|at|in|it|this|that|일정)[.?!]*|[.?!]")
 """Alone between two phrases, these are no part of a title."""
 
 # 을 also ends many nouns (마을, 가을), where it follows no final consonant.
-_CLOSED = "[" + "".join(chr(code) for code in range(0xAC00, 0xD7A4) if (code - 0xAC00) % 28) + "]"
-OBJECT_PARTICLE = re.compile(
-    rf"(?:(?<={_CLOSED})(?:을|으로|이라고|이요|이에요)|(?<=\S)(?:를|라고|예요|입니다))$"
+_OPEN = "[" + "".join(map(chr, range(0xAC00, 0xD7A4, 28))) + "]"
+_AFTER_CLOSED = f"(?<=[가-힣])(?<!{_OPEN})"
+OBJECT_PARTICLE = Pattern(
+    rf"(?:{_AFTER_CLOSED}(?:을|으로|이라고|이요|이에요)|(?<=\S)(?:를|라고|예요|입니다))$"
 )
-AS_PARTICLE = re.compile(rf"(?<=[가-힣])(?<!{_CLOSED})로(?= *\n+$)")
+AS_PARTICLE = Pattern(rf"(?<={_OPEN})로(?= *\n+$)")
 """The 로 of "치과로 저장해줘"."""
-SELECTING_PARTICLE = re.compile(rf"(?:(?<={_CLOSED})[을은]|(?<=\S)[를는]|(?<=\S\S)만)$")
-REPORTED_COMMAND = re.compile(
+SELECTING_PARTICLE = Pattern(rf"(?:{_AFTER_CLOSED}[을은]|(?<=\S)[를는]|(?<=\S\S)만)$")
+REPORTED_COMMAND = Pattern(
     r"(?P<stem>[가-힣](?=으)|하|마시|챙기|보내|일어나|버리|나가|다녀오|만들|(?<!\S)[가오사보내주자타쓰끄켜])"
     r"으?(?:[라자]고|도록|게)(?= *\n)"
 )

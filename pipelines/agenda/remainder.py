@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from lineage.nodes.patterns import Pattern
 from lineage.pipelines.agenda import phrases
 
 _CUT = "\n"
 _HIDDEN = "□"
-_QUOTED = re.compile(r"""(?<![^\s:])(?:"[^"]+"|'[^']+'|“[^”“]+”|‘[^’‘]+’|「[^」「]+」)(?![A-Za-z0-9])""")
+_QUOTED = Pattern(r"""(?<![^\s:])(?:"[^"]+"|'[^']+'|“[^”“]+”|‘[^’‘]+’|「[^」「]+」)(?![A-Za-z0-9])""")
 _LONGEST_TAIL = 80
 """Tails are sought only this far from the end, so that the search stays linear."""
 
@@ -26,20 +27,20 @@ class Remainder:
         self.visible = self.visible[:start] + _CUT * (end - start) + self.visible[end:]
         return self.text[start:end]
 
-    def take(self, pattern: re.Pattern[str]) -> str:
+    def take(self, pattern: Pattern) -> str:
         match = pattern.search(self.visible)
         return self.cut(*match.span()) if match else ""
 
-    def take_all(self, pattern: re.Pattern[str]) -> list[str]:
+    def take_all(self, pattern: Pattern) -> list[str]:
         return [self.cut(*match.span()) for match in pattern.finditer(self.visible)]
 
-    def at_edges(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    def at_edges(self, pattern: Pattern) -> Iterator[re.Match[str]]:
         """The matches that are not in the middle of a title."""
         for match in pattern.finditer(self.visible):
             if self.begins_part(match) or self.ends_part(match):
                 yield match
 
-    def take_at_edge(self, pattern: re.Pattern[str]) -> bool:
+    def take_at_edge(self, pattern: Pattern) -> bool:
         return bool([self.cut(*match.span()) for match in self.at_edges(pattern)])
 
     def begins_part(self, match: re.Match[str]) -> bool:
@@ -48,7 +49,7 @@ class Remainder:
     def ends_part(self, match: re.Match[str]) -> bool:
         return _is_filler(self.visible[match.end() :].partition(_CUT)[0])
 
-    def take_name(self, *patterns: re.Pattern[str]) -> str | None:
+    def take_name(self, *patterns: Pattern) -> str | None:
         """The group `name` of the first pattern that matches."""
         for pattern in patterns:
             if match := pattern.search(self.visible):
@@ -83,11 +84,11 @@ class Remainder:
     def _is_stray(self, start: int, end: int) -> bool:
         return bool(phrases.STRAY.fullmatch(self.visible[start:end]))
 
-    def _trimmed(self, start: int, end: int, edges: tuple[re.Pattern[str], ...]) -> tuple[int, int]:
+    def _trimmed(self, start: int, end: int, edges: tuple[Pattern, ...]) -> tuple[int, int]:
         first, last = _inside(self.visible[start:end], edges)
         return start + first, start + last
 
-    def _without(self, particle: re.Pattern[str], start: int, end: int) -> tuple[int, int]:
+    def _without(self, particle: Pattern, start: int, end: int) -> tuple[int, int]:
         match = particle.search(self.visible[start:end])
         return start, start + match.start() if match else end
 
@@ -96,7 +97,7 @@ class Remainder:
         return _unquoted(" ".join(filter(None, parts))) or None
 
 
-def _inside(part: str, edges: tuple[re.Pattern[str], ...]) -> tuple[int, int]:
+def _inside(part: str, edges: tuple[Pattern, ...]) -> tuple[int, int]:
     lead = edges[0].match(part)
     start = lead.end() if lead else 0
     tail = edges[1].search(part, max(start, len(part) - _LONGEST_TAIL))

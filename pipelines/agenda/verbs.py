@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from lineage.nodes.patterns import Pattern
 from lineage.pipelines.agenda.phrases import ASKING, COMMANDING, POLITE, either
 from lineage.pipelines.agenda.remainder import Remainder
 
@@ -64,7 +65,7 @@ def take_verb(rest: Remainder) -> Verb:
 
 
 def _first(
-    verbs: list[tuple[str, re.Pattern[str]]], rest: Remainder, language: str
+    verbs: list[tuple[str, Pattern]], rest: Remainder, language: str
 ) -> tuple[str, re.Match[str], str] | None:
     found = ((task, pattern.search(rest.visible)) for task, pattern in verbs)
     return next(((task, match, language) for task, match in found if match), None)

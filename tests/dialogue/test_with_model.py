@@ -102,3 +102,9 @@ def test_a_changed_model_alters_no_reading_until_reparse(tmp_path):
             assert heard_by(server) == ["Rome, for tapas", "alone"]
             assert "hasPriority" not in chat.reparse().facts
             assert heard_by(server)[2:] == ["Rome, for tapas"]
+
+
+def test_an_answer_outside_the_choices_gets_its_reason_when_the_model_finds_nothing_either():
+    with Scribe() as server, travel.open("a", store=":memory:", model=server.model) as chat:
+        (command,) = chat.say("spelunking", asked=["hasPriority"]).run["parse[0]"].commands
+    assert (command.slots, command.problem) == (("hasPriority",), "choice")

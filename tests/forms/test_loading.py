@@ -164,12 +164,19 @@ def test_a_mistake_names_file_and_line(load, line, message):
     ("text", "message"),
     [
         ('{"slots": {\n"a": "int",\n"a": "text"}}', "f.json:3: 'a' is given twice"),
-        ('{"slots": {\n"a": "int",\n}}', r"f.json:\d: this is not valid JSON"),
+        ('{"slots": {\n"a": "int",\n}}', "f.json:2: .*a comma comes before the closing '}'"),
+        ('{"slots": {"a": {"choices": [\n"x",\n\n]}}}', "f.json:2: .*a comma comes before the closing ']'"),
+        ('{"slots": {\n// who\n"a": "int"}}', "f.json:2: .*it has a comment"),
+        ('{"slots": {"a": "int"}}\n/* end */', "f.json:2: .*it has a comment"),
+        ('# form\n{"slots": {"a": "int"}}', "f.json:1: .*it has a comment"),
+        ("", "f.json:1: .*the file is empty"),
+        (" \n\n", "f.json:1: .*the file is empty"),
+        ('{"slots": {"a": "x,]",\n"b": }}', "f.json:2: this is not valid JSON: Expecting value"),
         ('{"slots": {\n"a": {"typ": "int"}}}', "f.json:2: .*Did you mean 'type'"),
         ("[]", "f.json:1: a form must be a mapping"),
         ("[" * 200_000, "limit of 100 levels"),
     ],
-    ids=range(5),
+    ids=range(12),
 )
 def test_a_mistake_in_json(load, text, message):
     with pytest.raises(DefinitionError, match=message):

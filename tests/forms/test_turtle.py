@@ -122,7 +122,7 @@ def test_an_unknown_class_and_a_missing_extra_are_explained(load, monkeypatch):
     with pytest.raises(DefinitionError, match="Did you mean 'Surgery'"):
         load(name="surgeon")
     monkeypatch.setitem(sys.modules, "rdflib", None)
-    with pytest.raises(DefinitionError, match=r"execution-lineage\[rdf\]"):
+    with pytest.raises(DefinitionError, match=r"pip install '.\[rdf\]'"):
         load()
 
 
