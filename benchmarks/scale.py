@@ -97,24 +97,44 @@ def _stored_bytes(folder: Path) -> int:
 
 
 def start_up(repeats: int) -> list[Row]:
-    imports = [sys.executable, "-c", "import pydantic, networkx, diskcache, pyrewire"]
-    times: dict[str, list[float]] = {"say": [], "imports": []}
-    with tempfile.TemporaryDirectory() as folder:
-        for number in range(repeats + 1):
-            say = [sys.executable, "-m", "lineage", "say", "travel", "친구랑 도쿄 가려고", "-w", f"w{number}"]
-            for name, command in (("say", [*say, "--store", folder]), ("imports", imports)):
-                began = time.perf_counter()
-                subprocess.run(
-                    command,
-                    check=True,
-                    capture_output=True,
-                    env={**os.environ, "PYTHONDONTWRITEBYTECODE": ""},
-                )
-                times[name].append(time.perf_counter() - began)
+    """As in a core install: numpy is hidden, as pyrewire would import it and so flatter every ratio."""
+    turns = {
+        "a first turn": ("korean", "travel", "친구랑 도쿄 가려고"),
+        "the turn that completes it": ("korean", "travel", "3박 4일, 맛집 위주로, 100만원, 여권 있어"),
+        "a whole trip in English": ("english", "travel", "Busan with friends, 4 days, mostly food, $1000"),
+        "saving to the schedule": ("schedule", "schedule", "내일 오후 3시 회의 잡아줘"),
+    }
+
+    def seconds(code: str, *arguments: str) -> float:
+        began = time.perf_counter()
+        subprocess.run(
+            [sys.executable, "-c", f"import sys; sys.modules['numpy'] = None; {code}", *arguments],
+            check=True,
+            capture_output=True,
+            env={**os.environ, "PYTHONDONTWRITEBYTECODE": ""},
+        )
+        return time.perf_counter() - began
+
+    imports: list[float] = []
+    times: dict[str, list[float]] = {name: [] for name in turns}
+    for _ in range(repeats + 1):
+        imports.append(seconds("import pydantic, networkx, diskcache, pyrewire"))
+        with tempfile.TemporaryDirectory() as folder:
+            for name, (store, *turn) in turns.items():
+                arguments = ("say", *turn, "--store", os.path.join(folder, store))
+                times[name].append(seconds("from lineage.cli import main; main()", *arguments))
     # The first round writes the bytecode caches, as installing a wheel does.
-    say_seconds, import_seconds = (statistics.median(each[1:]) for each in times.values())
-    figures = f"{say_seconds * 1000:.0f} ms, {import_seconds * 1000:.0f} ms"
-    return [("`lineage say` against importing its four libraries", say_seconds / import_seconds, 2, figures)]
+    base = statistics.median(imports[1:])
+    medians = {name: statistics.median(each[1:]) for name, each in times.items()}
+    return [
+        (
+            f"`lineage say` against its imports: {name}",
+            say / base,
+            2,
+            f"{say * 1e3:.0f} ms, {base * 1e3:.0f} ms",
+        )
+        for name, say in medians.items()
+    ]
 
 
 @click.command()
