@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 from benchmarks import report
-from lineage import Model
+from benchmarks.churn.counting import CountedModel
+from lineage import LineageError, Model
 from lineage.churn.experiment import Edit, Experiment
 from lineage.pipelines import travel
 from lineage.testing import ScriptedModel
@@ -62,7 +63,7 @@ def _spread(values: list[float]) -> str:
 @click.command()
 @click.option("--model", help="A real model. Without one, a deterministic stand-in answers.")
 @click.option("--base-url", help="The model's server.")
-@click.option("--max-tokens", type=click.IntRange(1), help="The longest answer.")
+@click.option("--max-tokens", type=click.IntRange(1), help="Cut each answer at this length.")
 @click.option("--repeats", type=click.IntRange(1), default=3, show_default=True)
 @report.out_option
 def command(model: str | None, base_url: str | None, max_tokens: int | None, repeats: int, out: Path) -> None:
@@ -70,8 +71,11 @@ def command(model: str | None, base_url: str | None, max_tokens: int | None, rep
     if not model and (base_url or max_tokens):
         raise click.UsageError("--base-url and --max-tokens need --model.")
     settings = {"max_tokens": max_tokens} if max_tokens else {}
-    used = Model(model, base_url=base_url, **settings) if model else stand_in()
-    runs = [measure(used) for _ in report.progress(range(repeats), "travel")]
+    try:
+        used = CountedModel(Model(model, base_url=base_url, **settings)) if model else stand_in()
+        runs = [measure(used) for _ in report.progress(range(repeats), "travel")]
+    except LineageError as error:
+        raise click.ClickException(str(error)) from None
     rows = {slot: [run["edits"][at] for run in runs] for at, slot in enumerate(EDITS)}
     rows["total"] = totals = [run["total"] for run in runs]
     report.table(

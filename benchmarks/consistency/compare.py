@@ -66,9 +66,10 @@ def command(edits: int, seed: int, peers: bool, out: Path) -> None:
     panels = {}
     for subject, result in results.items():
         found = {name: result["systems"].get(name, {}) for name in names}
+        reruns = result["full_rerun_executions"]
         kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(result["edits"].items()))
         report.table(
-            f"{subject}: {edits} edits ({kinds}). Full reruns take {result['full_rerun_executions']:,} executions.",
+            f"{subject}: {edits} edits ({kinds}). Full reruns take {reruns:,} executions.",
             ["system", *_COLUMNS.values()],
             ([name, *(report.number(each.get(count)) for count in _COLUMNS)] for name, each in found.items()),
         )

@@ -1,4 +1,4 @@
-"""The same functions on each system, with its cache on disk. `apply` takes a step and gives every artifact."""
+"""The same functions on each system, with its cache on disk. `apply` gives the artifacts after a step."""
 
 import shutil
 from functools import partial

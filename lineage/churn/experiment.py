@@ -63,7 +63,7 @@ class Experiment:
         self._options: Data = {"resources": resources, "on_event": on_event}
         self._dialogue = copy.copy(dialogue)
         if self._dialogue:
-            self._dialogue.pipeline = self._observer.pipeline
+            vars(self._dialogue)["pipeline"] = self._observer.pipeline
 
     def report(self, edits: Sequence[Edit]) -> Data:
         """`setup` is the first run, which is in no total."""
@@ -163,7 +163,7 @@ class Experiment:
     @contextmanager
     def _opened(self) -> Iterator[tuple[Workspace, Conversation | None]]:
         with ExitStack() as stack:
-            options = dict(self._options, store=":memory:")
+            options: Data = {**self._options, "store": ":memory:"}
             if self._dialogue is None:
                 yield stack.enter_context(self._observer.pipeline.open(**options)), None
                 return

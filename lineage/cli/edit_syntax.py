@@ -100,7 +100,7 @@ def _yaml(text: str, path: Path) -> Entries:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = min(mark.line + 1, text.rstrip().count("\n") + 1) if mark else 1
-        hint = " Put quotes around a value that starts with @ or holds ': ' or '?'." * ("\t" not in text)
+        hint = _hint(text.split("\n")[:line])
         raise InputError(f"{path}:{line}: this is not valid YAML: {error.problem}.{hint}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
@@ -113,6 +113,17 @@ def _yaml(text: str, path: Path) -> Entries:
     ]
     values = _YamlValues(path)
     return [(node.start_mark.line + 1, values.of(node)) for node in nodes]
+
+
+def _hint(lines: list[str]) -> str:
+    """The likely cause of a syntax error on the last of these lines."""
+    if lines[-1].lstrip().startswith("```"):
+        return " Remove the ``` lines around the edits."
+    if lines[-1].lstrip(" ").startswith("\t"):
+        return " Indent with spaces, not tabs."
+    if spaced := [number for number, line in enumerate(lines, 1) if ":\xa0" in line]:
+        return f" Line {spaced[-1]} has a no-break space (U+00A0); type an ordinary one."
+    return " Put quotes around a value that starts with @ or holds ': ' or '?'."
 
 
 class _YamlValues:
