@@ -3,13 +3,17 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-.PHONY: demo test lint types
+.PHONY: demo test bench lint types
 
 demo: $(VENV)/.core
 	@$(BIN)/lineage demo
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -n auto
+
+# Everything that needs no model. DATA=folder adds the public dialogues.
+bench: $(VENV)/.bench
+	$(BIN)/python -m benchmarks all $(if $(DATA),--data "$(DATA)")
 
 lint: $(VENV)/.lint types
 	$(BIN)/ruff check .
@@ -27,5 +31,5 @@ $(BIN)/python:
 $(VENV)/.core: pyproject.toml | $(BIN)/python
 	$(INSTALL) . && touch $@
 
-$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: pyproject.toml | $(BIN)/python
+$(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(INSTALL) ".[$*]" && touch $@

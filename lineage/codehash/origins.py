@@ -11,6 +11,7 @@ from typing import Any
 from lineage.hashing import tagged_hash
 
 STEPS = "lineage.nodes"
+_SCHEDULE = "lineage.pipelines.agenda"
 _BY_NAME_ALONE = frozenset({"lineage", "pydantic", "pydantic_core", "annotated_types"})
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
 _STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
@@ -78,6 +79,8 @@ def _library(name: str, file: str | None) -> str | None:
     top, _, rest = name.partition(".")
     if top == "lineage":
         package = rest.partition(".")[0]
+        if f"{name}.".startswith(f"{_SCHEDULE}."):  # steps too, and costly to trace at every start
+            return _steps_digest(_SCHEDULE)
         if package == "pipelines":
             return None
         return _steps_digest() if package in ("nodes", "rules") else top
@@ -99,10 +102,10 @@ def _library(name: str, file: str | None) -> str | None:
 
 
 @cache
-def _steps_digest() -> str:
+def _steps_digest(*more: str) -> str:
     """The shipped steps and rules change with no new version in a checkout, so their content counts."""
     contents = []
-    for package in ("lineage.nodes", "lineage.rules"):
+    for package in ("lineage.nodes", "lineage.rules", *more):
         spec = find_spec(package)
         for folder in map(Path, (spec and spec.submodule_search_locations) or ()):
             for file in sorted(folder.rglob("*"), key=Path.as_posix):

@@ -1,0 +1,45 @@
+import pytest
+
+from benchmarks import scale
+from benchmarks.speed import chains, compare
+from benchmarks.speed.systems import SYSTEMS
+
+MODULES = {"lineage": "lineage", "joblib": "joblib", "LangGraph": "langgraph", "Hamilton": "hamilton"}
+CALLS = []
+
+
+def counted(x: int) -> int:
+    CALLS.append(x)
+    return x + 1
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_every_system_is_set_up_to_reuse_what_an_edit_does_not_reach(system, tmp_path, monkeypatch):
+    pytest.importorskip(MODULES[system])
+    monkeypatch.setattr(chains, "step", counted)
+    monkeypatch.setattr(counted, "__module__", counted.__module__)
+    monkeypatch.setattr(counted, "__dict__", {})
+    start = SYSTEMS[system](chains.chains(30, "shared", tmp_path), tmp_path)
+    inputs = chains.inputs(30)
+    CALLS.clear()
+    assert (start()(inputs, inputs, "n2_9"), len(CALLS)) == (210, 30)
+    CALLS.clear()
+    vars(counted).clear()  # Hamilton marks the function, and a new process would have it unmarked
+    run = start()
+    assert (run({}, inputs, "n0_9"), CALLS) == (10, [])
+    assert (run({"in0": -50}, inputs | {"in0": -50}, "n0_9"), CALLS) == (-40, list(range(-50, -40)))
+
+
+@pytest.mark.parametrize("style", chains.STYLES)
+def test_a_trial_gives_every_measure(style):
+    assert compare.trial("lineage", 20, style, 120).keys() == {*compare.MEASURES, "megabytes"}
+
+
+def test_the_ratio_is_to_the_fastest_peer_that_finished():
+    assert compare.ratio({"lineage": 2.0, "a": 1.0, "b": 8.0, "c": None}) == 0.5
+    assert compare.ratio({"lineage": 2.0, "a": None}) is None
+
+
+def test_a_conversation_is_stored_in_proportion_to_its_length():
+    _, (_, growth, most, _) = scale.long_conversation(100)
+    assert 2 < growth <= most
