@@ -25,6 +25,7 @@ from lineage.store.connect import Location, connect
 from lineage.store.store import Store
 
 if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
     from concurrent.futures import Executor
 
 DEFAULT_WORKERS = 32
@@ -58,6 +59,7 @@ class Workspace:
         self._timeline.ref()
         store.backend.attach()
         self._is_open = True
+        self._loop: AbstractEventLoop | None = None
 
     @property
     def name(self) -> str:
@@ -195,7 +197,7 @@ class Workspace:
         if not graph.effects:
             return None
         targets = targets_of(graph, self._settings.resources)
-        return lambda journal, view: Reconciler(journal, view, graph, targets).apply(by_user=True)
+        return lambda journal, view: Reconciler(journal, view, graph, targets, self._loop).apply(by_user=True)
 
     def _on_ledger(self, act: Callable[[Reconciler], None]) -> Run:
         graph = self._settings.definition.graph()
@@ -205,11 +207,11 @@ class Workspace:
                 raise InputError(f"Workspace {self.name!r} has no finished run, and so no effects.")
             head = RunView.stored(journal.store, journal.ref.head, graph)
             view = head.revisited(head)
-            act(Reconciler(journal, view, graph, targets))
+            act(Reconciler(journal, view, graph, targets, self._loop))
             return Run(view)
 
     def _replay(self, request: Request) -> Run:
-        settings = self._settings
+        settings, request.loop = self._settings, request.loop or self._loop
         listeners = [listener for listener in (settings.on_event, request.stream) if listener]
 
         def emit(event: Event) -> None:
@@ -238,6 +240,11 @@ def open_workspace(name: str, location: Location, settings: Settings) -> Workspa
 def timeline_of(workspace: Workspace) -> Timeline:
     """For the command line and the web page. Not public."""
     return workspace._timeline
+
+
+def run_async_nodes_on(loop: AbstractEventLoop, workspace: Workspace) -> None:
+    """For a server that calls from another thread: its users' clients are bound to its loop. Not public."""
+    workspace._loop = loop
 
 
 def preview_request(workspace: Workspace, request: Request) -> Preview:

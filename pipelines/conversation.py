@@ -166,9 +166,14 @@ class Conversation:
         return Planned(plan, action="rewrite")
 
 
-def reply_after(conversation: Conversation, run: Run) -> Reply:
+def reply_after(conversation: Conversation, run: Run | None) -> Reply:
     """The reply to a run that was asked of the workspace itself. Not public."""
     return conversation._reply(run)
+
+
+def form_of(conversation: Conversation) -> Form:
+    """Not public."""
+    return conversation._form
 
 
 def _past_unread_turn(edits: Planned, failure: RunFailed) -> Planned:

@@ -2,7 +2,7 @@
 
 import click
 
-from lineage.cli import churn, demo, effects, moving, reading, running, talking, upkeep
+from lineage.cli import churn, demo, effects, moving, reading, running, serve, talking, upkeep
 from lineage.cli.command import Sections
 
 main = Sections(
@@ -11,7 +11,15 @@ main = Sections(
         "Talk": [demo.demo, talking.chat, talking.say, talking.rewrite, talking.reparse],
         "Run": [running.edit, running.run, running.pin, running.unpin, running.reroll, running.resume],
         "Decide on effects": [effects.approve, effects.settle],
-        "Look": [reading.show, reading.why, reading.graph, reading.log, reading.diff, upkeep.list_],
+        "Look": [
+            reading.show,
+            reading.why,
+            reading.graph,
+            reading.log,
+            reading.diff,
+            upkeep.list_,
+            serve.serve,
+        ],
         "Move through history": [moving.undo, moving.redo, moving.fork],
         "Maintain": [
             upkeep.check,

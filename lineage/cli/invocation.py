@@ -19,7 +19,7 @@ from lineage.history.timeline import Timeline
 from lineage.run import Run, view_of
 from lineage.store.connect import connect
 from lineage.store.store import Store
-from lineage.views.runs import Data, reply_data, run_data
+from lineage.views.runs import Data, outcome_data, run_data
 
 if TYPE_CHECKING:
     from lineage.pipelines import Conversation
@@ -65,11 +65,8 @@ class Invocation:
 
     def report(self, run: Run, conversation: Conversation | None) -> None:
         """A run, under the reply that the conversation has now."""
-        if conversation:
-            from lineage.pipelines.conversation import reply_after
-
-            data = reply_data(reply_after(conversation, run)) | run_data(view_of(run))
-            self.result(data, reports.reply_report)
+        if conversation or self.options.as_json:
+            self.result(outcome_data(run, conversation), reports.reply_report)
         else:
             self.result(run_data(view_of(run)), reports.run_report)
 
@@ -111,17 +108,21 @@ class Invocation:
     def open(self, target: Target) -> tuple[Workspace, Conversation | None]:
         """The workspace to run in, and for a dialogue its conversation."""
         name = target.name if self.workspace_name is None else self.workspace_name
-        given: Data = {"store": self.options.store, "resources": self.resources()}
+        given: Data = {"store": self.options.store, **self.open_options(target)}
         given["on_event"] = self.progress.on_event if self._err.is_interactive else None
-        if self.options.db is not None:
-            if not target.takes_db:
-                raise InputError(f"--db is for the target `schedule`, not for {target.name!r}.")
-            given["db"] = self.options.db
         self.acts = True
         if target.dialogue is None:
             return self._cleanup.enter_context(target.pipeline.open(name, **given)), None
         conversation = self._cleanup.enter_context(target.dialogue.open(name, **given))
         return conversation.workspace, conversation
+
+    def open_options(self, target: Target) -> Data:
+        given: Data = {"resources": self.resources()}
+        if self.options.db is not None:
+            if not target.takes_db:
+                raise InputError(f"--db is for the target `schedule`, not for {target.name!r}.")
+            given["db"] = self.options.db
+        return given
 
     def resources(self) -> Data:
         if self.options.model is None:

@@ -140,16 +140,13 @@ def _by_hand(
 def _report(call: Invocation, run: Run, conversation: Conversation | None) -> None:
     from lineage.data.rendering import as_text
     from lineage.run import view_of
-    from lineage.views.runs import final_names, run_data, values_data
+    from lineage.views.runs import final_names, run_data
 
-    if conversation:
+    if conversation or call.options.as_json:
         call.report(run, conversation)
         return
     view = view_of(run)
     finals = final_names(view)
-    if call.options.as_json:
-        call.result(run_data(view) | {"results": values_data(view, finals)})
-        return
     call.progress.clear()
     for name in finals[-_MOST_RESULTS:]:
         lines = as_text(view.tree(name)).rstrip("\n").split("\n")

@@ -108,17 +108,14 @@ def _open(call: Invocation, target: str) -> tuple[Conversation, Form]:
 
 def _take(call: Invocation, conversation: Conversation, form: Form, line: str, turn: dict[str, Any]) -> Any:
     from lineage.cli.assignments import fact_edits
-    from lineage.pipelines.conversation import reply_after
-    from lineage.run import view_of
-    from lineage.views.runs import reply_data, run_data
+    from lineage.views.runs import outcome_data, reply_data
 
     word, _, rest = line.partition(" ")
     if word == "/help":
         call.note(_CHAT_HELP)
         return reply_data(conversation.reply)
     if word == "/undo":
-        undone = conversation.workspace.undo()
-        data = reply_data(reply_after(conversation, undone)) | run_data(view_of(undone))
+        data = outcome_data(conversation.workspace.undo(), conversation)
     elif word == "/edit":
         data = reply_data(conversation.edit(fact_edits(form, _assignments(rest), ()), **call.limits))
     else:

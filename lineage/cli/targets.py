@@ -59,6 +59,16 @@ def load_target(word: str, *, mention_notes: bool = True) -> Target:
     return target
 
 
+def target_of(given: object) -> Target:
+    """From a pipeline, a dialogue, or the words that name one on the command line."""
+    target = load_target(given) if isinstance(given, str) else _as_target(given)
+    if target is None:
+        raise InputError(
+            f"The target is a Pipeline, a Dialogue or a name such as 'travel', not {given!r:.60}."
+        )
+    return target
+
+
 def _load(word: str) -> Target:
     if word in BUILT_IN:
         built_in = getattr(importlib.import_module("lineage.pipelines"), word)

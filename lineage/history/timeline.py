@@ -60,7 +60,7 @@ class Timeline:
         return [run for run, _ in self.store.headers(ref)][::-1] if ref else []
 
     def runs(self, graph: Graph | None = None) -> list[RunView]:
-        return [self._stored(run, graph) for run in self.run_ids()]
+        return [self.stored(run, graph) for run in self.run_ids()]
 
     def find(self, prefix: str, graph: Graph | None = None) -> RunView:
         """The run whose id starts so."""
@@ -70,7 +70,7 @@ class Timeline:
             count = "no run" if not matches else "more than one run"
             hint = "" if matches else suggest(prefix, (run[:12] for run in runs))
             raise InputError(f"Workspace {self.name!r} has {count} whose id starts with {prefix!r}.{hint}")
-        return self._stored(matches[0], graph)
+        return self.stored(matches[0], graph)
 
     def unfinished(self, graph: Graph | None = None) -> RunView | None:
         """What a failed, killed or running run has so far, laid over the head."""
@@ -156,7 +156,7 @@ class Timeline:
         rows = {own_key(fork.uid, key): self.store.row(own_key(source.uid, key)) for key in reach.results}
         return {key: seal(key, row) for key, row in rows.items() if row}
 
-    def _stored(self, run: str, graph: Graph | None) -> RunView:
+    def stored(self, run: str, graph: Graph | None) -> RunView:
         view = RunView.stored(self.store, run, graph)
         ref = self.ref() if graph is None or graph.effects else None
         return attach_effects(view, ref) if ref else view

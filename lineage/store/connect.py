@@ -12,11 +12,14 @@ from lineage.store.disk import DiskBackend
 from lineage.store.memory import MemoryBackend
 from lineage.store.store import Store
 
-Location = str | os.PathLike[str] | None
+Location = str | os.PathLike[str] | Store | None
 
 
 def connect(location: Location) -> Store:
     """The store at `location`, attached. Call `backend.detach()` when done with it."""
+    if isinstance(location, Store):
+        location.backend.attach()
+        return location
     folder = folder_of(location)
     if folder is None:
         return Store(MemoryBackend())
@@ -27,6 +30,8 @@ def connect(location: Location) -> Store:
 
 def folder_of(location: Location) -> str | None:
     """`None` for a store that is not a folder."""
+    if isinstance(location, Store):
+        return str(location.backend.folder) if location.backend.folder else None
     if location is None:
         location = os.environ.get("LINEAGE_STORE") or ".lineage"
     if not isinstance(location, str | os.PathLike) or location == "" or "\0" in os.fspath(location):

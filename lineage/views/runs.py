@@ -10,14 +10,14 @@ from lineage.data.rendering import jsonable
 from lineage.history import explain
 from lineage.history.identity import identity
 from lineage.history.view import RunView
-from lineage.run import view_of
+from lineage.run import Run, view_of
 from lineage.store.records import Cost
 from lineage.usage import total
 from lineage.views.effects import effects_data, operations_data
 
 if TYPE_CHECKING:
     from lineage.engine.preview import Preview
-    from lineage.pipelines import Reply
+    from lineage.pipelines import Conversation, Reply
 
 Data = dict[str, Any]
 STATUSES = ("executed", "reused", "skipped", "pinned", "failed")
@@ -39,6 +39,16 @@ def run_data(view: RunView | None) -> Data:
 
 def reply_data(reply: Reply) -> Data:
     return reply.model_dump(mode="json") | run_data(view_of(reply.run) if reply.run else None)
+
+
+def outcome_data(run: Run, conversation: Conversation | None) -> Data:
+    """A run with the conversation's reply to it, or else with the values that nothing reads."""
+    view = view_of(run)
+    if conversation is None:
+        return run_data(view) | {"results": values_data(view, final_names(view))}
+    from lineage.pipelines.conversation import reply_after
+
+    return reply_after(conversation, run).model_dump(mode="json") | run_data(view)
 
 
 def preview_data(preview: Preview) -> Data:

@@ -1,0 +1,71 @@
+"""A conversation as the web page shows it: what was said and answered, and each slot of the form."""
+
+from __future__ import annotations
+
+from lineage.data.decoding import plain
+from lineage.engine.lognodes import length_of
+from lineage.graph.graph import Graph
+from lineage.history.timeline import Timeline
+from lineage.history.view import RunView
+from lineage.nodes.forms import Slot
+from lineage.nodes.wording import describe
+from lineage.pipelines.conversation import Conversation, form_of, reply_after
+from lineage.pipelines.reply import Reply
+from lineage.run import Run
+from lineage.views.runs import Data, has_value
+from lineage.views.slots import slot_data, slot_names
+
+_MOST_REPLIES = 40
+
+
+def dialogue_data(conversation: Conversation, timeline: Timeline, graph: Graph, view: RunView | None) -> Data:
+    reply = reply_after(conversation, Run(view) if view else None)
+    form = form_of(conversation)
+    known = slot_names(view) if view else []
+    task = form.tasks.get(reply.task or "")
+    names = [name for name in form.slots if task is None or name in task.slots or name in reply.facts]
+    return {
+        "reply": reply.model_dump(mode="json"),
+        "opening": reply_after(conversation, None).text,
+        "entries": _entries(conversation, timeline, graph, view, reply) if view else [],
+        "slots": [_slot(form.slots[name], reply, view if name in known else None) for name in names],
+    }
+
+
+def _entries(
+    conversation: Conversation, timeline: Timeline, graph: Graph, view: RunView, last: Reply
+) -> list[Data]:
+    """Each turn or edit, with the reply that it got at the time. Only recent replies are worked out."""
+    entries = plain(view.tree("turns")) if has_value(view, "turns") else []
+    replies = {len(entries): last.text}
+    run = timeline.store.header(view.id).parent if view.id else None
+    for _ in range(_MOST_REPLIES):
+        if run is None:
+            break
+        header, earlier = timeline.store.header(run), timeline.stored(run, graph)
+        count = length_of(earlier.state, "turns")
+        if header.action in ("say", "edit") and count not in replies:
+            replies[count] = reply_after(conversation, Run(earlier)).text
+        run = header.parent
+    form, shown, turn = form_of(conversation), [], 0
+    for count, entry in enumerate(entries, 1):
+        if "text" in entry:
+            shown.append({"turn": turn, "text": entry["text"], "reply": replies.get(count)})
+            turn += 1
+        else:
+            labels = [form.slots[n].label(last.language) if n in form.slots else n for n in entry["facts"]]
+            shown.append({"turn": None, "edited": labels, "reply": replies.get(count)})
+    return shown
+
+
+def _slot(slot: Slot, reply: Reply, view: RunView | None) -> Data:
+    language, name = reply.language, slot.name
+    return {
+        "name": name,
+        "label": slot.label(language),
+        "type": slot.type,
+        "choices": {key: slot.choice_label(key, language) for key in slot.choices},
+        "shown": describe(reply.facts[name], language, slot) if name in reply.facts else None,
+        "missing": name in reply.missing,
+        "grounds": slot_data(view, name) if view else None,
+    }

@@ -1,0 +1,138 @@
+"""What the web page shows of a workspace, a node, and two runs side by side."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from lineage.data.classes import type_name
+from lineage.data.paths import ABSENT
+from lineage.data.rendering import as_text, jsonable
+from lineage.errors import InputError, UnknownName
+from lineage.graph.graph import Graph
+from lineage.history.diff import Diff, text_of, word_edits
+from lineage.history.identity import identity
+from lineage.history.timeline import Timeline
+from lineage.history.view import RunView
+from lineage.store.records import GROUP, LOG, node_of
+from lineage.usage import total
+from lineage.views.diagrams import graph_data
+from lineage.views.history import log_data
+from lineage.views.runs import Data, all_names, has_value, node_data, run_data
+
+if TYPE_CHECKING:
+    from lineage.pipelines import Conversation
+
+_LONGEST_TEXT = 200_000
+_MOST_WORDS_TO_MATCH = 5_000
+
+
+def view_at(timeline: Timeline, run: str | None, graph: Graph | None = None) -> RunView:
+    try:
+        if run not in (None, "unfinished"):
+            return timeline.find(str(run), graph)
+    except InputError as error:
+        raise UnknownName(str(error)) from None
+    view = timeline.unfinished(graph) if run else timeline.head(graph)
+    if view is None:
+        raise UnknownName(f"Workspace {timeline.name!r} has no {'unfinished ' if run else ''}run.")
+    return view
+
+
+def workspace_data(
+    timeline: Timeline, graph: Graph, conversation: Conversation | None, run: str | None
+) -> Data:
+    ref = timeline.ref()
+    view = view_at(timeline, run, graph) if run else timeline.head(graph)
+    head = ref and ref.head
+    has_earlier = bool(head and (conversation or timeline.store.header(head).parent))
+    data = {
+        "workspace": timeline.name,
+        "pipeline": graph.name,
+        "head": head,
+        "unfinished": ref.pending.action if ref and ref.pending else None,
+        "can_undo": has_earlier or bool(ref and ref.pending),
+        "can_redo": bool(ref and ref.redo and not ref.pending),
+        "outcome": run_data(view) | {"saved": saved_data(view)},
+        "graph": graph_data(None if view else graph, view),
+        "inputs": [_input(graph, view, name) for name, each in graph.inputs.items() if not each.spec.is_log],
+        "dialogue": None,
+    }
+    if conversation:
+        from lineage.views.chat import dialogue_data
+
+        data["dialogue"] = dialogue_data(
+            conversation, timeline, graph, view if view and view.id else timeline.head(graph)
+        )
+    return data
+
+
+def _input(graph: Graph, view: RunView | None, name: str) -> Data:
+    source = graph.inputs[name]
+    tree = view.tree(name) if view and has_value(view, name) else source.default
+    return {
+        "name": name,
+        "type": type_name(source.type.annotation),
+        "is_text": source.type.annotation is str,
+        "from_file": source.spec.path is not None,
+        "is_set": tree is not ABSENT,
+        "value": None if tree is ABSENT else jsonable(tree),
+    }
+
+
+def saved_data(view: RunView | None) -> Data:
+    """What the reused results had cost when they were made."""
+    costs = [view.cost(name) for name in view.by_status.get("reused", ())] if view else []
+    return {"nodes": len(costs), "seconds": sum(cost.seconds for cost in costs), **asdict(total(*costs))}
+
+
+def runs_data(timeline: Timeline) -> Data:
+    ref = timeline.ref()
+    return {"runs": log_data(timeline.store, ref) if ref else []}
+
+
+def detail_data(view: RunView, name: str) -> Data:
+    data = node_data(view, name, trace=True)
+    record = view.record(name)
+    sources = [read.source for read in record.reads] or view.outline.parents.get(node_of(name), [])
+    before = view.artifacts.tree(view.before, name)
+    text = text_of(view, name)
+    earlier = None if before is ABSENT else as_text(before)
+    return data | {
+        "text": text[:_LONGEST_TEXT],
+        "is_cut": len(text) > _LONGEST_TEXT,
+        "conflict": name in view.conflicts,
+        "parents": [
+            {"name": parent, "identity": identity(view, parent) if has_value(view, parent) else None}
+            for parent in dict.fromkeys(sources)
+        ],
+        "items": [{"name": item, "status": view.status(item)} for item in view.names_of(name)]
+        if record.kind == GROUP
+        else None,
+        "is_input": node_of(name) in view.outline.inputs or record.kind == LOG,
+        "diff": None if earlier is None else _change(earlier, text),
+    }
+
+
+def comparison_data(old: RunView, new: RunView) -> Data:
+    diff = Diff(old, new)
+    names = dict.fromkeys([*all_names(new), *all_names(old)])
+    changed = [name for name in names if diff[name].changed]
+    return {
+        **{
+            side: {"run": view.id, "usage": asdict(total(*view.spent.values())), "saved": saved_data(view)}
+            for side, view in (("old", old), ("new", new))
+        },
+        "changed": {name: _change(text_of(old, name), text_of(new, name)) for name in changed},
+        "unchanged": [name for name in names if not diff[name].changed],
+    }
+
+
+def _change(old: str, new: str) -> Data:
+    """`pieces` are pairs of `same`, `removed` or `added`, and text."""
+    if old == new:
+        return {"changed": False, "pieces": []}
+    # Matching words is quadratic at worst, and a page must not wait for minutes.
+    if max(len(old.split()), len(new.split())) > _MOST_WORDS_TO_MATCH:
+        return {"changed": True, "pieces": [("removed", old[:_LONGEST_TEXT]), ("added", new[:_LONGEST_TEXT])]}
+    return {"changed": True, "pieces": word_edits(old, new)}

@@ -1,0 +1,232 @@
+"""The routes. They authorize, open a workspace, call it, and return a view of the result."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fastapi import APIRouter, Depends, Header, HTTPException, Path, Query, Request, Response
+
+from lineage.cli.targets import Target, target_of
+from lineage.data.editing import DELETE
+from lineage.errors import InputError
+from lineage.pipeline import Pipeline
+from lineage.run import Run
+from lineage.views import inspector
+from lineage.views.history import workspaces_data
+from lineage.views.runs import outcome_data, preview_data, reply_data
+from lineage.web import bodies
+from lineage.web.answers import PROBLEMS, Json, Route
+from lineage.web.service import Authorize, Opened, Service, off_loop
+from lineage.workspace import timeline_of
+
+if TYPE_CHECKING:
+    from lineage.pipelines import Dialogue
+
+Name = Annotated[str, Path(min_length=1, max_length=1000, description="The workspace.")]
+RunId = Annotated[
+    str | None, Query(description="The start of a run's id, or `unfinished`. Default: the head.")
+]
+Key = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", description="A request that is sent again returns its first answer."),
+]
+
+
+def router(
+    target: "Pipeline | Dialogue | str",
+    store: str | os.PathLike[str] | None = None,
+    resources: Mapping[str, object] | None = None,
+    authorize: Authorize | None = None,
+    **options: Any,
+) -> APIRouter:
+    """The API, for `app.include_router`. Further keywords go to the target's `open`.
+
+    `authorize(request, workspace)`, sync or async, returns whether that caller may reach that workspace.
+    Without it, anyone who can reach the app can reach them all.
+    """
+    return routes_of(target_of(target), store, authorize, {"resources": resources, **options})
+
+
+def routes_of(
+    target: Target,
+    store: str | os.PathLike[str] | None,
+    authorize: Authorize | None,
+    options: Mapping[str, Any],
+) -> APIRouter:
+    if not (authorize is None or callable(authorize)):
+        raise InputError("authorize= takes a function of the request and the workspace's name.")
+    service = Service(target, store, authorize, options)
+
+    async def admitted(request: Request, name: Name) -> None:
+        await service.admit(request, name)
+
+    shared: dict[str, Any] = {"route_class": Route, "responses": PROBLEMS, "tags": ["lineage"]}
+    api = APIRouter(prefix="/api/workspaces", **shared)
+    one = APIRouter(prefix="/{name}", dependencies=[Depends(admitted)], **shared)
+    _add_listing(api, service)
+    _add_reading(one, service)
+    _add_editing(one, service)
+    _add_hand_edits(one, service)
+    if target.dialogue:
+        _add_talking(one, service)
+    api.include_router(one)
+    return api
+
+
+def _add_listing(api: APIRouter, service: Service) -> None:
+    @api.get("", response_model=bodies.Answer)
+    async def workspaces(request: Request) -> Response:
+        """The target's workspaces that this caller may reach."""
+        allowed = []
+        for each in await off_loop(lambda: workspaces_data(service.store, service.target.name)):
+            with suppress(HTTPException):
+                allowed += [each] if await service.may_reach(request, each["name"]) else []
+        return Json({"pipeline": service.target.name, "workspaces": allowed})
+
+
+def _add_reading(one: APIRouter, service: Service) -> None:
+    target = service.target
+
+    @one.get("", response_model=bodies.Answer)
+    async def workspace(name: Name, run: RunId = None) -> Response:
+        """A run with its graph; for a dialogue, also the chat and the facts. A new name is empty."""
+
+        def look(opened: Opened) -> Any:
+            return inspector.workspace_data(
+                timeline_of(opened.workspace), target.graph(), opened.conversation, run
+            )
+
+        return Json(await service.read(name, look))
+
+    @one.get("/activity", response_model=bodies.Answer)
+    async def activity(name: Name) -> Response:
+        """The head's id, and while this server runs the workspace, the latest event of each node."""
+        nodes = service.activity.get(name)
+        live = {"running": nodes is not None, "nodes": dict(nodes or {})}
+        ref = await service.read(name, lambda opened: timeline_of(opened.workspace).ref())
+        return Json({"head": ref and ref.head, "unfinished": bool(ref and ref.pending), **live})
+
+    @one.get("/node", response_model=bodies.Answer)
+    async def node(name: Name, node: str, run: RunId = None) -> Response:
+        """An input, node or item: its value, why it ran, its cost and calls, and how it changed."""
+
+        def look(opened: Opened) -> Any:
+            return inspector.detail_data(inspector.view_at(timeline_of(opened.workspace), run), node)
+
+        return Json(await service.read(name, look))
+
+    @one.get("/runs", response_model=bodies.Answer)
+    async def runs(name: Name) -> Response:
+        """Every run, oldest first."""
+        return Json(
+            await service.read(name, lambda opened: inspector.runs_data(timeline_of(opened.workspace)))
+        )
+
+    @one.get("/compare", response_model=bodies.Answer)
+    async def compare(name: Name, old: str, new: RunId = None) -> Response:
+        """How two runs differ, and what reuse saved in each."""
+
+        def look(opened: Opened) -> Any:
+            timeline = timeline_of(opened.workspace)
+            return inspector.comparison_data(*(inspector.view_at(timeline, run) for run in (old, new)))
+
+        return Json(await service.read(name, look))
+
+
+def _add_talking(one: APIRouter, service: Service) -> None:
+    @one.post("/say", response_model=bodies.Reply)
+    async def say(name: Name, body: bodies.Say, key: Key = None) -> Response:
+        """Take one turn."""
+        given = {**dict(body), "idempotency_key": key or None}
+        return Json(await service.change(name, lambda opened: reply_data(opened.chat.say(**given))))
+
+    @one.post("/rewrite", response_model=bodies.Reply)
+    async def rewrite(name: Name, body: bodies.Rewrite, key: Key = None) -> Response:
+        """Change what was said in a turn."""
+        given = {**dict(body), "idempotency_key": key or None}
+        return Json(await service.change(name, lambda opened: reply_data(opened.chat.rewrite(**given))))
+
+    @one.post("/preview/rewrite", response_model=bodies.Preview)
+    async def preview_rewrite(name: Name, body: bodies.Rewrite) -> Response:
+        """What `rewrite` would replay."""
+        preview = await service.read(name, lambda opened: opened.chat.preview_rewrite(body.turn, body.text))
+        return Json(preview_data(preview))
+
+    @one.post("/reparse", response_model=bodies.Reply)
+    async def reparse(name: Name, body: bodies.Body) -> Response:
+        """Read old turns again, with the present form and model."""
+        return Json(await service.change(name, lambda opened: reply_data(opened.chat.reparse())))
+
+
+def _add_editing(one: APIRouter, service: Service) -> None:
+    is_dialogue = service.target.dialogue is not None
+    outcome = bodies.Reply if is_dialogue else bodies.Outcome
+
+    def edits_of(body: bodies.Edit) -> dict[str, Any]:
+        if body.task is not None and not is_dialogue:
+            raise InputError("`task` is for dialogues, and this is a pipeline.")
+        return body.facts | dict.fromkeys(body.unset, None if is_dialogue else DELETE)
+
+    @one.post("/edit", response_model=outcome)
+    async def edit(name: Name, body: bodies.Edit, key: Key = None) -> Response:
+        """Change facts or inputs, and replay what that reaches."""
+        edits = edits_of(body)
+        options: dict[str, Any] = {"base": body.base, "idempotency_key": key or None}
+
+        def act(opened: Opened) -> Any:
+            if opened.conversation:
+                return reply_data(opened.conversation.edit(edits, body.task, **options))
+            return outcome_data(opened.workspace.run(edits, **options), None)
+
+        return Json(await service.change(name, act))
+
+    @one.post("/preview/edit", response_model=bodies.Preview)
+    async def preview_edit(name: Name, body: bodies.Edit) -> Response:
+        """What `edit` would replay."""
+        edits = edits_of(body)
+
+        def look(opened: Opened) -> Any:
+            chat = opened.conversation
+            return chat.preview_edit(edits, body.task) if chat else opened.workspace.preview(edits)
+
+        return Json(preview_data(await service.read(name, look)))
+
+    @one.post("/run", response_model=outcome)
+    async def run(name: Name, body: bodies.Based, key: Key = None) -> Response:
+        """Replay with no edit: after a change of code or files, or to refresh volatile nodes."""
+        return await _moved(service, name, lambda work: work.run(base=body.base, idempotency_key=key or None))
+
+
+def _add_hand_edits(one: APIRouter, service: Service) -> None:
+    outcome = bodies.Reply if service.target.dialogue else bodies.Outcome
+
+    def add(action: str, body_class: type[bodies.Body], description: str) -> None:
+        async def endpoint(name: Name, body: body_class) -> Response:  # type: ignore[valid-type]
+            return await _moved(service, name, lambda work: getattr(work, action)(**dict(body)))
+
+        one.post(f"/{action}", name=action, response_model=outcome, description=description)(endpoint)
+
+    add("pin", bodies.Pin, "Replace a node's artifact with your own.")
+    add("unpin", bodies.AtNode, "Go back to the node's own result.")
+    add("reroll", bodies.AtNode, "Take a fresh sample of a node.")
+    add(
+        "approve", bodies.Approve, "Apply a node's waiting effects, if its content is still that of `digest`."
+    )
+    add("settle", bodies.Settle, "Say whether an effect whose call was cut off went through.")
+    add("resume", bodies.Body, "Finish a run that failed, and its pending effects.")
+    add("undo", bodies.Body, "Discard an unfinished run, or else go back one run.")
+    add("redo", bodies.Body, "Go forward to the run that was last undone.")
+
+    @one.post("/fork", response_model=bodies.Answer)
+    async def fork(request: Request, name: Name, body: bodies.Fork) -> Response:
+        """Copy the workspace, with its history. The caller must be allowed both names."""
+        await service.admit(request, body.name)
+        await service.read(name, lambda opened: opened.workspace.fork(body.name).close())
+        return Json({"workspace": body.name, "from": name})
+
+
+async def _moved(service: Service, name: str, move: Callable[[Any], Run]) -> Response:
+    return Json(
+        await service.change(name, lambda opened: outcome_data(move(opened.workspace), opened.conversation))
+    )

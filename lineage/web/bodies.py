@@ -1,0 +1,113 @@
+"""What requests hold, and what the spec promises of answers."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Based(Body):
+    base: str | None = Field(None, description="The run that this was decided on. 409 if the head has moved.")
+
+
+class Say(Based):
+    text: str
+    at: str | None = Field(None, description="When it was said, in ISO 8601. Default: now.")
+    task: str | None = None
+    asked: list[str] | None = Field(None, description="The slots that your program has just asked for.")
+    offered: dict[str, str | list[str]] | None = Field(None, description="What it has just offered, by slot.")
+
+
+class Edit(Based):
+    facts: dict[str, Any] = Field(
+        description="Slot to words or a value; null clears one. For a pipeline, address to value."
+    )
+    unset: list[str] = Field([], description="Slots to clear, keys to delete, or fields to reset.")
+    task: str | None = None
+
+
+class Rewrite(Based):
+    turn: int = Field(description="Counting from 0.")
+    text: str
+
+
+class AtNode(Body):
+    node: str
+
+
+class Pin(AtNode):
+    value: Any
+
+
+class Approve(AtNode):
+    digest: str | None = Field(description="The node's digest when it was looked at; null if it is skipped.")
+    by: str | None = None
+
+
+class Settle(AtNode):
+    key: str
+    applied: bool
+
+
+class Fork(Body):
+    name: str = Field(pattern="^[^/]+$")
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+
+class Usage(Answer):
+    calls: int
+    input_tokens: int
+    output_tokens: int
+
+
+class Effect(Answer):
+    node: str
+    key: str | None
+    action: str | None
+    status: str
+    receipt: Any
+    reason: str | None
+
+
+class Outcome(Answer):
+    """What the command line's `--json` prints."""
+
+    run: str | None
+    executed: list[str]
+    reused: list[str]
+    skipped: list[str]
+    pinned: list[str]
+    failed: list[str]
+    conflicts: list[str]
+    effects: list[Effect]
+    why: dict[str, str]
+    usage: Usage
+
+
+class Reply(Outcome):
+    """A run's outcome, with the conversation's reply."""
+
+    text: str
+    language: str
+    task: str | None
+    facts: dict[str, Any]
+    missing: list[str]
+    asked: list[str]
+    complete: bool
+    plan: dict[str, Any] | None
+
+
+class Preview(Answer):
+    will_run: list[str]
+    may_run: list[str]
+    effects: list[Effect]
+
+
+class Problem(Answer):
+    error: str

@@ -1,0 +1,1 @@
+"""The inspector's files, served as they are."""

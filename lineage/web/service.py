@@ -1,0 +1,105 @@
+"""One target and its store, as requests reach them."""
+
+import asyncio
+import inspect
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from fastapi import HTTPException, Request
+
+from lineage.cli.targets import Target
+from lineage.engine.threads import in_thread
+from lineage.errors import InputError
+from lineage.events import Event
+from lineage.store.connect import Location, connect
+from lineage.workspace import Workspace, run_async_nodes_on
+
+if TYPE_CHECKING:
+    from lineage.pipelines import Conversation
+
+T = TypeVar("T")
+Authorize = Callable[[Request, str], Any]
+
+
+@dataclass
+class Opened:
+    workspace: Workspace
+    conversation: "Conversation | None"
+
+    @property
+    def chat(self) -> "Conversation":
+        if self.conversation is None:
+            raise InputError("This is a pipeline, not a dialogue. Use `edit` or `run`.")
+        return self.conversation
+
+
+class Service:
+    def __init__(
+        self, target: Target, store: Location, authorize: Authorize | None, options: Mapping[str, Any]
+    ) -> None:
+        self.target = target
+        # One store for all requests, so that `:memory:` lasts, and a connection outlives its request.
+        self.store = connect(store)
+        self.activity: dict[str, dict[str, str]] = {}
+        """For each workspace that this process is running, the latest event of each node."""
+        self._running: Counter[str] = Counter()
+        self._authorize = authorize
+        self._options = dict(options)
+        self._listener = self._options.pop("on_event", None)
+        self._open(None, None).workspace.close()  # a wrong argument shows now, not at the first request
+
+    async def may_reach(self, request: Request, name: str) -> bool:
+        if self._authorize is None:
+            return True
+        verdict = await off_loop(lambda: self._authorize and self._authorize(request, name))
+        return bool(await verdict if inspect.isawaitable(verdict) else verdict)
+
+    async def admit(self, request: Request, name: str) -> None:
+        if not await self.may_reach(request, name):
+            raise HTTPException(403, "You may not reach this workspace.")
+
+    async def read(self, name: str, look: Callable[[Opened], T]) -> T:
+        return await self._within(name, look, None)
+
+    async def change(self, name: str, act: Callable[[Opened], T]) -> T:
+        nodes = self.activity.setdefault(name, {})
+        self._running[name] += 1
+
+        def note(event: Event) -> None:
+            nodes[event.node] = event.kind
+            if self._listener:
+                self._listener(event)
+
+        try:
+            return await self._within(name, act, note)
+        finally:
+            self._running[name] -= 1
+            if not self._running[name]:
+                del self._running[name], self.activity[name]
+
+    async def _within(
+        self, name: str, act: Callable[[Opened], T], on_event: Callable[[Event], None] | None
+    ) -> T:
+        loop = asyncio.get_running_loop()
+
+        def work() -> T:
+            opened = self._open(name, on_event)
+            with opened.workspace:
+                run_async_nodes_on(loop, opened.workspace)
+                return act(opened)
+
+        return await off_loop(work)
+
+    def _open(self, name: str | None, on_event: Callable[[Event], None] | None) -> Opened:
+        options = {**self._options, "store": self.store, "on_event": on_event}
+        if self.target.dialogue is None:
+            return Opened(self.target.pipeline.open(name, **options), None)
+        conversation = self.target.dialogue.open(name, **options)
+        return Opened(conversation.workspace, conversation)
+
+
+async def off_loop(work: Callable[[], T]) -> T:
+    """On a thread of its own: in the framework's small pool, slow models would hold up other requests."""
+    return await asyncio.wrap_future(in_thread(work))
