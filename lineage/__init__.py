@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from lineage.model import Model
     from lineage.pipeline import Pipeline
     from lineage.run import Run
+    from lineage.telemetry import opentelemetry_spans
     from lineage.workspace import Workspace
 
 __all__ = [
@@ -42,6 +43,7 @@ __all__ = [
     "RunFailed",
     "StoreError",
     "Workspace",
+    "opentelemetry_spans",
     "record_call",
 ]
 
@@ -53,6 +55,7 @@ _HOMES = {
     "Pipeline": "lineage.pipeline",
     "Run": "lineage.run",
     "Workspace": "lineage.workspace",
+    "opentelemetry_spans": "lineage.telemetry",
     "record_call": "lineage.calls",
 }
 

@@ -102,6 +102,13 @@ class Run:
     def __hash__(self) -> int:
         return hash(self.id)
 
+    def _repr_svg_(self) -> str:
+        """How a notebook draws it."""
+        from lineage.views.diagrams import graph_data
+        from lineage.views.picture import svg
+
+        return svg(graph_data(None, self._view))
+
     def __repr__(self) -> str:
         counts = ", ".join(f"{len(names)} {status}" for status, names in self._view.by_status.items())
         return f"<Run {self.id[:12] or 'unfinished'}: {counts or 'no nodes'}>"

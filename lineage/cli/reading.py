@@ -26,7 +26,9 @@ _TRACE = click.option(
     "--trace", is_flag=True, help="Add what it read, its cost, and its prompts and replies."
 )
 _TURTLE = click.option("--turtle", is_flag=True, help="Print the facts of the dialogue TARGET as RDF.")
-_FORMAT = click.option("--format", "form", type=click.Choice(["tree", "mermaid", "dot"]), default="tree")
+_FORMAT = click.option(
+    "--format", "form", type=click.Choice(["tree", "mermaid", "dot", "svg"]), default="tree"
+)
 
 
 @command(words("[NAME]"), *PLACE, _RUN, _TRACE, _TURTLE)
@@ -84,6 +86,7 @@ def graph(call: Invocation, words: Words, run: str | None, form: str) -> None:
     """Draw the graph, with what the last run did."""
     from lineage.cli.tree import draw_tree
     from lineage.views.diagrams import dot, graph_data, mermaid
+    from lineage.views.picture import svg
 
     target, _ = call.split(words)
     view = None
@@ -94,7 +97,9 @@ def graph(call: Invocation, words: Words, run: str | None, form: str) -> None:
     ):
         view = call.timeline(target).head()
     data = graph_data(target.graph() if target and not run else None, view)
-    call.result(data, draw_tree if form == "tree" else {"mermaid": mermaid, "dot": dot}[form](data))
+    call.result(
+        data, draw_tree if form == "tree" else {"mermaid": mermaid, "dot": dot, "svg": svg}[form](data)
+    )
 
 
 @command(words(""), *PLACE)

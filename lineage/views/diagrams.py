@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from lineage.graph.graph import Graph
 
 # In the order in which one item's status speaks for its whole fan-out.
-_FILLS = {
+FILLS = {
     "failed": "#f8c9c4",
     "executed": "#ffe2a8",
     "pinned": "#d9d2f5",
@@ -50,7 +50,7 @@ def _state(view: RunView | None, name: str) -> Data:
         return {"status": None, "items": None, "identity": None}
     counts = Counter(map(view.status, view.names_of(name)))
     return {
-        "status": next((status for status in _FILLS if status in counts), None),
+        "status": next((status for status in FILLS if status in counts), None),
         "items": dict(counts) if view.record(name).kind == GROUP else None,
         "identity": identity(view, name) if has_value(view, name) else None,
     }
@@ -74,7 +74,7 @@ def mermaid(data: Data) -> str:
         lines.append(f"  {ids[node['name']]}{shape}" + (f":::{node['status']}" if node["status"] else ""))
     lines += [f"  {ids[parent]} --> {ids[child]}" for parent, child in data["edges"]]
     used = {node["status"] for node in data["nodes"]}
-    lines += [f"  classDef {name} fill:{fill},color:#111" for name, fill in _FILLS.items() if name in used]
+    lines += [f"  classDef {name} fill:{fill},color:#111" for name, fill in FILLS.items() if name in used]
     return "\n".join(lines)
 
 
@@ -84,7 +84,7 @@ def dot(data: Data) -> str:
     for node in data["nodes"]:
         label = "\\n".join(map(_dot_text, _label(node)))
         shape = ", shape=ellipse" if node["kind"] == "input" else ""
-        fill = f', fillcolor="{_FILLS[node["status"]]}"' if node["status"] else ""
+        fill = f', fillcolor="{FILLS[node["status"]]}"' if node["status"] else ""
         lines.append(f'  {ids[node["name"]]} [label="{label}"{shape}{fill}];')
     lines += [f"  {ids[parent]} -> {ids[child]};" for parent, child in data["edges"]]
     return "\n".join([*lines, "}"])
@@ -94,8 +94,12 @@ def _ids(data: Data) -> dict[str, str]:
     return {node["name"]: f"n{index}" for index, node in enumerate(data["nodes"])}
 
 
+def printable(name: str) -> str:
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
+
+
 def _label(node: Data) -> list[str]:
-    name = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in node["name"])
+    name = printable(node["name"])
     detail = f"{status_text(node)} {(node['identity'] or '')[:8]}".strip()
     return [name, detail] if detail else [name]
 

@@ -18,6 +18,7 @@ from lineage.store.records import GROUP, LOG, node_of
 from lineage.usage import total
 from lineage.views.diagrams import graph_data
 from lineage.views.history import log_data
+from lineage.views.layout import laid_out
 from lineage.views.runs import Data, all_names, has_value, node_data, run_data
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def workspace_data(
         "can_undo": has_earlier or bool(ref and ref.pending),
         "can_redo": bool(ref and ref.redo and not ref.pending),
         "outcome": run_data(view) | {"saved": saved_data(view)},
-        "graph": graph_data(None if view else graph, view),
+        "graph": laid_out(graph_data(None if view else graph, view)),
         "inputs": [_input(graph, view, name) for name, each in graph.inputs.items() if not each.spec.is_log],
         "dialogue": None,
     }
