@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from lineage.history.diff import Diff, text_of, word_edits
 from lineage.history.identity import identity
 from lineage.history.timeline import Timeline
 from lineage.history.view import RunView
-from lineage.store.records import GROUP, LOG, node_of
+from lineage.store.records import GROUP, LOG, PINNED, node_of
 from lineage.usage import total
 from lineage.views.diagrams import graph_data
 from lineage.views.history import log_data
@@ -71,14 +72,21 @@ def workspace_data(
 def _input(graph: Graph, view: RunView | None, name: str) -> Data:
     source = graph.inputs[name]
     tree = view.tree(name) if view and has_value(view, name) else source.default
+    is_text = source.type.annotation is str
     return {
         "name": name,
         "type": type_name(source.type.annotation),
-        "is_text": source.type.annotation is str,
+        "is_text": is_text,
         "from_file": source.spec.path is not None,
         "is_set": tree is not ABSENT,
         "value": None if tree is ABSENT else jsonable(tree),
+        "editable": "" if tree is ABSENT else _editable(jsonable(tree), is_text=is_text),
     }
+
+
+def _editable(value: object, *, is_text: bool) -> str:
+    """Written here, since JavaScript would round long integers, turn 1.0 into 1, and reorder keys."""
+    return str(value) if is_text else json.dumps(value, ensure_ascii=False, indent=2)
 
 
 def saved_data(view: RunView | None) -> Data:
@@ -99,15 +107,22 @@ def detail_data(view: RunView, name: str) -> Data:
     before = view.artifacts.tree(view.before, name)
     text = text_of(view, name)
     earlier = None if before is ABSENT else as_text(before)
+    conflicts, is_text = set(view.conflicts), isinstance(data["value"], str)
     return data | {
+        "is_text": is_text,
+        "editable": _editable(data["value"], is_text=is_text) if has_value(view, name) else "",
+        "has_pin": record.kind == PINNED or name in view.unapplied_pins(node_of(name)),
         "text": text[:_LONGEST_TEXT],
         "is_cut": len(text) > _LONGEST_TEXT,
-        "conflict": name in view.conflicts,
+        "conflict": name in conflicts,
         "parents": [
             {"name": parent, "identity": identity(view, parent) if has_value(view, parent) else None}
             for parent in dict.fromkeys(sources)
         ],
-        "items": [{"name": item, "status": view.status(item)} for item in view.names_of(name)]
+        "items": [
+            {"name": item, "status": view.status(item), "conflict": item in conflicts}
+            for item in view.names_of(name)
+        ]
         if record.kind == GROUP
         else None,
         "is_input": node_of(name) in view.outline.inputs or record.kind == LOG,

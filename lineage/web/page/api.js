@@ -1,0 +1,81 @@
+// Requests to the JSON API.
+
+import { askForToken, token } from "./token.js";
+
+export class Problem extends Error {
+  /** A `status` of 0 means that no answer came. */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** JSON that is sent as typed: JavaScript would round long integers, turn 1.0 into 1, and reorder keys. */
+export class TypedJson {
+  constructor(text) {
+    try {
+      JSON.parse(text);
+    } catch (error) {
+      throw new Error(`This is not JSON: ${error.message}`);
+    }
+    this.text = text;
+  }
+}
+
+function encoded(value) {
+  if (value instanceof TypedJson) return value.text;
+  if (value?.constructor !== Object) return JSON.stringify(value);
+  return `{${Object.entries(value).map(([key, each]) => `${JSON.stringify(key)}:${encoded(each)}`)}}`;
+}
+
+async function request(path, { headers, ...options } = {}) {
+  for (;;) {
+    const sent = token();
+    let response, text;
+    try {
+      const authorization = sent && { Authorization: `Bearer ${sent}` };
+      response = await fetch(`/api/workspaces${path}`, { ...options, headers: { ...headers, ...authorization } });
+      text = await response.text();
+    } catch {
+      throw new Problem(0, "The server does not answer. Is lineage serve still running?");
+    }
+    if (response.ok) return JSON.parse(text);
+    if (response.status !== 401) {
+      const isJson = response.headers.get("content-type")?.includes("json");
+      throw new Problem(response.status, (isJson && JSON.parse(text).error) || `The server answered ${response.status}.`);
+    }
+    if (sent === token()) await askForToken();
+  }
+}
+
+export const listWorkspaces = () => request("");
+
+// crypto.randomUUID exists only on https and loopback.
+const newKey = () =>
+  Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+
+export function workspaceApi(name) {
+  const root = `/${encodeURIComponent(name)}`;
+  let unanswered = null;
+  const send = (route, body, headers) =>
+    request(`${root}/${route}`, { method: "POST", body, headers: { "Content-Type": "application/json", ...headers } });
+  return {
+    get(route, query = {}) {
+      const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null));
+      return request(`${root}${route && `/${route}`}?${given}`);
+    },
+    preview: (route, fields) => send(`preview/${route}`, encoded(fields)),
+    /** A request whose answer was lost keeps its key, so sending it again adds no second turn. */
+    async post(route, fields) {
+      const body = encoded(fields);
+      const key = unanswered?.request === route + body ? unanswered.key : newKey();
+      unanswered = null;
+      try {
+        return await send(route, body, { "Idempotency-Key": key });
+      } catch (problem) {
+        if (problem.status === 0) unanswered = { request: route + body, key };
+        throw problem;
+      }
+    },
+  };
+}

@@ -1,0 +1,29 @@
+// A node's effects, and the decisions that they wait for.
+
+import { button, h } from "./dom.js";
+import { asText, badge } from "./format.js";
+import { act, state } from "./state.js";
+
+const TONES = { applied: "reused", waiting: "executed", pending: "executed", unknown: "conflict", conflict: "conflict" };
+
+function effect({ node, key, action, status, reason, record, receipt, approved_by }) {
+  const settle = (label, applied) =>
+    button(label, () => act("settle", { node, key, applied }), { "data-key": `${label} ${key}` });
+  return h(
+    "li.effect",
+    {},
+    h("p", {}, badge(TONES[status] ?? "skipped", status), ` ${action} `, h("code", {}, key)),
+    reason && h("p.muted", {}, reason),
+    record !== null && h("pre", {}, asText(record)),
+    receipt !== null && h("p.muted", {}, `Receipt: ${asText(receipt)}`),
+    approved_by && h("p.muted", {}, `Approved by ${approved_by}`),
+    status === "unknown" && !state.run && h("div.actions", {}, settle("It went through", true), settle("It did not", false)),
+  );
+}
+
+/** The approval names the digest of the very records that are drawn beside its button. */
+export function effectList({ name, digest, effects }) {
+  const isWaiting = !state.run && effects.some(({ status }) => status === "waiting");
+  const approve = () => act("approve", { node: name, digest });
+  return [h("ul", {}, effects.map(effect)), isWaiting && h("div.actions", {}, button("Approve", approve, { class: "primary" }))];
+}

@@ -1,0 +1,39 @@
+// Figures, statuses and differences, in words.
+
+import { h } from "./dom.js";
+
+export const STATUSES = {
+  executed: ["●", "executed"],
+  reused: ["✓", "reused"],
+  pinned: ["◆", "pinned"],
+  conflict: ["▲", "in conflict"],
+  skipped: ["○", "skipped"],
+  failed: ["✕", "failed"],
+  running: ["▸", "running"],
+  will: ["»", "will replay"],
+  may: ["?", "may replay"],
+};
+
+export const statusText = (status) => STATUSES[status]?.join(" ") ?? status;
+export const badge = (status, text = statusText(status)) => h("span.badge", { "data-tone": status }, text);
+export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const short = (hash) => hash?.slice(0, 8) ?? "";
+export const nodeOf = (name) => name.split("[")[0];
+
+export const duration = (seconds) =>
+  seconds >= 1 ? `${seconds.toFixed(1)} s` : seconds >= 0.001 ? `${Math.round(seconds * 1000)} ms` : "under 1 ms";
+
+export const cost = (usage) =>
+  `${count(usage.calls, "call")}, ${count(usage.input_tokens + usage.output_tokens, "token")}`;
+
+export function listed(names, most = 8) {
+  const rest = names.length - most;
+  return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest.toLocaleString("en")} more` : "");
+}
+
+export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
+
+const MARKS = { removed: "del", added: "ins" };
+
+export const wordDiff = (pieces) =>
+  h("pre.diff", {}, pieces.map(([kind, text]) => (MARKS[kind] ? h(MARKS[kind], {}, text) : text)));

@@ -1,0 +1,114 @@
+// The boxes and edges, where the server put them.
+
+import { byId, svg } from "./dom.js";
+import { nodeOf } from "./format.js";
+import { marksOf } from "./marks.js";
+import { state, update, watch } from "./state.js";
+import { frame, onResize, reveal } from "./viewport.js";
+
+/** By name: the `node`, its `element` and parts, and its present `mark`. */
+export const boxes = new Map();
+let drawnShape = null;
+let tabStop = null;
+
+function boxOf(node, { width, height }) {
+  const outline = { width, height, rx: node.kind === "input" ? height / 2 : 7 };
+  const detail = svg("text", { class: "detail", x: width / 2, y: 34 });
+  const flag = svg("text", { class: "flag", x: width - 4, y: -4 });
+  const element = svg(
+    "g",
+    { class: "box", role: "button", tabindex: -1, "data-node": node.name, transform: `translate(${node.x} ${node.y})` },
+    svg("title", {}, node.name),
+    node.items && svg("rect", { x: 4, y: 4, ...outline }),
+    svg("rect", outline),
+    svg("text", { class: "name", x: width / 2, y: 19 }, node.label),
+    detail,
+    flag,
+  );
+  return { node, element, detail, flag, dot: svg("rect", { x: node.x, y: node.y, width, height }) };
+}
+
+function build(graph) {
+  const focused = document.activeElement?.dataset?.node;
+  boxes.clear();
+  for (const node of graph.nodes) boxes.set(node.name, boxOf(node, graph.box));
+  const group = (children) => svg("g", {}, children);
+  byId("edges").replaceChildren(group(graph.paths.map((d) => svg("path", { d }))));
+  byId("boxes").replaceChildren(group([...boxes.values()].map((box) => box.element)));
+  byId("overview").firstChild.replaceChildren(group([...boxes.values()].map((box) => box.dot)));
+  byId("graph").classList.toggle("dense", graph.paths.length > 150);
+  setTabStop(boxes.get(focused) ?? boxes.values().next().value);
+  boxes.get(focused)?.element.focus({ preventScroll: true });
+}
+
+function draw() {
+  const { graph } = state.data;
+  const places = graph.nodes.map((node) => [node.name, node.x, node.y]);
+  const layout = JSON.stringify([places, graph.paths]);
+  const fanOuts = JSON.stringify(graph.nodes.map((node) => Boolean(node.items)));
+  if (layout !== drawnShape?.layout || fanOuts !== drawnShape.fanOuts) build(graph);
+  const first = (status) => graph.nodes.find((node) => node.status === status);
+  if (layout !== drawnShape?.layout) frame(graph, first("failed") ?? first("executed") ?? graph.nodes[0]);
+  drawnShape = { layout, fanOuts };
+  for (const [name, mark] of marksOf(state)) paint(boxes.get(name), mark);
+}
+
+function paint(box, mark) {
+  if (JSON.stringify(mark) === JSON.stringify(box.mark)) return;
+  const { element, dot } = box;
+  box.mark = mark;
+  element.dataset.status = mark.status;
+  element.dataset.tone = dot.dataset.tone = mark.preview ?? mark.status;
+  if (mark.preview) element.dataset.preview = mark.preview;
+  else delete element.dataset.preview;
+  element.setAttribute("aria-label", [box.node.name, mark.words, mark.flag].filter(Boolean).join(", "));
+  box.detail.textContent = mark.text;
+  box.flag.textContent = mark.flag ?? "";
+}
+
+const selectedBox = () => (state.selected === null ? undefined : boxes.get(nodeOf(state.selected)));
+
+function drawSelection() {
+  const { edges, paths } = state.data.graph;
+  const box = selectedBox();
+  byId("boxes").querySelector("[aria-current]")?.removeAttribute("aria-current");
+  box?.element.setAttribute("aria-current", "true");
+  const near = paths.filter((_, index) => edges[index].includes(box?.node.name));
+  byId("near-edges").replaceChildren(svg("g", {}, near.map((d) => svg("path", { d }))));
+}
+
+function setTabStop(box) {
+  tabStop?.element.setAttribute("tabindex", -1);
+  box?.element.setAttribute("tabindex", 0);
+  tabStop = box;
+}
+
+export function focusNode(name) {
+  const box = boxes.get(nodeOf(name));
+  if (!box) return;
+  reveal(box.node);
+  box.element.focus({ preventScroll: true });
+}
+
+export function openNode(name) {
+  update({ selected: name });
+  if (selectedBox()) reveal(selectedBox().node);
+}
+
+export const boxAt = (event) => boxes.get(event.target.closest(".box")?.dataset.node);
+
+watch(["data", "live", "preview"], () => state.data && draw());
+watch(["data", "selected"], drawSelection);
+watch(["preview"], ({ preview }) => {
+  const box = boxes.get(nodeOf(preview?.will_run[0] ?? ""));
+  if (box && boxes.size > 40) reveal(box.node);
+});
+onResize(() => boxes.size > 40 && selectedBox() && reveal(selectedBox().node));
+// On the canvas, since an SVG element with a focus listener becomes a tab stop.
+byId("canvas").addEventListener("focusin", (event) => {
+  const box = boxAt(event);
+  if (!box) return;
+  setTabStop(box);
+  if (box.element.matches(":focus-visible")) reveal(box.node);
+});
+byId("canvas").addEventListener("click", (event) => boxAt(event) && openNode(boxAt(event).node.name));

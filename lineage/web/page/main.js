@@ -1,0 +1,50 @@
+// Starts the page, and wires its top bar. Each imported part draws itself when the state changes.
+
+import "./theme.js";
+import "./chat.js";
+import "./facts.js";
+import "./inputs.js";
+// After the panes, so that the graph is framed in the room that they leave.
+import "./graph.js";
+import "./notices.js";
+import "./navigation.js";
+import "./node.js";
+
+import { listWorkspaces } from "./api.js";
+import { byId } from "./dom.js";
+import { openHistory } from "./history.js";
+import { act, start, state, update, watch } from "./state.js";
+import { openFork, openWorkspaces } from "./workspaces.js";
+
+async function reporting(work) {
+  try {
+    await work();
+  } catch (problem) {
+    update({ error: problem.message });
+  }
+}
+
+const BUTTONS = {
+  workspace: openWorkspaces,
+  undo: () => state.busy || act("undo"),
+  redo: () => state.busy || act("redo"),
+  fork: openFork,
+  history: openHistory,
+};
+for (const [id, work] of Object.entries(BUTTONS)) byId(id).addEventListener("click", () => reporting(work));
+
+watch(["data"], ({ data, visiting }) => {
+  document.title = `${data.workspace} · lineage`;
+  byId("pipeline").textContent = data.pipeline;
+  byId("undo").disabled = !data.can_undo || Boolean(visiting);
+  byId("redo").disabled = !data.can_redo || Boolean(visiting);
+  byId("fork").disabled = !data.head;
+  byId("history").disabled = !data.head && !data.can_redo;
+});
+watch(["busy"], ({ busy }) => document.body.toggleAttribute("data-busy", busy));
+
+reporting(async () => {
+  const name = new URLSearchParams(location.search).get("workspace") || (await listWorkspaces()).pipeline;
+  byId("workspace").textContent = name;
+  await start(name);
+});

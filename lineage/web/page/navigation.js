@@ -1,0 +1,76 @@
+// Getting about the graph: keys, finding by name, and the legend, whose entries step through their nodes.
+
+import { button, byId, fill, onEnter } from "./dom.js";
+import { STATUSES, statusText } from "./format.js";
+import { boxAt, boxes, focusNode, openNode } from "./graph.js";
+import { state, watch } from "./state.js";
+import { fit, reveal, zoom } from "./viewport.js";
+
+const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const ZOOMS = { "+": () => zoom(1.3), "=": () => zoom(1.3), "-": () => zoom(1 / 1.3), 0: fit };
+const find = byId("find");
+
+/** The next row or column that way, and in it the box that is least to the side; so every box can be reached. */
+function neighbour(from, [dx, dy]) {
+  let best = null;
+  for (const { node } of boxes.values()) {
+    const [x, y] = [node.x - from.x, node.y - from.y];
+    const [ahead, aside] = [x * dx + y * dy, Math.abs(x * dy + y * dx)];
+    const distance = dy ? ahead * 4 + aside : ahead + aside * 20;
+    if (ahead > 0 && (!best || distance < best.distance)) best = { node, distance };
+  }
+  return best?.node ?? from;
+}
+
+byId("canvas").addEventListener("keydown", (event) => {
+  const node = boxAt(event)?.node;
+  if (!node || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (DIRECTIONS[event.key]) focusNode(neighbour(node, DIRECTIONS[event.key]).name);
+  else if (event.key === "Enter" || event.key === " ") openNode(node.name);
+  else if (ZOOMS[event.key]) ZOOMS[event.key]();
+  else return;
+  event.preventDefault();
+});
+
+function openNext(among) {
+  const names = among.map((box) => box.node.name);
+  if (names.length) openNode(names[(names.indexOf(state.selected) + 1) % names.length]);
+}
+
+function markMatches() {
+  const wanted = find.value.trim().toLowerCase();
+  const matches = [...boxes.values()].filter((box) => wanted && box.node.name.toLowerCase().includes(wanted));
+  const found = new Set(matches);
+  for (const box of boxes.values()) box.element.classList.toggle("unmatched", Boolean(wanted) && !found.has(box));
+  byId("found").textContent = wanted && `${matches.length || "none"} found`;
+  return matches.sort((a, b) => a.node.name.length - b.node.name.length);
+}
+
+find.addEventListener("input", () => {
+  const [best] = markMatches();
+  if (best) reveal(best.node);
+});
+onEnter(find, () => openNext(markMatches()));
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.closest("input, textarea, dialog")) return;
+  event.preventDefault();
+  find.select();
+  find.focus();
+});
+
+function legendEntry(tone) {
+  const marked = [...boxes.values()].filter(({ mark }) => (mark.preview ?? mark.status) === tone);
+  return button(`${statusText(tone)}${marked.length ? ` ${marked.length}` : ""}`, () => openNext(marked), {
+    class: "badge",
+    "data-tone": tone,
+    "data-key": tone,
+    disabled: !marked.length,
+    title: marked.length ? "Open the next one" : null,
+  });
+}
+
+watch(["data"], markMatches);
+watch(["data", "live", "preview"], ({ preview }) => {
+  const tones = Object.keys(STATUSES).filter((tone) => ["will", "may"].includes(tone) === Boolean(preview));
+  fill(byId("legend"), () => tones.map(legendEntry));
+});

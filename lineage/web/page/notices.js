@@ -1,0 +1,87 @@
+// What needs attention, above everything else; and the line that sums up the run.
+
+import { button, byId, fill, h } from "./dom.js";
+import { cost, count, duration, listed, nodeOf, short } from "./format.js";
+import { openNode } from "./graph.js";
+import { act, state, update, visit, watch } from "./state.js";
+
+const MOST_BUTTONS = 3;
+
+const notice = (tone, text, ...buttons) =>
+  h("div.notice", { "data-tone": tone }, h("p", {}, text), h("div.actions", {}, buttons));
+const openers = (names) => names.slice(0, MOST_BUTTONS).map((name) => button(`Open ${name}`, () => openNode(name)));
+
+function unfinished({ failed, why }) {
+  const others = failed.length > 1 ? ` Also failed: ${listed(failed.slice(1))}.` : "";
+  return notice(
+    "failed",
+    `The run did not finish. ${failed.length ? why[failed[0]] + others : "What it has made so far is kept."}`,
+    openers(failed.slice(0, 1)),
+    button("Resume", () => act("resume"), { class: "primary" }),
+    button("Discard", () => act("undo")),
+  );
+}
+
+function conflicts({ outcome, dialogue }) {
+  const held = new Set(["executed", "reused", "skipped", "pinned", "failed"].flatMap((status) => outcome[status]));
+  const isOrphan = (name) => name !== nodeOf(name) && !held.has(name);
+  const isOldReading = (name) => dialogue && nodeOf(name) === "parse" && outcome.reused.includes(name);
+  const names = outcome.conflicts;
+  const release = (node) => button(`Release ${node}`, () => act("unpin", { node }));
+  return notice(
+    "conflict",
+    names.length === 1 ? (outcome.why[names[0]] ?? `${names[0]} is in conflict.`) : `In conflict: ${listed(names)}.`,
+    openers(names.filter((name) => !isOrphan(name))),
+    names.filter(isOrphan).slice(0, MOST_BUTTONS).map(release),
+    names.some(isOldReading) && button("Read the turns again", () => act("reparse")),
+  );
+}
+
+function effects(all, status, text, ...buttons) {
+  const nodes = [...new Set(all.filter((effect) => effect.status === status).map((effect) => effect.node))];
+  return nodes.length > 0 && notice("executed", `${text}: ${listed(nodes)}.`, openers(nodes), buttons);
+}
+
+function aboutTheRun({ data, visiting, busy, live }) {
+  if (visiting) {
+    const text = `This is run ${short(visiting)}, from the history. It cannot be changed.`;
+    return notice("running", text, button("Back to the latest", () => visit(null)));
+  }
+  const { outcome } = data;
+  if (data.unfinished) return !busy && !live && unfinished(outcome);
+  return [
+    outcome.conflicts.length > 0 && conflicts(data),
+    effects(outcome.effects, "waiting", "Waiting for your approval"),
+    effects(outcome.effects, "unknown", "Cut off in mid-call, and waiting to be settled"),
+    effects(outcome.effects, "pending", "Not applied yet", button("Try again", () => act("resume"))),
+  ];
+}
+
+function summary({ data, busy, live, preview, run }) {
+  if (busy || live) return h("strong", {}, "Running…");
+  if (preview) return [h("strong", {}, "Preview"), " Nothing has run yet."];
+  const { run: id, executed, usage, saved } = data.outcome;
+  if (!id && !run) return data.dialogue ? "Say something to start." : "Press Run to start.";
+  const savings = saved.calls ? cost(saved) : duration(saved.seconds);
+  return [
+    h("strong", { title: id }, id ? `Run ${short(id)}` : "Unfinished run"),
+    ` ${count(executed.length, "step")} ran${usage.calls ? ` (${cost(usage)})` : ""}`,
+    saved.nodes > 0 && `; reusing ${saved.nodes.toLocaleString("en")} saved ${savings}`,
+  ];
+}
+
+/** Polling redraws often, and a screen reader would read out each redraw. */
+function fillIfChanged(container, content) {
+  const drawn = h("div", {}, content);
+  if (drawn.textContent !== container.textContent) fill(container, () => [...drawn.childNodes]);
+}
+
+watch(["data", "busy", "live", "preview", "offline", "error"], () => {
+  const { data, offline, error } = state;
+  fillIfChanged(byId("notices"), [
+    offline && notice("failed", "The server does not answer. The page keeps trying."),
+    error && notice("failed", error, button("Dismiss", () => update({ error: null }))),
+    data && aboutTheRun(state),
+  ]);
+  if (data) fillIfChanged(byId("summary"), summary(state));
+});

@@ -1,0 +1,28 @@
+// Replacing a node's artifact with one's own.
+
+import { TypedJson } from "./api.js";
+import { button, h, onEnter } from "./dom.js";
+import { change } from "./state.js";
+
+export function pinForm({ name, editable, is_text }, close) {
+  const field = h("textarea.long", { rows: 8, "aria-label": "Pinned value" });
+  const error = h("p.error", { role: "alert" });
+  async function pin() {
+    try {
+      await change("pin", { node: name, value: is_text ? field.value : new TypedJson(field.value) });
+      close();
+    } catch (problem) {
+      error.textContent = problem.message;
+    }
+  }
+  field.value = editable;
+  onEnter(field, pin, { needsModifier: true });
+  return h(
+    "div.editor",
+    {},
+    field,
+    h("p.muted", {}, `${is_text ? "Text" : "JSON"}. It stands until you release it, and its readers replay.`),
+    error,
+    h("div.actions", {}, button("Pin this value", pin, { class: "primary" }), button("Cancel", close)),
+  );
+}
