@@ -13,6 +13,8 @@ import click
 from benchmarks import report
 from benchmarks.speed.chains import LENGTH, STYLES
 
+_TOO_SLOW_TO_REPEAT = 20
+"""Seconds for a cold run."""
 OURS = "lineage"
 PEERS = {"joblib": "joblib", "LangGraph": "langgraph", "Hamilton": "sf-hamilton"}
 MEASURES = {
@@ -74,7 +76,9 @@ def compare(nodes: int, style: str, peers: list[str], repeats: int, patience: fl
     trials: dict[str, list[dict[str, float]]] = {system: [] for system in (OURS, *peers)}
     turns = [system for _ in range(repeats) for system in trials]
     for system in report.progress(turns, f"{nodes:,} nodes, {STYLES[style]}"):
-        if all(MEASURES.keys() <= earlier.keys() for earlier in trials[system]):
+        if all(
+            earlier.get("cold", patience) < min(_TOO_SLOW_TO_REPEAT, patience) for earlier in trials[system]
+        ):
             trials[system].append(trial(system, nodes, style, patience))
     seconds = {
         measure: {system: _median(each, measure) for system, each in trials.items()} for measure in MEASURES
@@ -117,7 +121,7 @@ def _show(result: dict) -> None:
 @click.option("--peer", "peers", type=click.Choice(list(PEERS)), multiple=True, default=tuple(PEERS))
 @click.option("--repeats", type=click.IntRange(1), default=3, show_default=True)
 @click.option(
-    "--patience", type=click.FloatRange(1), default=60, show_default=True, help="Seconds for one process."
+    "--patience", type=click.FloatRange(1), default=90, show_default=True, help="Seconds for one process."
 )
 @report.out_option
 def command(sizes, styles, peers, repeats: int, patience: float, out: Path) -> None:
