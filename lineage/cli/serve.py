@@ -14,6 +14,8 @@ from lineage.errors import InputError
 if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
 
+_EVERY_ADDRESS = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "[::1]"}
+
 
 @command(
     TARGET,
@@ -45,9 +47,11 @@ def serve(
     api = routes_of(loaded, call.options.store, None, call.open_options(loaded))
     app = application(api, loaded.name, token=token, hosts=(host, *names))
     with listen(host, port) as listener:
-        shown = "127.0.0.1" if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
+        shown = _EVERY_ADDRESS.get(host, f"[{host}]" if ":" in host else host)
         url = f"http://{shown}:{listener.getsockname()[1]}/"
         url += f"?workspace={quote(call.workspace_name, safe='')}" if call.workspace_name else ""
         call.result({"url": url}, f"Serving {loaded.name} at {url} (Ctrl-C stops it)")
-        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=5)
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=5
+        )
         uvicorn.Server(config).run([listener])

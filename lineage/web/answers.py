@@ -1,14 +1,14 @@
 """From results and errors to responses, for every route of the API."""
 
 import json
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+import logging
+from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
-from starlette.types import Message
 
 from lineage.errors import (
     DefinitionError,
@@ -20,10 +20,12 @@ from lineage.errors import (
     UnknownName,
 )
 from lineage.run import view_of
+from lineage.views.diagrams import printable
 from lineage.views.runs import run_data
-from lineage.web.bodies import Problem
+from lineage.web.incoming import checked
+from lineage.web.privacy import with_private_errors, without_folders
+from lineage.web.schemas import Problem
 
-MAX_BODY_BYTES = 1024 * 1024
 _STATUSES = (
     (UnknownName, 404),
     (InputError, 400),
@@ -39,9 +41,9 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
         401: "The server's token is missing or wrong.",
         403: "This caller may not reach the workspace.",
         404: "There is no such workspace, run or node.",
-        409: "The head is no longer `base`, or the workspace is another pipeline's.",
+        409: "The head is no longer `base`, the workspace is another pipeline's, or a resource is missing.",
         413: "The body is too large.",
-        422: "The body or a parameter has the wrong shape.",
+        422: "The body is not JSON, or it or a parameter has the wrong shape.",
         502: "A node failed. What finished is kept for `resume`.",
         503: "The store cannot be used.",
     }.items()
@@ -53,7 +55,7 @@ class Json(Response):
 
     def render(self, content: Any) -> bytes:
         # A lone surrogate, which stored text may hold, leaves as the JSON escape for it.
-        return json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode(
+        return json.dumps(with_private_errors(content), ensure_ascii=False, separators=(",", ":")).encode(
             "utf-8", "backslashreplace"
         )
 
@@ -70,41 +72,27 @@ class Route(APIRoute):
 
         async def guarded(request: Request) -> Response:
             try:
-                return await handle(Request(request.scope, _limited(request)))
+                return await handle(checked(request))
             except RequestValidationError as error:
                 return problem(422, "; ".join(map(_fault, error.errors()[:8])))
             except HTTPException as error:
                 return problem(error.status_code, str(error.detail), error.headers)
             except LineageError as error:
-                status = next(status for kind, status in _STATUSES if isinstance(error, kind))
-                finished = run_data(view_of(error.run)) if isinstance(error, RunFailed) else {}
-                return problem(status, str(error), **finished)
+                return _refusal(error)
 
         return guarded
 
 
-def _limited(request: Request) -> Callable[[], Awaitable[Message]]:
-    too_large = HTTPException(413, f"The body is past the limit of {MAX_BODY_BYTES:,} bytes.")
-    declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and (len(declared) > 18 or int(declared) > MAX_BODY_BYTES):
-        raise too_large
-    # Another site's form can post text, but not JSON.
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if request.method == "POST" and media_type != "application/json":
-        raise HTTPException(422, "Send a JSON object, with Content-Type: application/json.")
-    size = 0
-
-    async def receive() -> Message:
-        nonlocal size
-        message = await request.receive()
-        size += len(message.get("body", b""))
-        if size > MAX_BODY_BYTES:
-            raise too_large
-        return message
-
-    return receive
+def _refusal(error: LineageError) -> Response:
+    status = next(status for kind, status in _STATUSES if isinstance(error, kind))
+    if status >= 500:
+        logging.getLogger("lineage").warning("%s", printable(str(error)))
+    if isinstance(error, StoreError):
+        return problem(status, "The store cannot be used. The server's log says why.")
+    finished = run_data(view_of(error.run)) if isinstance(error, RunFailed) else {}
+    return problem(status, without_folders(str(error)), **finished)
 
 
 def _fault(error: Mapping[str, Any]) -> str:
     place = ".".join(map(str, error["loc"][1:])) or str(error["loc"][0])
-    return f"body: {error['msg']}" if error["type"] == "json_invalid" else f"{place}: {error['msg']}"
+    return f"{place}: {error['msg']}"

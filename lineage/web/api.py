@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
-from fastapi import APIRouter, Depends, Header, HTTPException, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
+from starlette.exceptions import HTTPException
 
 from lineage.cli.targets import Target, target_of
 from lineage.data.editing import DELETE
@@ -15,7 +16,7 @@ from lineage.run import Run
 from lineage.views import inspector
 from lineage.views.history import workspaces_data
 from lineage.views.runs import outcome_data, preview_data, reply_data
-from lineage.web import bodies
+from lineage.web import bodies, schemas
 from lineage.web.answers import PROBLEMS, Json, Route
 from lineage.web.service import Authorize, Opened, Service, off_loop
 from lineage.workspace import timeline_of
@@ -23,7 +24,9 @@ from lineage.workspace import timeline_of
 if TYPE_CHECKING:
     from lineage.pipelines import Dialogue
 
-Name = Annotated[str, Path(min_length=1, max_length=1000, description="The workspace.")]
+Name = Annotated[
+    str, Path(min_length=1, max_length=1000, description="The workspace. Its name holds no slash.")
+]
 RunId = Annotated[
     str | None, Query(description="The start of a run's id, or `unfinished`. Default: the head.")
 ]
@@ -75,7 +78,7 @@ def routes_of(
 
 
 def _add_listing(api: APIRouter, service: Service) -> None:
-    @api.get("", response_model=bodies.Answer)
+    @api.get("", response_model=schemas.Workspaces)
     async def workspaces(request: Request) -> Response:
         """The target's workspaces that this caller may reach."""
         allowed = []
@@ -88,7 +91,7 @@ def _add_listing(api: APIRouter, service: Service) -> None:
 def _add_reading(one: APIRouter, service: Service) -> None:
     target = service.target
 
-    @one.get("", response_model=bodies.Answer)
+    @one.get("", response_model=schemas.Workspace)
     async def workspace(name: Name, run: RunId = None) -> Response:
         """A run with its graph; for a dialogue, also the chat and the facts. A new name is empty."""
 
@@ -99,7 +102,7 @@ def _add_reading(one: APIRouter, service: Service) -> None:
 
         return Json(await service.read(name, look))
 
-    @one.get("/activity", response_model=bodies.Answer)
+    @one.get("/activity", response_model=schemas.Activity)
     async def activity(name: Name) -> Response:
         """The head's id, and while this server runs the workspace, the latest event of each node."""
         nodes = service.activity.get(name)
@@ -107,7 +110,7 @@ def _add_reading(one: APIRouter, service: Service) -> None:
         ref = await service.read(name, lambda opened: timeline_of(opened.workspace).ref())
         return Json({"head": ref and ref.head, "unfinished": bool(ref and ref.pending), **live})
 
-    @one.get("/node", response_model=bodies.Answer)
+    @one.get("/node", response_model=schemas.Node)
     async def node(name: Name, node: str, run: RunId = None) -> Response:
         """An input, node or item: its value, why it ran, its cost and calls, and how it changed."""
 
@@ -116,14 +119,14 @@ def _add_reading(one: APIRouter, service: Service) -> None:
 
         return Json(await service.read(name, look))
 
-    @one.get("/runs", response_model=bodies.Answer)
+    @one.get("/runs", response_model=schemas.Runs)
     async def runs(name: Name) -> Response:
         """Every run, oldest first."""
         return Json(
             await service.read(name, lambda opened: inspector.runs_data(timeline_of(opened.workspace)))
         )
 
-    @one.get("/compare", response_model=bodies.Answer)
+    @one.get("/compare", response_model=schemas.Comparison)
     async def compare(name: Name, old: str, new: RunId = None) -> Response:
         """How two runs differ, and what reuse saved in each."""
 
@@ -135,25 +138,25 @@ def _add_reading(one: APIRouter, service: Service) -> None:
 
 
 def _add_talking(one: APIRouter, service: Service) -> None:
-    @one.post("/say", response_model=bodies.Reply)
+    @one.post("/say", response_model=schemas.Reply)
     async def say(name: Name, body: bodies.Say, key: Key = None) -> Response:
         """Take one turn."""
         given = {**dict(body), "idempotency_key": key or None}
         return Json(await service.change(name, lambda opened: reply_data(opened.chat.say(**given))))
 
-    @one.post("/rewrite", response_model=bodies.Reply)
+    @one.post("/rewrite", response_model=schemas.Reply)
     async def rewrite(name: Name, body: bodies.Rewrite, key: Key = None) -> Response:
         """Change what was said in a turn."""
         given = {**dict(body), "idempotency_key": key or None}
         return Json(await service.change(name, lambda opened: reply_data(opened.chat.rewrite(**given))))
 
-    @one.post("/preview/rewrite", response_model=bodies.Preview)
+    @one.post("/preview/rewrite", response_model=schemas.Preview)
     async def preview_rewrite(name: Name, body: bodies.Rewrite) -> Response:
         """What `rewrite` would replay."""
         preview = await service.read(name, lambda opened: opened.chat.preview_rewrite(body.turn, body.text))
         return Json(preview_data(preview))
 
-    @one.post("/reparse", response_model=bodies.Reply)
+    @one.post("/reparse", response_model=schemas.Reply)
     async def reparse(name: Name, body: bodies.Body) -> Response:
         """Read old turns again, with the present form and model."""
         return Json(await service.change(name, lambda opened: reply_data(opened.chat.reparse())))
@@ -161,7 +164,7 @@ def _add_talking(one: APIRouter, service: Service) -> None:
 
 def _add_editing(one: APIRouter, service: Service) -> None:
     is_dialogue = service.target.dialogue is not None
-    outcome = bodies.Reply if is_dialogue else bodies.Outcome
+    outcome = schemas.Reply if is_dialogue else schemas.Outcome
 
     def edits_of(body: bodies.Edit) -> dict[str, Any]:
         if body.task is not None and not is_dialogue:
@@ -181,7 +184,7 @@ def _add_editing(one: APIRouter, service: Service) -> None:
 
         return Json(await service.change(name, act))
 
-    @one.post("/preview/edit", response_model=bodies.Preview)
+    @one.post("/preview/edit", response_model=schemas.Preview)
     async def preview_edit(name: Name, body: bodies.Edit) -> Response:
         """What `edit` would replay."""
         edits = edits_of(body)
@@ -199,7 +202,7 @@ def _add_editing(one: APIRouter, service: Service) -> None:
 
 
 def _add_hand_edits(one: APIRouter, service: Service) -> None:
-    outcome = bodies.Reply if service.target.dialogue else bodies.Outcome
+    outcome = schemas.Reply if service.target.dialogue else schemas.Outcome
 
     def add(action: str, body_class: type[bodies.Body], description: str) -> None:
         async def endpoint(name: Name, body: body_class) -> Response:  # type: ignore[valid-type]
@@ -218,9 +221,11 @@ def _add_hand_edits(one: APIRouter, service: Service) -> None:
     add("undo", bodies.Body, "Discard an unfinished run, or else go back one run.")
     add("redo", bodies.Body, "Go forward to the run that was last undone.")
 
-    @one.post("/fork", response_model=bodies.Answer)
+    @one.post("/fork", response_model=schemas.Forked)
     async def fork(request: Request, name: Name, body: bodies.Fork) -> Response:
         """Copy the workspace, with its history. The caller must be allowed both names."""
+        if "/" in body.name or body.name in (".", ".."):
+            raise InputError(f"No URL could name a workspace {body.name!r:.60}. Choose another name.")
         await service.admit(request, body.name)
         await service.read(name, lambda opened: opened.workspace.fork(body.name).close())
         return Json({"workspace": body.name, "from": name})

@@ -1,4 +1,4 @@
-"""What requests hold, and what the spec promises of answers."""
+"""What requests hold."""
 
 from typing import Any
 
@@ -53,61 +53,4 @@ class Settle(AtNode):
 
 
 class Fork(Body):
-    name: str = Field(pattern="^[^/]+$")
-
-
-class Answer(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
-
-class Usage(Answer):
-    calls: int
-    input_tokens: int
-    output_tokens: int
-
-
-class Effect(Answer):
-    node: str
-    key: str | None
-    action: str | None
-    status: str
-    receipt: Any
-    reason: str | None
-
-
-class Outcome(Answer):
-    """What the command line's `--json` prints."""
-
-    run: str | None
-    executed: list[str]
-    reused: list[str]
-    skipped: list[str]
-    pinned: list[str]
-    failed: list[str]
-    conflicts: list[str]
-    effects: list[Effect]
-    why: dict[str, str]
-    usage: Usage
-
-
-class Reply(Outcome):
-    """A run's outcome, with the conversation's reply."""
-
-    text: str
-    language: str
-    task: str | None
-    facts: dict[str, Any]
-    missing: list[str]
-    asked: list[str]
-    complete: bool
-    plan: dict[str, Any] | None
-
-
-class Preview(Answer):
-    will_run: list[str]
-    may_run: list[str]
-    effects: list[Effect]
-
-
-class Problem(Answer):
-    error: str
+    name: str = Field(min_length=1, max_length=1000, description="The new workspace. It holds no slash.")

@@ -1,5 +1,6 @@
 """`lineage serve`: the API and its page, behind checks of the host, the origin and a token."""
 
+import asyncio
 import hmac
 import ipaddress
 import socket
@@ -7,13 +8,15 @@ from collections.abc import Collection
 from importlib.resources import files
 from urllib.parse import urlsplit
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.security import HTTPBearer
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lineage.errors import InputError
 from lineage.web.answers import problem
+from lineage.web.incoming import NO_SLASH, has_escaped_slash
 
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -32,7 +35,8 @@ def application(
     """It answers to loopback and to the names in `hosts`; with a token, also to any IP address."""
     # The framework's own documentation pages load scripts from the network.
     app = FastAPI(title=f"lineage: {title}", version="1", docs_url=None, redoc_url=None)
-    app.include_router(api)
+    # The gate checks the token; this puts it in the spec.
+    app.include_router(api, dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [])
     page = {entry.name: entry for entry in files("lineage.web.page").iterdir()}
 
     @app.get("/", include_in_schema=False)
@@ -50,10 +54,12 @@ def application(
         return Response(page[file].read_bytes(), media_type=media_type)
 
     @app.exception_handler(HTTPException)
-    async def as_problem(_request: Request, error: HTTPException) -> Response:
+    async def as_problem(request: Request, error: HTTPException) -> Response:
+        if has_escaped_slash(request):
+            return problem(404, NO_SLASH)
         return problem(error.status_code, error.detail, error.headers)
 
-    app.add_middleware(_Gate, token=token, hosts={host.lower() for host in hosts})
+    app.add_middleware(_Gate, token=token, hosts={_name_in(host) for host in hosts} - {""})
     return app
 
 
@@ -62,13 +68,25 @@ class _Gate:
         self._app, self._token, self._hosts = app, token, hosts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        has_answered = False
+
         async def send_guarded(message: Message) -> None:
+            nonlocal has_answered
             if message["type"] == "http.response.start":
+                has_answered = True
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
         refusal = self._refusal(Headers(scope=scope), scope["path"]) if scope["type"] == "http" else None
-        await (refusal or self._app)(scope, receive, send_guarded)
+        try:
+            await (refusal or self._app)(scope, receive, send_guarded)
+        except asyncio.CancelledError:
+            # The server is stopping. Left alone, it would log a traceback and answer 500.
+            if scope["type"] != "http":
+                raise
+            if not has_answered:
+                stopping = problem(503, "The server is stopping. Send the request again when it is back.")
+                await stopping(scope, receive, send_guarded)
 
     def _refusal(self, headers: Headers, path: str) -> Response | None:
         host = headers.get("host", "").lower()
@@ -84,12 +102,17 @@ class _Gate:
         return None
 
     def _is_ours(self, host: str) -> bool:
-        try:
-            name = urlsplit(f"//{host}").hostname or ""
-        except ValueError:
-            return False
+        name = _name_in(host)
         is_plain = not set(host) & set("@/?#\\ ")
         return is_plain and (is_loopback(name) or name in self._hosts or bool(self._token and _address(name)))
+
+
+def _name_in(host: str) -> str:
+    """In lower case, with no port or brackets. Empty if there is none."""
+    try:
+        return urlsplit(f"//{host}").hostname or ""
+    except ValueError:
+        return ""
 
 
 def _has_token(headers: Headers, token: str | None) -> bool:
@@ -112,9 +135,12 @@ def is_loopback(host: str) -> bool:
 def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, TypeError, UnicodeError) as error:
         reason = (getattr(error, "strerror", None) or str(error)).partition(" (while")[0]
         raise InputError(
             f"Cannot listen on {host}:{port}: {reason}. Choose another --host or --port."
         ) from None
+    # asyncio sets this only on sockets of its own making. Without it, each answer waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -2,12 +2,14 @@
 
 import asyncio
 import inspect
+import uuid
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fastapi import HTTPException, Request
+from fastapi import HTTPException, Request, Response
 
 from lineage.cli.targets import Target
 from lineage.engine.threads import in_thread
@@ -48,13 +50,17 @@ class Service:
         self._authorize = authorize
         self._options = dict(options)
         self._listener = self._options.pop("on_event", None)
-        self._open(None, None).workspace.close()  # a wrong argument shows now, not at the first request
+        # A wrong argument shows now, not at the first request. The name is one that no pipeline has taken.
+        self._open(uuid.uuid4().hex, self._listener).workspace.close()
 
     async def may_reach(self, request: Request, name: str) -> bool:
         if self._authorize is None:
             return True
-        verdict = await off_loop(lambda: self._authorize and self._authorize(request, name))
-        return bool(await verdict if inspect.isawaitable(verdict) else verdict)
+        ask = partial(self._authorize, request, name)
+        verdict = ask() if inspect.iscoroutinefunction(ask) else await off_loop(ask)
+        verdict = await verdict if inspect.isawaitable(verdict) else verdict
+        # Both are true to Python, and yet a function that returns one means to refuse.
+        return bool(verdict) and not isinstance(verdict, Response | Exception)
 
     async def admit(self, request: Request, name: str) -> None:
         if not await self.may_reach(request, name):
@@ -92,7 +98,7 @@ class Service:
 
         return await off_loop(work)
 
-    def _open(self, name: str | None, on_event: Callable[[Event], None] | None) -> Opened:
+    def _open(self, name: str, on_event: Callable[[Event], None] | None) -> Opened:
         options = {**self._options, "store": self.store, "on_event": on_event}
         if self.target.dialogue is None:
             return Opened(self.target.pipeline.open(name, **options), None)

@@ -1,0 +1,43 @@
+"""Error messages are written for whoever runs the program. A caller must not learn its folders from them."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+_ROOT = r"(?:/|[A-Za-z]:[\\/]+)"
+# Only quotes show where a path with spaces in it ends.
+_FOLDERS = re.compile(
+    rf"""(?<=['"]){_ROOT}(?:[^'"/\\\n]+[/\\]+)+|(?<![\w:/\\.…]){_ROOT}(?:[^\s'"/\\]+[/\\]+)+"""
+)
+
+
+def without_folders(message: str) -> str:
+    """An absolute path keeps its last part."""
+    return _FOLDERS.sub("…/", message)
+
+
+def with_private_errors(answer: dict[str, Any]) -> Any:
+    """Takes folders out of what nodes and effects failed with, also where it is quoted."""
+    messages = (message.rstrip(".") for message in _failures(answer) if message)  # as `why` quotes them
+    changes = {old: new for old in messages if (new := without_folders(old)) != old}
+    return _replaced(answer, changes) if changes else answer
+
+
+def _failures(answer: dict[str, Any]) -> Iterator[str | None]:
+    outcome = answer.get("outcome", answer)
+    if outcome.get("status") == "failed":
+        yield outcome["why"]
+    yield from (outcome["why"].get(name) for name in outcome.get("failed", ()))
+    yield from (effect["reason"] for effect in outcome.get("effects", ()))
+    yield from (call.get("error") for call in outcome.get("trace", ()))
+
+
+def _replaced(value: Any, changes: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _replaced(each, changes) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_replaced(each, changes) for each in value]
+    if isinstance(value, str):
+        for old, new in changes.items():
+            value = value.replace(old, new)
+    return value

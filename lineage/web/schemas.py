@@ -1,0 +1,182 @@
+"""What the spec promises of answers. They may hold more."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+
+class Usage(Answer):
+    calls: int
+    input_tokens: int
+    output_tokens: int
+
+
+class Effect(Answer):
+    node: str
+    key: str | None
+    action: str | None
+    status: str
+    receipt: Any
+    reason: str | None
+
+
+class Outcome(Answer):
+    """What the command line's `--json` prints."""
+
+    run: str | None
+    executed: list[str]
+    reused: list[str]
+    skipped: list[str]
+    pinned: list[str]
+    failed: list[str]
+    restored: list[str]
+    conflicts: list[str]
+    effects: list[Effect]
+    why: dict[str, str]
+    usage: Usage
+
+
+class Reply(Outcome):
+    """A run's outcome, with the conversation's reply."""
+
+    text: str
+    language: str
+    task: str | None
+    facts: dict[str, Any]
+    missing: list[str]
+    asked: list[str]
+    complete: bool
+    plan: dict[str, Any] | None
+
+
+class Preview(Answer):
+    will_run: list[str]
+    may_run: list[str]
+    effects: list[Effect]
+
+
+class Problem(Answer):
+    error: str
+
+
+class Listed(Answer):
+    name: str
+    head: str | None
+    at: str | None
+    unfinished: bool
+
+
+class Workspaces(Answer):
+    pipeline: str
+    workspaces: list[Listed]
+
+
+class Box(Answer):
+    name: str
+    kind: str = Field(description="`input` or `node`.")
+    parents: list[str]
+    status: str | None
+    conflict: bool
+    items: dict[str, int] | None = Field(description="For a fan-out, how many items have each status.")
+    identity: str | None
+
+
+class Graph(Answer):
+    nodes: list[Box]
+    edges: list[tuple[str, str]]
+
+
+class Input(Answer):
+    name: str
+    type: str
+    is_set: bool
+    value: Any
+
+
+class Entry(Answer):
+    turn: int | None = Field(description="Null for an edit of facts.")
+    text: str = ""
+    reply: str | None = Field(description="Null for an old turn.")
+
+
+class Chat(Answer):
+    reply: dict[str, Any]
+    entries: list[Entry]
+    slots: list[dict[str, Any]]
+
+
+class Workspace(Answer):
+    workspace: str
+    pipeline: str
+    head: str | None
+    unfinished: str | None = Field(description="The action of a run that has not finished.")
+    can_undo: bool
+    can_redo: bool
+    outcome: Outcome
+    graph: Graph
+    inputs: list[Input]
+    dialogue: Chat | None
+
+
+class Activity(Answer):
+    head: str | None
+    unfinished: bool
+    running: bool
+    nodes: dict[str, str]
+
+
+class Change(Answer):
+    changed: bool
+    pieces: list[tuple[str, str]] = Field(description="`same`, `removed` or `added`, each with its text.")
+
+
+class Node(Answer):
+    name: str
+    run: str | None
+    status: str | None
+    why: str
+    value: Any
+    identity: str | None
+    digest: str | None
+    reads: dict[str, str]
+    seconds: float
+    usage: Usage
+    trace: list[dict[str, Any]] = Field(description="Its model calls.")
+    diff: Change | None
+
+
+class Logged(Answer):
+    run: str
+    parent: str | None
+    at: str
+    action: str
+    head: bool
+    undone: bool
+    executed: list[str]
+    usage: Usage
+
+
+class Runs(Answer):
+    runs: list[Logged]
+
+
+class Side(Answer):
+    run: str | None
+    usage: Usage
+    saved: Usage = Field(description="What the reused results had cost when they were made.")
+
+
+class Comparison(Answer):
+    old: Side
+    new: Side
+    changed: dict[str, Change]
+    unchanged: list[str]
+
+
+class Forked(Answer):
+    workspace: str
+    source: str = Field(alias="from")
