@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from lineage.errors import InputError
 from lineage.events import Event
 from lineage.extras import imported
 
@@ -18,6 +19,11 @@ def opentelemetry_spans(tracer: Any = None) -> Callable[[Event], None]:
     """
     trace = imported("opentelemetry.trace", "otel", "Making spans")
     tracer = tracer or trace.get_tracer("lineage")
+    if not hasattr(tracer, "start_span"):
+        raise InputError(
+            f"opentelemetry_spans takes a tracer, not a {type(tracer).__name__}. "
+            'Write on_event=opentelemetry_spans(), or hand it provider.get_tracer("lineage").'
+        )
     # A run reports all its events from one thread, and a span is made only at a node's end. So a run that
     # is cut off leaves nothing open.
     run = threading.local()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from html import escape
 
 from lineage.views.diagrams import FILLS, printable, status_text
@@ -9,25 +10,53 @@ from lineage.views.layout import laid_out
 from lineage.views.runs import Data
 
 _INK, _LINE = "#1c2128", "#7d8590"
+_MOST_NODES, _MOST_EDGES = 2_500, 20_000
+"""Past these a drawing tells nothing, and its megabytes would stall a notebook."""
 
 
 def svg(graph: Data) -> str:
     """`graph` is `graph_data`. Each status is written in its box, so none rests on colour alone."""
+    statuses = Counter(node["status"] for node in graph["nodes"])
+    counts = [f"{statuses[status]:,} {status}" for status in FILLS if statuses[status]]
+    summary = ", ".join([f"{len(graph['nodes']):,} inputs and nodes", *counts])
+    if len(graph["nodes"]) > _MOST_NODES or len(graph["edges"]) > _MOST_EDGES:
+        return _notice(summary)
     data = laid_out(graph)
-    width, height = data["width"], data["height"]
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-            f'viewBox="0 0 {width} {height}" role="img" font-size="12" '
-            'font-family="ui-monospace, Menlo, Consolas, monospace">',
-            '<defs><marker id="lineage-arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" '
-            f'markerHeight="6" orient="auto"><path d="M0 0L8 4L0 8z" fill="{_LINE}"/></marker></defs>',
-            f'<g fill="none" stroke="{_LINE}" marker-end="url(#lineage-arrow)">',
-            *(f'<path d="{path}"/>' for path in data["paths"]),
-            "</g>",
-            *(_box(node, **data["box"]) for node in data["nodes"]),
-            "</svg>",
-        ]
+    return _document(
+        data["width"],
+        data["height"],
+        summary,
+        '<defs><marker id="lineage-arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" '
+        f'markerHeight="6" orient="auto"><path d="M0 0L8 4L0 8z" fill="{_LINE}"/></marker></defs>',
+        f'<g fill="none" stroke="{_LINE}" marker-end="url(#lineage-arrow)">',
+        *(f'<path d="{path}"/>' for path in data["paths"]),
+        "</g>",
+        *(_box(node, **data["box"]) for node in data["nodes"]),
+    )
+
+
+def _document(width: int, height: int, summary: str, *parts: str) -> str:
+    start = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" role="img" aria-label="{summary}" font-size="12" '
+        'font-family="ui-monospace, Menlo, Consolas, monospace">'
+    )
+    return "\n".join([start, *parts, "</svg>"])
+
+
+def _notice(summary: str) -> str:
+    lines = [
+        f"{summary}.",
+        f"Too large to draw: the limit is {_MOST_NODES:,} nodes and {_MOST_EDGES:,} edges.",
+        "`lineage graph --format dot` writes it whole.",
+    ]
+    width = round(max(map(len, lines)) * 7.4) + 32
+    return _document(
+        width,
+        80,
+        summary,
+        f'<rect x="1" y="1" width="{width - 2}" height="78" rx="6" fill="#ffffff" stroke="{_LINE}"/>',
+        *(f'<text x="16" y="{26 + 18 * row}" fill="{_INK}">{line}</text>' for row, line in enumerate(lines)),
     )
 
 
