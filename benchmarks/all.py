@@ -8,7 +8,7 @@ import click
 
 from benchmarks import report
 
-PARTS = ("churn", "travel", "consistency", "speed", "scale", "kills")
+PARTS = ("churn", "travel", "consistency", "speed", "scale", "kills", "serving")
 WITH_DATA = ("sgd", "values", "wos")
 
 
