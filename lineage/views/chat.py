@@ -16,6 +16,7 @@ from lineage.views.runs import Data, has_value
 from lineage.views.slots import slot_data, slot_names
 
 _MOST_REPLIES = 40
+_ADDING = ("say", "edit")
 
 
 def dialogue_data(conversation: Conversation, timeline: Timeline, graph: Graph, view: RunView | None) -> Data:
@@ -35,18 +36,24 @@ def dialogue_data(conversation: Conversation, timeline: Timeline, graph: Graph, 
 def _entries(
     conversation: Conversation, timeline: Timeline, graph: Graph, view: RunView, last: Reply
 ) -> list[Data]:
-    """Each turn or edit, with the reply that it got at the time. Only recent replies are worked out."""
+    """Each turn or edit, with the reply that it got at the time. Only recent replies are worked out.
+
+    A reply to words that have since been rewritten is left out.
+    """
     entries = plain(view.tree("turns")) if has_value(view, "turns") else []
     replies = {len(entries): last.text}
-    run = timeline.store.header(view.id).parent if view.id else None
+    latest = timeline.store.header(view.id) if view.id else None
+    run = latest.parent if latest else None
+    is_rewritten = latest is not None and latest.action not in _ADDING
     for _ in range(_MOST_REPLIES):
         if run is None:
             break
         header, earlier = timeline.store.header(run), timeline.stored(run, graph)
         count = length_of(earlier.state, "turns")
-        if header.action in ("say", "edit") and count not in replies:
+        is_wanted = header.action in (*_ADDING, "rewrite") and count and count not in replies
+        if is_wanted and not (is_rewritten and plain(earlier.tree("turns")) != entries[:count]):
             replies[count] = reply_after(conversation, Run(earlier)).text
-        run = header.parent
+        run, is_rewritten = header.parent, is_rewritten or header.action not in _ADDING
     form, shown, turn = form_of(conversation), [], 0
     for count, entry in enumerate(entries, 1):
         if "text" in entry:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING
@@ -58,6 +59,8 @@ def workspace_data(
         "outcome": run_data(view) | {"saved": saved_data(view)},
         "graph": laid_out(graph_data(None if view else graph, view)),
         "inputs": [_input(graph, view, name) for name, each in graph.inputs.items() if not each.spec.is_log],
+        # For pinning a node that failed or was skipped, and so has no value to tell its type by.
+        "text_nodes": [name for name, node in graph.nodes.items() if node.result.annotation is str],
         "dialogue": None,
     }
     if conversation:
@@ -149,6 +152,24 @@ def _change(old: str, new: str) -> Data:
     if old == new:
         return {"changed": False, "pieces": []}
     # Matching words is quadratic at worst, and a page must not wait for minutes.
-    if max(len(old.split()), len(new.split())) > _MOST_WORDS_TO_MATCH:
+    if (
+        max(len(parts) for text in (old, new) for parts in (text.split(), text.splitlines()))
+        > _MOST_WORDS_TO_MATCH
+    ):
         return {"changed": True, "pieces": [("removed", old[:_LONGEST_TEXT]), ("added", new[:_LONGEST_TEXT])]}
-    return {"changed": True, "pieces": word_edits(old, new)}
+    return {"changed": True, "pieces": _edits_by_line(old, new)}
+
+
+def _edits_by_line(old: str, new: str) -> list[tuple[str, str]]:
+    """Lines are paired first, so that a figure is not matched with the same figure on another line."""
+    before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    pieces: list[tuple[str, str]] = []
+    for action, i, j, k, m in difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        if action == "equal":
+            pieces.append(("same", "".join(after[k:m])))
+            continue
+        blocks = [("".join(before[i:j]), "".join(after[k:m]))]
+        for was, now in zip(before[i:j], after[k:m], strict=True) if j - i == m - k else blocks:
+            has_words = was.strip() and now.strip()
+            pieces += word_edits(was, now) if has_words else [("removed", was), ("added", now)]
+    return [piece for piece in pieces if piece[1]]

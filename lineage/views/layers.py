@@ -12,6 +12,8 @@ Key = str | tuple[str, str, int]
 """A node's name, or a waypoint of the long edges that leave or reach one node."""
 _LONGEST_ROUTED = 14
 _WIDEST_UNWRAPPED = 12
+_STAGGERED = range(6, _WIDEST_UNWRAPPED + 1)
+"""So many sources stand in two rows, or they alone would make a small graph too wide to read."""
 _SWEEPS = 4
 
 
@@ -99,6 +101,8 @@ def _depths(parents: Mapping[str, Sequence[str]]) -> tuple[dict[str, int], set[i
         is_block = len(row) > _WIDEST_UNWRAPPED and 4 * len(hubs) <= len(row)
         size = max(8, math.ceil(math.sqrt(1.5 * len(row)))) if is_block else len(row)
         parts = [row[start : start + size] for start in range(0, len(row), size)]
+        if not is_block and len(row) in _STAGGERED and not any(parents[name] for name in row):
+            parts = [row[::2], row[1::2]]
         blocks.update(range(len(wrapped), len(wrapped) + len(parts)) if is_block else ())
         wrapped += parts
     return {name: index for index, row in enumerate(wrapped) for name in row}, blocks

@@ -6,6 +6,7 @@ import math
 import unicodedata
 from functools import lru_cache
 from itertools import pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 from lineage.views.diagrams import printable, status_text
@@ -77,8 +78,10 @@ def _scale(drawing: _Drawing) -> float:
 
 def _drawn(layers: Layers, width: int, *, is_down: bool) -> _Drawing:
     breadth, depth = (width, HEIGHT) if is_down else (HEIGHT, width)
-    step = depth + _LAYER_GAP + (0 if is_down else 12)
     at = layers.places(lambda key: breadth + _GAP if isinstance(key, str) else _LANE)
+    # Edges that go far sideways need more room to be told apart.
+    slants = [abs(at[a] - at[b]) for route in layers.routes.values() for a, b in pairwise(route)]
+    step = depth + _LAYER_GAP + min(_LAYER_GAP, round(fmean(slants or [0]) / 8)) + (0 if is_down else 12)
 
     def point(key: Key, sideways: float, onward: float) -> Point:
         place = at[key] + sideways, layers.depth[key] * step + onward

@@ -66,12 +66,15 @@ async function send() {
   draw();
 }
 
+// A notice or an error takes room from the list, and must not hide the latest reply.
+new ResizeObserver(() => state.editor || (list.scrollTop = list.scrollHeight)).observe(list);
 watch(["data", "editor"], draw);
 watch(["busy", "visiting"], ({ busy, visiting }) => {
   field.disabled = byId("send").disabled = Boolean(visiting);
   byId("send").setAttribute("aria-disabled", busy);
 });
 onEnter(field, send);
+field.addEventListener("input", () => (error.textContent = ""));
 byId("composer").addEventListener("submit", (event) => {
   event.preventDefault();
   send();

@@ -49,6 +49,7 @@ export function onEnter(field, act, { needsModifier = false } = {}) {
     if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
     if (needsModifier && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    act();
+    // A key that is held down must not both preview and apply.
+    if (!event.repeat) act();
   });
 }

@@ -36,7 +36,7 @@ function row(slot) {
     h("span.value", {}, shown ?? (missing ? badge("executed", "missing") : h("span.muted", {}, "optional"))),
     h("span.row-actions", {}, grounds && button("Why", toggle, about), editButton(keyOf(slot), `Edit ${label}`, options)),
     grounds?.violations.map((message) => h("p.error", {}, message)),
-    isExplained ? h("pre", {}, grounds.why) : missing && grounds?.required && need(slot),
+    isExplained ? h("pre", {}, grounds.why) : missing && (grounds?.required ?? true) && need(slot),
     editorFor(keyOf(slot)),
   );
 }

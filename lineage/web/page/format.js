@@ -34,6 +34,21 @@ export function listed(names, most = 8) {
 export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
 
 const MARKS = { removed: "del", added: "ins" };
+const CONTEXT_LINES = 3;
 
-export const wordDiff = (pieces) =>
-  h("pre.diff", {}, pieces.map(([kind, text]) => (MARKS[kind] ? h(MARKS[kind], {}, text) : text)));
+/** Indents and line ends stay unmarked. */
+const marked = (tag, text) => text.split(/(\S(?:.*\S)?)/).map((part, index) => (index % 2 ? h(tag, {}, part) : part));
+
+function folded(text, isFirst, isLast) {
+  const lines = text.split("\n");
+  const [from, to] = [isFirst ? 0 : CONTEXT_LINES, lines.length - (isLast ? 0 : CONTEXT_LINES)];
+  if (to - from <= CONTEXT_LINES) return text;
+  const gap = h("span.muted", {}, `⋯ ${to - from} lines are the same\n`);
+  return [lines.slice(0, from).map((line) => `${line}\n`), gap, lines.slice(to).join("\n")];
+}
+
+export function wordDiff(pieces) {
+  const piece = ([kind, text], index) =>
+    MARKS[kind] ? marked(MARKS[kind], text) : folded(text, index === 0, index === pieces.length - 1);
+  return h("pre.diff", {}, pieces.map(piece));
+}

@@ -14,7 +14,6 @@ let tabStop = null;
 function boxOf(node, { width, height }) {
   const outline = { width, height, rx: node.kind === "input" ? height / 2 : 7 };
   const detail = svg("text", { class: "detail", x: width / 2, y: 34 });
-  const flag = svg("text", { class: "flag", x: width - 4, y: -4 });
   const element = svg(
     "g",
     { class: "box", role: "button", tabindex: -1, "data-node": node.name, transform: `translate(${node.x} ${node.y})` },
@@ -23,9 +22,8 @@ function boxOf(node, { width, height }) {
     svg("rect", outline),
     svg("text", { class: "name", x: width / 2, y: 19 }, node.label),
     detail,
-    flag,
   );
-  return { node, element, detail, flag, dot: svg("rect", { x: node.x, y: node.y, width, height }) };
+  return { node, element, detail, dot: svg("rect", { x: node.x, y: node.y, width, height }) };
 }
 
 function build(graph) {
@@ -50,6 +48,11 @@ function draw() {
   const first = (status) => graph.nodes.find((node) => node.status === status);
   if (layout !== drawnShape?.layout) frame(graph, first("failed") ?? first("executed") ?? graph.nodes[0]);
   drawnShape = { layout, fanOuts };
+  for (const node of graph.nodes) boxes.get(node.name).node = node;
+  drawMarks();
+}
+
+function drawMarks() {
   for (const [name, mark] of marksOf(state)) paint(boxes.get(name), mark);
 }
 
@@ -63,8 +66,17 @@ function paint(box, mark) {
   else delete element.dataset.preview;
   element.setAttribute("aria-label", [box.node.name, mark.words, mark.flag].filter(Boolean).join(", "));
   box.detail.textContent = mark.text;
-  box.flag.textContent = mark.flag ?? "";
+  element.querySelector(".flag")?.remove();
+  if (mark.flag) element.append(flagOf(mark.flag, state.data.graph.box));
 }
+
+const flagOf = (text, { width, height }) =>
+  svg(
+    "g",
+    { class: "flag", transform: `translate(${width / 2} ${height})` },
+    svg("rect", { x: -54, y: -4, width: 108, height: 17, rx: 8.5 }),
+    svg("text", { y: 8 }, text),
+  );
 
 const selectedBox = () => (state.selected === null ? undefined : boxes.get(nodeOf(state.selected)));
 
@@ -97,13 +109,14 @@ export function openNode(name) {
 
 export const boxAt = (event) => boxes.get(event.target.closest(".box")?.dataset.node);
 
-watch(["data", "live", "preview"], () => state.data && draw());
+watch(["data"], draw);
+watch(["live", "preview"], () => state.data && drawMarks());
 watch(["data", "selected"], drawSelection);
 watch(["preview"], ({ preview }) => {
   const box = boxes.get(nodeOf(preview?.will_run[0] ?? ""));
-  if (box && boxes.size > 40) reveal(box.node);
+  if (box) reveal(box.node);
 });
-onResize(() => boxes.size > 40 && selectedBox() && reveal(selectedBox().node));
+onResize(() => selectedBox() && reveal(selectedBox().node));
 // On the canvas, since an SVG element with a focus listener becomes a tab stop.
 byId("canvas").addEventListener("focusin", (event) => {
   const box = boxAt(event);

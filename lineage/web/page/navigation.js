@@ -58,9 +58,16 @@ addEventListener("keydown", (event) => {
   find.focus();
 });
 
+/** A finished fan-out counts by its items, as the run's summary does. */
+function countIn({ node, mark }, tone) {
+  if (state.preview || state.live || tone === "conflict") return Number((mark.preview ?? mark.status) === tone);
+  return node.items ? (node.items[tone] ?? 0) : Number(node.kind !== "input" && node.status === tone);
+}
+
 function legendEntry(tone) {
-  const marked = [...boxes.values()].filter(({ mark }) => (mark.preview ?? mark.status) === tone);
-  return button(`${statusText(tone)}${marked.length ? ` ${marked.length}` : ""}`, () => openNext(marked), {
+  const marked = [...boxes.values()].filter((box) => countIn(box, tone) > 0);
+  const total = marked.reduce((sum, box) => sum + countIn(box, tone), 0);
+  return button(`${statusText(tone)}${total ? ` ${total.toLocaleString("en")}` : ""}`, () => openNext(marked), {
     class: "badge",
     "data-tone": tone,
     "data-key": tone,

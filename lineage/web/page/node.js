@@ -99,9 +99,7 @@ function draw() {
   const { name, status, conflict, is_input, items, absent } = detail;
   const kind = is_input ? "input" : items ? "fan-out" : STATUSES[status] && status;
   fill(heading, () => [
-    h("h2", { title: name }, name),
-    kind && badge(kind),
-    conflict && badge("conflict"),
+    h("div.title", {}, h("h2", {}, name), kind && badge(kind), conflict && badge("conflict")),
     button("✕", close, { class: "quiet", "aria-label": "Close the node" }),
   ]);
   fill(body, () => (absent ? [h("p.muted", {}, absent), pinning] : content()));

@@ -59,12 +59,13 @@ function aboutTheRun({ data, visiting, busy, live }) {
 
 function summary({ data, busy, live, preview, run }) {
   if (busy || live) return h("strong", {}, "Running…");
-  if (preview) return [h("strong", {}, "Preview"), " Nothing has run yet."];
+  if (preview) return [h("strong", {}, "Preview"), " Nothing runs until you apply it."];
   const { run: id, executed, usage, saved } = data.outcome;
   if (!id && !run) return data.dialogue ? "Say something to start." : "Press Run to start.";
+  if (!id) return [h("strong", {}, "Unfinished run"), ` ${count(saved.nodes, "result")} kept, for Resume to reuse`];
   const savings = saved.calls ? cost(saved) : duration(saved.seconds);
   return [
-    h("strong", { title: id }, id ? `Run ${short(id)}` : "Unfinished run"),
+    h("strong", { title: id }, `Run ${short(id)}`),
     ` ${count(executed.length, "step")} ran${usage.calls ? ` (${cost(usage)})` : ""}`,
     saved.nodes > 0 && `; reusing ${saved.nodes.toLocaleString("en")} saved ${savings}`,
   ];

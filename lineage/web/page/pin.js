@@ -2,14 +2,16 @@
 
 import { TypedJson } from "./api.js";
 import { button, h, onEnter } from "./dom.js";
-import { change } from "./state.js";
+import { nodeOf } from "./format.js";
+import { change, state } from "./state.js";
 
 export function pinForm({ name, editable, is_text }, close) {
+  const isText = is_text || state.data.text_nodes.includes(nodeOf(name));
   const field = h("textarea.long", { rows: 8, "aria-label": "Pinned value" });
   const error = h("p.error", { role: "alert" });
   async function pin() {
     try {
-      await change("pin", { node: name, value: is_text ? field.value : new TypedJson(field.value) });
+      await change("pin", { node: name, value: isText ? field.value : new TypedJson(field.value) });
       close();
     } catch (problem) {
       error.textContent = problem.message;
@@ -21,7 +23,7 @@ export function pinForm({ name, editable, is_text }, close) {
     "div.editor",
     {},
     field,
-    h("p.muted", {}, `${is_text ? "Text" : "JSON"}. It stands until you release it, and its readers replay.`),
+    h("p.muted", {}, `${isText ? "Text" : "JSON"}. It stands until you release it, and its readers replay.`),
     error,
     h("div.actions", {}, button("Pin this value", pin, { class: "primary" }), button("Cancel", close)),
   );

@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 
 const LARGEST = 2;
 const LEGIBLE = 0.6;
-const COMFORTABLE = 0.85;
+const COMFORTABLE = 0.8;
 const DRAG_PX = 4;
 const [canvas, surface, scene, overview] = ["canvas", "graph", "scene", "overview"].map(byId);
 const view = { x: 0, y: 0, scale: 1 };
@@ -12,6 +12,8 @@ let size = null;
 let isFitted = true;
 let room = { width: 1, height: 1 };
 
+/** A small graph is worth seeing whole even in small type. */
+const legible = () => (size.nodes.length > 40 ? LEGIBLE : LEGIBLE * 0.7);
 const fittingScale = () => Math.min(1.1, (room.width - 8) / size.width, (room.height - 8) / size.height);
 
 function apply() {
@@ -57,8 +59,8 @@ export function reveal(node) {
   const [left, top] = [node.x * view.scale + view.x, node.y * view.scale + view.y];
   const isInside =
     left >= 0 && top >= 0 && left + width * view.scale <= room.width && top + height * view.scale <= room.height;
-  if (isInside && view.scale >= LEGIBLE) return;
-  const scale = view.scale < LEGIBLE ? COMFORTABLE : view.scale;
+  if (isInside && view.scale >= legible()) return;
+  const scale = view.scale < legible() ? COMFORTABLE : view.scale;
   const kept = (middle, whole, seen) =>
     whole <= seen ? whole / 2 : Math.min(Math.max(middle, seen / 2), whole - seen / 2);
   centre(
@@ -74,7 +76,7 @@ export function frame(graph, node) {
   room = canvas.getBoundingClientRect();
   overview.setAttribute("viewBox", `0 0 ${graph.width} ${graph.height}`);
   fit();
-  if (node && view.scale < LEGIBLE * 0.7) reveal(node);
+  if (node && view.scale < legible()) reveal(node);
 }
 
 export function onResize(then) {
