@@ -180,7 +180,9 @@ def test_enter_during_composition_does_not_send(inspect):
 def test_a_turn_that_got_no_answer_keeps_its_text_and_its_key(inspect):
     ui = inspect(travel)
     ui.expected.append("ERR_FAILED")
-    ui.page.route("**/say", lambda route: route.abort(), times=1)
+    # The route stays on: taking it off can strand a request that the page makes at that moment.
+    fates = iter(["abort", "continue_"])
+    ui.page.route("**/say", lambda route: getattr(route, next(fates))())
     ui.say(FIRST)
     expect(ui.page.get_by_label("Message")).to_have_value(FIRST)
     ui.press("Send")
