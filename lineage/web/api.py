@@ -18,7 +18,7 @@ from lineage.views.history import workspaces_data
 from lineage.views.runs import outcome_data, preview_data, reply_data
 from lineage.web import bodies, schemas
 from lineage.web.answers import PROBLEMS, Json, Route
-from lineage.web.service import Authorize, Opened, Service, off_loop
+from lineage.web.service import Authorize, Opened, Service
 from lineage.workspace import timeline_of
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def _add_listing(api: APIRouter, service: Service) -> None:
     async def workspaces(request: Request) -> Response:
         """The target's workspaces that this caller may reach."""
         allowed = []
-        for each in await off_loop(lambda: workspaces_data(service.store, service.target.name)):
+        for each in await service.with_store(lambda: workspaces_data(service.store, service.target.name)):
             with suppress(HTTPException):
                 allowed += [each] if await service.may_reach(request, each["name"]) else []
         return Json({"pipeline": service.target.name, "workspaces": allowed})

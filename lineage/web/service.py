@@ -5,6 +5,8 @@ import inspect
 import uuid
 from collections import Counter
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -12,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from fastapi import HTTPException, Request, Response
 
 from lineage.cli.targets import Target
-from lineage.engine.threads import in_thread
+from lineage.engine.threads import _Threads, in_thread
 from lineage.errors import InputError
 from lineage.events import Event
 from lineage.store.connect import Location, connect
@@ -47,6 +49,9 @@ class Service:
         self.activity: dict[str, dict[str, str]] = {}
         """For each workspace that this process is running, the latest event of each node."""
         self._running: Counter[str] = Counter()
+        # A thread that has touched the store keeps two files open. If the threads that run nodes took
+        # requests too, each would in time, and 200 conversations would pass the usual limit of 1,024.
+        self._threads = _Threads()
         self._authorize = authorize
         self._options = dict(options)
         self._listener = self._options.pop("on_event", None)
@@ -57,7 +62,7 @@ class Service:
         if self._authorize is None:
             return True
         ask = partial(self._authorize, request, name)
-        verdict = ask() if inspect.iscoroutinefunction(ask) else await off_loop(ask)
+        verdict = ask() if inspect.iscoroutinefunction(ask) else await asyncio.wrap_future(in_thread(ask))
         verdict = await verdict if inspect.isawaitable(verdict) else verdict
         # Both are true to Python, and yet a function that returns one means to refuse.
         return bool(verdict) and not isinstance(verdict, Response | Exception)
@@ -96,7 +101,7 @@ class Service:
                 run_async_nodes_on(loop, opened.workspace)
                 return act(opened)
 
-        return await off_loop(work)
+        return await self.with_store(work)
 
     def _open(self, name: str, on_event: Callable[[Event], None] | None) -> Opened:
         options = {**self._options, "store": self.store, "on_event": on_event}
@@ -105,7 +110,17 @@ class Service:
         conversation = self.target.dialogue.open(name, **options)
         return Opened(conversation.workspace, conversation)
 
+    async def with_store(self, work: Callable[[], T]) -> T:
+        """On a thread of its own: in the framework's small pool, slow models would hold up other requests."""
+        future: Future[T] = Future()
+        future.set_running_or_notify_cancel()
+        context = copy_context()
 
-async def off_loop(work: Callable[[], T]) -> T:
-    """On a thread of its own: in the framework's small pool, slow models would hold up other requests."""
-    return await asyncio.wrap_future(in_thread(work))
+        def task() -> None:
+            try:
+                future.set_result(context.run(work))
+            except BaseException as error:
+                future.set_exception(error)
+
+        self._threads.start(task)
+        return await asyncio.wrap_future(future)

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from threading import Barrier, Event
+from threading import Barrier, Event, current_thread
 
 from fastapi.testclient import TestClient
 
@@ -85,6 +85,18 @@ def test_of_edits_sent_at_once_on_one_base_one_wins(tmp_path):
         edits = [{"facts": {"hasBudget": f"${n}00"}, "base": base} for n in range(1, 7)]
         answers = list(pool.map(lambda edit: api.post("/kim/edit", edit, (200, 409)), edits))
     assert sum("error" not in answer for answer in answers) == 1
+
+
+def test_no_thread_that_ran_a_node_takes_a_request():
+    """Those that take requests keep files of the store open, so there must be no more than are needed."""
+    nodes, requests = set(), set()
+    model = model_that(lambda prompt: nodes.add(current_thread()))
+    api = mounted(travel, model=model, on_event=lambda event: requests.add(current_thread()))
+    for number in range(20):
+        api.post(f"/{number}/say", {"text": f"xyzzy {number}"})
+    with travel.open(store=":memory:", model=model) as chat:
+        chat.say("xyzzy")
+    assert nodes and requests and not nodes & requests
 
 
 def test_sixty_slow_model_calls_delay_no_other_conversation(tmp_path):
