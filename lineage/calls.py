@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -55,6 +55,18 @@ class Budget:
             if refusal := self.refusal():
                 raise refusal
             self._calls += 1
+
+    def take_spent(self, calls: Sequence[ModelCall]) -> None:
+        """Calls that a worker made against its own copy of this budget."""
+        with self._lock:
+            self._calls += len(calls)
+            self._tokens += sum(call.input_tokens + call.output_tokens for call in calls)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_lock": None, "overdrawn": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
 
     def take_tokens(self, count: int) -> None:
         with self._lock:

@@ -18,6 +18,8 @@ from lineage.workspace import Settings, Workspace, open_workspace
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from distributed import Client
+
     from lineage.events import Event
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -92,7 +94,7 @@ class Pipeline:
         store: str | os.PathLike[str] | None = None,
         resources: Mapping[str, object] | None = None,
         workers: int | None = None,
-        executor: Executor | None = None,
+        executor: Executor | Client | None = None,
         on_event: Callable[[Event], object] | None = None,
     ) -> Workspace:
         """The workspace of that name (by default the pipeline's). Opening one changes nothing."""

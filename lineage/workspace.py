@@ -12,6 +12,7 @@ from lineage.effects.reconcile import Reconciler
 from lineage.engine.edits import Edits, Request
 from lineage.engine.journal import Journal
 from lineage.engine.preview import Preview, preview
+from lineage.engine.remote import check_executor
 from lineage.engine.resources import check_resources, program_of, targets_of
 from lineage.engine.setup import Setup
 from lineage.engine.transaction import Transaction, resolve_edits
@@ -26,9 +27,9 @@ from lineage.store.store import Store
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
-    from concurrent.futures import Executor
 
 DEFAULT_WORKERS = 32
+DEFAULT_WITH_EXECUTOR = 256
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Settings:
     definition: Definition
     resources: Mapping[str, object] | None
     workers: int | None
-    executor: Executor | None
+    executor: object
     on_event: Callable[[Event], object] | None
     first_run_can_be_undone: bool
 
@@ -47,6 +48,8 @@ class Settings:
             raise InputError(f"workers= takes a whole number, 1 or more, not {self.workers!r}.")
         if self.on_event is not None and not callable(self.on_event):
             raise InputError(f"on_event= takes a function of one event, not {self.on_event!r}.")
+        if self.executor is not None:
+            check_executor(self.executor)
         check_resources(self.definition.graph(), self.resources)
 
 
@@ -225,8 +228,11 @@ class Workspace:
 
         with self._timeline.locked(request.stopped.is_set) as journal:
             program = program_of(settings.definition, settings.resources)
-            workers = settings.workers or DEFAULT_WORKERS
-            return Transaction(program, journal, request, workers, emit if listeners else None).run()
+            executor = settings.executor
+            workers = settings.workers or (DEFAULT_WORKERS if executor is None else DEFAULT_WITH_EXECUTOR)
+            return Transaction(
+                program, journal, request, workers, emit if listeners else None, executor
+            ).run()
 
 
 def open_workspace(name: str, location: Location, settings: Settings) -> Workspace:

@@ -26,7 +26,7 @@ INTERRUPTED, PIPE_CLOSED = 130, 141
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
-STORE = click.option("--store", metavar="FOLDER", help="Default: $LINEAGE_STORE, else .lineage.")
+STORE = click.option("--store", help="A folder or a PostgreSQL URL. Default: $LINEAGE_STORE, else .lineage.")
 WORKSPACE = click.option("-w", "--workspace", metavar="NAME", help="Default: the target's name.")
 PLACE = [WORKSPACE, STORE]
 DB = click.option("--db", metavar="FILE", help="The database of `schedule`. Default: in the store's folder.")
@@ -34,7 +34,8 @@ MODEL = [
     click.option("--model", metavar="NAME", help="Supply the resource `model`."),
     click.option("--base-url", metavar="URL", help="The model's server. Default: $OPENAI_BASE_URL."),
 ]
-RESOURCES = [*MODEL, DB]
+EXECUTOR = click.option("--executor", metavar="ADDRESS", help="Run the nodes on this Dask scheduler.")
+RESOURCES = [*MODEL, DB, EXECUTOR]
 LIMITS = [
     click.option(
         "--max-calls", type=click.IntRange(0), metavar="N", help="Start no model call past N calls."
@@ -45,7 +46,7 @@ LIMITS = [
 ]
 DRY_RUN = click.option("--dry-run", is_flag=True, help="List what would run. Change nothing.")
 TARGET = click.argument("target")
-_SHARED = ("as_json", "store", "workspace", "model", "base_url", "db", "max_calls", "max_tokens")
+_SHARED = ("as_json", "store", "workspace", "model", "base_url", "db", "executor", "max_calls", "max_tokens")
 
 
 def words(usage: str) -> Decorator:

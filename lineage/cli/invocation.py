@@ -15,6 +15,7 @@ from lineage.cli.progress import Progress
 from lineage.cli.targets import Target, load_target, looks_like_target, place_of
 from lineage.cli.terminal import Styled, Terminal, repaired
 from lineage.errors import DefinitionError, InputError, LimitReached, LineageError, RunFailed, suggest
+from lineage.extras import imported
 from lineage.history.timeline import Timeline
 from lineage.run import Run, view_of
 from lineage.store.connect import connect
@@ -34,6 +35,7 @@ class Options:
     model: str | None = None
     base_url: str | None = None
     db: str | None = None
+    executor: str | None = None
     max_calls: int | None = None
     max_tokens: int | None = None
 
@@ -122,6 +124,8 @@ class Invocation:
             if not target.takes_db:
                 raise InputError(f"--db is for the target `schedule`, not for {target.name!r}.")
             given["db"] = self.options.db
+        if self.options.executor is not None:
+            given["executor"] = self._cleanup.enter_context(_dask_client(self.options.executor))
         return given
 
     def resources(self) -> Data:
@@ -177,3 +181,13 @@ class Invocation:
             if len(refs) == 1 and refs[0].pipeline != word:
                 return word in (Timeline(self.store, refs[0].name).head() or ())
         return False
+
+
+def _dask_client(address: str) -> Any:
+    distributed = imported("distributed", "dask", "--executor")
+    if not address.strip():  # Dask would start a cluster of its own
+        raise InputError("--executor takes the address of a Dask scheduler, such as tcp://10.0.0.5:8786.")
+    try:
+        return distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"--executor: no Dask scheduler answers there. {error}") from None

@@ -39,6 +39,9 @@ class ValueType:
             _ = self._adapter
         self.classes = Classes(annotation)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return value_type, (self.annotation,)
+
     @functools.cached_property
     def _adapter(self) -> TypeAdapter[Any]:
         from pydantic import ConfigDict, PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter

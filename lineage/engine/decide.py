@@ -63,6 +63,10 @@ class Decider:
                 return Record(UNKNOWN)
             if record and BLOCKED in record.marks:
                 return Record(SKIPPED, marks=(BLOCKED,), extra=f"it waits for {parent}, which has no result")
+        if len(node.parents) > 1:
+            self.artifacts.prefetch(
+                draft, (wire.source for wire in (*node.conditions, *node.wires) if wire.path)
+            )
         for wire in node.conditions:
             tree = self.artifacts.field(draft, wire.source, wire.path)
             if tree is ABSENT or not plain(tree):
@@ -76,6 +80,8 @@ class Decider:
         return reads
 
     def trees(self, node: Node) -> list[Tree]:
+        if len(node.wires) > 1:
+            self.artifacts.prefetch(self.draft, node.parents)
         return [self.artifacts.field(self.draft, wire.source, wire.path) for wire in node.wires]
 
     def settle_plain(self, node: Node, reads: list[Read]) -> Settling:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from lineage.data.classes import Classes, NotData
 from lineage.data.encoding import Tree, encode, to_json
@@ -21,6 +22,9 @@ from lineage.graph.graph import Node
 from lineage.graph.structure import Recipe
 from lineage.store.records import BLOCKED, FAILED, MADE, PRIVATE, REROLLED, VOLATILE, Cost, Read, Record
 from lineage.usage import total
+
+if TYPE_CHECKING:
+    from lineage.engine.remote import Workers
 
 SLOW_SECONDS = 0.05
 _PATIENCE = 0.02
@@ -72,7 +76,12 @@ class Dispatcher:
     """Only the calling thread touches the store; workers run bodies and nothing else."""
 
     def __init__(
-        self, journal: Journal, around: Surroundings, workers: int, emit: Callable[[Event], None] | None
+        self,
+        journal: Journal,
+        around: Surroundings,
+        workers: int,
+        emit: Callable[[Event], None] | None,
+        remote: Workers | None,
     ) -> None:
         self.tally = Tally()
         self._journal = journal
@@ -80,6 +89,8 @@ class Dispatcher:
         self._workers = workers
         self._emit = emit
         self._crew = Crew()
+        self._remote = remote
+        self._new_job = remote.job if remote else Job
         self._inbox: queue.SimpleQueue[Job | Event] = queue.SimpleQueue()
         around.report = self._inbox.put if emit else None
         self._queued: deque[Need] = deque()
@@ -155,9 +166,12 @@ class Dispatcher:
         self._journal.store.backend.release(self._claims)
 
     def _room(self) -> int:
-        # Calls through another client are known only afterwards, so they must not all be in flight at once.
         budget = self._around.budget
-        return self._workers if budget.max_calls is None else max(1, min(self._workers, budget.calls_left()))
+        if budget.max_calls is None:
+            return self._workers
+        # Calls through another client are known only afterwards, so they must not all be in flight at once.
+        # An executor's workers cannot see each other's calls at all.
+        return 1 if self._remote else max(1, min(self._workers, budget.calls_left()))
 
     def _dispatch(self, needs: list[Need]) -> bool:
         """Whether any need was met at once. The store is asked about all of them before any starts."""
@@ -180,7 +194,7 @@ class Dispatcher:
                 self._fail(need, refusal, None)
                 delivered = True
             else:
-                jobs.append((Job(need.name, need.node, need.trees(), self._around), need))
+                jobs.append((self._new_job(need.name, need.node, need.trees(), self._around), need))
         self._running.update(jobs)
         if jobs and not self._has_started:
             self._has_started = True

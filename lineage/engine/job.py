@@ -106,8 +106,8 @@ class Job:
         self.seconds = time.perf_counter() - began
 
     def cancel(self) -> None:
-        if self._awaited:
-            self._awaited.cancel()
+        if (awaited := self._awaited) is not None:
+            awaited.cancel()
 
     def _pause_before_retry(self, error: BaseException, attempt: int) -> bool:
         around = self._around

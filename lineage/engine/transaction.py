@@ -12,6 +12,7 @@ from lineage.engine.dispatch import Dispatcher, Tally
 from lineage.engine.edits import Planned, Request
 from lineage.engine.job import Surroundings, describe
 from lineage.engine.journal import Journal
+from lineage.engine.remote import Workers
 from lineage.engine.replay import Replay
 from lineage.engine.setup import Program, Setup
 from lineage.engine.threads import threads
@@ -43,12 +44,14 @@ class Transaction:
         request: Request,
         workers: int,
         emit: Callable[[Event], None] | None,
+        executor: object = None,
     ) -> None:
         self._program = program
         self._journal = journal
         self._request = request
         self._workers = workers
         self._emit = emit
+        self._executor = executor
 
     def run(self) -> Run:
         journal, request, ref = self._journal, self._request, self._journal.ref
@@ -89,7 +92,8 @@ class Transaction:
             streams_tokens=request.stream is not None,
             blocks_shared_loop=threads.is_loop_thread(),
         )
-        dispatcher = Dispatcher(self._journal, around, self._workers, self._emit)
+        remote = None if self._executor is None else Workers(self._executor, program.structures)
+        dispatcher = Dispatcher(self._journal, around, self._workers, self._emit, remote)
         replay = Replay(program, setup.decider, dispatcher, self._emit)
         try:
             try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from lineage.data.encoding import Tree, mapping_tree, to_json
 from lineage.data.paths import ABSENT, Path, key_text, pick
@@ -14,6 +14,7 @@ from lineage.store.store import Store
 
 NONE_DIGEST = digest_of(to_json(None))
 _CACHE_BYTES = 128 * 1024 * 1024
+_MOST_PER_READ = 10_000
 
 
 def item_keys(group: Record) -> list[Tree] | range:
@@ -58,6 +59,15 @@ class Artifacts:
             self.keep(digest, tree, len(data))
         return tree
 
+    def prefetch(self, records: Records, names: Iterable[str]) -> None:
+        """Load these values in one read of the store, rather than in one each."""
+        found = (record for record in map(records.get, names) if record and record.kind not in (GROUP, LOG))
+        digests = {record.digest for record in found if record.digest}
+        lacking = [digest for digest in digests if digest not in self._trees and digest not in self.unsaved]
+        for start in range(0, len(lacking), _MOST_PER_READ) if len(lacking) > 1 else ():
+            for digest, data in self.store.whole_blobs(lacking[start : start + _MOST_PER_READ]).items():
+                self.keep(digest, json.loads(data), len(data))
+
     def tree(self, records: Records, name: str) -> Tree:
         """The value of an input, a node or an item, or `ABSENT`."""
         record = records.get(name)
@@ -69,6 +79,7 @@ class Artifacts:
 
     def assemble(self, records: Records, name: str, group: Record) -> Tree:
         """A fan-out's value is not stored again as a whole: it is put together from the items."""
+        self.prefetch(records, item_names(name, group))
         pairs = [(key, self.tree(records, item_name(name, key_text(key)))) for key in item_keys(group)]
         pairs = [pair for pair in pairs if pair[1] is not ABSENT]
         return mapping_tree(pairs) if "keys" in group.extra else [item for _, item in pairs]

@@ -38,7 +38,7 @@ class Backend(Protocol):
     def keys(self, prefix: str) -> Iterator[str]: ...
 
     def write(self, write: Write) -> dict[str, bytes]:
-        """Returns what others had already put at the keys in `write.adds`."""
+        """Returns the rows that others had put first at the keys of `write.adds`, where they differ."""
 
     def exclusive(self) -> AbstractContextManager[None]:
         """Keeps every other writer waiting."""

@@ -8,22 +8,25 @@ import re
 from pathlib import Path
 
 from lineage.errors import StoreError
+from lineage.extras import imported
 from lineage.store.disk import DiskBackend
 from lineage.store.memory import MemoryBackend
 from lineage.store.store import Store
 
 Location = str | os.PathLike[str] | Store | None
+_POSTGRES = re.compile(r"postgres(?:ql)?(?:\+\w+)?://")
+_CHOICES = "Give a folder, ':memory:' or postgresql://USER:PASSWORD@HOST/DATABASE."
 
 
 def connect(location: Location) -> Store:
     """The store at `location`, attached. Call `backend.detach()` when done with it."""
     if isinstance(location, Store):
-        location.backend.attach()
-        return location
-    folder = folder_of(location)
-    if folder is None:
-        return Store(MemoryBackend())
-    store = _folder_store(folder)
+        store = location
+    elif folder := folder_of(location):
+        store = _folder_store(folder)
+    else:
+        text = _checked(location)
+        store = Store(MemoryBackend()) if text == ":memory:" else _server_store(text)
     store.backend.attach()
     return store
 
@@ -32,14 +35,39 @@ def folder_of(location: Location) -> str | None:
     """`None` for a store that is not a folder."""
     if isinstance(location, Store):
         return str(location.backend.folder) if location.backend.folder else None
+    text = _checked(location)
+    return None if text == ":memory:" or _POSTGRES.match(text) else os.path.realpath(os.path.expanduser(text))
+
+
+def _checked(location: object) -> str:
+    """No message quotes the location, which may hold a password."""
     if location is None:
         location = os.environ.get("LINEAGE_STORE") or ".lineage"
-    if not isinstance(location, str | os.PathLike) or location == "" or "\0" in os.fspath(location):
-        raise StoreError(f"store= takes a folder or ':memory:', not {location!r}.")
-    text = os.fspath(location)
+    text = os.fspath(location) if isinstance(location, str | os.PathLike) else None
+    if not isinstance(text, str) or not text or "\0" in text:
+        given = (
+            "an empty or invalid name"
+            if isinstance(text, str)
+            else f"a value of type {type(location).__name__}"
+        )
+        raise StoreError(f"store= cannot take {given}. {_CHOICES}")
+    if _POSTGRES.match(text.strip()):
+        return text.strip()
     if scheme := re.match(r"([\w+.-]{2,})://", text):
-        raise StoreError(f"There is no store for {scheme[1]}:// addresses. Give a folder or ':memory:'.")
-    return None if text == ":memory:" else os.path.realpath(os.path.expanduser(text))
+        raise StoreError(f"There is no store for {scheme[1]}:// addresses. {_CHOICES}")
+    if re.search(r"postgres(?:ql)?:|\b(?:password|dbname)=", text):
+        raise StoreError(
+            f"store= looks like a mistyped database address, so no folder is made of it. {_CHOICES}"
+        )
+    return text
+
+
+@functools.lru_cache(maxsize=16)
+def _server_store(url: str) -> Store:
+    imported("psycopg", "postgres", "A PostgreSQL store")
+    from lineage.store.postgres.backend import PostgresBackend
+
+    return Store(PostgresBackend(url))
 
 
 @functools.lru_cache(maxsize=16)

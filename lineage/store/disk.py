@@ -120,7 +120,7 @@ class DiskBackend:
             rows = {key: value for key, value in write.adds.items() if key not in taken} | write.puts
             cache._con.executemany(_PUT, rows.items())
             cache._con.executemany(_DELETE, zip(write.deletes))
-        return taken
+        return {key: value for key, value in taken.items() if value != write.adds[key]}
 
     @contextlib.contextmanager
     def exclusive(self) -> Iterator[None]:

@@ -40,7 +40,7 @@ class MemoryBackend:
             rows.update({**write.adds, **taken, **write.puts})
             for key in write.deletes:
                 rows.pop(key, None)
-            return taken
+            return {key: value for key, value in taken.items() if value != write.adds[key]}
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:

@@ -135,9 +135,9 @@ class Store:
             yield run, header
             run = header.previous
 
-    def changes(self, digest: str) -> Changes:
+    def changes(self, digest: str, data: bytes | None = None) -> Changes:
         with collector_paused():
-            return load_changes(self.json(digest, "The record of a run"))
+            return load_changes(json.loads(data or self.blob(digest, "The record of a run")))
 
     def state(self, run: str | None) -> State:
         deltas: list[str] = []
@@ -151,8 +151,9 @@ class Store:
             ancestor = None if header.snapshot else header.parent
         if deltas:
             merged: Changes = {}
+            fetched = self.whole_blobs(deltas)
             for digest in reversed(deltas):
-                merged.update(self.changes(digest))
+                merged.update(self.changes(digest, fetched.get(digest)))
             state = state.updated(merged)
         return self._states.put(run, state) if run else state
 

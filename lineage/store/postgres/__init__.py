@@ -1,0 +1,1 @@
+"""One store for several servers. Needs the extra `postgres`."""

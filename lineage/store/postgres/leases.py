@@ -1,0 +1,107 @@
+"""Claims as leases, which a heartbeat keeps alive for as long as their process is."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+from lineage.errors import StoreError
+from lineage.store.postgres.server import Server
+
+LEASE_SECONDS = 4
+_BEAT_SECONDS = 0.8
+_TERM = f"interval '{LEASE_SECONDS} seconds'"
+# After a restart of the server, holders get a whole term to be heard from again.
+_CLAIM = f"""
+INSERT INTO lineage_leases AS lease
+SELECT name, %s, now() + {_TERM} FROM unnest(%s::text[]) AS name ORDER BY 1
+ON CONFLICT (name) DO UPDATE SET owner = excluded.owner, expires = excluded.expires
+WHERE lease.owner = excluded.owner OR (
+    lease.expires < now() AND pg_postmaster_start_time() + {_TERM} < now()
+    AND NOT EXISTS (SELECT FROM lineage_heartbeats b WHERE b.owner = lease.owner AND b.expires > now()))
+RETURNING name"""
+_RELEASE = """
+DELETE FROM lineage_leases WHERE name IN (
+    SELECT name FROM lineage_leases WHERE owner = %s AND name = ANY (%s::text[]) ORDER BY name FOR UPDATE)"""
+_BEAT = f"""
+INSERT INTO lineage_heartbeats VALUES (%s, now() + {_TERM})
+ON CONFLICT (owner) DO UPDATE SET expires = excluded.expires"""
+_SWEEP = """
+WITH dead AS (DELETE FROM lineage_heartbeats WHERE expires < now() - interval '1 hour')
+DELETE FROM lineage_leases lease WHERE expires < now() - interval '1 hour'
+    AND NOT EXISTS (SELECT FROM lineage_heartbeats beat WHERE beat.owner = lease.owner)"""
+
+
+class Leases:
+    """One owner for each process. Its threads settle a name among themselves before the server is asked."""
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._reset()
+
+    def _reset(self) -> None:
+        self._pid, self._owner = os.getpid(), os.urandom(12).hex()
+        self._held: set[str] = set()
+        self._owed: set[str] = set()
+        self._is_beating = False
+        self._guard = threading.Lock()
+
+    def claim(self, names: Collection[str]) -> list[str]:
+        if self._pid != os.getpid():
+            self._reset()
+        with self._guard:
+            free = [name for name in dict.fromkeys(names) if name not in self._held]
+            self._held.update(free)
+            self._owed.difference_update(free)
+            if free and not self._is_beating:
+                self._is_beating = True
+                threading.Thread(target=self._beat, name="lineage-heartbeat", daemon=True).start()
+        taken: set[str] = set()
+        try:
+            if free:
+                taken = {name for (name,) in self._server.query(_CLAIM, (self._owner, free), creates=True)}
+        except BaseException:
+            with self._guard:
+                self._owed.update(free)  # the claim may have gone through
+            raise
+        finally:
+            with self._guard:
+                self._held -= set(free) - taken
+        return [name for name in free if name in taken]
+
+    def release(self, names: Collection[str]) -> None:
+        """Never raises: what the server cannot be told now, the heartbeat tells it later."""
+        held = [name for name in names if name in self._held]
+        if not held:
+            return
+        is_told = False
+        try:
+            with suppress(StoreError):
+                self._server.query(_RELEASE, (self._owner, held), patient=False)
+                is_told = True
+        finally:
+            with self._guard:
+                self._held.difference_update(held)
+                self._owed.update(() if is_told else held)
+
+    def sweep(self) -> None:
+        """Forget the processes that died long ago."""
+        self._server.query(_SWEEP)
+
+    def _beat(self) -> None:
+        while True:
+            time.sleep(_BEAT_SECONDS)
+            with self._guard:
+                if not self._held:
+                    # Without a heartbeat, whatever is still owed runs out by itself.
+                    self._is_beating = False
+                    self._owed.clear()
+                    return
+                owed, self._owed = self._owed, set()
+                self._held |= owed
+            self.release(owed)
+            with suppress(StoreError):
+                self._server.query(_BEAT, (self._owner,), urgent=True, patient=False)

@@ -1,0 +1,191 @@
+"""Connections to one PostgreSQL database: pooled, renewed when lost, and never telling the password."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any, TypeVar
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from lineage.errors import StoreError
+from lineage.store.backend import Overtaken
+from lineage.store.format import check_format
+from lineage.store.postgres.schema import CREATE, OVERTAKEN, STORE_LOCK
+
+T = TypeVar("T")
+Connection = psycopg.Connection[Any]
+MOST_CONNECTIONS = 8
+RECONNECT_SECONDS = 30.0
+_DEFAULTS: dict[str, Any] = {
+    "connect_timeout": 10,
+    "application_name": "lineage",
+    # A server that vanishes without a word must not hang a run for the system's two hours.
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+}
+_BAD_URL = (
+    "The store's PostgreSQL address cannot be read. Write it as "
+    "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any @, / or % in the password percent-encoded."
+)
+
+
+class Server:
+    def __init__(self, url: str) -> None:
+        self._settings = _settings_of(url)
+        given = self._settings
+        user = f"{given['user']}@" if "user" in given else ""
+        port = f":{given['port']}" if "port" in given else ""
+        self.label = f"postgresql://{user}{given.get('host', '')}{port}/{given.get('dbname', '')}"
+        self._has_connected = self._has_tables = False
+        self._idle: list[Connection] = []
+        self._inherited: list[Connection] = []
+        self._reset()
+        atexit.register(self.close_idle)
+
+    def query(self, sql: str, values: Sequence[Any] = (), **how: bool) -> list[Any]:
+        """One round trip. With no tables yet, a query has no rows unless it `creates` them."""
+        return self.repeatable(lambda db, _: rows_of(db, sql, values), **how) or []
+
+    def repeatable(
+        self,
+        act: Callable[[Connection, bool], T],
+        *,
+        creates: bool = False,
+        urgent: bool = False,
+        patient: bool = True,
+    ) -> T | None:
+        """`act(connection, is_repeat)`, again if the connection is lost.
+
+        What is `urgent` never queues for a connection. What is not `patient` does not wait out a restart.
+        """
+        deadline, pause, is_repeat = 0.0, 0.0, False
+        while True:
+            try:
+                with self._connection(urgent=urgent) as db:
+                    return act(db, is_repeat) if self._ensure_tables(db, create=creates) else None
+            except psycopg.Error as error:
+                if error.sqlstate == OVERTAKEN:
+                    raise Overtaken from None
+                is_dropped = (
+                    isinstance(error, psycopg.errors.UndefinedTable) and self._has_tables and not is_repeat
+                )
+                self._has_tables &= not is_dropped
+                deadline = deadline or time.monotonic() + (RECONNECT_SECONDS if patient else 0.01)
+                if not (is_dropped or self._may_pass(error)) or time.monotonic() > deadline:
+                    raise self._explain(error) from None
+            time.sleep(pause)
+            pause, is_repeat = min(2 * pause + 0.02, 0.5), True
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """One transaction for all that this thread does inside, while every other writer waits."""
+        self.query("SELECT", creates=True)
+        try:
+            with self._connection(urgent=True) as db, db.transaction():
+                db.execute(f"SELECT pg_advisory_xact_lock({STORE_LOCK})")
+                self._thread.connection = db
+                yield
+        except psycopg.Error as error:
+            raise self._explain(error) from None
+        finally:
+            self._thread.connection = None
+
+    def close_idle(self) -> None:
+        self._follow_fork()
+        while db := self._take_idle():
+            db.close()
+
+    def _reset(self) -> None:
+        self._pid = os.getpid()
+        self._room = threading.Semaphore(MOST_CONNECTIONS)
+        self._thread = threading.local()
+
+    def _follow_fork(self) -> None:
+        if self._pid != os.getpid():
+            # Closing them would end the parent's sessions.
+            self._inherited, self._idle = self._inherited + self._idle, []
+            self._reset()
+
+    def _take_idle(self) -> Connection | None:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
+
+    @contextmanager
+    def _connection(self, *, urgent: bool) -> Iterator[Connection]:
+        self._follow_fork()
+        if own := getattr(self._thread, "connection", None):
+            yield own
+            return
+        with nullcontext() if urgent else self._room:
+            db = self._take_idle() or self._connect()
+            try:
+                yield db
+            finally:
+                if db.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+                    self._idle.append(db)
+                else:
+                    db.close()
+                    self.close_idle()  # what ended this one has probably ended them all
+
+    def _connect(self) -> Connection:
+        # Unprepared, so that a pooler such as PgBouncer may stand between.
+        db = psycopg.connect(**(_DEFAULTS | self._settings), autocommit=True, prepare_threshold=None)
+        self._has_connected, self._has_tables = True, False
+        return db
+
+    def _ensure_tables(self, db: Connection, *, create: bool) -> bool:
+        if self._has_tables:
+            return True
+        if not rows_of(db, "SELECT to_regclass('lineage_format') IS NOT NULL")[0][0]:
+            if not create:
+                return False
+            db.execute(CREATE.encode())
+        versions = rows_of(db, "SELECT version FROM lineage_format")
+        check_format(versions[0][0] if versions else "", f"The store {self.label}")
+        self._has_tables = True
+        return True
+
+    def _may_pass(self, error: psycopg.Error) -> bool:
+        """A restart, a lost connection or a deadlock; not a server that was never reached, or says no."""
+        if not self._has_connected or getattr(self._thread, "connection", None):
+            return False
+        if error.sqlstate:
+            return error.sqlstate.startswith(("08", "57P", "40"))
+        is_refusal = re.search(r"authentication failed|does not exist|pg_hba", str(error))
+        return isinstance(error, psycopg.OperationalError) and not is_refusal
+
+    def _explain(self, error: psycopg.Error) -> StoreError:
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        return StoreError(
+            f"The store {self.label} cannot be used: {reason}. Everything saved before is intact."
+        )
+
+
+def rows_of(db: Connection, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+    cursor = db.execute(sql.encode(), values or None, binary=True)
+    return cursor.fetchall() if cursor.description is not None else []
+
+
+def _settings_of(url: str) -> dict[str, Any]:
+    """libpq quotes an address that it cannot read, and takes the rest of a password for a host or a name."""
+    try:
+        settings: dict[str, Any] | None = conninfo_to_dict(re.sub(r"^[\w+]+(?=://)", "postgresql", url))
+    except (psycopg.Error, ValueError):
+        settings = None
+    if (
+        settings is None
+        or any("@" in str(settings.get(part, "")) for part in ("host", "dbname"))
+        or not re.fullmatch(r"[\d,]*", str(settings.get("port", "")))
+    ):
+        raise StoreError(_BAD_URL)
+    return settings
