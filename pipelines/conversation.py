@@ -180,7 +180,7 @@ def _past_unread_turn(edits: Planned, failure: RunFailed) -> Planned:
     """An edit builds on a failed turn. If that still cannot be read, it must not hold the edit up."""
     if not str(failure.node).startswith("parse["):
         raise failure
-    return replace(edits, set_aside=True)
+    return replace(edits, set_aside=True, is_second_try=True)
 
 
 def _spoken(run: Run | None) -> list[tuple[int, Utterance]]:

@@ -44,6 +44,8 @@ class Planned:
     action: str = "run"
     set_aside: bool = False
     """Drop an unfinished run instead of building on it."""
+    is_second_try: bool = False
+    """The unfinished run holds this very request, which is to be made anew rather than resumed."""
 
 
 Edits = Mapping[Any, Any] | Planned | None

@@ -60,7 +60,8 @@ class Transaction:
         if request_id and (answer := journal.answered(request_id)):
             view = RunView.stored(journal.store, answer[0], self._program.graph)
             return self._with_effects(view if answer[1] else view.revisited(view))
-        if request_id and ref.pending and request_id in ref.pending.requests:
+        starts_afresh = isinstance(request.edits, Planned) and request.edits.is_second_try
+        if request_id and ref.pending and request_id in ref.pending.requests and not starts_afresh:
             # Its edits are in the journal already.
             request.action, request.edits = "resume", None
         elif request.base is not None and request.base != ref.head:

@@ -251,6 +251,8 @@ class DiskBackend:
 def _advice(error: BaseException, reason: str) -> str:
     if isinstance(error, NotADirectoryError | FileExistsError):
         return "A store is a folder, and that path leads to a file: choose another."
+    if "too many open files" in reason:
+        return "Raise the limit with `ulimit -n`; everything saved before is intact."
     if any(word in reason for word in ("full", "space", "quota", "too large", "i/o")):
         return "If the disk is full, free some space, then resume; everything saved before is intact."
     if any(

@@ -154,13 +154,14 @@ def test_a_task_must_be_cited(cited, task):
 
 
 @pytest.mark.parametrize(("recovers", "turns"), [(True, ["Rome"]), (False, [])])
-def test_an_edit_keeps_a_failed_turn_if_it_can_and_is_never_held_up_by_it(recovers, turns):
+@pytest.mark.parametrize("key", [None, "once"])
+def test_an_edit_keeps_a_failed_turn_if_it_can_and_is_never_held_up_by_it(recovers, turns, key):
     calls = itertools.count()
     with ChatServer(lambda _: {"facts": []} if next(calls) and recovers else failure(500, "down")) as server:
         chat = travel.open("a", store=":memory:", model=Model("m", server.url, retries=0))
         with pytest.raises(RunFailed):
             chat.say("Rome")
-        assert chat.edit({"hasBudget": "$500"}).facts["hasBudget"].amount == 500
+        assert chat.edit({"hasBudget": "$500"}, idempotency_key=key).facts["hasBudget"].amount == 500
         assert [turn.text for turn in chat.turns] == turns
 
 
