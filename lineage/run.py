@@ -37,7 +37,7 @@ class Run:
         return self._view.value(name)
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and name in self._view and self._view.record(name).digest is not None
+        return isinstance(name, str) and self._view.has_value(name)
 
     # Without this, Python would iterate by asking for run[0].
     __iter__ = None
@@ -104,8 +104,8 @@ class Run:
 
     def _repr_svg_(self) -> str:
         """How a notebook draws it."""
-        from lineage.views.diagrams import graph_data
-        from lineage.views.picture import svg
+        from lineage.drawing.diagrams import graph_data
+        from lineage.drawing.picture import svg
 
         return svg(graph_data(None, self._view))
 

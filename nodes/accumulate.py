@@ -5,6 +5,7 @@ from typing import cast
 from lineage.nodes.arithmetic import changed, inherit, outcomes
 from lineage.nodes.entries import Command, FactEdit, Reading, Utterance
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.fitting import problem_with
 from lineage.nodes.forms.slot import is_only_korean
 from lineage.nodes.state import Doubt, Source, State, shown_digest
 from lineage.nodes.values import ANY, Scalar, Value
@@ -220,7 +221,11 @@ class _Draft:
         fitting = {
             name: fit
             for name, values in options.items()
-            if (fit := tuple(each for each in values if not slots[name].problem(_shaped(slots[name], each))))
+            if (
+                fit := tuple(
+                    each for each in values if not problem_with(slots[name], _shaped(slots[name], each))
+                )
+            )
         }
         if not options:
             self.doubts.append(Doubt(slot=first.name, words=command.words, problem="cannot_adjust"))
@@ -256,7 +261,7 @@ class _Draft:
         if isinstance(value, list):
             items = [*held, *value] if extend and isinstance(held, list) else value
             value = [item for n, item in enumerate(items) if item not in items[:n]]
-        if problem := slot.problem(value):
+        if problem := problem_with(slot, value):
             self.doubts.append(Doubt(slot=slot.name, words=words or str(problem.value), problem=problem.code))
             return
         self.values[slot.name] = value

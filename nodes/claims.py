@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from lineage.nodes.entries import Action, Command, Reason, Utterance
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.fitting import problem_with
 from lineage.nodes.reader import words
 from lineage.nodes.reader.answers import read_answer
 from lineage.nodes.reader.sentence import Sentence
@@ -94,7 +95,12 @@ class Evidence:
             yield self._without_value(claim, slot)
         else:
             meant = read_answer(slot, claim.value, self.turn.at)
-            if meant is None or meant.value in (None, ANY) or meant.problem or slot.problem(meant.value):
+            if (
+                meant is None
+                or meant.value in (None, ANY)
+                or meant.problem
+                or problem_with(slot, meant.value)
+            ):
                 yield "does_not_fit"
             else:
                 action: Any = "add" if slot.many and claim.action == "set" else claim.action

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from lineage.errors import InputError, suggest
 from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.form_rules import built_in, rules_of
+from lineage.nodes.forms.slot import condition_of
 from lineage.nodes.values import Value, as_amount, as_text
 from lineage.rules.proof import Fact, Proof
 from lineage.rules.syntax import INT_MAX, INT_MIN, Row
@@ -43,20 +44,10 @@ class CitedRule(NamedTuple):
 
 @dataclass(frozen=True)
 class Requirement:
-    """Why a slot is required. With no `rules`, the task always requires it."""
+    """The rules and facts that make a slot required."""
 
-    slot: str
-    task: str | None
-    rules: tuple[CitedRule, ...] = ()
-    facts: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        if not self.rules:
-            return f"{self.slot} is always required for {self.task}."
-        lines = [f"{self.slot} is required by"]
-        lines += [f"  {rule.place}: " + rule.text.replace("\n", "\n  ") for rule in self.rules]
-        lines += ["because", *(f"  {fact}" for fact in self.facts)] if self.facts else []
-        return "\n".join(lines)
+    rules: tuple[CitedRule, ...]
+    facts: tuple[str, ...]
 
 
 def assess(form: Form, task: str | None, facts: Values, looked_up: Values = _NOTHING) -> Assessment:
@@ -85,20 +76,6 @@ def assess(form: Form, task: str | None, facts: Values, looked_up: Values = _NOT
     )
 
 
-def explain_requirement(
-    form: Form, task: str | None, facts: Values, looked_up: Values, slot: str
-) -> Requirement | None:
-    """The rules and facts that make `slot` required, or `None` if it is not."""
-    if slot not in form.slots:
-        raise InputError(f"The form {form.name!r} has no slot {slot!r}.{suggest(slot, form.slots)}")
-    task = _task(form, task)
-    if task is not None and slot in form.tasks[task].required:
-        return Requirement(slot, task)
-    lapsed = assess(form, task, facts, looked_up).lapsed
-    kept = {name: facts[name] for name in form.slots if name in facts and name not in lapsed}
-    return explain_conditional(form, task, {**kept, **looked_up}, [slot]).get(slot)
-
-
 def explain_conditional(
     form: Form, task: str | None, values: Values, slots: Iterable[str]
 ) -> dict[str, Requirement]:
@@ -108,27 +85,27 @@ def explain_conditional(
     if goals := [("needs", (_REQUEST, slot)) for slot, proof in proofs.items() if proof is None]:
         found = rules.prover.prove(_relations(task, values), goals)
         proofs |= {str(row[1]): proof for (_, row), proof in found.items()}
-    return {slot: _requirement(slot, task, proof) for slot, proof in proofs.items() if proof}
+    return {slot: _requirement(proof) for slot, proof in proofs.items() if proof}
 
 
 def _by_condition(form: Form, task: str | None, values: Values, slot: str) -> Proof | None:
     """A slot's own condition needs no search for a proof."""
     listed_by = [each.name for each in form.tasks.values() if slot in each.slots]
-    if not form.slots[slot].condition or (0 < len(listed_by) < len(form.tasks) and task not in listed_by):
+    if not condition_of(form.slots[slot]) or (0 < len(listed_by) < len(form.tasks) and task not in listed_by):
         return None
     facts = []
-    for other, accepted in form.slots[slot].condition.items():
+    for other, accepted in condition_of(form.slots[slot]).items():
         if not (matching := [text for text in map(as_text, _items(values.get(other))) if text in accepted]):
             return None
         facts.append(Fact("present", (_REQUEST, other, matching[0])))
     return Proof((rules_of(form).requiring[slot][-1],), tuple(facts))
 
 
-def _requirement(slot: str, task: str | None, proof: Proof) -> Requirement:
+def _requirement(proof: Proof) -> Requirement:
     # The request itself, and the tables made for a condition (named with spaces), tell the reader nothing.
     shown = (fact for fact in proof.facts if fact.relation != "request" and " " not in fact.relation)
     rules = tuple(CitedRule(str(rule.place), rule.text) for rule in proof.rules)
-    return Requirement(slot, task, rules, tuple(map(_show, shown)))
+    return Requirement(rules, tuple(map(_show, shown)))
 
 
 def _show(fact: Fact) -> str:

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from lineage.errors import InputError, suggest
 from lineage.nodes.entries import MAX_UTTERANCE, FactEdit
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.fitting import problem_with
 from lineage.nodes.forms.slot import PYTHON_TYPES
 from lineage.nodes.reader.answers import means_any, read_answer
 from lineage.nodes.values import ANY, Duration, Money, Value
@@ -44,7 +45,7 @@ def _checked(slot: Slot, given: object, now: datetime) -> Value:
         value = _from_words(slot, given, now)
     else:
         value = [_from_data(slot, given)] if slot.many else _from_data(slot, given)
-    if problem := slot.problem(value):
+    if problem := problem_with(slot, value):
         raise _refusal(slot, problem.code, str(problem.value))
     return cast(Value, value)
 

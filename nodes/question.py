@@ -7,6 +7,7 @@ from lineage.model import Model
 from lineage.nodes.accumulate import TRIES_BEFORE_HELP
 from lineage.nodes.entries import Record
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.slot import own_question
 from lineage.nodes.reader.vocabulary import name_words
 from lineage.nodes.reader.words import HANGUL
 from lineage.nodes.state import Doubt
@@ -75,7 +76,7 @@ def _next_slots(form: Form, missing: tuple[str, ...]) -> list[Slot]:
 def _ask(slot: Slot, language: str) -> str:
     counts = slot.type == "int" and re.fullmatch(r"\w+[^su]s|children|people", slot.label(language))
     key = "ask_bool" if slot.type == "bool" else "ask_count" if counts else "ask"
-    return slot.question(language) or sentence(key, language, label=slot.label(language))
+    return own_question(slot, language) or sentence(key, language, label=slot.label(language))
 
 
 def _offer(doubt: Doubt, form: Form, language: str) -> Question:

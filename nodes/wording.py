@@ -3,6 +3,7 @@
 import re
 
 from lineage.nodes.forms import Slot
+from lineage.nodes.forms.slot import example_of
 from lineage.nodes.values import ANY, Value, place_name, show
 
 # {name:을} is the value followed by whichever form of that particle it takes.
@@ -121,8 +122,8 @@ def help_for(slot: Slot, language: str) -> str:
     if slot.choices:
         options = [slot.choice_label(key, language) for key in list(slot.choices)[:20]]
         return sentence("choices", language, options=either(options, language))
-    example = slot.example(language) or _EXAMPLES.get(slot.type, ("", ""))[language == "ko"]
-    if slot.type in ("int", "number") and not slot.example(language):
+    example = example_of(slot, language) or _EXAMPLES.get(slot.type, ("", ""))[language == "ko"]
+    if slot.type in ("int", "number") and not example_of(slot, language):
         example = next(
             (show(bound, language) for bound in (slot.min, slot.max) if bound is not None), example
         )

@@ -9,6 +9,7 @@ from lineage.errors import DefinitionError, suggest
 from lineage.graph.address import Address, AddressLike
 from lineage.graph.typecheck import assignable
 from lineage.nodes.forms import Form
+from lineage.nodes.forms.slot import python_type_of
 from lineage.nodes.status import Rejection
 from lineage.nodes.values import NoPreference
 
@@ -79,7 +80,7 @@ class Addresses:
             )
         self.slots.append(path[0])
         address = self._narrowed(
-            (self._step, field, path[0]), self._form.slots[path[0]].python_type, path[1:]
+            (self._step, field, path[0]), python_type_of(self._form.slots[path[0]]), path[1:]
         )
         if check and wanted is not None and assignable(address.type, wanted) is False:
             raise DefinitionError(

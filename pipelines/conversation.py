@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any, Self
 
+from lineage.engine.edits import Append, Planned, Replace, Reread
 from lineage.errors import InputError, RunFailed
-from lineage.logs import Append, Planned, Replace, Reread
 from lineage.nodes.edits import fact_edit
 from lineage.nodes.entries import FactEdit, Utterance, revived
 from lineage.nodes.forms import Form

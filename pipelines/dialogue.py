@@ -12,7 +12,7 @@ from pydantic import SkipValidation
 
 from lineage.codehash.hints import resolve_hints
 from lineage.errors import DefinitionError, InputError
-from lineage.logs import LogPipeline
+from lineage.logs import LogPipeline, add_fold, add_glossary, add_log, add_pure_node, add_reader
 from lineage.model import Model
 from lineage.nodes.accumulate import accumulate
 from lineage.nodes.entries import FactEdit, Utterance
@@ -22,7 +22,7 @@ from lineage.nodes.parse import parse
 from lineage.nodes.plan import execute_plan
 from lineage.nodes.question import Question, question
 from lineage.nodes.status import LOOKUP, completeness
-from lineage.pipeline import definition_of
+from lineage.pipeline import Pipeline, definition_of
 from lineage.pipelines.addresses import BY_NAME, Addresses
 from lineage.pipelines.conversation import Conversation
 from lineage.pipelines.lookups import check_lookup_name, check_lookup_reads
@@ -62,11 +62,12 @@ class Dialogue:
         self.form = form
         self._results: dict[str, dict[str, Any]] = {"lookup": {}, "branch": {}}
         self._lookup_slots: dict[str, tuple[str, ...]] = {}
-        self.pipeline = pipeline = LogPipeline(form.name)
-        pipeline.gloss(_GLOSSARY)
+        pipeline: Pipeline = LogPipeline(form.name)
+        self.pipeline = pipeline
+        add_glossary(pipeline, _GLOSSARY)
         pipeline.resource("form", Form, default=form)
         pipeline.resource("model", Model | None)
-        pipeline.log("turns", Utterance | FactEdit)
+        add_log(pipeline, "turns", Utterance | FactEdit)
         self._declare_steps()
         self._declare_plan()
 
@@ -116,8 +117,8 @@ class Dialogue:
     def _declare_steps(self) -> None:
         """The first four."""
         pipeline = self.pipeline
-        pipeline.read_each(parse, log="turns", entry="turn", only=Utterance)
-        pipeline.fold(accumulate, over="parse")
+        add_reader(pipeline, parse, log="turns", entry="turn", only=Utterance)
+        add_fold(pipeline, accumulate, over="parse")
         self._declare_completeness()
         reads = {name: f"accumulate.{name}" for name in ("doubts", "tries", "task", "language")}
         reads |= {name: f"completeness.{name}" for name in ("missing", "violations")}
@@ -174,7 +175,7 @@ class Dialogue:
     def _declare(self, name: str, fn: Callable[..., Any], **options: Any) -> None:
         """Declare a step again, now that it has one more node to read."""
         definition_of(self.pipeline).remove(name)
-        self.pipeline.pure_node(fn, name=name, **options)
+        add_pure_node(self.pipeline, fn, name=name, **options)
 
 
 def check_dialogue(dialogue: Dialogue) -> None:

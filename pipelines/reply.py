@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, field_serializer
 from lineage.nodes.accumulate import opening_state
 from lineage.nodes.entries import revived
 from lineage.nodes.forms import Form
+from lineage.nodes.forms.slot import own_question
 from lineage.nodes.plan import plan_text
 from lineage.nodes.question import Question, question, task_name
 from lineage.nodes.state import State, spell
@@ -90,7 +91,7 @@ def reply_to(form: Form, run: Run | None) -> Reply:
 def _opening(form: Form, asking: Question) -> list[str]:
     """Nobody has spoken yet, so a form that has its question in both languages opens in both."""
     slots = [form.slots[name] for name in asking.asked]
-    both = [[slot.question(each) for slot in slots] for each in ("en", "ko")]
+    both = [[own_question(slot, each) for slot in slots] for each in ("en", "ko")]
     if slots and all(map(all, both)):
         return [" ".join(map(str, questions)) for questions in both]
     return [asking.text]

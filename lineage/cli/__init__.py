@@ -38,5 +38,3 @@ main = Sections(
     """,
 )
 click.version_option(package_name="execution-lineage")(main)
-
-__all__ = ["main"]

@@ -17,6 +17,7 @@ from lineage.data.paths import NoSuchField, allows_none, follow, members
 from lineage.errors import InputError
 from lineage.graph.address import split_address
 from lineage.graph.graph import Graph
+from lineage.graph.json_values import edits_from_json, pin_from_json
 from lineage.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
 from lineage.textfiles import read_text
 
@@ -26,7 +27,12 @@ if TYPE_CHECKING:
 
 def pipeline_edits(graph: Graph, arguments: Sequence[str], unset: Sequence[str]) -> dict[str, Any]:
     edits = {name: typed(name, text, _input_type(graph, name)) for name, text in _pairs(arguments, unset)}
-    return edits | dict.fromkeys(map(repaired, unset), DELETE)
+    return edits_from_json(graph, edits) | dict.fromkeys(map(repaired, unset), DELETE)
+
+
+def pinned_value(graph: Graph, name: str, text: str) -> Any:
+    node = graph.nodes.get(name.partition("[")[0])
+    return pin_from_json(graph, name, typed(name, text_of(text), node.result.annotation if node else str))
 
 
 def fact_edits(form: Form, arguments: Sequence[str], unset: Sequence[str]) -> dict[str, Any]:

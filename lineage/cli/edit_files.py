@@ -17,11 +17,12 @@ from lineage.cli.edit_syntax import Bare, Line, entries_of
 from lineage.data.paths import NoSuchField, allows_none, follow
 from lineage.errors import InputError, suggest
 from lineage.graph.address import split_address
+from lineage.graph.json_values import edits_from_json, pin_from_json
 from lineage.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
 from lineage.textfiles import read_text
 
 if TYPE_CHECKING:
-    from lineage.cli.targets import Target
+    from lineage.targets import Target
 
 _ACTIONS = ("set", "pin", "unpin", "undo", "say")
 _COMMAND = re.compile(r"(set|pin|unpin|undo|say)(?:\s+(?!\s*=)(.*))?", re.S)
@@ -123,7 +124,7 @@ class _Reader:
             annotation = follow(self._graph.inputs[name].type.annotation, path, dotted=dotted)[1]
         except NoSuchField as error:
             raise InputError(str(error)) from None
-        return _as_declared(address, value, annotation)
+        return edits_from_json(self._graph, {address: _as_declared(address, value, annotation)})[address]
 
     def _fact(self, name: str, value: Any) -> Any:
         form = self._form
@@ -136,7 +137,8 @@ class _Reader:
 
     def _pin(self, name: str, value: Any) -> Edit:
         annotation = self._graph.nodes[self._node(name).partition("[")[0]].result.annotation
-        return Edit("pin", name, _as_declared(name, value, annotation), self._place)
+        declared = _as_declared(name, value, annotation)
+        return Edit("pin", name, pin_from_json(self._graph, name, declared), self._place)
 
     def _node(self, name: str) -> str:
         if name.partition("[")[0] not in self._graph.nodes:

@@ -12,7 +12,6 @@ import click
 
 from lineage.cli import reports
 from lineage.cli.progress import Progress
-from lineage.cli.targets import Target, load_target, looks_like_target, place_of
 from lineage.cli.terminal import Styled, Terminal, repaired
 from lineage.errors import DefinitionError, InputError, LimitReached, LineageError, RunFailed, suggest
 from lineage.extras import imported
@@ -20,11 +19,14 @@ from lineage.history.timeline import Timeline
 from lineage.run import Run, view_of
 from lineage.store.connect import connect
 from lineage.store.store import Store
+from lineage.targets import Target, load_target, looks_like_target, place_of
 from lineage.views.runs import Data, outcome_data, run_data
 
 if TYPE_CHECKING:
     from lineage.pipelines import Conversation
     from lineage.workspace import Workspace
+
+_CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -188,6 +190,6 @@ def _dask_client(address: str) -> Any:
     if not address.strip():  # Dask would start a cluster of its own
         raise InputError("--executor takes the address of a Dask scheduler, such as tcp://10.0.0.5:8786.")
     try:
-        return distributed.Client(address, timeout=10, set_as_default=False)
+        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"--executor: no Dask scheduler answers there. {error}") from None
+        raise InputError(f"--executor: no Dask scheduler answers at {address!r}. {error}") from None

@@ -10,8 +10,8 @@ from lineage.cli.terminal import repaired
 
 if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
-    from lineage.cli.targets import Target
     from lineage.history.view import RunView
+    from lineage.targets import Target
 
 
 @command(words(""), *PLACE, DB)

@@ -85,8 +85,8 @@ def why(call: Invocation, words: Words, run: str | None) -> None:
 def graph(call: Invocation, words: Words, run: str | None, form: str) -> None:
     """Draw the graph, with what the last run did."""
     from lineage.cli.tree import draw_tree
-    from lineage.views.diagrams import dot, graph_data, mermaid
-    from lineage.views.picture import svg
+    from lineage.drawing.diagrams import dot, graph_data, mermaid
+    from lineage.drawing.picture import svg
 
     target, _ = call.split(words)
     view = None

@@ -13,9 +13,9 @@ from lineage.errors import InputError
 
 if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
-    from lineage.cli.targets import Target
     from lineage.pipelines import Conversation
     from lineage.run import Run
+    from lineage.targets import Target
 
 _EDITS = [
     click.argument("edits", nargs=-1, metavar="[NAME=VALUE]..."),
@@ -82,7 +82,7 @@ def resume(call: Invocation, target: str) -> None:
 
 
 def _load(target: str) -> Target:
-    from lineage.cli.targets import load_target
+    from lineage.targets import load_target
 
     return load_target(target)
 
@@ -119,17 +119,14 @@ def _replay(
 def _by_hand(
     call: Invocation, target: str, action: str, node: str, dry_run: bool, text: str | None = None
 ) -> None:
-    from lineage.cli.assignments import text_of, typed
+    from lineage.cli.assignments import pinned_value
     from lineage.engine.edits import Request
     from lineage.views.runs import preview_data
     from lineage.workspace import preview_request
 
     loaded, node = _load(target), repaired(node)
     workspace, conversation = call.open(loaded)
-    values = []
-    if text is not None:
-        known = loaded.graph().nodes.get(node.partition("[")[0])
-        values.append(typed(node, text_of(text), known.result.annotation if known else str))
+    values = [] if text is None else [pinned_value(loaded.graph(), node, text)]
     if dry_run:
         preview = preview_request(workspace, Request(action, None, node, *values))
         call.result(preview_data(preview), reports.preview_report)

@@ -35,7 +35,7 @@ def list_(call: Invocation, words: Words) -> None:
 @command(TARGET, *PLACE, click.option("--strict", is_flag=True, help="Fail on a blind spot too."))
 def check(call: Invocation, target: str, strict: bool) -> None:
     """Check a target, and list what its hashes cannot see."""
-    from lineage.cli.targets import load_target
+    from lineage.targets import load_target
     from lineage.views.checks import blind_spots_data
 
     data: dict[str, Any] = {"errors": [], "blind_spots": [], "notes": []}
@@ -105,8 +105,8 @@ def export(call: Invocation, words: Words) -> None:
 
     `lineage export schedule FILE.ics` writes the schedules as iCalendar instead.
     """
-    from lineage.cli.targets import looks_like_target
     from lineage.history.transfer import export_workspace
+    from lineage.targets import looks_like_target
 
     target, (file,) = call.split(words, least=1, most=1)
     if file.lower().endswith(".ics"):

@@ -80,10 +80,10 @@ def _library(name: str, file: str | None) -> str | None:
     if top == "lineage":
         package = rest.partition(".")[0]
         if f"{name}.".startswith(f"{_SCHEDULE}."):  # steps too, and costly to trace at every start
-            return _steps_digest(_SCHEDULE)
+            return steps_digest(_SCHEDULE)
         if package == "pipelines":
             return None
-        return _steps_digest() if package in ("nodes", "rules") else top
+        return steps_digest() if package in ("nodes", "rules") else top
     if top in _BY_NAME_ALONE:
         return top
     if top == "typing_extensions":  # which of the two defines a name depends on the Python version
@@ -102,7 +102,7 @@ def _library(name: str, file: str | None) -> str | None:
 
 
 @cache
-def _steps_digest(*more: str) -> str:
+def steps_digest(*more: str) -> str:
     """The shipped steps and rules change with no new version in a checkout, so their content counts."""
     contents = []
     for package in ("lineage.nodes", "lineage.rules", *more):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -87,6 +88,18 @@ class ValueType:
                     ours = decode(encode(value, Namesakes(self.annotation)), self.classes)
                     return self._adapter.validate_python(ours, by_name=True)
             raise _misfit(error) from error
+
+    @functools.cached_property
+    def has_strict_part(self) -> bool:
+        return not self._is_primitive and "'strict': True" in repr(self._adapter.core_schema)
+
+    def from_json(self, value: Any) -> Any:
+        """Parsed JSON as a strict type reads it, or else the value as it came."""
+        try:
+            _refuse_unknown_fields(self.annotation, value, ())
+            return self._adapter.validate_json(json.dumps(value), strict=True, by_name=True)
+        except (Misfit, TypeError, ValueError, RecursionError):
+            return value
 
     def _is_redefined(self, value: Any) -> bool:
         return self.classes.named(type(value).__name__) not in (None, type(value))

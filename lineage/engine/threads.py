@@ -21,7 +21,7 @@ T = TypeVar("T")
 _IDLE_SECONDS = 30
 
 
-class _Threads:
+class Threads:
     """Unbounded, since each run limits its own nodes and one run must never wait for another's."""
 
     def __init__(self) -> None:
@@ -71,7 +71,7 @@ class _Threads:
         return threading.current_thread() is self._loop_thread
 
 
-threads = _Threads()
+threads = Threads()
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=threads.reset)
 
@@ -113,7 +113,7 @@ class Crew:
             task()
 
 
-def in_thread(function: Callable[[], T]) -> Future[T]:
+def in_thread(function: Callable[[], T], pool: Threads = threads) -> Future[T]:
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
     context = copy_context()
@@ -124,7 +124,7 @@ def in_thread(function: Callable[[], T]) -> Future[T]:
         except BaseException as error:
             future.set_exception(error)
 
-    threads.start(task)
+    pool.start(task)
     return future
 
 

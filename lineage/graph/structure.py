@@ -84,6 +84,7 @@ class Structures:
         self._types: dict[int, str] = {}
         self.traces: dict[str, Trace] = {}
         by_function: dict[tuple[Any, ...], Trace] = {}
+        warned: set[tuple[Any, ...]] = set()
         described: list[Any] = []
         for name, node in graph.nodes.items():
             spec = node.spec
@@ -93,8 +94,11 @@ class Structures:
                     spec.fn, hints=node.hints, skip_annotations=frozenset(node.resources)
                 )
                 by_function[shared] = trace
-                _warn_of_state(name, trace)
             self.traces[name] = trace = by_function[shared]
+            # A volatile node runs every time, so nothing that its hash misses can leave it stale.
+            if trace.blind_spots and not spec.volatile and shared not in warned:
+                warned.add(shared)
+                _warn_of_state(name, trace)
             reads = [(wire.parameter, wire.source, wire.path) for wire in (*node.conditions, *node.wires)]
             options = spec.each, spec.on_error, bool(spec.volatile), spec.version, node.resources
             described.append((name, trace.digest, reads, options))

@@ -150,6 +150,9 @@ class RunView:
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and not name.startswith("[") and self.state.get(name) is not None
 
+    def has_value(self, name: str) -> bool:
+        return name in self and self.record(name).digest is not None
+
     def record(self, name: str) -> Record:
         record = self.state.get(name) if name in self else None
         if record is None:

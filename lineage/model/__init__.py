@@ -1,5 +1,3 @@
 """Language models behind the chat-completions protocol."""
 
-from lineage.model.model import Model
-
-__all__ = ["Model"]
+from lineage.model.model import Model as Model

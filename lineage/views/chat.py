@@ -12,7 +12,7 @@ from lineage.nodes.wording import describe
 from lineage.pipelines.conversation import Conversation, form_of, reply_after
 from lineage.pipelines.reply import Reply
 from lineage.run import Run
-from lineage.views.runs import Data, has_value
+from lineage.views.runs import Data
 from lineage.views.slots import slot_data, slot_names
 
 _MOST_REPLIES = 40
@@ -40,7 +40,7 @@ def _entries(
 
     A reply to words that have since been rewritten is left out.
     """
-    entries = plain(view.tree("turns")) if has_value(view, "turns") else []
+    entries = plain(view.tree("turns")) if view.has_value("turns") else []
     replies = {len(entries): last.text}
     latest = timeline.store.header(view.id) if view.id else None
     run = latest.parent if latest else None

@@ -17,7 +17,7 @@ def blind_spots_data(pipeline: Pipeline) -> list[Data]:
         graph, structures = definition_of(pipeline).hashed()
     reached: dict[tuple[str, str, str, bool], list[str]] = {}
     for name, trace in structures.traces.items():
-        for spot in trace.blind_spots:
+        for spot in () if graph.nodes[name].spec.volatile else trace.blind_spots:
             reached.setdefault((spot.label, spot.where, spot.reason, spot.private), []).append(name)
     for name, users in graph.users.items():
         if not _has_fingerprint(graph.resources[name]):

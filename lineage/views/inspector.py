@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from lineage.data.classes import type_name
 from lineage.data.paths import ABSENT
 from lineage.data.rendering import as_text, jsonable
+from lineage.drawing.diagrams import graph_data
+from lineage.drawing.layout import laid_out
 from lineage.errors import InputError, UnknownName
 from lineage.graph.graph import Graph
 from lineage.history.diff import Diff, text_of, word_edits
@@ -18,10 +20,8 @@ from lineage.history.timeline import Timeline
 from lineage.history.view import RunView
 from lineage.store.records import GROUP, LOG, PINNED, node_of
 from lineage.usage import total
-from lineage.views.diagrams import graph_data
 from lineage.views.history import log_data
-from lineage.views.layout import laid_out
-from lineage.views.runs import Data, all_names, has_value, node_data, run_data
+from lineage.views.runs import Data, all_names, node_data, run_data
 
 if TYPE_CHECKING:
     from lineage.pipelines import Conversation
@@ -74,7 +74,7 @@ def workspace_data(
 
 def _input(graph: Graph, view: RunView | None, name: str) -> Data:
     source = graph.inputs[name]
-    tree = view.tree(name) if view and has_value(view, name) else source.default
+    tree = view.tree(name) if view and view.has_value(name) else source.default
     is_text = source.type.annotation is str
     return {
         "name": name,
@@ -113,13 +113,13 @@ def detail_data(view: RunView, name: str) -> Data:
     conflicts, is_text = set(view.conflicts), isinstance(data["value"], str)
     return data | {
         "is_text": is_text,
-        "editable": _editable(data["value"], is_text=is_text) if has_value(view, name) else "",
+        "editable": _editable(data["value"], is_text=is_text) if view.has_value(name) else "",
         "has_pin": record.kind == PINNED or name in view.unapplied_pins(node_of(name)),
         "text": text[:_LONGEST_TEXT],
         "is_cut": len(text) > _LONGEST_TEXT,
         "conflict": name in conflicts,
         "parents": [
-            {"name": parent, "identity": identity(view, parent) if has_value(view, parent) else None}
+            {"name": parent, "identity": identity(view, parent) if view.has_value(parent) else None}
             for parent in dict.fromkeys(sources)
         ],
         "items": [

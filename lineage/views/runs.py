@@ -62,14 +62,10 @@ def _restored(view: RunView) -> list[str]:
     return [name for name in view.by_status.get("reused", ()) if view.record(name).key not in earlier]
 
 
-def has_value(view: RunView, name: str) -> bool:
-    return name in view and view.record(name).digest is not None
-
-
 def final_names(view: RunView) -> list[str]:
     """The nodes that have a value and that nothing reads."""
     read = {parent for parents in view.outline.parents.values() for parent in parents}
-    return [name for name in view.outline.parents if name not in read and has_value(view, name)]
+    return [name for name in view.outline.parents if name not in read and view.has_value(name)]
 
 
 def all_names(view: RunView) -> list[str]:
@@ -78,12 +74,12 @@ def all_names(view: RunView) -> list[str]:
 
 
 def values_data(view: RunView, names: list[str]) -> Data:
-    return {name: jsonable(view.tree(name)) for name in names if has_value(view, name)}
+    return {name: jsonable(view.tree(name)) for name in names if view.has_value(name)}
 
 
 def node_data(view: RunView, name: str, *, trace: bool = False) -> Data:
     """One input, node or item. The cost is what making it took, in whichever run that was."""
-    record, known = view.record(name), has_value(view, name)
+    record, known = view.record(name), view.has_value(name)
     parts = list(view.names_of(name))
     costs = [view.cost(part) for part in parts] or [Cost()]
     data = {

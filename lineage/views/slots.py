@@ -53,7 +53,7 @@ def turtle_of(view: RunView, form: Form) -> str:
 
 
 def _step(view: RunView, name: str) -> dict[str, Any]:
-    value = plain(view.tree(name)) if name in view and view.record(name).digest else None
+    value = plain(view.tree(name)) if view.has_value(name) else None
     return value if isinstance(value, dict) else {}
 
 

@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
+from lineage.drawing.diagrams import printable
 from lineage.errors import (
     DefinitionError,
     HeadMoved,
@@ -20,7 +21,6 @@ from lineage.errors import (
     UnknownName,
 )
 from lineage.run import view_of
-from lineage.views.diagrams import printable
 from lineage.views.runs import run_data
 from lineage.web.incoming import checked
 from lineage.web.privacy import with_private_errors, without_folders

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from starlette.exceptions import HTTPException
 
-from lineage.cli.targets import Target, target_of
 from lineage.data.editing import DELETE
 from lineage.errors import InputError
+from lineage.graph.json_values import edits_from_json, pin_from_json
 from lineage.pipeline import Pipeline
 from lineage.run import Run
+from lineage.targets import Target, target_of
 from lineage.views import inspector
 from lineage.views.history import workspaces_data
 from lineage.views.runs import outcome_data, preview_data, reply_data
@@ -169,7 +170,8 @@ def _add_editing(one: APIRouter, service: Service) -> None:
     def edits_of(body: bodies.Edit) -> dict[str, Any]:
         if body.task is not None and not is_dialogue:
             raise InputError("`task` is for dialogues, and this is a pipeline.")
-        return body.facts | dict.fromkeys(body.unset, None if is_dialogue else DELETE)
+        given = body.facts if is_dialogue else edits_from_json(service.target.graph(), body.facts)
+        return given | dict.fromkeys(body.unset, None if is_dialogue else DELETE)
 
     @one.post("/edit", response_model=outcome)
     async def edit(name: Name, body: bodies.Edit, key: Key = None) -> Response:
@@ -206,7 +208,10 @@ def _add_hand_edits(one: APIRouter, service: Service) -> None:
 
     def add(action: str, body_class: type[bodies.Body], description: str) -> None:
         async def endpoint(name: Name, body: body_class) -> Response:  # type: ignore[valid-type]
-            return await _moved(service, name, lambda work: getattr(work, action)(**dict(body)))
+            given = dict(body)
+            if action == "pin":
+                given["value"] = pin_from_json(service.target.graph(), given["node"], given["value"])
+            return await _moved(service, name, lambda work: getattr(work, action)(**given))
 
         one.post(f"/{action}", name=action, response_model=outcome, description=description)(endpoint)
 

@@ -5,19 +5,17 @@ import inspect
 import uuid
 from collections import Counter
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
-from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fastapi import HTTPException, Request, Response
 
-from lineage.cli.targets import Target
-from lineage.engine.threads import _Threads, in_thread
+from lineage.engine.threads import Threads, in_thread
 from lineage.errors import InputError
 from lineage.events import Event
 from lineage.store.connect import Location, connect
+from lineage.targets import Target
 from lineage.workspace import Workspace, run_async_nodes_on
 
 if TYPE_CHECKING:
@@ -51,7 +49,7 @@ class Service:
         self._running: Counter[str] = Counter()
         # A thread that has touched the store keeps two files open. If the threads that run nodes took
         # requests too, each would in time, and 200 conversations would pass the usual limit of 1,024.
-        self._threads = _Threads()
+        self._threads = Threads()
         self._authorize = authorize
         self._options = dict(options)
         self._listener = self._options.pop("on_event", None)
@@ -112,15 +110,4 @@ class Service:
 
     async def with_store(self, work: Callable[[], T]) -> T:
         """On a thread of its own: in the framework's small pool, slow models would hold up other requests."""
-        future: Future[T] = Future()
-        future.set_running_or_notify_cancel()
-        context = copy_context()
-
-        def task() -> None:
-            try:
-                future.set_result(context.run(work))
-            except BaseException as error:
-                future.set_exception(error)
-
-        self._threads.start(task)
-        return await asyncio.wrap_future(future)
+        return await asyncio.wrap_future(in_thread(work, self._threads))

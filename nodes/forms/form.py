@@ -10,9 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from lineage.nodes.forms.slot import Problem, Slot, SlotType, Texts
-
-__all__ = ["Form", "Problem", "Slot", "SlotType", "Task"]
+from lineage.nodes.forms.slot import Slot, Texts
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Task:
     optional: tuple[str, ...] = ()
     questions: Mapping[str, Texts] = field(default_factory=dict, compare=False, repr=False)
     """For slots that this task asks for in words of its own."""
-    iri: str = field(default="", compare=False, repr=False)
+    _iri: str = field(default="", compare=False, repr=False)
     """The class that the task was read from, in an ontology."""
 
     @property
@@ -46,7 +44,7 @@ class Form:
     description: str = ""
     notes: tuple[str, ...] = ()
     """What the form's source says that a form cannot express."""
-    rules_origin: tuple[str, int] = ("rules", 1)
+    _rules_origin: tuple[str, int] = ("rules", 1)
     """The file and line at which `rules` begins, for messages."""
     messages: Mapping[str, Texts] = field(default_factory=dict)
     """A violation's message as the rules have it, to its wording in each language."""

@@ -11,7 +11,7 @@ from importlib import resources
 from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.lapsing import Possibilities
 from lineage.nodes.forms.rule_names import DERIVED, READ, check_names
-from lineage.nodes.forms.slot import Slot
+from lineage.nodes.forms.slot import Slot, condition_of
 from lineage.rules.checker import check
 from lineage.rules.engine import Engine
 from lineage.rules.parser import parse
@@ -45,13 +45,13 @@ class FormRules:
     def __init__(self, form: Form) -> None:
         base = _completeness()
         shared = {name: base.declarations[name] for name in (*READ, *DERIVED)}
-        self.own = own = parse(form.rules, Place(*form.rules_origin), shared)
+        self.own = own = parse(form.rules, Place(*form._rules_origin), shared)
         check(own)
         check_names(own, form)
         declarations = {**base.declarations, **own.declarations}
         rules = list(own.rules)
         for slot in form.slots.values():
-            rules += _condition_rules(slot, form, declarations) if slot.condition else ()
+            rules += _condition_rules(slot, form, declarations) if condition_of(slot) else ()
         self.program = Program(declarations, tuple(rules))
         """The form's own rules and its conditions."""
         self.engine = Engine(Program(declarations, (*base.rules, *rules)))
@@ -77,7 +77,7 @@ class FormRules:
 def _condition_rules(slot: Slot, form: Form, declarations: dict[str, Declaration]) -> Iterator[Rule]:
     """`required: {...}` as a rule over tables of the accepted values, which join `declarations`."""
     tasks = tuple(task.name for task in form.tasks.values() if slot.name in task.slots)
-    tests = [("present", (other,), values) for other, values in slot.condition.items()]
+    tests = [("present", (other,), values) for other, values in condition_of(slot).items()]
     limited = [("task", (), tasks)] if 0 < len(tasks) < len(form.tasks) else []
     body: list[Atom] = []
     for index, (relation, subject, values) in enumerate((*tests, *limited)):
@@ -88,8 +88,10 @@ def _condition_rules(slot: Slot, form: Form, declarations: dict[str, Declaration
         declarations[table] = Declaration(table, ("value",), ("symbol",))
         yield from (Rule(Atom(table, (each,))) for each in values)
         body += [Atom(relation, (_REQUEST, *subject, value)), Atom(table, (value,))]
-    shown = (f"{k}: {v[0]}" if len(v) == 1 else f"{k}: [{', '.join(v)}]" for k, v in slot.condition.items())
-    head = Atom("needs", (_REQUEST, slot.name), place=slot.place)
+    shown = (
+        f"{k}: {v[0]}" if len(v) == 1 else f"{k}: [{', '.join(v)}]" for k, v in condition_of(slot).items()
+    )
+    head = Atom("needs", (_REQUEST, slot.name), place=slot._place)
     yield Rule(head, tuple(body), f"required: {{{', '.join(shown)}}}")
 
 

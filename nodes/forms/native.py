@@ -11,7 +11,7 @@ from lineage.errors import suggest
 from lineage.nodes.forms.document import Node
 from lineage.nodes.forms.form import Form, Task
 from lineage.nodes.forms.form_rules import rules_of
-from lineage.nodes.forms.slot import Condition, Slot
+from lineage.nodes.forms.slot import Condition, Slot, condition_of
 from lineage.nodes.forms.slot_settings import read_description, read_slot, read_texts, read_value, read_words
 from lineage.nodes.values import as_text
 from lineage.rules.api import read_rules
@@ -58,13 +58,13 @@ def _slots(entries: Mapping[str, Node]) -> dict[str, Slot]:
     slots = {name: slot for name, (slot, _) in read.items()}
     for name, (slot, condition) in read.items():
         if condition is not None:
-            slots[name] = replace(slot, required=_condition(name, condition, slots), place=condition.place)
+            slots[name] = replace(slot, required=_condition(name, condition, slots), _place=condition.place)
     try:
-        graphlib.TopologicalSorter({name: slot.condition for name, slot in slots.items()}).prepare()
+        graphlib.TopologicalSorter({name: condition_of(slot) for name, slot in slots.items()}).prepare()
     except graphlib.CycleError as error:
         circle = error.args[1]
         message = f"the conditions go in a circle ({' -> '.join(circle)}), so none would be asked first."
-        raise slots[circle[0]].place.error(message) from None
+        raise slots[circle[0]]._place.error(message) from None
     return slots
 
 
@@ -95,7 +95,7 @@ def _task(name: str, node: Node, slots: Mapping[str, Slot]) -> Task:
                 raise item.error(f"{what} names the unknown slot {slot!r}.{suggest(slot, slots)}")
             if slot in listed:
                 raise item.error(f"{what} names the slot {slot!r} twice.")
-            listed[slot] = "optional" if slots[slot].condition else group
+            listed[slot] = "optional" if condition_of(slots[slot]) else group
     return Task(
         name,
         read_description(settings, what),
@@ -113,7 +113,7 @@ def _with_rules(form: Form, node: Node, folder: Path) -> Form:
         # A block of YAML starts on the line after its key.
         block = isinstance(node.value, str) and "\n" in node.value and node.place.line > 0
         origin = (node.place.file, node.place.line + 1 if block else node.place.line or 1)
-        return replace(form, rules=str(node.value), rules_origin=origin)
+        return replace(form, rules=str(node.value), _rules_origin=origin)
     path = folder / text
     try:
         exists = path.is_file()
@@ -122,4 +122,4 @@ def _with_rules(form: Form, node: Node, folder: Path) -> Form:
     if not exists:
         hint = suggest(text, sorted(each.name for each in folder.glob("*.dl")))
         raise node.error(f"there is no rules file {str(path)!r}.{hint}")
-    return replace(form, rules=read_rules(path), rules_origin=(str(path), 1))
+    return replace(form, rules=read_rules(path), _rules_origin=(str(path), 1))

@@ -125,7 +125,7 @@ class _Reader:
             self._words(kind),
             required=tuple(each.local_name for each in properties if each not in optional),
             optional=tuple(each.local_name for each in optional),
-            iri=kind.text,
+            _iri=kind.text,
         )
 
     def _counts(self, of: Term, above: list[Term], predicates: tuple[str, ...]) -> list[int]:
@@ -156,7 +156,7 @@ class _Reader:
             description=self._description(of),
             many=most > 1 and slot.type != "bool",
             required=max(self._counts(of, above, _LEAST), default=1) > 0,
-            iri=of.text,
+            _iri=of.text,
         )
 
     def _typed(self, of: Term) -> Slot:
@@ -214,7 +214,7 @@ class _Reader:
                 for key, listed in words.items()
             },
             choice_labels={key: labels for key, each in named.items() if (labels := self._labels(each))},
-            choice_iris={key: each.text for key, each in named.items() if each.kind == "iri"},
+            _choice_iris={key: each.text for key, each in named.items() if each.kind == "iri"},
         )
 
     def _literals(self, of: Term, *predicates: str) -> list[Term]:

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from lineage.errors import suggest
 from lineage.nodes.forms.document import Node
+from lineage.nodes.forms.fitting import problem_with
 from lineage.nodes.forms.form import Form, Task
 from lineage.nodes.forms.native import MAX_SLOTS
 from lineage.nodes.forms.slot import Slot
@@ -49,7 +50,7 @@ def read_schema(root: Node, name: str | None) -> Form:
         if others:
             each = ", ".join(f"{value} in {intent}" for intent, value in defaults.items())
             notes.append(f"{declared[key].place}: slot {key!r} has no default, as they differ: {each}.")
-        elif slots[key].problem(first):
+        elif problem_with(slots[key], first):
             notes.append(f"{declared[key].place}: slot {key!r} has no default, as {first!r} is not a choice.")
         else:
             slots[key] = replace(slots[key], default=first)

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from lineage.errors import suggest
 from lineage.nodes.forms.document import Node
+from lineage.nodes.forms.fitting import item_problem
 from lineage.nodes.forms.slot import PYTHON_TYPES, Slot, SlotType, Texts
 from lineage.nodes.values import ANY, Duration, find
 
@@ -149,7 +150,7 @@ def _default(slot: Slot, node: Node) -> Any:
 def read_value(slot: Slot, node: Node, what: str) -> Any:
     """A single value of the slot, as a form's author writes it."""
     value = _typed(slot, node, what)
-    problem = slot.item_problem(value)
+    problem = item_problem(slot, value)
     if problem is None:
         return value
     if problem.code == "choice":

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from lineage.errors import DefinitionError
+from lineage.extras import imported
 from lineage.rules.syntax import Place
 
 
@@ -28,12 +29,7 @@ Triple = tuple[Term, Term, Term]
 
 def parse_turtle(text: str, path: Path) -> list[Triple]:
     """Only `text` is read: an IRI is a name, and is never fetched."""
-    try:
-        import rdflib
-    except ImportError:
-        raise DefinitionError(
-            f"{path}: reading Turtle needs rdflib. In a clone of lineage: pip install '.[rdf]'"
-        ) from None
+    rdflib = imported("rdflib", "rdf", f"{path}: reading Turtle")
     triples: list[Triple] = []
 
     def term(node: Any) -> Term:
@@ -42,7 +38,7 @@ def parse_turtle(text: str, path: Path) -> list[Triple]:
             return Term("literal", unicodedata.normalize("NFC", str(node)).strip(), language)
         return Term("blank" if isinstance(node, rdflib.BNode) else "iri", str(node))
 
-    class InOrder(rdflib.Graph):
+    class InOrder(rdflib.Graph):  # type: ignore[misc, name-defined]
         """A graph's own order changes from one process to the next."""
 
         def add(self, triple: Any) -> InOrder:

@@ -12,6 +12,7 @@ from urllib.parse import quote
 from pydantic_core import to_jsonable_python
 
 from lineage.errors import InputError, suggest
+from lineage.nodes.forms.fitting import problem_with
 from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.slot import Slot
 from lineage.nodes.values import ANY, Duration, Money
@@ -34,13 +35,13 @@ def facts_as_turtle(form: Form, facts: Mapping[str, Any], task: str | None) -> s
     for name, value in facts.items():
         if name not in form.slots:
             raise InputError(f"The form {form.name!r} has no slot {name!r}.{suggest(name, form.slots)}")
-        if value is not None and form.slots[name].problem(value):
+        if value is not None and problem_with(form.slots[name], value):
             raise InputError(f"{name}: {value!r:.60} does not fit this {form.slots[name].type} slot.")
-    properties = {name: _iri(slot.iri or _minted("slot", form, name)) for name, slot in form.slots.items()}
+    properties = {name: _iri(slot._iri or _minted("slot", form, name)) for name, slot in form.slots.items()}
     statements, request = [], ["a lineage:Request"]
     if task is not None or len(form.tasks) == 1:
         chosen = form.tasks[task or next(iter(form.tasks))]
-        kind = _iri(chosen.iri or _minted("task", form, chosen.name))
+        kind = _iri(chosen._iri or _minted("task", form, chosen.name))
         request[0] += f", {kind}"
         if chosen.required:
             required = ",\n    ".join(properties[name] for name in chosen.required)
@@ -81,8 +82,8 @@ def _object(slot: Slot, value: object) -> str:
     if isinstance(value, list):
         # An empty list is the answer "none", so it too needs a triple.
         return ", ".join(_object(slot, item) for item in value) or "rdf:nil"
-    if isinstance(value, str) and value in slot.choice_iris:
-        return _iri(slot.choice_iris[value])
+    if isinstance(value, str) and value in slot._choice_iris:
+        return _iri(slot._choice_iris[value])
     if isinstance(value, Money):
         return _compound(value.amount, upper=value.upper, currency=value.currency, per=value.per)
     if isinstance(value, Duration):

@@ -179,7 +179,6 @@ LESS = _table(
     r"줄[여이일]|내[려리]|낮[춰추]|깎|(?<![가-힣])덜(?![가-힣])|짧게|적게|당[겨기]|일찍",
 )
 TAKE_AWAY = Pattern(r"(?<!n't )(?<!not )\b(?:remove|drop) $", re.IGNORECASE)
-SHIFT = _table(r"later|earlier", r"미[뤄루]|늦[춰게]|당[겨기]|일찍")
 ORDINALS = (
     (0, _table(r"first|former|1st", r"첫 ?(?:번째|째)|1번|전자")),
     (1, _table(r"second|2nd", r"두 ?번째|둘째|2번")),

@@ -9,6 +9,7 @@ from typing import Any
 
 from lineage.data.paths import ABSENT, entries
 from lineage.errors import InputError, StoreError
+from lineage.logs import add_fold, add_pure_node, add_reader
 from lineage.model import Model
 from lineage.nodes.entries import Record, Utterance, revived
 from lineage.nodes.plan import plan_text
@@ -78,14 +79,16 @@ class Schedule(Dialogue):
     def _declare_steps(self) -> None:
         pipeline = self.pipeline
         pipeline.resource("db", Database)
-        pipeline.read_each(read, name="parse", log="turns", entry="turn", only=Utterance)
-        pipeline.fold(gather, name="accumulate", over="parse")
-        pipeline.pure_node(status_of, name="completeness", inputs=_state("task", "values", "found", "doubts"))
+        add_reader(pipeline, read, name="parse", log="turns", entry="turn", only=Utterance)
+        add_fold(pipeline, gather, name="accumulate", over="parse")
+        add_pure_node(
+            pipeline, status_of, name="completeness", inputs=_state("task", "values", "found", "doubts")
+        )
         reads = _state("doubts", "tries", "task", "language", "items", "found")
         reads |= {name: f"completeness.{name}" for name in ("missing", "violations")}
         pipeline.node(wording.ask, name="question", inputs=reads, when="completeness.incomplete")
-        pipeline.pure_node(requests, inputs=_state("declared"), effect="db")
-        pipeline.pure_node(request, inputs=_state("declared", "current"), when="completeness.complete")
+        add_pure_node(pipeline, requests, inputs=_state("declared"), effect="db")
+        add_pure_node(pipeline, request, inputs=_state("declared", "current"), when="completeness.complete")
         conditions = ["completeness.complete", "accumulate.lists"]
         pipeline.node(listing, inputs=_state("task", "values"), when=conditions, volatile=True)
         self._results["lookup"]["found"] = Found

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from lineage.effects.status import Effect
 from lineage.model import Model
 from lineage.nodes.forms import Form
+from lineage.nodes.forms.slot import own_question
 from lineage.nodes.question import Question, question
 from lineage.nodes.state import Doubt
 from lineage.nodes.status import Violation
@@ -123,7 +124,7 @@ def ask(
     if task == "delete" and "date" in missing and not any(each.slot == "date" for each in doubts):
         return Question(text=say("delete_date", language), asked=("date",))
     if doubts and doubts[0].slot == "until" and doubts[0].problem == "type":
-        return Question(text=str(form.slots["until"].question(language)), asked=("until",))
+        return Question(text=str(own_question(form.slots["until"], language)), asked=("until",))
     return question(missing[:1], (), doubts, tries, task, language, form, model)
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from lineage.cli.edit_files import read_edits
-from lineage.cli.targets import load_target
 from lineage.engine import decide
+from lineage.targets import load_target
 from tests.cli.conftest import TRIP
 
 FORMATS = {

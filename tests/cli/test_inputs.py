@@ -137,3 +137,21 @@ def test_check_lists_blind_spots_and_fails_on_a_wrong_declaration(cli):
     assert "resource db" in cli("check", "p.py", "--strict", status=1).stdout
     cli.write("p.py", source.replace("rows(db", "rows(bd"))
     assert "'bd'" in cli("check", "p.py", status=1).stdout
+
+
+def test_a_volatile_node_has_no_blind_spot(cli):
+    source = """
+        from pathlib import Path
+        from lineage import Pipeline
+        p = Pipeline("p")
+        def notes() -> str:
+            return Path("notes.md").read_text()
+        p.node(notes, name="fresh", volatile=True)
+        """
+    cli.write("notes.md", "a")
+    cli.write("p.py", source)
+    assert "blind spot" not in cli("run", "p.py").stderr
+    cli("check", "p.py", "--strict")
+    cli.write("p.py", source + 'p.node(notes, name="kept")')
+    assert "'kept' has a blind spot" in cli("run", "p.py").stderr
+    assert [spot["nodes"] for spot in cli.json("check", "p.py")["blind_spots"]] == [["kept"]]

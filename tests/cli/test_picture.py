@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 import pytest
 
 from lineage import Pipeline, RunFailed
+from lineage.drawing.diagrams import graph_data
+from lineage.drawing.picture import svg
 from lineage.pipelines import travel
-from lineage.views.diagrams import graph_data
-from lineage.views.picture import svg
 
 SVG = "{http://www.w3.org/2000/svg}"
 

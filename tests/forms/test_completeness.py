@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from lineage.errors import DefinitionError, InputError
-from lineage.nodes.completeness import assess, explain_requirement
+from lineage.nodes.completeness import assess, explain_conditional
 from lineage.nodes.forms import Form
 from lineage.nodes.values import ANY
 from lineage.rules.engine import Engine
@@ -167,14 +167,13 @@ rules: |
   needs(R, "visa") :- long(R), !present(R, "note", _).
 """)
     form, facts = Form.load(tmp_path / "f.yaml"), {"nights": 40, "kind": "b"}
-    visa = explain_requirement(form, None, facts, {}, "visa")
+    visa = explain_conditional(form, None, facts, ["visa"])["visa"]
     assert [rule.place for rule in visa.rules] == [f"{tmp_path / 'f.yaml'}:{line}" for line in (11, 10)]
     assert set(visa.facts) == {'amount(R, "nights", 40)', '!present(R, "note", _)'}
-    note = explain_requirement(form, None, facts, {}, "note")
+    note = explain_conditional(form, None, facts, ["note"])["note"]
     assert note.rules == ((f"{tmp_path / 'f.yaml'}:6", "required: {kind: [a, b]}"),)
     assert note.facts == ('present(R, "kind", "b")',)
-    assert str(explain_requirement(form, None, facts, {}, "kind")) == "kind is always required for f."
-    assert explain_requirement(form, None, {"nights": 3}, {}, "visa") is None
+    assert explain_conditional(form, None, {"nights": 3}, ["visa"]) == {}
 
 
 def test_an_explanation_of_a_count_lists_what_was_counted():
@@ -182,7 +181,7 @@ def test_an_explanation_of_a_count_lists_what_was_counted():
         '.decl n(r: symbol, n: int64) n(R, count(V)) :- present(R, "extras", V). '
         'needs(R, "phone") :- n(R, 2).'
     )
-    found = explain_requirement(form, None, {"extras": ["car", "guide"]}, {}, "phone")
+    found = explain_conditional(form, None, {"extras": ["car", "guide"]}, ["phone"])["phone"]
     assert found.facts == ('present(R, "extras", "car")', 'present(R, "extras", "guide")')
 
 

@@ -8,6 +8,8 @@ import yaml
 
 from lineage.errors import DefinitionError
 from lineage.nodes.forms import Form
+from lineage.nodes.forms.fitting import problem_with
+from lineage.nodes.forms.slot import condition_of, example_of, own_question, python_type_of
 from lineage.nodes.values import ANY, Money
 
 CLINIC = """\
@@ -37,16 +39,16 @@ def test_a_form_file(load):
     assert list(form.slots) == ["patient", "visit", "day", "insurer", "symptoms"]
     assert form.tasks["clinic"].required == ("patient", "visit", "day")
     assert form.tasks["clinic"].optional == ("insurer", "symptoms")
-    assert form.slots["insurer"].condition == {"visit": ("first",)}
-    assert form.slots["symptoms"].python_type == list[str]
+    assert condition_of(form.slots["insurer"]) == {"visit": ("first",)}
+    assert python_type_of(form.slots["symptoms"]) == list[str]
     assert [form.slots["patient"].label(code) for code in ("ko", "en")] == ["환자 이름", "patient's name"]
-    assert [form.slots["day"].question(code) for code in ("ko", "en")] == [None, "Which day suits you?"]
+    assert [own_question(form.slots["day"], code) for code in ("ko", "en")] == [None, "Which day suits you?"]
     assert [form.slots["visit"].choice_label("first", code) for code in ("ko", "en")] == ["초진", "first"]
 
 
 def test_a_question_mark_in_braces_loads_without_libyaml(load, monkeypatch):
     monkeypatch.delattr(yaml, "CSafeLoader", raising=False)
-    assert load(CLINIC).slots["day"].question("en") == "Which day suits you?"
+    assert own_question(load(CLINIC).slots["day"], "en") == "Which day suits you?"
 
 
 def test_choices_and_cue_words_by_language(load):
@@ -55,7 +57,7 @@ def test_choices_and_cue_words_by_language(load):
       with: {choices: {Solo: {en: [alone, by myself], ko: 혼자}}}
     """)
     size, company = form.slots.values()
-    assert (form.name, size.label("en"), size.example("ko")) == ("form", "party size", "네 명")
+    assert (form.name, size.label("en"), example_of(size, "ko")) == ("form", "party size", "네 명")
     assert size.words == ("people", "guests", "인원")
     assert company.choices == {"Solo": ("alone", "by myself", "혼자")}
     assert company.choice_label("Solo", "en") == "alone"
@@ -85,7 +87,7 @@ def test_the_fingerprint_is_plain_and_follows_the_rules_but_not_their_path(tmp_p
 def test_choices_stay_as_typed(load):
     form = load("slots:\n  a: {choices: [yes, no, 010, 1.10, 12:30, 2026-01-01]}\n  on: {required: {a: no}}")
     assert list(form.slots["a"].choices) == ["yes", "no", "010", "1.10", "12:30", "2026-01-01"]
-    assert form.slots["on"].condition == {"a": ("no",)}
+    assert condition_of(form.slots["on"]) == {"a": ("no",)}
     assert list(load('{"slots": {"a": {"choices": [1.10, 2]}}}', "f.json").slots["a"].choices) == [
         "1.10",
         "2",
@@ -234,5 +236,5 @@ def test_a_limit_is_named(load, text, limit):
     ],
 )
 def test_whether_a_value_fits(settings, value, code):
-    problem = Form.from_dict({"name": "f", "slots": {"a": settings}}).slots["a"].problem(value)
+    problem = problem_with(Form.from_dict({"name": "f", "slots": {"a": settings}}).slots["a"], value)
     assert (problem and problem.code) == code

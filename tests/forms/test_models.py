@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, field_validator
 
 from lineage.errors import DefinitionError
 from lineage.nodes.forms import Form
+from lineage.nodes.forms.slot import own_question
 from lineage.nodes.values import Duration, Money
 
 
@@ -50,7 +51,7 @@ def test_fields_become_slots():
     assert (slots["seat"].default, list(slots["seat"].choices)) == ("inside", ["inside", "terrace"])
     assert slots["stay"].default == Duration(length=datetime.timedelta(hours=2))
     assert slots["diets"].many
-    assert slots["day"].question("en") == "Which day?"
+    assert own_question(slots["day"], "en") == "Which day?"
     assert "budget" in form.rules
 
 

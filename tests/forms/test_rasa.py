@@ -4,6 +4,7 @@ import pytest
 
 from lineage.errors import DefinitionError
 from lineage.nodes import Form
+from lineage.nodes.forms.slot import own_question
 from lineage.pipelines import Dialogue
 
 pytestmark = pytest.mark.filterwarnings("ignore:Not all of")
@@ -138,7 +139,7 @@ responses:
   - {text: "Score?"}
 """)
     assert form.tasks["f"].required == ("score", "zz_confirm")
-    assert form.slots["score"].question("en") == "Score?"
+    assert own_question(form.slots["score"], "en") == "Score?"
     for word in (
         "addons.Score",
         "custom code",

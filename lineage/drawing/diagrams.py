@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lineage.history.identity import identity
 from lineage.history.view import RunView, parse_outline
 from lineage.store.records import GROUP, node_of
-from lineage.views.runs import Data, has_value
 
 if TYPE_CHECKING:
     from lineage.graph.graph import Graph
+
+Data = dict[str, Any]
 
 # In the order in which one item's status speaks for its whole fan-out.
 FILLS = {
@@ -52,7 +53,7 @@ def _state(view: RunView | None, name: str) -> Data:
     return {
         "status": next((status for status in FILLS if status in counts), None),
         "items": dict(counts) if view.record(name).kind == GROUP else None,
-        "identity": identity(view, name) if has_value(view, name) else None,
+        "identity": identity(view, name) if view.has_value(name) else None,
     }
 
 

@@ -9,9 +9,8 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from lineage.views.diagrams import printable, status_text
-from lineage.views.layers import Key, Layers
-from lineage.views.runs import Data
+from lineage.drawing.diagrams import Data, printable, status_text
+from lineage.drawing.layers import Key, Layers
 
 Point = tuple[float, float]
 Shape = tuple[tuple[str, tuple[str, ...]], ...]

@@ -1,4 +1,4 @@
-"""From the TARGET argument to a pipeline or a dialogue."""
+"""From the words that name a target to its pipeline or dialogue, for both doors."""
 
 from __future__ import annotations
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from html import escape
 
-from lineage.views.diagrams import FILLS, printable, status_text
-from lineage.views.layout import laid_out
-from lineage.views.runs import Data
+from lineage.drawing.diagrams import FILLS, Data, printable, status_text
+from lineage.drawing.layout import laid_out
 
 _INK, _LINE = "#1c2128", "#7d8590"
 _MOST_NODES, _MOST_EDGES = 2_500, 20_000
