@@ -54,7 +54,7 @@ def test_over_http_while_python_stays_strict(cli):
     api.post("/kim/edit", {"facts": {"stay": {"day": "2026-07-19", "rooms": [1, 2]}}})
     api.post("/kim/edit", {"facts": {"stay.day": "2026-08-01"}})
     api.post("/kim/pin", {"node": "booked", "value": {"day": "2026-09-02", "rooms": [5, 6]}})
-    assert "guests" in api.post("/kim/edit", {"facts": {"stay.guests": "2"}}, status=422)["error"]
+    assert "guests" in api.post("/kim/edit", {"facts": {"stay.guests": "2"}}, status=400)["error"]
     with stays.open("kim", store="store") as work:
         assert (work.head["stay"].day, work.head["line"]) == (date(2026, 8, 1), "02 Sep (5, 6)")
         with pytest.raises(InputError, match="valid date"):
