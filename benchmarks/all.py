@@ -8,7 +8,7 @@ import click
 
 from benchmarks import report
 
-PARTS = ("churn", "travel", "consistency", "speed", "scale", "kills", "serving")
+PARTS = ("churn", "travel", "consistency", "speed", "scale", "kills", "serving", "postgres", "workers")
 WITH_DATA = ("sgd", "values", "wos")
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from lineage.data.classes import Classes, NotData
 from lineage.data.encoding import Tree, encode, to_json
-from lineage.engine.job import Job, Surroundings, describe
+from lineage.engine.job import Job, NotRun, Surroundings, describe
 from lineage.engine.journal import Cancelled, Journal, Result
 from lineage.engine.threads import Crew
 from lineage.errors import LimitReached
@@ -167,11 +167,13 @@ class Dispatcher:
 
     def _room(self) -> int:
         budget = self._around.budget
+        is_limited = budget.max_calls is not None or budget.max_tokens is not None
+        if is_limited and self._remote and not self._remote.are_threads:
+            return 1  # other processes cannot see each other's calls
         if budget.max_calls is None:
             return self._workers
         # Calls through another client are known only afterwards, so they must not all be in flight at once.
-        # An executor's workers cannot see each other's calls at all.
-        return 1 if self._remote else max(1, min(self._workers, budget.calls_left()))
+        return max(1, min(self._workers, budget.calls_left()))
 
     def _dispatch(self, needs: list[Need]) -> bool:
         """Whether any need was met at once. The store is asked about all of them before any starts."""
@@ -269,7 +271,7 @@ class Dispatcher:
         return cost
 
     def _fail(self, need: Need, error: BaseException, cost: Cost | None) -> None:
-        blocks = need.node.spec.on_error != "skip" or isinstance(error, LimitReached)
+        blocks = need.node.spec.on_error != "skip" or isinstance(error, LimitReached | NotRun)
         record = need.failed(error, cost, blocks=blocks)
         self.tally.failed.add(need.name)
         if blocks:

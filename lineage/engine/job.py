@@ -30,6 +30,10 @@ class WrongType(LineageError, TypeError):
     """A node was handed, or returned, a value that does not fit its annotation."""
 
 
+class NotRun(LineageError):
+    """An executor could not run a node. The fault is not the node's own, so it is never skipped."""
+
+
 @dataclass
 class Surroundings:
     """What all the jobs of one run share."""

@@ -5,18 +5,21 @@ from __future__ import annotations
 import concurrent.futures
 import contextvars
 import copy
+import inspect
 import json
 import os
 import sys
 import threading
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lineage.calls import Budget, ModelCall
 from lineage.data.encoding import Tree
 from lineage.data.paths import ABSENT, Path
-from lineage.engine.job import Job, Surroundings
-from lineage.engine.shipping import Failure, Parcel
+from lineage.engine.job import Job, NotRun, Surroundings, describe
+from lineage.engine.shipping import Failure, Packed, Parcel
 from lineage.errors import InputError, LimitReached
 from lineage.events import Event
 from lineage.graph.graph import Node
@@ -36,13 +39,22 @@ def _is_dask(executor: object) -> bool:
     return distributed is not None and isinstance(executor, distributed.Client)
 
 
+def _is_target(resource: object) -> bool:
+    """Whether it has the method that effects are applied through."""
+    try:
+        parameters = inspect.signature(resource.apply).parameters.values()  # type: ignore[attr-defined]
+    except (AttributeError, TypeError, ValueError):
+        return False
+    return sum(each.default is each.empty and each.kind < each.VAR_POSITIONAL for each in parameters) == 4
+
+
 @dataclass(repr=False)
 class Order:
-    """One job, for a worker."""
+    """One job, for a worker. It has no repr, which an executor might log."""
 
     name: str
     node: str
-    parcel: Parcel
+    packed: Packed
     sources: list[tuple[str, Path]]
     trees: list[list[Tree]]
     """Each in a list, which is empty for a value that is absent."""
@@ -65,8 +77,8 @@ def run_node(order: Order) -> Outcome:
     """On the worker. Never raises, so that the executor has nothing of the user's to log."""
     events: list[Event] = []
     try:
-        model, resources = order.parcel.open()
-    except Exception as error:
+        model, resources, classes = order.packed.open()
+    except NotRun as error:
         return Outcome(failure=Failure.of(error))
     wires = [
         replace(wire, source=source, path=path)
@@ -79,15 +91,15 @@ def run_node(order: Order) -> Outcome:
     job = Job(order.name, replace(model, name=order.node, wires=wires), trees, around)
     contextvars.copy_context().run(job.run)
     meter, overdrawn = job.meter, order.budget.overdrawn
-    failure = None if job.error is None else Failure.of(job.error)
+    failure = None if job.error is None else Failure.of(job.error, classes)
     return Outcome(
         job.data,
         failure,
         job.seconds,
-        meter.calls,
+        list(meter.calls),  # a body that timed out may still be adding to both
         meter.uses_other_client,
         str(overdrawn) if overdrawn else None,
-        events,
+        list(events),
     )
 
 
@@ -95,15 +107,37 @@ class Workers:
     """An executor, for one run."""
 
     def __init__(self, executor: Any, structures: Structures) -> None:
+        self.are_threads = isinstance(executor, concurrent.futures.ThreadPoolExecutor)
         self._executor = executor
         self._structures = structures
-        self._parcels: dict[tuple[Any, ...], Parcel] = {}
+        self._parcels: dict[tuple[Any, ...], Parcel | NotRun] = {}
+        self._is_target: dict[str, bool] = {}
 
     def job(self, name: str, node: Node, trees: list[Tree], around: Surroundings) -> Job:
-        spec = node.spec
-        if spec.pure:
+        if node.spec.pure or self._takes_target(node, around):
             return Job(name, node, trees, around)
-        # Nodes that differ only in their names and sources share a parcel.
+        if self.are_threads:
+            return _PooledJob(name, node, trees, around, self)
+        return _RemoteJob(name, node, trees, around, self, self._parcel(node, around))
+
+    def submit(self, label: str, function: Callable[[Any], Any], argument: object) -> Any:
+        if _is_dask(self._executor):
+            # Not pure, and never chained: Dask may compute a lost result again, and a model would differ.
+            return self._executor.submit(
+                function, argument, key=f"{label}-{os.urandom(16).hex()}", pure=False
+            )
+        return self._executor.submit(function, argument)
+
+    def _takes_target(self, node: Node, around: Surroundings) -> bool:
+        """Effects are applied here, so a copy of their target elsewhere would show another file or state."""
+        for name in node.resources.values():
+            if name not in self._is_target:
+                self._is_target[name] = _is_target(around.resources[name])
+        return any(self._is_target[name] for name in node.resources.values())
+
+    def _parcel(self, node: Node, around: Surroundings) -> Parcel | NotRun:
+        """Nodes that differ only in their names and sources share one."""
+        spec = node.spec
         types = [(wire.parameter, id(wire.source_type), id(wire.check)) for wire in node.wires]
         key = id(spec.fn), id(node.entry), spec.retries, spec.timeout, *node.resources.items(), *types
         if key not in self._parcels:
@@ -115,44 +149,78 @@ class Workers:
                 whole=None,
             )
             resources = {name: around.resources[name] for name in node.resources.values()}
-            self._parcels[key] = Parcel(bare, resources, self._structures.traces[node.name].digest)
+            try:
+                self._parcels[key] = Parcel(bare, resources, self._structures.traces[node.name].digest)
+            except NotRun as error:
+                self._parcels[key] = error
+        return self._parcels[key]
+
+
+class _PooledJob(Job):
+    """On one of the executor's threads, where it shares everything with the run."""
+
+    def __init__(
+        self, name: str, node: Node, trees: list[Tree], around: Surroundings, workers: Workers
+    ) -> None:
+        super().__init__(name, node, trees, around)
+        self._workers = workers
+        self._submitted: Any = None
+
+    def run(self) -> None:
+        try:
+            self._run()
+        except Exception as error:
+            self.error = error
+
+    def cancel(self) -> None:
+        super().cancel()
+        if (future := self._submitted) is not None:
+            with suppress(Exception):  # a client that has closed
+                future.cancel()
+
+    def _run(self) -> None:
+        self._on_executor(contextvars.copy_context().run, super().run)
+
+    def _on_executor(self, function: Callable[[Any], Any], argument: object) -> Any:
+        try:
+            self._submitted = future = self._workers.submit(self.node.name, function, argument)
+            if self._around.stopped.is_set():
+                self.cancel()
+            return future.result()
+        except BaseException as error:  # its workers died, or it has shut down
+            reason = describe(error).partition("\n")[0].rstrip(".")
+            raise NotRun(f"the executor gave no result for it ({reason}).") from error
+        finally:
+            self._submitted = None
+
+
+class _RemoteJob(_PooledJob):
+    def __init__(
+        self,
+        name: str,
+        node: Node,
+        trees: list[Tree],
+        around: Surroundings,
+        workers: Workers,
+        parcel: Parcel | NotRun,
+    ) -> None:
+        super().__init__(name, node, trees, around, workers)
+        self._parcel = parcel
+
+    def _run(self) -> None:
+        around, parcel = self._around, self._parcel
+        if isinstance(parcel, NotRun):
+            raise NotRun(str(parcel))
         order = Order(
-            name,
-            node.name,
-            self._parcels[key],
-            [(wire.source, wire.path) for wire in node.wires],
-            [[] if tree is ABSENT else [tree] for tree in trees],
+            self.name,
+            self.node.name,
+            parcel.packed,
+            [(wire.source, wire.path) for wire in self.node.wires],
+            [[] if tree is ABSENT else [tree] for tree in self._trees],
             copy.copy(around.budget),
             around.streams_tokens,
         )
-        return _RemoteJob(order, node, around, self)
-
-    def submit(self, order: Order) -> Any:
-        if _is_dask(self._executor):
-            # Not pure, and never chained: Dask may compute a lost result again, and a model would differ.
-            return self._executor.submit(
-                run_node, order, key=f"{order.node}-{os.urandom(16).hex()}", pure=False
-            )
-        return self._executor.submit(run_node, order)
-
-
-class _RemoteJob(Job):
-    def __init__(self, order: Order, node: Node, around: Surroundings, workers: Workers) -> None:
-        super().__init__(order.name, node, [], around)
-        self._order, self._workers = order, workers
-
-    def run(self) -> None:
-        around = self._around
-        try:
-            self._awaited = future = self._workers.submit(self._order)
-            if around.stopped.is_set():
-                self.cancel()
-            outcome: Outcome = future.result()
-        except BaseException as error:  # the worker died, or the executor has shut down
-            self.error = error
-            return
-        finally:
-            self._awaited = None
+        outcome: Outcome = self._on_executor(run_node, order)
         around.budget.take_spent(outcome.calls)
         if outcome.overdrawn:
             around.budget.overdrawn = LimitReached(outcome.overdrawn)
@@ -162,6 +230,6 @@ class _RemoteJob(Job):
                 around.report(event)
         self.seconds = outcome.seconds
         if outcome.failure:
-            self.error = outcome.failure.error()
+            self.error = outcome.failure.error(parcel.contents.classes)
         else:
             self.tree, self.data = json.loads(outcome.data), outcome.data

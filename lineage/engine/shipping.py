@@ -7,168 +7,166 @@ import importlib.util
 import io
 import os
 import pickle
-import sys
 import threading
 import traceback
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from lineage.codehash import Tracer
-from lineage.codehash.origins import library_of_globals, library_of_module
-from lineage.errors import LineageError
+from lineage.engine.environment import Survey, difference, platform
+from lineage.engine.job import NotRun, describe
 from lineage.graph.graph import Node
+from lineage.graph.structure import fingerprint_of
 
-_CACHED_FUNCTION = type(functools.cache(bool))
-_registering = threading.Lock()
 _here: weakref.WeakValueDictionary[str, Parcel] = weakref.WeakValueDictionary()
 
 
-class NotShipped(LineageError):
-    """A node could not be sent to a worker, or is not the same code there."""
+class Contents(NamedTuple):
+    node: Node
+    resources: Mapping[str, object]
+    classes: Sequence[type]
+    """Those that travelled whole, in the same order on both sides."""
+
+
+class _Plain(Survey, pickle.Pickler):
+    pass
 
 
 class Parcel:
-    """A node and its resources. Pickled once for all its jobs, and only if the executor pickles at all."""
+    """A node and its resources, pickled once for all its jobs."""
 
     def __init__(self, node: Node, resources: Mapping[str, object], code_digest: str) -> None:
-        self._contents = node, resources
-        self._code_digest = code_digest
-        self._token = os.urandom(12).hex()
-        _here[self._token] = self
+        """Raises `NotRun`."""
+        self.contents = Contents(node, resources, ())
+        token = os.urandom(12).hex()
+        prints = {name: fingerprint_of(name, resource).digest for name, resource in resources.items()}
+        obstacle = None
+        for kind in _picklers():
+            pickler = kind(stream := io.BytesIO())
+            try:
+                pickler.dump((node, resources))
+                pickler.dump(list(pickler.classes))
+            except Exception as error:
+                obstacle = obstacle or str(error)
+                continue
+            by_name = kind is _Plain or obstacle is not None
+            check = (code_digest, obstacle or "cloudpickle is not installed") if by_name else None
+            self.packed = Packed(token, stream.getvalue(), platform(), pickler.libraries, prints, check)
+            self.contents = Contents(node, resources, pickler.classes)
+            _here[token] = self
+            return
+        held = f" with its resources ({', '.join(resources)})" if resources else ""
+        advice = " Closures and lambdas need the package cloudpickle." if kind is _Plain else ""
+        raise NotRun(f"it cannot be sent to the executor's workers{held}: {obstacle}.{advice}")
 
-    def open(self) -> tuple[Node, Mapping[str, object]]:
-        return self._contents
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Delivered, (self._token, *self._packed)
+def _picklers() -> list[Any]:
+    if importlib.util.find_spec("cloudpickle") is None:
+        return [_Plain]
+    from lineage.engine.packing import ByName, ByValue
 
-    def __repr__(self) -> str:
-        return "<code>"
-
-    @functools.cached_property
-    def _packed(self) -> tuple[bytes, str | None, str | None]:
-        """The bytes, the hash to check if they only name the code, and why there are none."""
-        has_cloudpickle = importlib.util.find_spec("cloudpickle") is not None
-        with suppress(Exception):
-            if has_cloudpickle:
-                return _dump_by_value(self._contents), None, None
-        try:
-            dumps = sys.modules["cloudpickle"].dumps if has_cloudpickle else pickle.dumps
-            return dumps(self._contents), self._code_digest, None
-        except Exception as error:
-            advice = "" if has_cloudpickle else " Closures and lambdas need the package cloudpickle."
-            return (
-                b"",
-                None,
-                f"it cannot be sent to the executor's workers with its resources: {error}.{advice}",
-            )
+    return [ByValue, ByName]
 
 
 @dataclass(frozen=True, repr=False)
-class _Delivered:
-    """A parcel at the worker. It is opened inside the job, where a failure is that node's alone."""
+class Packed:
+    """What travels. It is opened inside the job, where a failure is that node's alone."""
 
     token: str
-    data: bytes
-    code_digest: str | None
-    problem: str | None
+    data: bytes = field(compare=False)
+    platform: str = field(compare=False)
+    libraries: dict[str, str] = field(compare=False)
+    fingerprints: dict[str, str] = field(compare=False)
+    by_name: tuple[str, str] | None = field(compare=False)
+    """If `data` only names the code: the hash that it must have, and why it is not sent whole."""
 
-    def open(self) -> tuple[Node, Mapping[str, object]]:
+    def open(self) -> Contents:
         if original := _here.get(self.token):  # the worker is a thread, or a fork, of the sender
-            return original.open()
-        if self.problem:
-            raise NotShipped(self.problem)
-        with _registering:
+            return original.contents
+        with _opening(os.getpid()):
             return _unpacked(self)
 
 
-@functools.lru_cache(maxsize=256)
-def _unpacked(parcel: _Delivered) -> tuple[Node, Mapping[str, object]]:
+@functools.cache
+def _opening(_process: int) -> threading.Lock:
+    """So that a worker's threads share one copy. By process, since a fork may inherit it held."""
+    return threading.Lock()
+
+
+@functools.lru_cache(maxsize=64)
+def _unpacked(packed: Packed) -> Contents:
+    if differs := difference(packed.platform, packed.libraries):
+        raise NotRun(f"{differs}. Install the same versions on both, and start the workers again.")
+    digest, obstacle = packed.by_name or (None, None)
+    advice = f" Its code is not sent along ({obstacle}), so workers need the same files." if digest else ""
     try:
-        node, resources = pickle.loads(parcel.data)
+        unpickler = pickle.Unpickler(io.BytesIO(packed.data))
+        (node, resources), classes = unpickler.load(), unpickler.load()
+        prints = {name: fingerprint_of(name, resource).digest for name, resource in resources.items()}
     except Exception as error:
-        raise NotShipped(f"a worker cannot load it: {type(error).__name__}: {error}") from None
-    if parcel.code_digest:
+        raise NotRun(f"a worker cannot load it: {describe(error)}.{advice}") from None
+    if digest:
         trace = Tracer().function(node.spec.fn, hints=node.hints, skip_annotations=frozenset(node.resources))
-        if trace.digest != parcel.code_digest:
-            raise NotShipped("a worker has other code for it than this process. Give both the same files.")
-    return node, resources
+        if trace.digest != digest:
+            raise NotRun(f"a worker has other code or constants for it than this process.{advice}")
+    for name in prints:
+        if prints[name] != packed.fingerprints[name]:
+            raise NotRun(f"resource {name!r} has another fingerprint on a worker than in this process.")
+    return Contents(node, resources, classes)
 
 
-def _dump_by_value(contents: object) -> bytes:
-    """The user's modules travel whole. A worker's own copy may be missing, or older than what was hashed."""
-    import cloudpickle
-
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def reducer_override(self, obj: Any) -> Any:
-            if type(obj) is _CACHED_FUNCTION and library_of_module(obj.__module__) is None:
-                return _cached, (obj.__wrapped__, obj.cache_parameters())
-            return super().reducer_override(obj)
-
-    with _registering:
-        registered = cloudpickle.list_registry_pickle_by_value()
-        modules = [module for module in _users_modules() if module.__name__ not in registered]
-        for module in modules:
-            cloudpickle.register_pickle_by_value(module)
-        try:
-            Pickler(stream := io.BytesIO()).dump(contents)
-            return stream.getvalue()
-        finally:
-            for module in modules:
-                cloudpickle.unregister_pickle_by_value(module)
-
-
-def _users_modules() -> list[Any]:
-    return [
-        module
-        for name, module in list(sys.modules.items())
-        if "." not in name
-        and type(module) is type(sys)
-        and vars(module).get("__name__") == name
-        and library_of_globals(vars(module)) is None
-    ]
-
-
-def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
-    return functools.lru_cache(**parameters)(function)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Failure:
-    """An error on its way back. Its class travels by name: a copy would overwrite the sender's own."""
+    """An error on its way back. A class that travelled whole comes back as the sender's own."""
 
-    pickled: bytes | None
-    module: str
+    versions: list[bytes]
+    """Pickled, from the most faithful to its class alone."""
     name: str
     text: str
     trace: str
 
     @classmethod
-    def of(cls, error: BaseException) -> Failure:
-        pickled = None
-        with suppress(Exception):
-            pickled = pickle.dumps(error)
-        trace = "".join(traceback.format_exception(error))
-        return cls(pickled, type(error).__module__, type(error).__qualname__, str(error), trace)
+    def of(cls, error: BaseException, classes: Sequence[type] = ()) -> Failure:
+        numbers = {id(each): number for number, each in enumerate(classes)}
 
-    def error(self) -> BaseException:
-        error = None
-        with suppress(Exception):
-            error = pickle.loads(self.pickled or b"")
-        if not isinstance(error, BaseException) or str(error) != self.text:
-            found = getattr(sys.modules.get(self.module), self.name, None)
-            base = found if isinstance(found, type) and issubclass(found, Exception) else Exception
-            error = self._lookalike(base)
-        error.add_note(f"On the worker:\n{self.trace}")
+        class Pickler(pickle.Pickler):
+            def persistent_id(self, obj: object) -> int | None:
+                return numbers.get(id(obj))
+
+        kind, versions = type(error), []
+        # Many errors cannot be made again from their `args`, or hold a connection.
+        for version in (error, (kind, error.args, vars(error)), (kind, error.args, {}), kind):
+            with suppress(Exception):
+                Pickler(stream := io.BytesIO()).dump(version)
+                versions.append(stream.getvalue())
+        return cls(versions, kind.__name__, str(error), "".join(traceback.format_exception(error)))
+
+    def error(self, classes: Sequence[type]) -> BaseException:
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, number: int) -> type:
+                return classes[number]
+
+        for data in self.versions:
+            with suppress(Exception):
+                error = self._revived(Unpickler(io.BytesIO(data)).load())
+                if str(error) == self.text:
+                    break
+        else:
+            error = self._revived(Exception)
+        if not isinstance(error, NotRun):
+            error.add_note(f"On the worker:\n{self.trace}")
         return error
 
-    def _lookalike(self, base: type[Exception]) -> Exception:
-        try:
-            kind: Any = type(self.name.rpartition(".")[2], (base,), {"__str__": lambda _: self.text})
-            error: Exception = kind.__new__(kind, self.text)
-        except TypeError:  # a class that cannot be extended
-            return self._lookalike(Exception)
+    def _revived(self, version: Any) -> BaseException:
+        if isinstance(version, BaseException):
+            return version
+        if isinstance(version, type):
+            version = type(self.name, (version,), {"__str__": lambda _: self.text}), (self.text,), {}
+        kind, arguments, attributes = version
+        error: BaseException = kind.__new__(kind, *arguments)
+        error.args = arguments
+        vars(error).update(attributes)
         return error
