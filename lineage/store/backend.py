@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 
 class Overtaken(Exception):
@@ -55,3 +55,11 @@ class Backend(Protocol):
         """One more user. Connections stay open while there is any."""
 
     def detach(self) -> None: ...
+
+
+@runtime_checkable
+class Distant(Protocol):
+    """A backend for which each read is a round trip, and which therefore reads ahead."""
+
+    def ancestry(self, key: str, most: int) -> dict[str, bytes]:
+        """A run's header and those of its ancestors, back to a snapshot. Only a hint: it may lack any."""

@@ -15,6 +15,9 @@ from lineage.store.store import Store
 
 Location = str | os.PathLike[str] | Store | None
 _POSTGRES = re.compile(r"postgres(?:ql)?(?:\+\w+)?://")
+_MISTYPED = re.compile(
+    r"\bpostgres(?:ql)?:|\b(?:password|dbname)=|^(?:\w+:?//?)?[^/\\:]*:[^/\\]+@", re.IGNORECASE
+)
 _CHOICES = "Give a folder, ':memory:' or postgresql://USER:PASSWORD@HOST/DATABASE."
 
 
@@ -55,7 +58,7 @@ def _checked(location: object) -> str:
         return text.strip()
     if scheme := re.match(r"([\w+.-]{2,})://", text):
         raise StoreError(f"There is no store for {scheme[1]}:// addresses. {_CHOICES}")
-    if re.search(r"postgres(?:ql)?:|\b(?:password|dbname)=", text):
+    if _MISTYPED.search(text):
         raise StoreError(
             f"store= looks like a mistyped database address, so no folder is made of it. {_CHOICES}"
         )

@@ -17,7 +17,7 @@ from lineage.collector import collector_paused
 from lineage.data.encoding import to_json
 from lineage.errors import StoreError
 from lineage.hashing import digest_of, tagged_hash
-from lineage.store.backend import Backend
+from lineage.store.backend import Backend, Distant
 from lineage.store.records import Changes, Header, Pending, Ref, load_changes
 from lineage.store.state import State
 
@@ -30,6 +30,8 @@ RESULT = "result/"
 WORKSPACE = "workspace/"
 
 T = TypeVar("T")
+# A process that has served the workspace lacks a few runs; a new one lacks all since the last snapshot.
+_FEW_RUNS, _ALL_RUNS = 16, 1_000_000
 
 
 class Damaged(StoreError):
@@ -83,6 +85,7 @@ class _Recent(Generic[T]):
 class Store:
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
+        self._distant = backend if isinstance(backend, Distant) else None
         # A run never changes, so what was read once stays right.
         self._headers: _Recent[Header] = _Recent(1024)
         self._states: _Recent[State] = _Recent(256)
@@ -95,9 +98,7 @@ class Store:
 
     def whole_blobs(self, digests: Collection[str]) -> dict[str, bytes]:
         """Leaves out those that are missing or damaged."""
-        rows = self.backend.get_many([BLOB + digest for digest in digests]) if digests else {}
-        blobs = {key.removeprefix(BLOB): data for key, data in rows.items()}
-        return {digest: data for digest, data in blobs.items() if digest_of(data) == digest}
+        return _whole(self.backend.get_many([BLOB + digest for digest in digests])) if digests else {}
 
     def json(self, digest: str, subject: str = "A record") -> Any:
         return json.loads(self.blob(digest, subject))
@@ -119,12 +120,12 @@ class Store:
         return (None if data is None else load_ref(self.unseal(key, data))), data
 
     def refs(self) -> list[Ref]:
-        rows = (self.row(key) for key in self.backend.keys(WORKSPACE))
-        return sorted((load_ref(row) for row in rows if row), key=lambda ref: ref.name)
+        rows = self.backend.get_many(list(self.backend.keys(WORKSPACE)))
+        return sorted((load_ref(self.unseal(*row)) for row in rows.items()), key=lambda ref: ref.name)
 
-    def header(self, run: str) -> Header:
+    def header(self, run: str, data: bytes | None = None) -> Header:
         return self._headers.get(run) or self._headers.put(
-            run, Header(**self.json(run, "The record of a run"))
+            run, Header(**json.loads(data or self.blob(run, "The record of a run")))
         )
 
     def headers(self, ref: Ref) -> Iterator[tuple[str, Header]]:
@@ -141,12 +142,15 @@ class Store:
 
     def state(self, run: str | None) -> State:
         deltas: list[str] = []
+        ahead: dict[str, bytes] = {}
         state, ancestor = State(), run
         while ancestor:
             if known := self._states.get(ancestor):
                 state = known
                 break
-            header = self.header(ancestor)
+            if self._distant and not (ancestor in ahead or self._headers.get(ancestor)):
+                ahead = _whole(self._distant.ancestry(BLOB + ancestor, _ALL_RUNS if ahead else _FEW_RUNS))
+            header = self.header(ancestor, ahead.get(ancestor))
             deltas.append(header.snapshot or header.changes)
             ancestor = None if header.snapshot else header.parent
         if deltas:
@@ -183,6 +187,12 @@ class Store:
             f"{subject} is {fault} in the store {self.backend.label}. `lineage verify` lists what is "
             "affected; reroll that node or set that input again, or restore the store from a backup."
         )
+
+
+def _whole(rows: dict[str, bytes]) -> dict[str, bytes]:
+    """Leaves out the damaged."""
+    blobs = {key.removeprefix(BLOB): data for key, data in rows.items()}
+    return {digest: data for digest, data in blobs.items() if digest_of(data) == digest}
 
 
 def load_ref(row: dict[str, Any]) -> Ref:

@@ -8,12 +8,26 @@ from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from lineage.errors import StoreError
 from lineage.store.backend import Write
+from lineage.store.postgres.forks import reset_now_and_after_fork
 from lineage.store.postgres.leases import Leases
 from lineage.store.postgres.server import Connection, Server, rows_of
 
 _PAGE = 10_000
 _LINGER_SECONDS = 1.0
+# The server hangs up on a message of 1 GiB, which would pass for a restart.
+_MOST_BYTES = 1_000_000_000
+# Headers are searched as bytes, since PostgreSQL's JSON refuses some strings that a header may hold.
+_ANCESTRY = """
+WITH RECURSIVE run (key, value, depth) AS (
+    SELECT key, value, 1 FROM lineage_rows WHERE key = %s
+    UNION ALL
+    SELECT parent.key, parent.value, depth + 1 FROM run, LATERAL (
+        SELECT key, value FROM lineage_rows WHERE key = 'blob/' || encode(
+            substring(run.value FROM position('"parent":"' IN run.value) + 10 FOR 64), 'escape') LIMIT 1
+    ) AS parent WHERE depth < %s AND position('"snapshot":"' IN run.value) = 0)
+SELECT key, value FROM run"""
 _WRITE = """
 SELECT * FROM lineage_write(%b::text[], %b::bytea[], %b::text[], %b::bytea[], %b::bool[], %b::text[], %b)"""
 
@@ -29,6 +43,9 @@ class PostgresBackend:
         self.label = self._server.label
         self._users = 0
         self._left_at = 0.0
+        reset_now_and_after_fork(self)
+
+    def reset(self) -> None:
         self._closer: threading.Thread | None = None
         self._counting = threading.Lock()
 
@@ -39,6 +56,9 @@ class PostgresBackend:
     def get_many(self, keys: Collection[str]) -> dict[str, bytes]:
         query = "SELECT key, value FROM lineage_rows WHERE key = ANY (%b::text[])"
         return dict(self._server.query(query, (list(keys),)))
+
+    def ancestry(self, key: str, most: int) -> dict[str, bytes]:
+        return dict(self._server.query(_ANCESTRY, (key, most)))
 
     def keys(self, prefix: str) -> Iterator[str]:
         query = f"SELECT key FROM lineage_rows WHERE key >= %s AND key < %s ORDER BY key LIMIT {_PAGE}"
@@ -52,6 +72,8 @@ class PostgresBackend:
 
     def write(self, write: Write) -> dict[str, bytes]:
         rows = write.adds | write.puts
+        if (size := sum(len(key) + len(value) for key, value in rows.items())) > _MOST_BYTES:
+            raise StoreError(f"The store {self.label} takes at most 1 GB in one write, not {size:,} bytes.")
         values = (
             list(write.guards),
             list(write.guards.values()),

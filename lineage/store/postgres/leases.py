@@ -9,19 +9,22 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from lineage.errors import StoreError
+from lineage.store.postgres.forks import reset_now_and_after_fork
 from lineage.store.postgres.server import Server
 
 LEASE_SECONDS = 4
 _BEAT_SECONDS = 0.8
 _TERM = f"interval '{LEASE_SECONDS} seconds'"
 # After a restart of the server, holders get a whole term to be heard from again.
+_IS_FREE = f"""(lease.owner = %(owner)s OR (
+    lease.expires < now() AND pg_postmaster_start_time() + {_TERM} < now()
+    AND NOT EXISTS (SELECT FROM lineage_heartbeats b WHERE b.owner = lease.owner AND b.expires > now())))"""
+# The first test spares the disk: a conflict locks the row, which is a write, and waiters ask often.
 _CLAIM = f"""
 INSERT INTO lineage_leases AS lease
-SELECT name, %s, now() + {_TERM} FROM unnest(%s::text[]) AS name ORDER BY 1
-ON CONFLICT (name) DO UPDATE SET owner = excluded.owner, expires = excluded.expires
-WHERE lease.owner = excluded.owner OR (
-    lease.expires < now() AND pg_postmaster_start_time() + {_TERM} < now()
-    AND NOT EXISTS (SELECT FROM lineage_heartbeats b WHERE b.owner = lease.owner AND b.expires > now()))
+SELECT wanted, %(owner)s, now() + {_TERM} FROM unnest(%(names)s::text[]) AS wanted
+WHERE (SELECT {_IS_FREE} FROM lineage_leases lease WHERE name = wanted) IS NOT false ORDER BY 1
+ON CONFLICT (name) DO UPDATE SET owner = excluded.owner, expires = excluded.expires WHERE {_IS_FREE}
 RETURNING name"""
 _RELEASE = """
 DELETE FROM lineage_leases WHERE name IN (
@@ -40,18 +43,16 @@ class Leases:
 
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._reset()
+        reset_now_and_after_fork(self)
 
-    def _reset(self) -> None:
-        self._pid, self._owner = os.getpid(), os.urandom(12).hex()
+    def reset(self) -> None:
+        self._owner = os.urandom(12).hex()
         self._held: set[str] = set()
         self._owed: set[str] = set()
         self._is_beating = False
         self._guard = threading.Lock()
 
     def claim(self, names: Collection[str]) -> list[str]:
-        if self._pid != os.getpid():
-            self._reset()
         with self._guard:
             free = [name for name in dict.fromkeys(names) if name not in self._held]
             self._held.update(free)
@@ -62,7 +63,8 @@ class Leases:
         taken: set[str] = set()
         try:
             if free:
-                taken = {name for (name,) in self._server.query(_CLAIM, (self._owner, free), creates=True)}
+                values = {"owner": self._owner, "names": free}
+                taken = {name for (name,) in self._server.query(_CLAIM, values, creates=True)}
         except BaseException:
             with self._guard:
                 self._owed.update(free)  # the claim may have gone through
@@ -72,7 +74,7 @@ class Leases:
                 self._held -= set(free) - taken
         return [name for name in free if name in taken]
 
-    def release(self, names: Collection[str]) -> None:
+    def release(self, names: Collection[str], *, urgent: bool = False) -> None:
         """Never raises: what the server cannot be told now, the heartbeat tells it later."""
         held = [name for name in names if name in self._held]
         if not held:
@@ -80,7 +82,7 @@ class Leases:
         is_told = False
         try:
             with suppress(StoreError):
-                self._server.query(_RELEASE, (self._owner, held), patient=False)
+                self._server.query(_RELEASE, (self._owner, held), urgent=urgent, patient=False)
                 is_told = True
         finally:
             with self._guard:
@@ -96,12 +98,13 @@ class Leases:
             time.sleep(_BEAT_SECONDS)
             with self._guard:
                 if not self._held:
-                    # Without a heartbeat, whatever is still owed runs out by itself.
+                    if self._owed:
+                        # They run out by themselves, unless a later heartbeat of their owner revives them.
+                        self._owner, self._owed = os.urandom(12).hex(), set()
                     self._is_beating = False
-                    self._owed.clear()
                     return
                 owed, self._owed = self._owed, set()
                 self._held |= owed
-            self.release(owed)
             with suppress(StoreError):
                 self._server.query(_BEAT, (self._owner,), urgent=True, patient=False)
+            self.release(owed, urgent=True)

@@ -18,10 +18,15 @@ CREATE TABLE IF NOT EXISTS lineage_format AS SELECT {FORMAT_VERSION} AS version;
 CREATE OR REPLACE FUNCTION lineage_write(
     guard_keys text[], guard_values bytea[], keys text[], vals bytea[], is_put boolean[], deletes text[],
     is_repeat boolean
-) RETURNS TABLE (taken_key text, taken_value bytea) LANGUAGE plpgsql AS $$
+) RETURNS TABLE (taken_key text, taken_value bytea)
+-- Plans are kept, and one made while the table was small must not go on reading all of it.
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     present bytea;
 BEGIN
+    IF current_setting('transaction_isolation') != 'read committed' THEN
+        RAISE 'its role needs default_transaction_isolation = ''read committed''';
+    END IF;
     PERFORM pg_advisory_xact_lock_shared({STORE_LOCK});
     FOR i IN 1 .. cardinality(guard_keys) LOOP
         -- A row lock would not cover a row that is still to be made.

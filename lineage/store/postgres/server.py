@@ -3,54 +3,57 @@
 from __future__ import annotations
 
 import atexit
-import os
 import re
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
 
 from lineage.errors import StoreError
 from lineage.store.backend import Overtaken
 from lineage.store.format import check_format
+from lineage.store.postgres.address import label_of, settings_of
+from lineage.store.postgres.forks import reset_now_and_after_fork
 from lineage.store.postgres.schema import CREATE, OVERTAKEN, STORE_LOCK
 
 T = TypeVar("T")
 Connection = psycopg.Connection[Any]
+Values = Sequence[Any] | Mapping[str, Any]
 MOST_CONNECTIONS = 8
 RECONNECT_SECONDS = 30.0
 _DEFAULTS: dict[str, Any] = {
     "connect_timeout": 10,
-    "application_name": "lineage",
+    "fallback_application_name": "lineage",
     # A server that vanishes without a word must not hang a run for the system's two hours.
     "keepalives_idle": 10,
     "keepalives_interval": 5,
     "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
 }
-_BAD_URL = (
-    "The store's PostgreSQL address cannot be read. Write it as "
-    "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any @, / or % in the password percent-encoded."
-)
+# What waited for a lock must see what was written meanwhile, whatever the database's default.
+_ON_CONNECT = "SET default_transaction_isolation = 'read committed'"
+# Should the holder freeze or vanish, the server lets the writers go on.
+_EXCLUSIVE = f"""
+SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+SET LOCAL idle_in_transaction_session_timeout = '60s';
+SELECT pg_advisory_xact_lock({STORE_LOCK})"""
 
 
 class Server:
     def __init__(self, url: str) -> None:
-        self._settings = _settings_of(url)
-        given = self._settings
-        user = f"{given['user']}@" if "user" in given else ""
-        port = f":{given['port']}" if "port" in given else ""
-        self.label = f"postgresql://{user}{given.get('host', '')}{port}/{given.get('dbname', '')}"
+        # In SQL_ASCII, which is the encoding of some databases, keys would come back as bytes.
+        self._settings = _DEFAULTS | settings_of(url) | {"client_encoding": "utf8"}
+        self.label = label_of(self._settings)
         self._has_connected = self._has_tables = False
         self._idle: list[Connection] = []
         self._inherited: list[Connection] = []
-        self._reset()
+        reset_now_and_after_fork(self)
         atexit.register(self.close_idle)
 
-    def query(self, sql: str, values: Sequence[Any] = (), **how: bool) -> list[Any]:
+    def query(self, sql: str, values: Values = (), **how: bool) -> list[Any]:
         """One round trip. With no tables yet, a query has no rows unless it `creates` them."""
         return self.repeatable(lambda db, _: rows_of(db, sql, values), **how) or []
 
@@ -80,9 +83,11 @@ class Server:
                 self._has_tables &= not is_dropped
                 deadline = deadline or time.monotonic() + (RECONNECT_SECONDS if patient else 0.01)
                 if not (is_dropped or self._may_pass(error)) or time.monotonic() > deadline:
-                    raise self._explain(error) from None
+                    failure = self._explain(error)
+                    break
             time.sleep(pause)
             pause, is_repeat = min(2 * pause + 0.02, 0.5), True
+        raise failure  # out here, as psycopg's error keeps the password in an attribute
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
@@ -90,29 +95,25 @@ class Server:
         self.query("SELECT", creates=True)
         try:
             with self._connection(urgent=True) as db, db.transaction():
-                db.execute(f"SELECT pg_advisory_xact_lock({STORE_LOCK})")
+                db.execute(_EXCLUSIVE.encode())
                 self._thread.connection = db
                 yield
+            return
         except psycopg.Error as error:
-            raise self._explain(error) from None
+            failure = self._explain(error)
         finally:
             self._thread.connection = None
+        raise failure
 
     def close_idle(self) -> None:
-        self._follow_fork()
         while db := self._take_idle():
             db.close()
 
-    def _reset(self) -> None:
-        self._pid = os.getpid()
+    def reset(self) -> None:
+        # Closing them would end the parent's sessions.
+        self._inherited, self._idle = self._inherited + self._idle, []
         self._room = threading.Semaphore(MOST_CONNECTIONS)
         self._thread = threading.local()
-
-    def _follow_fork(self) -> None:
-        if self._pid != os.getpid():
-            # Closing them would end the parent's sessions.
-            self._inherited, self._idle = self._inherited + self._idle, []
-            self._reset()
 
     def _take_idle(self) -> Connection | None:
         try:
@@ -122,7 +123,6 @@ class Server:
 
     @contextmanager
     def _connection(self, *, urgent: bool) -> Iterator[Connection]:
-        self._follow_fork()
         if own := getattr(self._thread, "connection", None):
             yield own
             return
@@ -139,7 +139,8 @@ class Server:
 
     def _connect(self) -> Connection:
         # Unprepared, so that a pooler such as PgBouncer may stand between.
-        db = psycopg.connect(**(_DEFAULTS | self._settings), autocommit=True, prepare_threshold=None)
+        db = psycopg.connect(**self._settings, autocommit=True, prepare_threshold=None)
+        db.execute(_ON_CONNECT)
         self._has_connected, self._has_tables = True, False
         return db
 
@@ -171,21 +172,6 @@ class Server:
         )
 
 
-def rows_of(db: Connection, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+def rows_of(db: Connection, sql: str, values: Values = ()) -> list[Any]:
     cursor = db.execute(sql.encode(), values or None, binary=True)
     return cursor.fetchall() if cursor.description is not None else []
-
-
-def _settings_of(url: str) -> dict[str, Any]:
-    """libpq quotes an address that it cannot read, and takes the rest of a password for a host or a name."""
-    try:
-        settings: dict[str, Any] | None = conninfo_to_dict(re.sub(r"^[\w+]+(?=://)", "postgresql", url))
-    except (psycopg.Error, ValueError):
-        settings = None
-    if (
-        settings is None
-        or any("@" in str(settings.get(part, "")) for part in ("host", "dbname"))
-        or not re.fullmatch(r"[\d,]*", str(settings.get("port", "")))
-    ):
-        raise StoreError(_BAD_URL)
-    return settings
