@@ -49,9 +49,9 @@ class Load:
         }
 
 
-def converse(urls: Sequence[str], said: Scripts, *, at_once: bool = True) -> Load:
+def converse(urls: Sequence[str], said: Scripts, *, at_once: int | None = None) -> Load:
     """Hold the conversations, with no pause and no retry. Each turn goes to the next server in `urls`."""
-    load, width = Load(), len(said) if at_once else 1
+    load, width = Load(), min(at_once or len(said), len(said))
     start = Barrier(width)
 
     def hold(number: int, name: str) -> None:
@@ -59,7 +59,8 @@ def converse(urls: Sequence[str], said: Scripts, *, at_once: bool = True) -> Loa
             servers = [HTTPConnection(urlsplit(url).netloc, timeout=120) for url in urls]
             for server in servers:
                 cleanup.enter_context(closing(server))
-            start.wait()
+            if number < width:
+                start.wait()
             for turn, text in enumerate(said[name]):
                 if len(servers) > 1:  # a server drops a connection that has been idle for some seconds
                     servers[(number + turn) % len(servers)].close()

@@ -41,7 +41,7 @@ def in_python(store: str, said: Scripts) -> dict:
 
 
 def over_http(
-    store: str, said: Scripts, servers: int, options: Sequence[str] = (), *, at_once: bool = True
+    store: str, said: Scripts, servers: int, options: Sequence[str] = (), *, at_once: int | None = None
 ) -> dict:
     with ExitStack() as cleanup:
         urls = [cleanup.enter_context(served(store, options)) for _ in range(servers)]
@@ -69,7 +69,7 @@ def command(conversations: int, servers: int, model_seconds: float, out: Path) -
     unshared = {name: [f"{text} ({name})" for text in texts] for name, texts in said.items()}
     trials = {
         "Python, one at a time": lambda store: in_python(store, said),
-        "HTTP, one at a time": lambda store: over_http(store, said, servers, at_once=False),
+        "HTTP, one at a time": lambda store: over_http(store, said, servers, at_once=1),
         f"HTTP, {conversations} at once": lambda store: over_http(store, said, servers),
         f"HTTP, {conversations} at once, {model_seconds:g} s a model call": lambda store: with_slow_model(
             store, unshared, servers, model_seconds

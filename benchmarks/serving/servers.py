@@ -1,11 +1,12 @@
 """The processes under load, and a model that takes its time. All on loopback."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -23,15 +24,37 @@ main()
 @contextmanager
 def served(store: str, options: Sequence[str] = ()) -> Iterator[str]:
     """The URL of a new `lineage serve travel`, which cannot raise the usual limit of open files."""
-    arguments = ["serve", "travel", "--port", "0", "--store", store, "--token", "", "--json", *options]
-    with subprocess.Popen([sys.executable, "-c", _SERVE, *arguments], stdout=subprocess.PIPE) as process:
+    with server_process(store, options, "travel", {}) as (url, _):
+        yield url
+
+
+@contextmanager
+def server_process(
+    store: str, options: Sequence[str], target: str, environment: Mapping[str, str]
+) -> Iterator[tuple[str, int]]:
+    """Its URL and its process id."""
+    command = [
+        sys.executable,
+        "-c",
+        _SERVE,
+        "serve",
+        target,
+        "--port",
+        "0",
+        "--token",
+        "",
+        "--json",
+        *options,
+    ]
+    variables = {**os.environ, **environment, "LINEAGE_STORE": store}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables) as process:
         try:
             printed = b""
             while not printed.rstrip().endswith(b"}") and (line := process.stdout.readline()):
                 printed += line
             if b'"url"' not in printed:
                 raise RuntimeError(f"The server did not start: {printed.decode()}")
-            yield json.loads(printed)["url"]
+            yield json.loads(printed)["url"], process.pid
         finally:
             process.terminate()
 
