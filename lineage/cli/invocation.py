@@ -19,7 +19,8 @@ from lineage.history.timeline import Timeline
 from lineage.run import Run, view_of
 from lineage.store.connect import connect
 from lineage.store.store import Store
-from lineage.targets import Target, load_target, looks_like_target, place_of
+from lineage.targets import Target, load_target, looks_like_target
+from lineage.userfiles import place_of
 from lineage.views.runs import Data, outcome_data, run_data
 
 if TYPE_CHECKING:

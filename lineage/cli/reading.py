@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import json
-from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from lineage.cli import reports
+from lineage.cli import listings
 from lineage.cli.command import PLACE, command, words
-from lineage.cli.terminal import Styled, Terminal, repaired
+from lineage.cli.terminal import repaired
 from lineage.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -45,15 +43,15 @@ def show(call: Invocation, words: Words, run: str | None, trace: bool, turtle: b
         data = node_data(view, name, trace=trace)
         if not trace and not call.options.as_json:
             view.digest(name)  # raises, with the reason, when there is no value
-        call.result(data, _trace if trace else text_of(view, name).removesuffix("\n"))
+        call.result(data, listings.print_trace if trace else text_of(view, name).removesuffix("\n"))
     elif trace:
-        call.result([node_data(view, each, trace=True) for each in view.listed()], _traces)
+        call.result([node_data(view, each, trace=True) for each in view.listed()], listings.print_traces)
     else:
         data = run_data(view) | {
             "workspace": call.workspace_name,
             "values": values_data(view, all_names(view)),
         }
-        call.result(data, lambda out, data: _overview(out, data, view))
+        call.result(data, lambda out, data: listings.print_overview(out, data, view))
 
 
 @command(words("[NAME]"), *PLACE, _RUN)
@@ -109,7 +107,7 @@ def log(call: Invocation, words: Words) -> None:
 
     ref = call.timeline(call.split(words)[0]).ref()
     assert ref is not None
-    call.result(log_data(call.store, ref), _log)
+    call.result(log_data(call.store, ref), listings.print_log)
     if ref.pending:
         call.note(
             f"Unfinished: {ref.pending.action}. `lineage resume` finishes it, `lineage undo` discards it."
@@ -133,7 +131,7 @@ def diff(call: Invocation, words: Words, old: str | None, new: str | None) -> No
     if old is None:
         old = call.store.header(after.id).parent if after.id else getattr(timeline.ref(), "head", None)
     before = RunView.empty(call.store, None) if old is None else _view(call, timeline, old)
-    call.result(diff_data(before, after, *map(repaired, names)), _diff)
+    call.result(diff_data(before, after, *map(repaired, names)), listings.print_diff)
 
 
 def _show_turtle(call: Invocation, words: Words, run: str | None) -> None:
@@ -168,92 +166,3 @@ def _view(call: Invocation, timeline: Timeline, run: str | None) -> RunView:
         shown = "This is the last whole run; `--run unfinished` has the later one." if head else ""
         call.note(f"Workspace {timeline.name!r} has an unfinished run. {shown}")
     return view
-
-
-def local_time(at: str) -> str:
-    return datetime.fromisoformat(at).astimezone().strftime("%Y-%m-%d %H:%M:%S")
-
-
-def _overview(out: Terminal, data: dict[str, Any], view: RunView) -> None:
-    from lineage.views.runs import all_names
-
-    out.line(Styled(data["workspace"], "bold"), Styled(f" · {reports.run_summary(data)}", "dim"))
-    rows = []
-    for name in all_names(view):
-        status = "input" if name in view.outline.inputs else view.status(name)
-        status = "conflict" if name in data["conflicts"] else status
-        value = data["values"].get(name, "")
-        text = (
-            " ".join(value[:500].split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        )
-        rows.append([Styled(name, None), Styled(status, status), Styled(text[:500], "dim")])
-    reports.table(out, rows, indent="  ", wrap=False)
-    reports.table(out, reports.effect_rows(data["effects"]), indent="  ")
-
-
-def _traces(out: Terminal, nodes: list[dict[str, Any]]) -> None:
-    for node in nodes:
-        _trace(out, node)
-        out.line()
-
-
-def _trace(out: Terminal, node: dict[str, Any]) -> None:
-    out.line(Styled(node["why"], "bold"))
-    facts = {
-        "identity": node["identity"],
-        "digest": node["digest"],
-        "reads": ", ".join(node["reads"].values()),
-        "cost": f"{node['seconds']:.2f}s, {reports.usage_text(node['usage'])}",
-    }
-    reports.table(out, [[Styled(k, "dim"), Styled(v, None)] for k, v in facts.items() if v], indent="  ")
-    for number, call in enumerate(node["trace"], 1):
-        out.line(
-            Styled(f"call {number} of {call['node']}", "bold"), Styled(f" {call.get('model') or ''}", "dim")
-        )
-        for message in call["prompt"] if isinstance(call["prompt"], list) else [call["prompt"]]:
-            is_message = isinstance(message, dict) and "content" in message
-            _block(
-                out,
-                *((message.get("role", "prompt"), message["content"]) if is_message else ("prompt", message)),
-            )
-        for key in ("reply", "error"):
-            if call.get(key):
-                _block(out, key, call[key])
-    for effect in node["effects"]:
-        out.line(Styled(f"{effect['action']} {effect['key']}", "bold"), Styled(f" {effect['status']}", "dim"))
-        for key in ("record", "receipt", "reason", "approved_by"):
-            if effect[key] is not None:
-                _block(out, key.replace("_", " "), effect[key])
-    if node["digest"] and not node["effects"]:
-        _block(out, "value", node["value"])
-
-
-def _block(out: Terminal, title: object, content: object) -> None:
-    text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False, indent=2)
-    out.line(Styled(f"  {title}", "dim"), "\n    ", text.replace("\n", "\n    "))
-
-
-def _log(out: Terminal, runs: list[dict[str, Any]]) -> None:
-    rows = [
-        [
-            Styled(run["run"][:8], "executed"),
-            Styled(local_time(run["at"]), "dim"),
-            Styled("head" if run["head"] else "undone" if run["undone"] else "", "bold"),
-            Styled(
-                f"{run['action']} · {len(run['executed']):,} replayed · {reports.usage_text(run['usage'])}",
-                None,
-            ),
-        ]
-        for run in runs
-    ]
-    reports.table(out, rows)
-
-
-def _diff(out: Terminal, data: dict[str, Any]) -> None:
-    out.line(Styled(f"from {(data['old'] or 'nothing')[:8]} to {(data['new'] or 'pending')[:8]}\n", "dim"))
-    for name, change in data["changed"].items():
-        out.line(Styled(name, "bold"), Styled(f"  churn {change['churn']:.0%}", "dim"))
-        for index, hunk in enumerate(change["hunks"]):
-            out.line(Styled("  …\n" if index else "", "dim"), "\n".join(f"  {line}" for line in hunk))
-        out.line()
-    out.line(Styled(f"unchanged: {reports.folded(data['unchanged']) or 'nothing'}", "dim"))

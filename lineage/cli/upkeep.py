@@ -9,7 +9,7 @@ import click
 
 from lineage.cli import reports
 from lineage.cli.command import DB, PLACE, STORE, TARGET, command, words
-from lineage.cli.reading import local_time
+from lineage.cli.listings import local_time
 from lineage.cli.terminal import Styled, Terminal, repaired
 from lineage.errors import DefinitionError, InputError
 

@@ -208,7 +208,7 @@ def _add_hand_edits(one: APIRouter, service: Service) -> None:
 
     def add(action: str, body_class: type[bodies.Body], description: str) -> None:
         async def endpoint(name: Name, body: body_class) -> Response:  # type: ignore[valid-type]
-            given = dict(body)
+            given: dict[str, Any] = dict(body)
             if action == "pin":
                 given["value"] = pin_from_json(service.target.graph(), given["node"], given["value"])
             return await _moved(service, name, lambda work: getattr(work, action)(**given))

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from lineage.errors import DefinitionError, suggest
-from lineage.nodes.forms.document import Node, from_python, parse_json, parse_yaml
+from lineage.nodes.forms.document import Node
 from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.form_rules import rules_of
 from lineage.nodes.forms.native import read_form
+from lineage.nodes.forms.parsing import from_python, parse_json, parse_yaml
 from lineage.nodes.forms.rasa import is_domain, read_domain
 from lineage.nodes.forms.sgd import is_schema, read_schema
 from lineage.textfiles import read_text
