@@ -45,7 +45,7 @@ SELECT pg_advisory_xact_lock({STORE_LOCK})"""
 class Server:
     def __init__(self, url: str) -> None:
         # In SQL_ASCII, which is the encoding of some databases, keys would come back as bytes.
-        self._settings = _DEFAULTS | settings_of(url) | {"client_encoding": "utf8"}
+        self._settings: dict[str, Any] = _DEFAULTS | settings_of(url) | {"client_encoding": "utf8"}
         self.label = label_of(self._settings)
         self._has_connected = self._has_tables = False
         self._idle: list[Connection] = []
