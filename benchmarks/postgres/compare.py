@@ -13,8 +13,8 @@ from benchmarks.postgres.trips import round_trips
 
 SIZES = (10, 100, 1_000, 10_000)
 HISTORY = 40
-# A result that happens to take 50 ms is saved, and its claim released, on its own.
-_SLACK = 2
+# The clock adds a save and a release when a result takes 50 ms, and again when a run passes 0.2 s.
+_SLACK = 4
 _CROWD = {
     "turns": "turns",
     "errors": "errors",
