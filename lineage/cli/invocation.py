@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -53,6 +54,7 @@ class Invocation:
         self.limits: Data = {"max_calls": options.max_calls, "max_tokens": options.max_tokens}
         self.acts = False
         """Whether this call was to bring the outside world in line with a run."""
+        self._target_word = "TARGET"
         self._err = err
         self._cleanup = cleanup
 
@@ -78,13 +80,25 @@ class Invocation:
     def check_effects(self, data: Data) -> None:
         """A run whose effects have not followed it has failed. A dry run has no `run`."""
         statuses = {effect["status"] for effect in data.get("effects", ())} if "run" in data else set()
+        waiting = [each for each in data["effects"] if each["status"] == "waiting"] if statuses else []
+        for node, digest in {each["node"]: each["digest"] or "" for each in waiting}.items():
+            self.note(f"To approve: {self._command('approve', node, digest[:12])}")
         if "pending" in statuses:
-            advice = "`lineage resume TARGET` finishes it."
+            advice = f"`{self._command('resume')}` finishes it."
             self._err.line(Styled("error: ", "failed"), f"An effect is pending. {advice}")
         if "unknown" in statuses:
             advice = "Find out whether it went through, and tell `lineage settle`."
             self._err.line(Styled("error: ", "failed"), f"An effect was cut off in mid-call. {advice}")
         self.status = self.status or int(bool(statuses & {"pending", "unknown"}))
+
+    def _command(self, name: str, *arguments: str) -> str:
+        """A command on the same target and workspace, to paste. A store's URL may hold a password."""
+        options = self.options
+        store = "URL" if options.store and "://" in options.store else options.store
+        places = {"-w": options.workspace, "--store": store, "--db": options.db}
+        target = click.get_current_context().params.get("target") or self._target_word
+        given = [word for flag, value in places.items() if value for word in (flag, value)]
+        return shlex.join(["lineage", name, target, *filter(None, arguments), *given])
 
     def note(self, text: str) -> None:
         with self.progress.paused():
@@ -155,6 +169,7 @@ class Invocation:
         has_target = len(words) > most or (
             len(words) > least and looks_like_target(words[0]) and not self._is_node(words[0])
         )
+        self._target_word = words[0] if has_target else self._target_word
         return (load_target(words[0]), list(words[1:])) if has_target else (None, list(words))
 
     def timeline(self, target: Target | None) -> Timeline:

@@ -99,4 +99,5 @@ def print_diff(out: Terminal, data: dict[str, Any]) -> None:
         for index, hunk in enumerate(change["hunks"]):
             out.line(Styled("  …\n" if index else "", "dim"), "\n".join(f"  {line}" for line in hunk))
         out.line()
-    out.line(Styled(f"unchanged: {reports.folded(data['unchanged']) or 'nothing'}", "dim"))
+    if data["unchanged"]:
+        out.line(Styled(f"unchanged: {reports.folded(data['unchanged'])}", "dim"))

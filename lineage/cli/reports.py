@@ -108,8 +108,6 @@ def effect_rows(effects: Sequence[Data]) -> list[list[Styled]]:
     groups: dict[tuple[str, str, str], list[str]] = {}
     for effect in effects:
         note = effect["reason"] or ""
-        if effect["status"] == "waiting":
-            note += f"; lineage approve TARGET {effect['node']} {(effect['digest'] or '')[:12]}".rstrip()
         key = f"{effect['key']} (removal)" if effect["action"] == "remove" else effect["key"]
         groups.setdefault((effect["status"], effect["node"], note), []).append(key)
     styles = {"applied": "reused", "waiting": "pinned", "superseded": "dim"}

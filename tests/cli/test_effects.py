@@ -1,3 +1,4 @@
+import shlex
 import signal
 from pathlib import Path
 
@@ -34,9 +35,8 @@ def test_the_example_follows_edits_undo_and_approval(cli):
     assert "pages: may change" in cli("run", SITE, "notes.tea=four", "--dry-run").stdout
     assert "three" in page.read_text()
     digest = first["effects"][1]["digest"]
-    assert f"approve TARGET announcements {digest[:12]}" in " ".join(
-        cli("run", SITE, "notes.tea=four").stdout.split()
-    )
+    hint = cli("run", SITE, "notes.tea=four").stderr.partition("To approve: lineage ")[2]
+    assert shlex.split(hint) == ["approve", SITE, "announcements", digest[:12]]
     cli("undo", SITE)
     assert "three" in page.read_text() and not Path("outbox.txt").exists()
     assert "not what was approved" in cli("approve", SITE, "announcements", "0123456", status=2).stderr
