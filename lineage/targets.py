@@ -46,7 +46,9 @@ class Target:
 
 
 def looks_like_target(word: str) -> bool:
-    return word in BUILT_IN or bool(_FILE.fullmatch(word))
+    return (
+        word in BUILT_IN or word.startswith(("postgres://", "postgresql://")) or bool(_FILE.fullmatch(word))
+    )
 
 
 def load_target(word: str, *, mention_notes: bool = True) -> Target:
@@ -73,6 +75,8 @@ def _load(word: str) -> Target:
     if word in BUILT_IN:
         built_in = getattr(importlib.import_module("lineage.pipelines"), word)
         return Target(built_in) if isinstance(built_in, Pipeline) else Target(built_in.pipeline, built_in)
+    if "://" in word:  # not quoted, as it may hold a password
+        raise InputError("An address is no target. Give a store's address with --store.")
     match = _FILE.fullmatch(word)
     file, attribute = match.groups() if match else (word, None)
     path = Path(os.path.expanduser(file))

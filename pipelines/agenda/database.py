@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -38,6 +39,10 @@ class Database:
     _ITEMS = f"SELECT id, coalesce(restores, revision), {_COLUMNS} FROM versions"
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
+        if re.match(r"\s*[\w+.-]{2,}:/", str(path)):  # not quoted, as it may hold a password
+            raise InputError(
+                "db= takes the path of a SQLite file, not an address. The store's goes in store=."
+            )
         if not isinstance(path, str | os.PathLike) or str(path) in ("", ":memory:") or "\0" in str(path):
             raise InputError(f"db= takes the path of a SQLite file, not {path!r}.")
         self.path = Path(os.path.expanduser(path)).absolute()

@@ -155,3 +155,12 @@ def test_a_volatile_node_has_no_blind_spot(cli):
     cli.write("p.py", source + 'p.node(notes, name="kept")')
     assert "'kept' has a blind spot" in cli("run", "p.py").stderr
     assert [spot["nodes"] for spot in cli.json("check", "p.py")["blind_spots"]] == [["kept"]]
+
+
+@pytest.mark.parametrize(
+    "words", [["list"], ["show"], ["run"], ["say", "schedule", "show my schedule", "--db"]]
+)
+def test_an_address_in_the_wrong_place_keeps_its_password(cli, words, tmp_path):
+    result = cli(*words, "postgresql://kim:hunter22@db/lineage", status=2)
+    assert "address" in result.stderr and "hunter22" not in result.output
+    assert list(tmp_path.iterdir()) == []
