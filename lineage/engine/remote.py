@@ -5,7 +5,6 @@ from __future__ import annotations
 import concurrent.futures
 import contextvars
 import copy
-import inspect
 import json
 import os
 import sys
@@ -19,11 +18,11 @@ from lineage.calls import Budget, ModelCall
 from lineage.data.encoding import Tree
 from lineage.data.paths import ABSENT, Path
 from lineage.engine.job import Job, NotRun, Surroundings, describe
+from lineage.engine.setup import Program
 from lineage.engine.shipping import Failure, Packed, Parcel
 from lineage.errors import InputError, LimitReached
 from lineage.events import Event
 from lineage.graph.graph import Node
-from lineage.graph.structure import Structures
 
 
 def check_executor(executor: object) -> None:
@@ -37,15 +36,6 @@ def check_executor(executor: object) -> None:
 def _is_dask(executor: object) -> bool:
     distributed = sys.modules.get("distributed")
     return distributed is not None and isinstance(executor, distributed.Client)
-
-
-def _is_target(resource: object) -> bool:
-    """Whether it has the method that effects are applied through."""
-    try:
-        parameters = inspect.signature(resource.apply).parameters.values()  # type: ignore[attr-defined]
-    except (AttributeError, TypeError, ValueError):
-        return False
-    return sum(each.default is each.empty and each.kind < each.VAR_POSITIONAL for each in parameters) == 4
 
 
 @dataclass(repr=False)
@@ -106,15 +96,16 @@ def run_node(order: Order) -> Outcome:
 class Workers:
     """An executor, for one run."""
 
-    def __init__(self, executor: Any, structures: Structures) -> None:
+    def __init__(self, executor: Any, program: Program) -> None:
         self.are_threads = isinstance(executor, concurrent.futures.ThreadPoolExecutor)
         self._executor = executor
-        self._structures = structures
+        self._structures = program.structures
         self._parcels: dict[tuple[Any, ...], Parcel | NotRun] = {}
-        self._is_target: dict[str, bool] = {}
+        self._targets = {node.spec.effect for node in program.graph.effects.values()}
 
     def job(self, name: str, node: Node, trees: list[Tree], around: Surroundings) -> Job:
-        if node.spec.pure or self._takes_target(node, around):
+        # Effects are applied here, so a copy of their target elsewhere would show another file or state.
+        if node.spec.pure or not self._targets.isdisjoint(node.resources.values()):
             return Job(name, node, trees, around)
         if self.are_threads:
             return _PooledJob(name, node, trees, around, self)
@@ -127,13 +118,6 @@ class Workers:
                 function, argument, key=f"{label}-{os.urandom(16).hex()}", pure=False
             )
         return self._executor.submit(function, argument)
-
-    def _takes_target(self, node: Node, around: Surroundings) -> bool:
-        """Effects are applied here, so a copy of their target elsewhere would show another file or state."""
-        for name in node.resources.values():
-            if name not in self._is_target:
-                self._is_target[name] = _is_target(around.resources[name])
-        return any(self._is_target[name] for name in node.resources.values())
 
     def _parcel(self, node: Node, around: Surroundings) -> Parcel | NotRun:
         """Nodes that differ only in their names and sources share one."""

@@ -93,7 +93,7 @@ class Transaction:
             streams_tokens=request.stream is not None,
             blocks_shared_loop=threads.is_loop_thread(),
         )
-        remote = None if self._executor is None else Workers(self._executor, program.structures)
+        remote = None if self._executor is None else Workers(self._executor, program)
         dispatcher = Dispatcher(self._journal, around, self._workers, self._emit, remote)
         replay = Replay(program, setup.decider, dispatcher, self._emit)
         try:
