@@ -93,8 +93,7 @@ class Journal:
             blob for result in results.values() for blob in _blobs(result)
         } - self.artifacts.unsaved.keys()
         whole = self.store.whole_blobs(lacking)
-        # Written again with the next save, should `gc` take them before it.
-        self.next.adds.update({BLOB + digest: data for digest, data in whole.items()})
+        self.artifacts.held.update(whole)
         found: dict[str, Result] = {}
         for key, each in places.items():
             for place in filter(results.__contains__, each):
@@ -113,7 +112,7 @@ class Journal:
         """Check a result's blobs, and write them again should `gc` take them before the next save."""
         for blob in _blobs((digest, cost)):
             if blob not in self.artifacts.unsaved:
-                self.next.adds[BLOB + blob] = self.store.blob(blob)
+                self.artifacts.held[blob] = self.store.blob(blob)
 
     def publish(self, key: str, result: Result, *, private: bool) -> None:
         row_key = own_key(self.ref.uid, key) if private else RESULT + key
@@ -182,6 +181,7 @@ class Journal:
 
     def _write(self) -> dict[str, Result]:
         write, unsaved = self.next, self.artifacts.unsaved
+        write.adds.update({BLOB + digest: data for digest, data in self.artifacts.held.items()})
         ref_key, ref_row = workspace_key(self.ref.name), seal_ref(self.ref)
         if ref_row == self._stored_ref and not (write.puts or write.adds or write.deletes or unsaved):
             return {}
@@ -200,6 +200,7 @@ class Journal:
                 ) from None
             taken = {}
         self._stored_ref, self.next, self.artifacts.unsaved = ref_row, Write(), {}
+        self.artifacts.held = {}
         rows = {key: self.store.unseal(key, data) for key, data in taken.items() if key.startswith(RESULT)}
         return {key.removeprefix(RESULT): (row[0], Cost(*row[1])) for key, row in rows.items()}
 

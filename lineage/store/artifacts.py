@@ -35,6 +35,8 @@ class Artifacts:
         self.store = store
         self.unsaved: dict[str, bytes] = {}
         """Blobs that the run has made and not yet written."""
+        self.held: dict[str, bytes] = {}
+        """Blobs that it has found. Until it next saves, nothing keeps `gc` from taking them."""
         self._trees: dict[str, Tree] = {}
         self._cached_bytes = 0
 
@@ -54,7 +56,8 @@ class Artifacts:
     def load(self, digest: str, name: str) -> Tree:
         tree = self._trees.get(digest, ABSENT)
         if tree is ABSENT:
-            data = self.unsaved.get(digest) or self.store.blob(digest, f"The artifact of {name!r}")
+            data = self.unsaved.get(digest) or self.held.get(digest)
+            data = data or self.store.blob(digest, f"The artifact of {name!r}")
             tree = json.loads(data)
             self.keep(digest, tree, len(data))
         return tree
@@ -63,7 +66,9 @@ class Artifacts:
         """Load these values in one read of the store, rather than in one each."""
         found = (record for record in map(records.get, names) if record and record.kind not in (GROUP, LOG))
         digests = {record.digest for record in found if record.digest}
-        lacking = [digest for digest in digests if digest not in self._trees and digest not in self.unsaved]
+        lacking = [
+            d for d in digests if d not in self._trees and d not in self.unsaved and d not in self.held
+        ]
         for start in range(0, len(lacking), _MOST_PER_READ) if len(lacking) > 1 else ():
             for digest, data in self.store.whole_blobs(lacking[start : start + _MOST_PER_READ]).items():
                 self.keep(digest, json.loads(data), len(data))

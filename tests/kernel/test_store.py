@@ -163,3 +163,29 @@ def test_delete_leaves_no_trace_and_spares_what_others_reach(tmp_path):
     assert b"a-secret-place" not in stored_bytes(tmp_path)
     probe.take()
     assert (kim.head, lee.verify(), kim.run().executed, probe.take()) == (None, [], (), [])
+
+
+def test_a_shared_result_outlives_a_gc_between_its_finding_and_its_reading(tmp_path):
+    pipeline, ran = Pipeline("sharing"), []
+    pipeline.input("city", str, default="Rome")
+    pipeline.input("days", int)
+
+    @pipeline.node
+    def sights(city: str) -> str:
+        ran.append("sights")
+        return f"the old town of {city}"
+
+    @pipeline.node
+    def plan(sights: str, days: int) -> str:
+        return f"{sights}, {days} days"
+
+    first = pipeline.open("first", store=tmp_path)
+    first.run({"days": 1})
+
+    def on_event(event):
+        if (event.kind, event.node) == ("reused", "sights"):
+            first.delete()
+
+    second = pipeline.open("second", store=tmp_path, on_event=on_event)
+    assert second.run({"days": 2})["plan"] == "the old town of Rome, 2 days"
+    assert (first.head, ran, second.verify()) == (None, ["sights"], [])
