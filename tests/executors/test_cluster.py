@@ -73,7 +73,8 @@ def test_a_broken_process_pool_is_a_clear_error_and_resume_finishes(tmp_path):
     pipeline, log = gated(tmp_path)
     with (
         processes() as pool,
-        pipeline.open(store=tmp_path / "store", executor=pool) as work,
+        # Two at a time, so that the first items have finished before a waiting one is sent.
+        pipeline.open(store=tmp_path / "store", executor=pool, workers=2) as work,
         pytest.raises(RunFailed, match=r"executor gave no result for it \(BrokenProcessPool") as caught,
     ):
         interrupted(work, log, kill)
