@@ -1,4 +1,8 @@
+import os
+
 import pytest
+
+from benchmarks._postgres import Postgres, scratch_schema, why_unavailable
 
 
 @pytest.fixture(autouse=True)
@@ -6,3 +10,28 @@ def isolated_environment(monkeypatch):
     """No test sees the developer's key, model server or store."""
     for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "LINEAGE_STORE"):
         monkeypatch.delenv(name, raising=False)
+
+
+def _skip_unless_available(*, needs_server):
+    if reason := why_unavailable(needs_server=needs_server):
+        pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def own_server():
+    """One that tests may stop, and that asks every role but `postgres` for its password."""
+    _skip_unless_available(needs_server=True)
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def server_url(request):
+    _skip_unless_available(needs_server=False)
+    return os.environ.get("LINEAGE_TEST_POSTGRES") or request.getfixturevalue("own_server").url
+
+
+@pytest.fixture
+def url(server_url):
+    with scratch_schema(server_url) as address:
+        yield address
