@@ -15,6 +15,7 @@ from lineage.codehash import functions, hazards, kinds, values
 from lineage.codehash.callees import Target, aim, is_users_function, parameter_of
 from lineage.codehash.origins import library_of_globals, library_of_module
 from lineage.codehash.syntax import clean_doc
+from lineage.codehash.shipped import revisions_of
 from lineage.codehash.units import EVERY, Reading
 from lineage.codehash.uses import (
     ANY,
@@ -144,7 +145,9 @@ class _Walk:
         if spot := hazards.hazard_named(names + attributes):
             self._reading.spots += (spot,)
         self._reading.label = f"library {names[0]}"
-        return library if names[0] == "builtins" else f"{library} {'.'.join(names)}"
+        if names[0] == "builtins":
+            return library
+        return f"{library} {'.'.join(names)}{revisions_of(library, *attributes)}"
 
     def follow(self, value: Any, path: tuple[Step, ...]) -> str:
         if value is os.environ:

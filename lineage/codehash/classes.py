@@ -12,6 +12,7 @@ from lineage.codehash import functions, hazards, kinds, values
 from lineage.codehash.callees import is_users_function
 from lineage.codehash.hints import class_hints
 from lineage.codehash.origins import library_of_class, library_of_globals
+from lineage.codehash.shipped import revisions_of
 from lineage.codehash.syntax import clean_doc
 from lineage.codehash.units import Reading
 
@@ -35,7 +36,7 @@ def encode_class(reading: Reading, cls: type) -> str:
             "generic", [values.encode(reading, part) for part in (generic["origin"], *generic["args"])]
         )
     if library is not None:
-        return f"class({library} {cls.__qualname__})"
+        return f"class({library} {cls.__qualname__}{revisions_of(library, cls.__qualname__)})"
     return reading.link(("class", id(cls)), _read_class, cls)
 
 

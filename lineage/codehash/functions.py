@@ -9,6 +9,7 @@ from lineage.codehash import access, hazards, kinds, values
 from lineage.codehash.callees import CREDENTIAL, is_users_function, parameter_of, wrapped_by
 from lineage.codehash.hints import resolve_hints
 from lineage.codehash.origins import library_of_module, project_folder
+from lineage.codehash.shipped import revisions_of
 from lineage.codehash.units import Reading
 from lineage.codehash.uses import ATTRIBUTE, STORE, Use
 
@@ -64,7 +65,8 @@ def _by_name(reading: Reading, module: str, name: str) -> str:
     top = module.partition(".")[0]
     if spot := hazards.hazard_named([top.lstrip("_"), *name.split(".")]):
         reading.spots += (spot,)
-    return f"function({library_of_module(module) or top} {name})"
+    library = library_of_module(module) or top
+    return f"function({library} {name}{revisions_of(library, name)})"
 
 
 def _signature(reading: Reading, function: Any) -> str:

@@ -3,15 +3,13 @@
 import os
 import sys
 from functools import cache
-from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from lineage.hashing import tagged_hash
+from lineage.codehash.shipped import SCHEDULE, STEPS
 
-STEPS = "lineage.nodes"
-_SCHEDULE = "lineage.pipelines.agenda"
+_SCHEDULE_PACKAGE = "lineage.pipelines.agenda"
 _BY_NAME_ALONE = frozenset({"lineage", "pydantic", "pydantic_core", "annotated_types"})
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
 _STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
@@ -54,10 +52,6 @@ def library_of_class(cls: type) -> str | None:
     return library_of_module(module) if module in sys.modules else None
 
 
-def is_steps(library: str | None) -> bool:
-    return library is not None and library.startswith(STEPS)
-
-
 def project_folder(names: dict[str, Any]) -> str:
     """The folder that a module is imported from. Paths inside it are hashed relative to it."""
     file = names.get("__file__")
@@ -79,11 +73,11 @@ def _library(name: str, file: str | None) -> str | None:
     top, _, rest = name.partition(".")
     if top == "lineage":
         package = rest.partition(".")[0]
-        if f"{name}.".startswith(f"{_SCHEDULE}."):  # steps too, and costly to trace at every start
-            return steps_digest(_SCHEDULE)
+        if f"{name}.".startswith(f"{_SCHEDULE_PACKAGE}."):  # steps too, and costly to trace at every start
+            return SCHEDULE
         if package == "pipelines":
             return None
-        return steps_digest() if package in ("nodes", "rules") else top
+        return STEPS if package in ("nodes", "rules") else top
     if top in _BY_NAME_ALONE:
         return top
     if top == "typing_extensions":  # which of the two defines a name depends on the Python version
@@ -99,20 +93,6 @@ def _library(name: str, file: str | None) -> str | None:
     ):
         return top.lstrip("_")
     return None
-
-
-@cache
-def steps_digest(*more: str) -> str:
-    """The shipped steps and rules change with no new version in a checkout, so their content counts."""
-    contents = []
-    for package in ("lineage.nodes", "lineage.rules", *more):
-        spec = find_spec(package)
-        for folder in map(Path, (spec and spec.submodule_search_locations) or ()):
-            for file in sorted(folder.rglob("*"), key=Path.as_posix):
-                if file.suffix in (".py", ".dl", ".yaml", ".json", ".txt", ".tsv", ".csv"):
-                    text = file.read_bytes().replace(b"\r\n", b"\n")
-                    contents += [file.relative_to(folder).as_posix(), sha256(text).hexdigest()]
-    return f"{STEPS} {tagged_hash('package', *contents)}"
 
 
 @cache

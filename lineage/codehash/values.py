@@ -11,7 +11,8 @@ from typing import Any
 
 from lineage.codehash import classes, functions, hazards, kinds
 from lineage.codehash.bytecode import bytecode_digest
-from lineage.codehash.origins import is_steps, library_of_class, library_of_globals
+from lineage.codehash.origins import library_of_class, library_of_globals
+from lineage.codehash.shipped import is_shipped
 from lineage.codehash.units import Reading
 from lineage.codehash.watch import MISSING
 from lineage.data.classes import alias_value
@@ -186,7 +187,7 @@ def _instance(reading: Reading, value: Any, above: tuple[int, ...]) -> str:
     library = library_of_class(kind)
     if content is not None and library is not None:
         return group(encode(reading, kind), [content])
-    if library is None or is_steps(library) or kinds.is_record(kind):
+    if library is None or is_shipped(library) or kinds.is_record(kind):
         link = reading.link(("object", id(value)), _read_object, value, reading.label, reading.name)
         return group(content or "", [link])
     reading.spots += (hazards.opaque(reading.name, kind),)
@@ -299,4 +300,4 @@ def _wraps_opaque(kind: type) -> bool:
         "collections",
         "contextlib",
     }
-    return any(library and not is_steps(library) for library in libraries)
+    return any(library and not is_shipped(library) for library in libraries)

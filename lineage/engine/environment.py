@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import functools
+import importlib.util
 import pickle
 import sys
 from contextlib import suppress
+from pathlib import Path
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import IO, Any
 
-from lineage.codehash.origins import library_of_module, steps_digest
+from lineage.codehash.origins import library_of_module
+from lineage.codehash.shipped import is_shipped
+from lineage.hashing import tagged_hash
 
 _BUILT_INS = "lineage.pipelines"
 
@@ -19,10 +23,24 @@ def is_users(module: str) -> bool:
 
 
 def installed(module: str) -> str:
-    """The library that provides a module, as it enters hashes."""
-    if f"{module}.".startswith(f"{_BUILT_INS}."):  # hashed like the user's code, but not shipped
-        return steps_digest(_BUILT_INS)
-    return library_of_module(module) or ""
+    """The library that provides a module, with its version."""
+    library = library_of_module(module)
+    if is_shipped(library) or f"{module}.".startswith(f"{_BUILT_INS}."):
+        return _shipped_files()
+    return library or ""
+
+
+@functools.cache
+def _shipped_files() -> str:
+    """Two checkouts can differ under one version number, so the steps are compared by content."""
+    contents = []
+    for package in ("lineage.nodes", "lineage.rules", _BUILT_INS):
+        spec = importlib.util.find_spec(package)
+        for folder in map(Path, (spec and spec.submodule_search_locations) or ()):
+            for file in sorted(folder.rglob("*"), key=Path.as_posix):
+                if file.suffix in (".py", ".dl", ".yaml", ".tsv"):
+                    contents += [file.relative_to(folder).as_posix(), file.read_text(encoding="utf-8")]
+    return f"lineage.nodes {tagged_hash('package', *contents)}"
 
 
 @functools.cache

@@ -105,11 +105,13 @@ def test_shipped_pipelines_are_followed_like_the_users_code(project):
     assert project.run() == ["pipelines"]
 
 
-def test_shipped_steps_and_rules_count_by_content_and_the_kernel_by_name(project):
+def test_shipped_steps_count_by_their_revision_and_not_by_their_files(project):
     for pattern, added, replayed in [
-        ("nodes/__init__.py", "\nADDED = 1\n", ["steps"]),
-        ("rules/**/*.dl", "\n.decl added(x: symbol)\n", ["steps"]),
-        ("limits.py", "\nADDED = 1\n", []),
+        ("nodes/__init__.py", "\nADDED = 1\n", []),
+        ("rules/**/*.dl", "\n.decl added(x: symbol)\n", []),
+        ("errors.py", "\nADDED = 1\n", []),
+        ("codehash/shipped.py", "\nREVISIONS['Duration'] = 99\n", []),
+        ("codehash/shipped.py", "\nREVISIONS['Money'] = 99\n", ["steps"]),
     ]:
         with next(project.library.glob(pattern)).open("a") as file:
             file.write(added)
