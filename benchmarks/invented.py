@@ -10,8 +10,8 @@ import click
 from benchmarks import report
 from benchmarks._talking import model_from, model_options
 from lineage import LineageError, Model
-from lineage.nodes.claims import Claim
 from lineage.nodes.reader.answers import read_answer
+from lineage.nodes.reader.claims import Claim
 from lineage.nodes.state import spell
 from lineage.pipelines import travel
 

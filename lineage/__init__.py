@@ -18,13 +18,13 @@ from lineage.errors import (
 )
 
 if TYPE_CHECKING:
-    from lineage.calls import record_call
     from lineage.data.editing import DELETE
-    from lineage.events import Event
+    from lineage.execution.calls import record_call
+    from lineage.execution.events import Event
+    from lineage.execution.telemetry import opentelemetry_spans
+    from lineage.history.run import Run
     from lineage.model import Model
     from lineage.pipeline import Pipeline
-    from lineage.run import Run
-    from lineage.telemetry import opentelemetry_spans
     from lineage.workspace import Workspace
 
 __all__ = [
@@ -50,13 +50,13 @@ __all__ = [
 # Loaded on first use, so that `lineage --help` starts at once.
 _HOMES = {
     "DELETE": "lineage.data.editing",
-    "Event": "lineage.events",
+    "Event": "lineage.execution.events",
     "Model": "lineage.model",
     "Pipeline": "lineage.pipeline",
-    "Run": "lineage.run",
+    "Run": "lineage.history.run",
     "Workspace": "lineage.workspace",
-    "opentelemetry_spans": "lineage.telemetry",
-    "record_call": "lineage.calls",
+    "opentelemetry_spans": "lineage.execution.telemetry",
+    "record_call": "lineage.execution.calls",
 }
 
 if not TYPE_CHECKING:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lineage.run import Run
+    from lineage.history.run import Run
 
 
 class LineageError(Exception):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from distributed import Client
 
-    from lineage.events import Event
+    from lineage.execution.events import Event
 
 F = TypeVar("F", bound=Callable[..., Any])
 

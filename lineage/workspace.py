@@ -7,22 +7,22 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from lineage.calls import Budget
 from lineage.effects.reconcile import Reconciler
-from lineage.engine.edits import Edits, Request
-from lineage.engine.journal import Journal
 from lineage.engine.preview import Preview, preview
-from lineage.engine.remote import check_executor
+from lineage.engine.requests import Edits, Request
 from lineage.engine.resources import check_resources, program_of, targets_of
 from lineage.engine.setup import Setup
+from lineage.engine.timeline import Follow, Timeline
 from lineage.engine.transaction import Transaction, resolve_edits
 from lineage.errors import InputError
-from lineage.events import Event
+from lineage.execution.calls import Budget
+from lineage.execution.events import Event
+from lineage.execution.remote.workers import check_executor
 from lineage.graph.definition import Definition
-from lineage.history.timeline import Follow, Timeline
+from lineage.history.run import Run
 from lineage.history.view import RunView
-from lineage.run import Run
 from lineage.store.connect import Location, connect
+from lineage.store.journal import Journal
 from lineage.store.store import Store
 
 if TYPE_CHECKING:
@@ -162,13 +162,13 @@ class Workspace:
 
     def verify(self) -> list[str]:
         """The problems found: damage, and artifacts not made from their parents' current values."""
-        from lineage.history.verify import verify
+        from lineage.upkeep.verify import verify
 
         return verify(self._timeline.store, self.name)
 
     def delete(self, *, collect: bool = True) -> None:
         """Remove the workspace. Freeing its data reads the whole store; `collect=False` puts that off."""
-        from lineage.history.gc import collect_garbage
+        from lineage.upkeep.gc import collect_garbage
 
         self._timeline.delete()
         if collect:

@@ -1,177 +1,173 @@
-"""The third step: Datalog decides what a request still lacks, and what is wrong with it."""
+"""Step three as a node: the rules' verdict, and the facts as branches may see them."""
 
-from __future__ import annotations
+import os
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from typing import Any, cast
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from types import MappingProxyType
-from typing import NamedTuple
+from pydantic import BaseModel, Field
 
-from lineage.errors import InputError, suggest
-from lineage.nodes.forms.form import Form
-from lineage.nodes.forms.form_rules import built_in, rules_of
-from lineage.nodes.forms.slot import condition_of
-from lineage.nodes.values import Value, as_amount, as_text
-from lineage.rules.proof import Fact, Proof
-from lineage.rules.syntax import INT_MAX, INT_MIN, Row
+from lineage.errors import DefinitionError, suggest
+from lineage.nodes.assessment import Assessment, assess, explain_conditional
+from lineage.nodes.entries import Record
+from lineage.nodes.forms import Form
+from lineage.nodes.forms.form_rules import rules_of
+from lineage.nodes.values import ANY, Duration, Money, Value
 
-Values = Mapping[str, Value]
-
-_REQUEST = "this request"
-_NOTHING: Values = MappingProxyType({})
-_REQUIRED_FOR, _MISSING = built_in("required_for"), built_in("missing")
+# Before a lookup's name as a keyword, so that it cannot be taken for another parameter.
+LOOKUP = "lookup "
+# The field under which rules read a result that is a single value or a list.
+WHOLE = "value"
 
 
-class Violation(NamedTuple):
+class Violation(Record):
     slot: str
     message: str
 
 
-@dataclass(frozen=True)
-class Assessment:
-    """Each part is in the form's order. The lapsed values play no part in the other three."""
+class Rejection(Record):
+    """What a lookup returns to refuse the value of `slot`. The user is told `reason`, and asked again."""
 
-    missing: tuple[str, ...] = ()
+    slot: str
+    reason: str
+
+    def __init__(self, slot: str, reason: str) -> None:
+        BaseModel.__init__(self, slot=slot, reason=reason)
+
+
+class Grounds(Record):
+    """The rules and facts that require a slot; for one that is not required, the rules that could."""
+
+    rules: tuple[tuple[str, str], ...]
+    """Place and text. A place names no folder, so that the result is the same on every machine."""
+    facts: tuple[str, ...] = ()
+
+
+class Status(Record):
+    complete: bool
+    incomplete: bool
+    """For `when=`, which has no "not"."""
+    missing: tuple[str, ...]
+    violations: tuple[Violation, ...]
+    lapsed: tuple[str, ...]
+    facts: dict[str, Value]
+    """What the user gave, less what has lapsed."""
+    values: dict[str, Value]
+    """`facts` with the form's defaults."""
+    definite: dict[str, Value]
+    """`values` without `ANY`."""
+    looked_up: dict[str, Value]
     required: tuple[str, ...] = ()
-    lapsed: tuple[str, ...] = ()
-    violations: tuple[Violation, ...] = ()
+    """This and the rest let `why` answer from the store alone."""
+    optional: tuple[str, ...] = ()
+    grounds: dict[str, Grounds] = Field(default_factory=dict)
+    lookup_slots: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
 
-class CitedRule(NamedTuple):
-    place: str
-    text: str
-
-
-@dataclass(frozen=True)
-class Requirement:
-    """The rules and facts that make a slot required."""
-
-    rules: tuple[CitedRule, ...]
-    facts: tuple[str, ...]
-
-
-def assess(form: Form, task: str | None, facts: Values, looked_up: Values = _NOTHING) -> Assessment:
-    """`facts` holds every value given, lapsed or not; `looked_up` maps "lookup.field" to a value.
-
-    `task` may be `None` in a form with one task. In a form with several, it means that none is chosen yet.
-    """
-    task = _task(form, task)
-    filled = {name: facts[name] for name in form.slots if facts.get(name) is not None}
-    found = _derive(form, task, filled, looked_up)
-    lapsed = _lapsed(form, task, filled, looked_up) if _may_lapse(form, filled, found) else set()
-    while lapsed:
-        without = _derive(form, task, _without(filled, lapsed), looked_up)
-        # A value stays if removing it would have it asked for again.
-        if not (needed := lapsed & _slots(without[_REQUIRED_FOR])):
-            found = without
+def completeness(
+    form: Form,
+    task: str | None,
+    values: dict[str, Value],
+    lookup_slots: Mapping[str, tuple[str, ...]],
+    language: str = "en",
+    **lookups: Any,
+) -> Status:
+    """Ask the rules. `lookup_slots` has the slots that each lookup reads, and `lookups` its result."""
+    results = {
+        name: lookups[LOOKUP + name] for name in lookup_slots if lookups.get(LOOKUP + name) is not None
+    }
+    while True:
+        looked_up = {
+            f"{name}.{WHOLE}" if slot == name else slot: value
+            for name, result in results.items()
+            for slot, value in _fields(name, result)
+        }
+        verdict = assess(form, task, values, looked_up)
+        # What was looked up for a value lapses with it.
+        stale = [name for name in results if set(lookup_slots[name]) & set(verdict.lapsed)]
+        if not stale:
             break
-        lapsed -= needed
-    order = {name: position for position, name in enumerate(form.slots)}
-    violations = (Violation(str(slot), str(message)) for _, slot, message in found["violation"])
-    return Assessment(
-        missing=tuple(filter(_slots(found[_MISSING]).__contains__, form.slots)),
-        required=tuple(filter(_slots(found[_REQUIRED_FOR]).__contains__, form.slots)),
-        lapsed=tuple(filter(lapsed.__contains__, form.slots)),
-        violations=tuple(sorted(violations, key=lambda each: order.get(each.slot, len(order)))),
+        results = {name: result for name, result in results.items() if name not in stale}
+    violations = [
+        _rejected(form, name, each) for name, each in results.items() if isinstance(each, Rejection)
+    ]
+    violations += [
+        Violation(slot=slot, message=_worded(form, text, language)) for slot, text in verdict.violations
+    ]
+    facts = {name: value for name, value in values.items() if name not in verdict.lapsed}
+    filled = {
+        name: facts.get(name, slot.default) for name, slot in form.slots.items() if name not in verdict.lapsed
+    }
+    filled = {name: value for name, value in filled.items() if value is not None}
+    complete = task is not None and not verdict.missing and not violations
+    return Status(
+        complete=complete,
+        incomplete=not complete,
+        missing=tuple(verdict.missing),
+        violations=tuple(violations),
+        lapsed=tuple(verdict.lapsed),
+        facts=facts,
+        values=filled,
+        definite={name: value for name, value in filled.items() if value is not ANY},
+        looked_up=looked_up,
+        required=verdict.required,
+        optional=tuple(name for name in form.slots if name not in verdict.required),
+        grounds=_grounds(form, task, {**facts, **looked_up}, verdict),
+        lookup_slots=dict(lookup_slots),
     )
 
 
-def explain_conditional(
-    form: Form, task: str | None, values: Values, slots: Iterable[str]
-) -> dict[str, Requirement]:
-    """For those of `slots` that a rule requires. `values` has the lookups' fields, and nothing lapsed."""
-    rules = rules_of(form)
-    proofs = {slot: _by_condition(form, task, values, slot) for slot in slots}
-    if goals := [("needs", (_REQUEST, slot)) for slot, proof in proofs.items() if proof is None]:
-        found = rules.prover.prove(_relations(task, values), goals)
-        proofs |= {str(row[1]): proof for (_, row), proof in found.items()}
-    return {slot: _requirement(proof) for slot, proof in proofs.items() if proof}
+def _rejected(form: Form, lookup: str, rejection: Rejection) -> Violation:
+    if rejection.slot not in form.slots:
+        hint = suggest(rejection.slot, form.slots)
+        raise DefinitionError(f"Lookup {lookup!r} rejects the unknown slot {rejection.slot!r}.{hint}")
+    return Violation(slot=rejection.slot, message=rejection.reason)
 
 
-def _by_condition(form: Form, task: str | None, values: Values, slot: str) -> Proof | None:
-    """A slot's own condition needs no search for a proof."""
-    listed_by = [each.name for each in form.tasks.values() if slot in each.slots]
-    if not condition_of(form.slots[slot]) or (0 < len(listed_by) < len(form.tasks) and task not in listed_by):
-        return None
-    facts = []
-    for other, accepted in condition_of(form.slots[slot]).items():
-        if not (matching := [text for text in map(as_text, _items(values.get(other))) if text in accepted]):
-            return None
-        facts.append(Fact("present", (_REQUEST, other, matching[0])))
-    return Proof((rules_of(form).requiring[slot][-1],), tuple(facts))
+def _worded(form: Form, message: str, language: str) -> str:
+    texts = form.messages.get(message, {})
+    return texts.get(language) or texts.get("") or texts.get("en") or message
 
 
-def _requirement(proof: Proof) -> Requirement:
-    # The request itself, and the tables made for a condition (named with spaces), tell the reader nothing.
-    shown = (fact for fact in proof.facts if fact.relation != "request" and " " not in fact.relation)
-    rules = tuple(CitedRule(str(rule.place), rule.text) for rule in proof.rules)
-    return Requirement(rules, tuple(map(_show, shown)))
+def _grounds(
+    form: Form, task: str | None, values: Mapping[str, Value], verdict: Assessment
+) -> dict[str, Grounds]:
+    requiring = rules_of(form).requiring
+    always = set(form.tasks[task].required if task else ())
+    conditional = [name for name in form.slots if name in requiring and name not in always]
+    proven = explain_conditional(form, task, values, set(verdict.required).intersection(conditional))
+    grounds = {}
+    for name in conditional:
+        found = proven.get(name)
+        rules = found.rules if found else [(str(rule.place), rule.text) for rule in requiring[name]]
+        cited = tuple((os.path.basename(place), text) for place, text in rules)
+        grounds[name] = Grounds(rules=cited, facts=found.facts if found else ())
+    return grounds
 
 
-def _show(fact: Fact) -> str:
-    """As a rule would spell it."""
-    return str(fact).replace(f'("{_REQUEST}"', "(R", 1)
-
-
-def _task(form: Form, task: str | None) -> str | None:
-    if task is None:
-        return next(iter(form.tasks)) if len(form.tasks) == 1 else None
-    if task not in form.tasks:
-        raise InputError(f"The form {form.name!r} has no task {task!r}.{suggest(task, form.tasks)}")
-    return task
-
-
-def _derive(form: Form, task: str | None, facts: Values, looked_up: Values) -> dict[str, list[Row]]:
-    relations = _relations(task, {**facts, **looked_up})
-    relations[built_in("required")] = [(task, slot) for slot in form.tasks[task].required] if task else []
-    relations[built_in("property_label")] = [(name, slot.label("en")) for name, slot in form.slots.items()]
-    return rules_of(form).engine.evaluate(relations, (_REQUIRED_FOR, _MISSING, "violation"))
-
-
-def _relations(task: str | None, values: Values) -> dict[str, list[Row]]:
-    present: list[Row] = []
-    amounts: list[Row] = []
-    for name, value in values.items():
-        for item in _items(value):
-            present.append((_REQUEST, name, as_text(item)))
-            if (amount := as_amount(item)) is not None:
-                # Clamped, an enormous number still compares as larger than any other.
-                amounts.append((_REQUEST, name, max(INT_MIN, min(amount, INT_MAX))))
-    tasks: list[Row] = [] if task is None else [(_REQUEST, task)]
-    return {"request": [(_REQUEST,)], "task": tasks, "present": present, "amount": amounts}
-
-
-def _items(value: Value | None) -> Iterator[Value]:
-    if isinstance(value, list | tuple):
-        # An empty list is the answer "none", so it too needs a row.
-        yield from value or [""]
-    elif value is not None:
-        yield value
-
-
-def _may_lapse(form: Form, filled: Values, found: Mapping[str, list[Row]]) -> bool:
-    return bool((rules_of(form).possibilities.conditional & filled.keys()) - _slots(found[_REQUIRED_FOR]))
-
-
-def _lapsed(form: Form, task: str | None, filled: Values, looked_up: Values) -> set[str]:
-    """The filled slots that no rule can come to require. One that is ruled out decides those that read it."""
-    possibilities = rules_of(form).possibilities
-    conditional = possibilities.conditional.difference(form.tasks[task].required if task else ())
-    lookups = {name.partition(".")[0] for name in looked_up}
-    ruled_out: set[str] = set()
-    while True:
-        relations = _relations(task, {**_without(filled, ruled_out), **looked_up})
-        undecided = form.slots.keys() - filled.keys() - ruled_out
-        new = conditional - ruled_out - possibilities.possibly_needed(relations, undecided, lookups)
-        new |= possibilities.fall_with(new, among=conditional) - ruled_out
-        ruled_out |= new
-        if not possibilities.depend_on(new) or ruled_out >= conditional & filled.keys():
-            return ruled_out & filled.keys()
-
-
-def _without(values: Values, names: set[str]) -> Values:
-    return {name: value for name, value in values.items() if name not in names}
-
-
-def _slots(rows: list[Row]) -> set[str]:
-    return {str(row[1]) for row in rows}
+def _fields(name: str, result: Any) -> Iterator[tuple[str, Value]]:
+    """A result as slots: `lookup.field`, or the lookup's own name for a single value."""
+    if result is None or isinstance(result, Rejection):
+        return
+    if isinstance(result, tuple) and hasattr(result, "_asdict"):
+        yield from _fields(name, result._asdict())
+    elif isinstance(result, list | tuple | set | frozenset):
+        items = [value for item in result for slot, value in _fields(name, item) if slot == name]
+        yield name, cast(Value, items if isinstance(result, list | tuple) else sorted(items, key=str))
+    elif isinstance(result, Enum):
+        yield from _fields(name, result.value)
+    elif isinstance(result, timedelta):
+        yield name, Duration(length=abs(result))
+    elif isinstance(result, Money | Duration):
+        yield name, result
+    elif isinstance(result, Mapping | BaseModel) or hasattr(result, "__dataclass_fields__"):
+        names = getattr(result, "__dataclass_fields__", None)
+        parts = {each: getattr(result, each) for each in names} if names is not None else dict(result)
+        for field, value in parts.items():
+            yield from _fields(f"{name}.{field}", value)
+    elif isinstance(result, datetime):
+        yield name, result.date()
+    else:
+        yield name, result if isinstance(result, int | float | Decimal | date | time) else str(result)

@@ -4,10 +4,10 @@ import unicodedata
 
 from lineage.model import Model
 from lineage.nodes.entries import Dropped, Reading, Utterance
-from lineage.nodes.followups import with_followups
 from lineage.nodes.forms import Form
 from lineage.nodes.reader.answers import read_answer
 from lineage.nodes.reader.builtin import read_commands
+from lineage.nodes.reader.followups import with_followups
 from lineage.nodes.reader.kinds import as_read
 from lineage.nodes.reader.language import detect_language
 from lineage.nodes.reader.remarks import outside_choices

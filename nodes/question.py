@@ -5,13 +5,13 @@ import re
 from lineage.errors import ModelError
 from lineage.model import Model
 from lineage.nodes.accumulate import TRIES_BEFORE_HELP
+from lineage.nodes.completeness import Violation
 from lineage.nodes.entries import Record
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.slot import own_question
 from lineage.nodes.reader.vocabulary import name_words
 from lineage.nodes.reader.words import HANGUL
 from lineage.nodes.state import Doubt
-from lineage.nodes.status import Violation
 from lineage.nodes.wording import describe, either, help_for, reason, sentence
 
 # Answers of these types show which slot they are for, so two different ones can be asked for at once.

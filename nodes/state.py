@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from lineage.hashing import tagged_hash
+from lineage.base.hashing import tagged_hash
 from lineage.nodes.entries import Record
 from lineage.nodes.values import Value, as_text
 

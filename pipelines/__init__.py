@@ -4,25 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lineage.pipelines.agenda.assistant import schedule
-    from lineage.pipelines.agenda.tools import ScheduleTools
+    from lineage.pipelines.builtin.memo.graph import memo
+    from lineage.pipelines.builtin.schedule.assistant import schedule
+    from lineage.pipelines.builtin.schedule.tools import ScheduleTools
+    from lineage.pipelines.builtin.travel.plan import travel
     from lineage.pipelines.conversation import Conversation
     from lineage.pipelines.dialogue import Dialogue
     from lineage.pipelines.reply import Reply
-    from lineage.pipelines.telehealth.graph import memo
-    from lineage.pipelines.trip_plan import travel
 
 __all__ = ["Conversation", "Dialogue", "Reply", "ScheduleTools", "memo", "schedule", "travel"]
 
-# No module is named as its pipeline: importing it would replace the pipeline in this namespace.
 _HOMES = {
     "Conversation": "conversation",
     "Dialogue": "dialogue",
     "Reply": "reply",
-    "ScheduleTools": "agenda.tools",
-    "memo": "telehealth.graph",
-    "schedule": "agenda.assistant",
-    "travel": "trip_plan",
+    "ScheduleTools": "builtin.schedule.tools",
+    "memo": "builtin.memo.graph",
+    "schedule": "builtin.schedule.assistant",
+    "travel": "builtin.travel.plan",
 }
 
 if not TYPE_CHECKING:

@@ -8,9 +8,9 @@ from lineage.data.paths import NoSuchField, follow, members, union_of
 from lineage.errors import DefinitionError, suggest
 from lineage.graph.address import Address, AddressLike
 from lineage.graph.typecheck import assignable
+from lineage.nodes.completeness import Rejection
 from lineage.nodes.forms import Form
 from lineage.nodes.forms.slot import python_type_of
-from lineage.nodes.status import Rejection
 from lineage.nodes.values import NoPreference
 
 BY_NAME = ("facts", "language", "task")

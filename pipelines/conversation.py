@@ -5,14 +5,14 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any, Self
 
-from lineage.engine.edits import Append, Planned, Replace, Reread
+from lineage.engine.requests import Append, Planned, Replace, Reread
 from lineage.errors import InputError, RunFailed
+from lineage.history.run import Run
 from lineage.nodes.edits import fact_edit
 from lineage.nodes.entries import FactEdit, Utterance, revived
 from lineage.nodes.forms import Form
 from lineage.pipelines.reply import Reply, reply_to
 from lineage.pipelines.turns import Offered, Said, checked_text, moment
-from lineage.run import Run
 from lineage.workspace import Workspace
 
 

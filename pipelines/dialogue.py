@@ -15,13 +15,13 @@ from lineage.errors import DefinitionError, InputError
 from lineage.logs import LogPipeline, add_fold, add_glossary, add_log, add_pure_node, add_reader
 from lineage.model import Model
 from lineage.nodes.accumulate import accumulate
+from lineage.nodes.completeness import LOOKUP, completeness
 from lineage.nodes.entries import FactEdit, Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.forms.form import worded_for
 from lineage.nodes.parse import parse
 from lineage.nodes.plan import execute_plan
 from lineage.nodes.question import Question, question
-from lineage.nodes.status import LOOKUP, completeness
 from lineage.pipeline import Pipeline, definition_of
 from lineage.pipelines.addresses import BY_NAME, Addresses
 from lineage.pipelines.conversation import Conversation

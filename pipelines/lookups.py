@@ -9,10 +9,10 @@ from pydantic import BaseModel
 
 from lineage.data.paths import members
 from lineage.errors import DefinitionError, suggest
+from lineage.nodes.completeness import WHOLE, Rejection
 from lineage.nodes.forms import Form
 from lineage.nodes.forms.form_rules import rules_of
 from lineage.nodes.forms.rule_names import lookup_reads
-from lineage.nodes.status import WHOLE, Rejection
 from lineage.nodes.values import Duration, Money, as_text
 from lineage.rules.syntax import Atom
 

@@ -4,16 +4,16 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, field_serializer
 
+from lineage.history.run import Run
 from lineage.nodes.accumulate import opening_state
+from lineage.nodes.completeness import Status, Violation, completeness
 from lineage.nodes.entries import revived
 from lineage.nodes.forms import Form
 from lineage.nodes.forms.slot import own_question
 from lineage.nodes.plan import plan_text
 from lineage.nodes.question import Question, question, task_name
 from lineage.nodes.state import State, spell
-from lineage.nodes.status import Status, Violation, completeness
 from lineage.nodes.wording import describe, sentence
-from lineage.run import Run
 
 
 class Reply(BaseModel):

@@ -6,12 +6,12 @@ from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from lineage.errors import InputError, suggest
+from lineage.history.run import Run
 from lineage.nodes.edits import check_task
 from lineage.nodes.entries import MAX_UTTERANCE, Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.state import shown_digest, spell
 from lineage.pipelines.reply import own_offer, standing
-from lineage.run import Run
 
 Offered: TypeAlias = Mapping[str, str | Iterable[str]]
 

@@ -7,7 +7,7 @@ import re
 
 from benchmarks.churn.tasks import MEMO, READS, SOURCES, Task, Texts
 from lineage import Model
-from lineage.pipelines.telehealth.prompts import ask
+from lineage.pipelines.builtin.memo.prompts import ask
 
 KEEP = "UNCHANGED"
 

@@ -59,7 +59,7 @@ class Checkout:
         texts[main.name] = self._logging(texts[main.name], code)
         for name, text in {"__init__.py": "", **texts}.items():
             (self._folder / name).write_text(
-                text.replace("lineage.pipelines.telehealth", self._package), "utf-8"
+                text.replace("lineage.pipelines.builtin.memo", self._package), "utf-8"
             )
         self.module, self.code = self._import(main.stem), code
         self.pipeline = getattr(self.module, self.subject.name)

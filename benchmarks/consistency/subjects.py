@@ -10,9 +10,9 @@ from pathlib import Path
 
 import lineage.pipelines
 from lineage.nodes import Duration, Money
-from lineage.pipelines.telehealth import sources
+from lineage.pipelines.builtin.memo import sources
 
-_HOME = Path(lineage.pipelines.__file__).parent
+_HOME = Path(lineage.pipelines.__file__).with_name("builtin")
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def _constant(file: str, name: str, nodes: tuple[str, ...]) -> Site:
 
 MEMO = Subject(
     "memo",
-    tuple(_HOME / "telehealth" / f"{name}.py" for name in ("graph", "prompts", "extracts", "sources")),
+    tuple(_HOME / "memo" / f"{name}.py" for name in ("graph", "prompts", "extracts", "sources")),
     _MEMO_NODES,
     "source",
     {
@@ -93,10 +93,10 @@ MEMO = Subject(
 )
 
 _BRANCHES = ("itinerary", "budget_plan", "checklist")
-_TRIP = "trip_plan.py"
+_TRIP = "plan.py"
 TRAVEL = Subject(
     "travel",
-    (_HOME / _TRIP, _HOME / "travel.yaml", _HOME / "travel.dl"),
+    tuple(_HOME / "travel" / name for name in (_TRIP, "travel.yaml", "travel.dl")),
     _BRANCHES,
     "fact",
     {

@@ -12,8 +12,8 @@ import psutil
 from benchmarks._postgres import sql
 from benchmarks.serving.clients import audit, converse, scripts
 from benchmarks.serving.servers import server_process
-from lineage.history.gc import collect_garbage
 from lineage.store.connect import connect
+from lineage.upkeep.gc import collect_garbage
 
 _TARGET = f"{Path(__file__).with_name('signed.py')}:travel"
 _WARM_UP = ["Oslo with family, museums matter most, 12 nights, 77 dollars"]

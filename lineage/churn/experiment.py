@@ -17,16 +17,16 @@ from lineage.churn.metrics import Data, figures, totals
 from lineage.churn.observer import Observer
 from lineage.churn.snapshot import snapshot
 from lineage.data.paths import ABSENT
-from lineage.engine.edits import Append, Request
-from lineage.engine.lognodes import length_of
+from lineage.engine.requests import Append, Request
 from lineage.engine.resources import program_of
 from lineage.engine.setup import Setup
+from lineage.engine.shapes.log import length_of
 from lineage.errors import InputError, LineageError, RunFailed
-from lineage.run import Run, view_of
+from lineage.history.run import Run, view_of
 from lineage.workspace import Workspace, timeline_of
 
 if TYPE_CHECKING:
-    from lineage.events import Event
+    from lineage.execution.events import Event
     from lineage.pipeline import Pipeline
     from lineage.pipelines import Conversation, Dialogue
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from lineage.churn.observer import Call, Observer
 from lineage.churn.snapshot import Artifact, Snapshot
-from lineage.engine.job import publish
-from lineage.run import Run
+from lineage.execution.job import publish
+from lineage.history.run import Run
 
 # Calls that must all agree with the rerun before a body is believed to be deterministic.
 _WITNESSES = 8

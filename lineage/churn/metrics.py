@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from lineage.churn.judge import Side
+from lineage.execution.usage import Usage
 from lineage.history.diff import churn, text_of
-from lineage.run import view_of
-from lineage.usage import Usage
+from lineage.history.run import view_of
 
 Data = dict[str, Any]
 _COUNTS = ("executions", "calls", "input_tokens", "output_tokens", "seconds")

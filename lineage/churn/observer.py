@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from lineage.base.hashing import digest_of
 from lineage.data.classes import Classes
 from lineage.data.encoding import encode, to_json
 from lineage.graph.declarations import NodeSpec
 from lineage.graph.definition import Definition
 from lineage.graph.graph import Graph, Node
 from lineage.graph.structure import Structures
-from lineage.hashing import digest_of
 from lineage.pipeline import Pipeline, definition_of
 
 

@@ -9,16 +9,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from lineage.base.hashing import digest_of
 from lineage.churn.observer import Call, call_of, subject_of
 from lineage.data.decoding import plain
 from lineage.data.encoding import Tree, to_json
 from lineage.data.paths import ABSENT, elements, entries, key_text
-from lineage.engine.job import WrongType, arguments_of
-from lineage.engine.lognodes import length_of
+from lineage.engine.shapes.log import length_of
+from lineage.execution.job import WrongType, arguments_of
 from lineage.graph.graph import Graph, Node, Wire
-from lineage.hashing import digest_of
+from lineage.history.run import Run, view_of
 from lineage.history.view import RunView
-from lineage.run import Run, view_of
 from lineage.store.records import item_name
 
 

@@ -10,6 +10,8 @@ from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, get_args, get_origin
 
+from lineage.base.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
+from lineage.base.textfiles import read_text
 from lineage.cli.terminal import repaired
 from lineage.data.classes import field_types
 from lineage.data.editing import DELETE
@@ -18,8 +20,6 @@ from lineage.errors import InputError
 from lineage.graph.address import split_address
 from lineage.graph.graph import Graph
 from lineage.graph.json_values import edits_from_json, pin_from_json
-from lineage.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
-from lineage.textfiles import read_text
 
 if TYPE_CHECKING:
     from lineage.nodes import Form

@@ -43,8 +43,8 @@ def churn(call: Invocation, target: str, edits: str) -> None:
     """
     from lineage.churn.experiment import Experiment
     from lineage.cli.edit_files import read_edits
-    from lineage.targets import load_target
-    from lineage.userfiles import place_of
+    from lineage.targets.loading import load_target
+    from lineage.targets.userfiles import place_of
 
     loaded = load_target(target)
     entries = read_edits(Path(edits).expanduser(), loaded)

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from lineage.base.collector import collector_paused
 from lineage.cli.terminal import Terminal, reserved_stdout
-from lineage.collector import collector_paused
 from lineage.errors import LineageError, suggest
 
 if TYPE_CHECKING:

@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lineage.base.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
+from lineage.base.textfiles import read_text
 from lineage.churn.experiment import Edit
 from lineage.cli.assignments import fact_edits, text_of, typed
 from lineage.cli.edit_syntax import Bare, Line, entries_of
@@ -18,11 +20,9 @@ from lineage.data.paths import NoSuchField, allows_none, follow
 from lineage.errors import InputError, suggest
 from lineage.graph.address import split_address
 from lineage.graph.json_values import edits_from_json, pin_from_json
-from lineage.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
-from lineage.textfiles import read_text
 
 if TYPE_CHECKING:
-    from lineage.targets import Target
+    from lineage.targets.loading import Target
 
 _ACTIONS = ("set", "pin", "unpin", "undo", "say")
 _COMMAND = re.compile(r"(set|pin|unpin|undo|say)(?:\s+(?!\s*=)(.*))?", re.S)

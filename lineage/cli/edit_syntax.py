@@ -10,8 +10,8 @@ from typing import Any
 
 import yaml
 
+from lineage.base.limits import MAX_NESTING
 from lineage.errors import InputError
-from lineage.limits import MAX_NESTING
 
 _MOST_VALUES = 1_000_000
 _BETWEEN = re.compile(r"[\s,]*")

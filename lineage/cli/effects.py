@@ -30,7 +30,7 @@ def approve(call: Invocation, target: str, node: str, digest: str | None, by: st
 
     With DIGEST, or its start, only if the content is still what you looked at.
     """
-    from lineage.targets import load_target
+    from lineage.targets.loading import load_target
 
     if digest is not None and len(digest) < _SHORTEST_DIGEST:
         raise InputError(f"Give at least {_SHORTEST_DIGEST} characters of the digest, not {digest!r}.")
@@ -51,7 +51,7 @@ def approve(call: Invocation, target: str, node: str, digest: str | None, by: st
 )
 def settle(call: Invocation, target: str, node: str, key: str, outcome: str) -> None:
     """Say whether an effect whose call was cut off went through."""
-    from lineage.targets import load_target
+    from lineage.targets.loading import load_target
 
     workspace, conversation = call.open(load_target(target))
     call.report(workspace.settle(repaired(node), repaired(key), applied=outcome == "applied"), conversation)

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from lineage.base.extras import imported
 from lineage.cli import reports
 from lineage.cli.progress import Progress
 from lineage.cli.terminal import Styled, Terminal, repaired
+from lineage.engine.timeline import Timeline
 from lineage.errors import DefinitionError, InputError, LimitReached, LineageError, RunFailed, suggest
-from lineage.extras import imported
-from lineage.history.timeline import Timeline
-from lineage.run import Run, view_of
+from lineage.history.run import Run, view_of
 from lineage.store.connect import connect
 from lineage.store.store import Store
-from lineage.targets import Target, load_target, looks_like_target
-from lineage.userfiles import place_of
+from lineage.targets.loading import Target, load_target, looks_like_target
+from lineage.targets.userfiles import place_of
 from lineage.views.runs import Data, outcome_data, run_data
 
 if TYPE_CHECKING:

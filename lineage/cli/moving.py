@@ -11,7 +11,7 @@ from lineage.cli.terminal import repaired
 if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
     from lineage.history.view import RunView
-    from lineage.targets import Target
+    from lineage.targets.loading import Target
 
 
 @command(words(""), *PLACE, DB)
@@ -47,7 +47,7 @@ def fork(call: Invocation, words: tuple[str, ...]) -> None:
 
 
 def _move(call: Invocation, target: Target | None, action: str, in_store: Callable[[], RunView]) -> None:
-    from lineage.run import Run
+    from lineage.history.run import Run
 
     if target:
         workspace, conversation = call.open(target)

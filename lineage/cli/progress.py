@@ -13,7 +13,7 @@ from lineage.cli.reports import counted
 from lineage.cli.terminal import Terminal, clipped, one_line
 
 if TYPE_CHECKING:
-    from lineage.events import Event
+    from lineage.execution.events import Event
 
 _TICK_SECONDS = 0.2
 _ERASE = "\r\x1b[K"

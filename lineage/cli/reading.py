@@ -13,7 +13,7 @@ from lineage.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
-    from lineage.history.timeline import Timeline
+    from lineage.engine.timeline import Timeline
     from lineage.history.view import RunView
 
 Words = tuple[str, ...]
@@ -83,8 +83,8 @@ def why(call: Invocation, words: Words, run: str | None) -> None:
 def graph(call: Invocation, words: Words, run: str | None, form: str) -> None:
     """Draw the graph, with what the last run did."""
     from lineage.cli.tree import draw_tree
-    from lineage.drawing.diagrams import dot, graph_data, mermaid
-    from lineage.drawing.picture import svg
+    from lineage.history.drawing.diagrams import dot, graph_data, mermaid
+    from lineage.history.drawing.picture import svg
 
     target, _ = call.split(words)
     view = None

@@ -13,9 +13,9 @@ from lineage.errors import InputError
 
 if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
+    from lineage.history.run import Run
     from lineage.pipelines import Conversation
-    from lineage.run import Run
-    from lineage.targets import Target
+    from lineage.targets.loading import Target
 
 _EDITS = [
     click.argument("edits", nargs=-1, metavar="[NAME=VALUE]..."),
@@ -82,7 +82,7 @@ def resume(call: Invocation, target: str) -> None:
 
 
 def _load(target: str) -> Target:
-    from lineage.targets import load_target
+    from lineage.targets.loading import load_target
 
     return load_target(target)
 
@@ -120,7 +120,7 @@ def _by_hand(
     call: Invocation, target: str, action: str, node: str, dry_run: bool, text: str | None = None
 ) -> None:
     from lineage.cli.assignments import pinned_value
-    from lineage.engine.edits import Request
+    from lineage.engine.requests import Request
     from lineage.views.runs import preview_data
     from lineage.workspace import preview_request
 
@@ -136,7 +136,7 @@ def _by_hand(
 
 def _report(call: Invocation, run: Run, conversation: Conversation | None) -> None:
     from lineage.data.rendering import as_text
-    from lineage.run import view_of
+    from lineage.history.run import view_of
     from lineage.views.runs import final_names, run_data
 
     if conversation or call.options.as_json:

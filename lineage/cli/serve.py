@@ -32,8 +32,8 @@ def serve(
     call: Invocation, target: str, port: int, host: str, token: str | None, names: tuple[str, ...]
 ) -> None:
     """Serve a page that shows the graph as it replays, and its JSON API."""
-    from lineage.extras import imported
-    from lineage.targets import load_target
+    from lineage.base.extras import imported
+    from lineage.targets.loading import load_target
 
     uvicorn = imported("uvicorn", "web", "`lineage serve`")
     from lineage.web.api import routes_of

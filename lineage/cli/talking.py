@@ -97,7 +97,7 @@ def chat(call: Invocation, target: str, **turn: Any) -> None:
 
 
 def _open(call: Invocation, target: str) -> tuple[Conversation, Form]:
-    from lineage.targets import load_target
+    from lineage.targets.loading import load_target
 
     loaded = load_target(target)
     _, conversation = call.open(loaded)

@@ -6,7 +6,7 @@ from typing import Any
 
 from lineage.cli.reports import folded, table
 from lineage.cli.terminal import Styled, Terminal, one_line, padded, width
-from lineage.drawing.diagrams import status_text
+from lineage.history.drawing.diagrams import status_text
 
 _DEEPEST = 12
 

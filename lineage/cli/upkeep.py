@@ -35,7 +35,7 @@ def list_(call: Invocation, words: Words) -> None:
 @command(TARGET, *PLACE, click.option("--strict", is_flag=True, help="Fail on a blind spot too."))
 def check(call: Invocation, target: str, strict: bool) -> None:
     """Check a target, and list what its hashes cannot see."""
-    from lineage.targets import load_target
+    from lineage.targets.loading import load_target
     from lineage.views.checks import blind_spots_data
 
     data: dict[str, Any] = {"errors": [], "blind_spots": [], "notes": []}
@@ -59,7 +59,7 @@ def verify(call: Invocation, words: Words) -> None:
 
     With no target and no -w, every workspace of the store is checked.
     """
-    from lineage.history.verify import verify
+    from lineage.upkeep.verify import verify
 
     target, _ = call.split(words)
     names = [] if target or call.workspace_name else [ref.name for ref in call.store.refs()]
@@ -73,7 +73,7 @@ def verify(call: Invocation, words: Words) -> None:
 @command(words(""), *PLACE)
 def delete(call: Invocation, words: Words) -> None:
     """Remove a workspace, and free what only it reached."""
-    from lineage.history.gc import collect_garbage
+    from lineage.upkeep.gc import collect_garbage
 
     target, _ = call.split(words)
     if call.workspace_name is None:
@@ -91,7 +91,7 @@ def delete(call: Invocation, words: Words) -> None:
 @command(words(""), STORE)
 def gc(call: Invocation, words: Words) -> None:
     """Free what no workspace of the store reaches."""
-    from lineage.history.gc import collect_garbage
+    from lineage.upkeep.gc import collect_garbage
 
     call.split(words)
     rows, size = collect_garbage(call.store)
@@ -105,8 +105,8 @@ def export(call: Invocation, words: Words) -> None:
 
     `lineage export schedule FILE.ics` writes the schedules as iCalendar instead.
     """
-    from lineage.history.transfer import export_workspace
-    from lineage.targets import looks_like_target
+    from lineage.targets.loading import looks_like_target
+    from lineage.upkeep.transfer import export_workspace
 
     target, (file,) = call.split(words, least=1, most=1)
     if file.lower().endswith(".ics"):
@@ -130,7 +130,7 @@ def export(call: Invocation, words: Words) -> None:
 @command(words("FILE"), *PLACE)
 def import_(call: Invocation, words: Words) -> None:
     """Add an exported workspace to the store. -w renames it."""
-    from lineage.history.transfer import import_workspace
+    from lineage.upkeep.transfer import import_workspace
 
     target, (file,) = call.split(words, least=1, most=1)
     name = import_workspace(call.store, Path(file), call.workspace_name)
@@ -142,7 +142,7 @@ def import_(call: Invocation, words: Words) -> None:
 
 def _export_calendar(call: Invocation, file: str) -> None:
     from lineage.pipelines import ScheduleTools
-    from lineage.pipelines.agenda.assistant import database_path
+    from lineage.pipelines.builtin.schedule.assistant import database_path
 
     path = Path(database_path(call.options.store, call.options.db))
     if not path.exists():

@@ -14,8 +14,8 @@ from typing import Any
 from lineage.codehash import functions, hazards, kinds, values
 from lineage.codehash.callees import Target, aim, is_users_function, parameter_of
 from lineage.codehash.origins import library_of_globals, library_of_module
-from lineage.codehash.syntax import clean_doc
 from lineage.codehash.shipped import revisions_of
+from lineage.codehash.syntax import clean_doc
 from lineage.codehash.units import EVERY, Reading
 from lineage.codehash.uses import (
     ANY,

@@ -7,9 +7,9 @@ import sys
 from types import CodeType
 from typing import Any
 
+from lineage.base.hashing import tagged_hash
 from lineage.codehash.syntax import constant_text
 from lineage.codehash.uses import IMPORT
-from lineage.hashing import tagged_hash
 
 _KINDS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR | inspect.CO_COROUTINE
 _NO_EFFECT = {"PRECALL", "RESUME", "NOP", "EXTENDED_ARG", "COPY_FREE_VARS", "MAKE_CELL"}

@@ -9,7 +9,7 @@ from typing import Any
 
 from lineage.codehash.shipped import SCHEDULE, STEPS
 
-_SCHEDULE_PACKAGE = "lineage.pipelines.agenda"
+_SCHEDULE_PACKAGE = "lineage.pipelines.builtin.schedule"
 _BY_NAME_ALONE = frozenset({"lineage", "pydantic", "pydantic_core", "annotated_types"})
 _INSTALL_FOLDERS = ("site-packages", "dist-packages")
 _STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep

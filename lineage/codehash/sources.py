@@ -14,10 +14,10 @@ from types import CodeType
 from typing import Any
 from weakref import ref
 
+from lineage.base.collector import collector_paused
 from lineage.codehash.bytecode import bytecode_digest, code_parameters, statements_of
 from lineage.codehash.syntax import Definition, syntax_digest
 from lineage.codehash.uses import Use, UseFinder
-from lineage.collector import collector_paused
 
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 _Compiled = dict[str, dict[int, list[CodeType]]]  # by qualified name, then first line

@@ -4,7 +4,7 @@ import ast
 import inspect
 from typing import Any
 
-from lineage.hashing import tagged_hash
+from lineage.base.hashing import tagged_hash
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 

@@ -6,6 +6,7 @@ from functools import partial
 from types import FunctionType, GenericAlias, MethodType, UnionType
 from typing import Any
 
+from lineage.base.hashing import tagged_hash
 from lineage.codehash import functions, kinds, values
 from lineage.codehash.callees import CREDENTIAL, is_users_function, wrapped_by
 from lineage.codehash.hints import resolve_hints
@@ -14,7 +15,6 @@ from lineage.codehash.trace import BlindSpot, LazyParts, Trace
 from lineage.codehash.units import Graph, Reading, Unit
 from lineage.codehash.uses import STORE
 from lineage.codehash.watch import MISSING, Watch
-from lineage.hashing import tagged_hash
 
 _OWN_CODE = "its code"
 

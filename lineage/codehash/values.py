@@ -9,6 +9,7 @@ from hashlib import sha256
 from types import MappingProxyType, MemberDescriptorType, ModuleType, NoneType, UnionType
 from typing import Any
 
+from lineage.base.hashing import tagged_hash
 from lineage.codehash import classes, functions, hazards, kinds
 from lineage.codehash.bytecode import bytecode_digest
 from lineage.codehash.origins import library_of_class, library_of_globals
@@ -16,7 +17,6 @@ from lineage.codehash.shipped import is_shipped
 from lineage.codehash.units import Reading
 from lineage.codehash.watch import MISSING
 from lineage.data.classes import alias_value
-from lineage.hashing import tagged_hash
 
 CONTAINERS = (dict, list, tuple, set, frozenset, deque)
 _MAX_DEPTH = 30

@@ -14,9 +14,9 @@ import math
 import re
 from typing import Any
 
+from lineage.base.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES, MAX_NESTING
 from lineage.data.classes import Classes, NotData, is_model, is_named_tuple
 from lineage.data.scalars import WRITERS
-from lineage.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES, MAX_NESTING
 
 Tree = Any
 

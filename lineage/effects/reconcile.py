@@ -8,19 +8,19 @@ from collections.abc import Mapping
 from concurrent.futures import CancelledError
 from typing import TYPE_CHECKING, Any
 
+from lineage.base.hashing import tagged_hash
 from lineage.data.classes import Classes, NotData
 from lineage.data.decoding import plain
 from lineage.data.encoding import Tree, encode, mapping_tree, to_json
 from lineage.data.valuetype import Misfit
-from lineage.effects.ledger import ABSENT_DIGEST, CONFLICT, FAILED, STARTED, Intent, load_ledger
 from lineage.effects.status import Difference, differences, effects_of
-from lineage.engine.job import describe
-from lineage.engine.journal import Journal
-from lineage.engine.threads import result_of, schedule, threads
 from lineage.errors import EffectConflict, InputError, suggest
+from lineage.execution.job import describe
+from lineage.execution.threads import result_of, schedule, threads
 from lineage.graph.graph import Graph
-from lineage.hashing import tagged_hash
 from lineage.history.view import RunView
+from lineage.store.journal import Journal
+from lineage.store.ledger import ABSENT_DIGEST, CONFLICT, FAILED, STARTED, Intent, load_ledger
 from lineage.store.records import CONFLICT as PIN_CONFLICT
 from lineage.store.records import PINNED
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from lineage.base.hashing import digest_of
 from lineage.data.decoding import plain
 from lineage.data.encoding import Tree, to_json
 from lineage.data.paths import ABSENT, entries
 from lineage.effects.cause import Cause, cause_of_change
-from lineage.effects.ledger import ABSENT_DIGEST, CONFLICT, STARTED, Entry, Ledger, load_ledger
-from lineage.hashing import digest_of
 from lineage.history.view import RunView
+from lineage.store.ledger import ABSENT_DIGEST, CONFLICT, STARTED, Entry, Ledger, load_ledger
 from lineage.store.records import BLOCKED, FAILED, UNKNOWN, Ref
 
 Status = Literal["applied", "pending", "waiting", "unknown", "conflict", "superseded"]

@@ -6,10 +6,10 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable
 
-from lineage.engine.edits import Request
-from lineage.engine.threads import in_thread
-from lineage.events import Event
-from lineage.run import Run
+from lineage.engine.requests import Request
+from lineage.execution.events import Event
+from lineage.execution.threads import in_thread
+from lineage.history.run import Run
 
 
 async def replay_async(replay: Callable[[Request], Run], request: Request) -> Run:

@@ -10,10 +10,10 @@ from lineage.data.encoding import Tree
 from lineage.data.paths import ABSENT, address_text
 from lineage.engine import pins
 from lineage.engine.dispatch import Need
-from lineage.engine.keys import reuse_key
 from lineage.graph.graph import Node, Wire
 from lineage.graph.structure import Fingerprint, Recipe, Structures
 from lineage.store.artifacts import NONE_DIGEST, Artifacts, item_names
+from lineage.store.keys import reuse_key
 from lineage.store.records import (
     BLOCKED,
     CONFLICT,

@@ -13,18 +13,18 @@ from typing import TYPE_CHECKING
 
 from lineage.data.classes import Classes, NotData
 from lineage.data.encoding import Tree, encode, to_json
-from lineage.engine.job import Job, NotRun, Surroundings, describe
-from lineage.engine.journal import Cancelled, Journal, Result
-from lineage.engine.threads import Crew
 from lineage.errors import LimitReached
-from lineage.events import Event
+from lineage.execution.events import Event
+from lineage.execution.job import Job, NotRun, Surroundings, describe
+from lineage.execution.threads import Crew
+from lineage.execution.usage import total
 from lineage.graph.graph import Node
 from lineage.graph.structure import Recipe
+from lineage.store.journal import Cancelled, Journal, Result
 from lineage.store.records import BLOCKED, FAILED, MADE, PRIVATE, REROLLED, VOLATILE, Cost, Read, Record
-from lineage.usage import total
 
 if TYPE_CHECKING:
-    from lineage.engine.remote import Workers
+    from lineage.execution.remote.workers import Workers
 
 SLOW_SECONDS = 0.05
 _PATIENCE = 0.02

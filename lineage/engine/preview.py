@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from lineage.effects.ledger import load_ledger
 from lineage.effects.status import Effect, effects_of
 from lineage.engine.dispatch import Need, Tally
-from lineage.engine.job import arguments_of, publish
-from lineage.engine.journal import Journal
 from lineage.engine.replay import Replay
 from lineage.engine.setup import Program, Setup
+from lineage.execution.job import arguments_of, publish
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
+from lineage.store.journal import Journal
+from lineage.store.ledger import load_ledger
 from lineage.store.records import GROUP, UNKNOWN, Cost, Record
 
 

@@ -9,13 +9,13 @@ from typing import Protocol
 
 from lineage.engine.decide import Decider, Settling
 from lineage.engine.dispatch import Need, Tally
-from lineage.engine.fanout import settle_fan_out
 from lineage.engine.frontier import Frontier
-from lineage.engine.job import describe
-from lineage.engine.lognodes import Fold, settle_log_reader
 from lineage.engine.setup import Program
+from lineage.engine.shapes.fanout import settle_fan_out
+from lineage.engine.shapes.log import Fold, settle_log_reader
 from lineage.errors import LineageError, StoreError
-from lineage.events import Event, EventKind
+from lineage.execution.events import Event, EventKind
+from lineage.execution.job import describe
 from lineage.graph.graph import Node
 from lineage.store.artifacts import item_names
 from lineage.store.records import BLOCKED, FAILED, GROUP, MADE, PINNED, SKIPPED, UNKNOWN, Read, Record

@@ -8,12 +8,12 @@ from typing import Any
 
 from lineage.data.paths import pick
 from lineage.engine.decide import Decider
-from lineage.engine.edits import Request, Reread
 from lineage.engine.handedits import HandEdits
-from lineage.engine.journal import Journal
+from lineage.engine.requests import Request, Reread
 from lineage.engine.sources import Sources
 from lineage.graph.graph import Graph, Node
 from lineage.graph.structure import Fingerprint, Structures
+from lineage.store.journal import Journal
 from lineage.store.records import ENTRY, INPUT, LOG, PINS, VOLATILE, Changes, Pending, node_of
 from lineage.store.state import Draft
 from lineage.store.store import Damaged

@@ -7,26 +7,26 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from lineage.base.hashing import digest_of
+from lineage.base.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
+from lineage.base.textfiles import read_text
 from lineage.data.classes import NotData
 from lineage.data.decoding import plain
 from lineage.data.editing import DELETE, apply_edits
 from lineage.data.encoding import Tree, to_bytes
 from lineage.data.paths import ABSENT, NoSuchField, follow
 from lineage.data.valuetype import Misfit
-from lineage.engine.edits import Append, Replace, Reread
-from lineage.engine.keys import EMPTY_CHAIN, extend_chain
-from lineage.engine.lognodes import length_of
+from lineage.engine.requests import Append, Replace, Reread
+from lineage.engine.shapes.log import length_of
 from lineage.errors import InputError
 from lineage.graph.address import split_address
 from lineage.graph.graph import Graph, Input
 from lineage.graph.structure import Structures
-from lineage.hashing import digest_of
-from lineage.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
 from lineage.store.artifacts import Artifacts
+from lineage.store.keys import EMPTY_CHAIN, extend_chain
 from lineage.store.records import DEFAULT, ENTRY, INPUT, LOG, Record, item_name
 from lineage.store.state import Draft
 from lineage.store.store import Damaged
-from lineage.textfiles import read_text
 
 _FieldEdits = list[tuple[tuple[Any, ...], Any]]
 

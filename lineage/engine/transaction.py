@@ -6,22 +6,22 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
+from lineage.base.hashing import tagged_hash
 from lineage.effects.reconcile import Reconciler
 from lineage.effects.status import attach_effects
 from lineage.engine.dispatch import Dispatcher, Tally
-from lineage.engine.edits import Planned, Request
-from lineage.engine.job import Surroundings, describe
-from lineage.engine.journal import Journal
-from lineage.engine.remote import Workers
 from lineage.engine.replay import Replay
+from lineage.engine.requests import Planned, Request
 from lineage.engine.setup import Program, Setup
-from lineage.engine.threads import threads
 from lineage.errors import HeadMoved, InputError, LimitReached, LineageError, RunFailed, StoreError
-from lineage.events import Event
-from lineage.hashing import tagged_hash
+from lineage.execution.events import Event
+from lineage.execution.job import Surroundings, describe
+from lineage.execution.remote.workers import Workers
+from lineage.execution.threads import threads
+from lineage.history.run import Run
 from lineage.history.view import RunView
-from lineage.run import Run
 from lineage.store.artifacts import item_names
+from lineage.store.journal import Journal
 from lineage.store.records import FAILED, PINS
 
 

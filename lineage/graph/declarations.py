@@ -8,9 +8,9 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any, Final, Literal
 
+from lineage.base.limits import MAX_NODES
 from lineage.errors import DefinitionError, suggest
 from lineage.graph.address import AddressLike
-from lineage.limits import MAX_NODES
 
 NO_DEFAULT: Final[Any] = object()
 _OPTIONS = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from types import FrameType
 
-from lineage.collector import collector_paused
+from lineage.base.collector import collector_paused
 from lineage.graph.build import build_graph
 from lineage.graph.declarations import Declarations, Spec
 from lineage.graph.graph import Graph

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from lineage.base.hashing import digest_of
 from lineage.data.encoding import Tree, to_json
 from lineage.data.paths import Path
 from lineage.data.valuetype import ValueType, value_type
 from lineage.graph.declarations import InputSpec, NodeSpec, ResourceSpec
-from lineage.hashing import digest_of
 
 
 @dataclass(slots=True)

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from lineage.base.hashing import digest_of, tagged_hash
 from lineage.codehash import Trace, Tracer
 from lineage.data.classes import Classes, NotData
 from lineage.data.encoding import encode, to_json
 from lineage.data.paths import ABSENT
 from lineage.errors import DefinitionError
 from lineage.graph.graph import Graph, Node
-from lineage.hashing import digest_of, tagged_hash
 
 
 class Fingerprint(NamedTuple):

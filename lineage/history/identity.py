@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from lineage.base.hashing import tagged_hash
 from lineage.data.encoding import to_json
-from lineage.hashing import tagged_hash
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.records import ENTRY, GROUP, INPUT, LOG, PINNED, REROLLED, VOLATILE, Read, Record, node_of

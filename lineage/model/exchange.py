@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from lineage.calls import ModelCall, begin_call, end_call
+from lineage.execution.calls import ModelCall, begin_call, end_call
 
 Message = dict[str, Any]
 

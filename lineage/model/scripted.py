@@ -13,8 +13,8 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 
-from lineage.calls import token_listener
 from lineage.errors import InputError, ModelError
+from lineage.execution.calls import token_listener
 from lineage.model.exchange import Message, Reply, Request, Tally
 from lineage.model.model import Model
 

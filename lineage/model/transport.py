@@ -14,8 +14,8 @@ from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any
 
-from lineage.calls import token_listener
 from lineage.errors import InputError, ModelError
+from lineage.execution.calls import token_listener
 from lineage.model.endpoint import OPENAI_URL, Endpoint
 from lineage.model.exchange import Reply, Request, Tally
 from lineage.model.recovery import Quirks, Recovery

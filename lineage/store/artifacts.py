@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator
 
+from lineage.base.hashing import digest_of
 from lineage.data.encoding import Tree, mapping_tree, to_json
 from lineage.data.paths import ABSENT, Path, key_text, pick
-from lineage.hashing import digest_of
 from lineage.store.records import GROUP, LOG, Record, item_name
 from lineage.store.state import Records
 from lineage.store.store import Store

@@ -7,8 +7,8 @@ import os
 import re
 from pathlib import Path
 
+from lineage.base.extras import imported
 from lineage.errors import StoreError
-from lineage.extras import imported
 from lineage.store.disk import DiskBackend
 from lineage.store.memory import MemoryBackend
 from lineage.store.store import Store

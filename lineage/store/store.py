@@ -13,10 +13,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
-from lineage.collector import collector_paused
+from lineage.base.collector import collector_paused
+from lineage.base.hashing import digest_of, tagged_hash
 from lineage.data.encoding import to_json
 from lineage.errors import StoreError
-from lineage.hashing import digest_of, tagged_hash
 from lineage.store.backend import Backend, Distant
 from lineage.store.records import Changes, Header, Pending, Ref, load_changes
 from lineage.store.state import State

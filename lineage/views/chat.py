@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from lineage.data.decoding import plain
-from lineage.engine.lognodes import length_of
+from lineage.engine.shapes.log import length_of
+from lineage.engine.timeline import Timeline
 from lineage.graph.graph import Graph
-from lineage.history.timeline import Timeline
+from lineage.history.run import Run
 from lineage.history.view import RunView
 from lineage.nodes.forms import Slot
 from lineage.nodes.wording import describe
 from lineage.pipelines.conversation import Conversation, form_of, reply_after
 from lineage.pipelines.reply import Reply
-from lineage.run import Run
 from lineage.views.runs import Data
 from lineage.views.slots import slot_data, slot_names
 

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 from lineage.data.classes import type_name
 from lineage.data.paths import ABSENT
 from lineage.data.rendering import as_text, jsonable
-from lineage.drawing.diagrams import graph_data
-from lineage.drawing.layout import laid_out
+from lineage.engine.timeline import Timeline
 from lineage.errors import InputError, UnknownName
+from lineage.execution.usage import total
 from lineage.graph.graph import Graph
 from lineage.history.diff import Diff, text_of, word_edits
+from lineage.history.drawing.diagrams import graph_data
+from lineage.history.drawing.layout import laid_out
 from lineage.history.identity import identity
-from lineage.history.timeline import Timeline
 from lineage.history.view import RunView
 from lineage.store.records import GROUP, LOG, PINNED, node_of
-from lineage.usage import total
 from lineage.views.history import log_data
 from lineage.views.runs import Data, all_names, node_data, run_data
 

@@ -1,6 +1,6 @@
 """A JSON API over one pipeline or dialogue, and a page that uses it. Needs the extra `web`."""
 
-from lineage.extras import imported
+from lineage.base.extras import imported
 
 imported("fastapi", "web", "The HTTP API")
 

@@ -10,7 +10,6 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
-from lineage.drawing.diagrams import printable
 from lineage.errors import (
     DefinitionError,
     HeadMoved,
@@ -20,7 +19,8 @@ from lineage.errors import (
     StoreError,
     UnknownName,
 )
-from lineage.run import view_of
+from lineage.history.drawing.diagrams import printable
+from lineage.history.run import view_of
 from lineage.views.runs import run_data
 from lineage.web.incoming import checked
 from lineage.web.privacy import with_private_errors, without_folders

@@ -11,9 +11,9 @@ from starlette.exceptions import HTTPException
 from lineage.data.editing import DELETE
 from lineage.errors import InputError
 from lineage.graph.json_values import edits_from_json, pin_from_json
+from lineage.history.run import Run
 from lineage.pipeline import Pipeline
-from lineage.run import Run
-from lineage.targets import Target, target_of
+from lineage.targets.loading import Target, target_of
 from lineage.views import inspector
 from lineage.views.history import workspaces_data
 from lineage.views.runs import outcome_data, preview_data, reply_data

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from fastapi import HTTPException, Request, Response
 
-from lineage.engine.threads import Threads, in_thread
 from lineage.errors import InputError
-from lineage.events import Event
+from lineage.execution.events import Event
+from lineage.execution.threads import Threads, in_thread
 from lineage.store.connect import Location, connect
-from lineage.targets import Target
+from lineage.targets.loading import Target
 from lineage.workspace import Workspace, run_async_nodes_on
 
 if TYPE_CHECKING:

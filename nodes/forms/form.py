@@ -64,27 +64,27 @@ class Form:
 
         `name` picks the form, service or class. What cannot be carried over is in `notes`, and is warned of.
         """
-        from lineage.nodes.forms.files import load_form
+        from lineage.nodes.forms.formats.files import load_form
 
         return load_form(path, name)
 
     @staticmethod
     def from_dict(data: Mapping[str, Any]) -> Form:
         """Read what a form file would hold. A rules file is relative to the working directory."""
-        from lineage.nodes.forms.files import form_from_dict
+        from lineage.nodes.forms.formats.files import form_from_dict
 
         return form_from_dict(data)
 
     @staticmethod
     def from_model(model: type[BaseModel], *, rules: str | os.PathLike[str] | None = None) -> Form:
         """A slot for each field of a pydantic model. `rules` is a `.dl` file, or Datalog itself."""
-        from lineage.nodes.forms.models import form_from_model
+        from lineage.nodes.forms.formats.models import form_from_model
 
         return form_from_model(model, rules)
 
     def to_turtle(self, facts: Mapping[str, Any], task: str | None = None) -> str:
         """A reply's `facts` and `task` as an RDF document."""
-        from lineage.nodes.forms.turtle import facts_as_turtle
+        from lineage.nodes.forms.formats.turtle import facts_as_turtle
 
         return facts_as_turtle(self, facts, task)
 

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field, create_model
 
 from lineage.errors import ModelError
 from lineage.model import Model
-from lineage.nodes.claims import Claim, Evidence, fold, shares_words
 from lineage.nodes.entries import Command, Dropped, Utterance
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.reader.claims import Claim, Evidence, fold, shares_words
 
 # How `Model` says that a server did answer, but not in the shape asked for.
 _UNUSABLE = ("no acceptable answer", "truncated")

@@ -6,7 +6,7 @@ import pytest
 
 from lineage.cli.edit_files import read_edits
 from lineage.engine import decide
-from lineage.targets import load_target
+from lineage.targets.loading import load_target
 from tests.cli.conftest import TRIP
 
 FORMATS = {

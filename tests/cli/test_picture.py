@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import pytest
 
 from lineage import Pipeline, RunFailed
-from lineage.drawing.diagrams import graph_data
-from lineage.drawing.picture import svg
+from lineage.history.drawing.diagrams import graph_data
+from lineage.history.drawing.picture import svg
 from lineage.pipelines import travel
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from lineage import InputError
-from lineage.targets import load_target
+from lineage.targets.loading import load_target
 from tests.web.clients import mounted
 
 SOURCE = """

@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from lineage.calls import Budget, Meter, current_meter
+from lineage.execution.calls import Budget, Meter, current_meter
 from lineage.model import recovery
 from tests.model.server import ChatServer
 

@@ -5,8 +5,8 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel
 
-from lineage.calls import Budget
 from lineage.errors import InputError, LimitReached, ModelError
+from lineage.execution.calls import Budget
 from lineage.model import Model
 from lineage.testing import ScriptedModel
 

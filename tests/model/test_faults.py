@@ -9,8 +9,8 @@ from email.utils import formatdate
 import pytest
 from pydantic import BaseModel, Field
 
-from lineage.calls import Budget
 from lineage.errors import LimitReached, ModelError
+from lineage.execution.calls import Budget
 from lineage.model import Model, transport
 from tests.model.server import HANG, Answer, Raw, delta, event, failure
 

@@ -30,11 +30,11 @@ RETURNED = {
     "Change": "lineage.history.diff",
     "Effect": "lineage.effects.status",
     "Preview": "lineage.engine.preview",
-    "RunUsage": "lineage.usage",
-    "Usage": "lineage.usage",
+    "RunUsage": "lineage.execution.usage",
+    "Usage": "lineage.execution.usage",
     "Slot": "lineage.nodes.forms",
     "Task": "lineage.nodes.forms",
-    "Violation": "lineage.nodes.status",
+    "Violation": "lineage.nodes.completeness",
     "ScriptedCall": "lineage.model.scripted",
 }
 

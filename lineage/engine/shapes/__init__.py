@@ -1,0 +1,1 @@
+"""The kinds of node: plain, fan-out, and those over a log."""

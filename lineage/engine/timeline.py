@@ -1,0 +1,182 @@
+"""One workspace's runs, and the moves between them that execute nothing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+from lineage.effects.status import attach_effects
+from lineage.errors import DefinitionError, InputError, suggest
+from lineage.history.view import RunView
+from lineage.store.backend import Overtaken, Write
+from lineage.store.journal import Journal, locked
+from lineage.store.ledger import load_ledger
+from lineage.store.reach import Reach
+from lineage.store.records import Ref
+from lineage.store.store import Damaged, Store, journal_keys, own_key, seal, seal_ref, workspace_key
+
+if TYPE_CHECKING:
+    from lineage.graph.graph import Graph
+
+T = TypeVar("T")
+Follow = Callable[[Journal, RunView], None]
+"""Has the outside world follow a move of the head. Without it, effects are left pending."""
+
+
+def check_workspace_name(name: object) -> None:
+    if not isinstance(name, str) or not name or len(name) > 1000:
+        raise InputError(f"A workspace's name is a string of 1 to 1,000 characters, not {name!r:.60}.")
+
+
+class Timeline:
+    def __init__(self, store: Store, name: str, pipeline: str | None = None) -> None:
+        """With no `pipeline`, the workspace may be any pipeline's."""
+        check_workspace_name(name)
+        self.store = store
+        self.name = name
+        self._pipeline = pipeline
+
+    def ref(self) -> Ref | None:
+        ref, _ = self.store.ref(self.name)
+        self._check_owner(ref)
+        return ref
+
+    @contextmanager
+    def locked(self, is_cancelled: Callable[[], bool] = bool) -> Iterator[Journal]:
+        with locked(self.store, self.name, self._pipeline or "", is_cancelled) as journal:
+            self._check_owner(journal.ref)
+            yield journal
+
+    def head(self, graph: Graph | None = None) -> RunView | None:
+        ref = self.ref()
+        return attach_effects(RunView.stored(self.store, ref.head, graph), ref) if ref and ref.head else None
+
+    def run_ids(self) -> list[str]:
+        """Oldest first, undone runs included."""
+        ref = self.ref()
+        return [run for run, _ in self.store.headers(ref)][::-1] if ref else []
+
+    def runs(self, graph: Graph | None = None) -> list[RunView]:
+        return [self.stored(run, graph) for run in self.run_ids()]
+
+    def find(self, prefix: str, graph: Graph | None = None) -> RunView:
+        """The run whose id starts so."""
+        runs = self.run_ids()
+        matches = [run for run in runs if run.startswith(prefix)]
+        if len(matches) != 1 or not prefix:
+            count = "no run" if not matches else "more than one run"
+            hint = "" if matches else suggest(prefix, (run[:12] for run in runs))
+            raise InputError(f"Workspace {self.name!r} has {count} whose id starts with {prefix!r}.{hint}")
+        return self.stored(matches[0], graph)
+
+    def unfinished(self, graph: Graph | None = None) -> RunView | None:
+        """What a failed, killed or running run has so far, laid over the head."""
+        return self.without_lock(lambda ref: self._unfinished(ref, graph))
+
+    def without_lock(self, read: Callable[[Ref | None], T]) -> T:
+        """Read beside a running run, whose journal goes away at the moment it finishes."""
+        while True:
+            ref = self.ref()
+            try:
+                return read(ref)
+            except Damaged:
+                if self.ref() == ref:
+                    raise
+
+    def _unfinished(self, ref: Ref | None, graph: Graph | None) -> RunView | None:
+        if not (ref and ref.pending):
+            return None
+        head = self._view(ref.head, graph)
+        edits, results = self.store.journal(ref)
+        state = head.state.updated({**edits, **{name: record for name, record in results.items() if record}})
+        return RunView(
+            self.store, None, lambda: state, lambda: head.state, ref.pending.outline, (), {}, graph
+        )
+
+    def undo(
+        self, graph: Graph | None = None, follow: Follow | None = None, *, to_nothing: bool = False
+    ) -> RunView:
+        """Discard an unfinished run, or else step back one: with `to_nothing`, even from the first."""
+        with self.locked() as journal:
+            ref = journal.ref
+            left = self._view(ref.head, graph)
+            parent = self.store.header(ref.head).parent if ref.head else None
+            if ref.pending:
+                journal.drop_pending()
+            elif ref.head and (parent or to_nothing):
+                ref.redo.append(ref.head)
+                ref.head = parent
+            else:
+                raise InputError(f"Workspace {self.name!r} has no earlier run to go back to.")
+            return self._arrive(journal, left, graph, follow)
+
+    def redo(self, graph: Graph | None = None, follow: Follow | None = None) -> RunView:
+        with self.locked() as journal:
+            ref = journal.ref
+            if not ref.redo:
+                raise InputError(f"Workspace {self.name!r} has no undone run to redo.")
+            if ref.pending:
+                raise InputError(f"Workspace {self.name!r} has an unfinished run. Resume or undo it first.")
+            left = self._view(ref.head, graph)
+            ref.head = ref.redo.pop()
+            return self._arrive(journal, left, graph, follow)
+
+    def fork(self, name: str) -> None:
+        check_workspace_name(name)
+        with self.locked() as journal:
+            source = journal.ref
+            if source.head is None:
+                raise InputError(f"Workspace {self.name!r} has no finished run to fork.")
+            fork = replace(source, name=name, uid=os.urandom(12).hex(), redo=[], pending=None)
+            key = workspace_key(name)
+            ledger = load_ledger(self.store, source.uid).forked().row(fork.uid)
+            rows = {**self._own_results(source, fork), **ledger, key: seal_ref(fork)}
+            write = Write(puts=rows, guards={key: None})
+            try:
+                self.store.backend.write(write)
+            except Overtaken:
+                raise InputError(f"There is a workspace named {name!r} already.") from None
+
+    def delete(self) -> None:
+        if self.ref() is None:
+            return
+        with self.locked() as journal:
+            rows = [workspace_key(self.name), *journal_keys(journal.ref)]
+            self.store.backend.write(Write(deletes=rows))
+
+    def _own_results(self, source: Ref, fork: Ref) -> dict[str, bytes]:
+        """Copied, not shared, so that nothing the fork makes later can reach its siblings."""
+        if not (source.has_private or source.prefers_own):
+            return {}
+        reach = Reach(self.store)
+        reach.add_history(source)
+        rows = {own_key(fork.uid, key): self.store.row(own_key(source.uid, key)) for key in reach.results}
+        return {key: seal(key, row) for key, row in rows.items() if row}
+
+    def stored(self, run: str, graph: Graph | None) -> RunView:
+        view = RunView.stored(self.store, run, graph)
+        ref = self.ref() if graph is None or graph.effects else None
+        return attach_effects(view, ref) if ref else view
+
+    def _arrive(self, journal: Journal, left: RunView, graph: Graph | None, follow: Follow | None) -> RunView:
+        journal.save()
+        view = self._view(journal.ref.head, graph).revisited(left)
+        if view.id is None and graph is None and left.outline.effects:
+            view.outline = left.outline  # before the first run, what is still to be taken back must show
+        if follow is None:
+            return attach_effects(view, journal.ref)
+        follow(journal, view)
+        return view
+
+    def _view(self, run: str | None, graph: Graph | None) -> RunView:
+        return RunView.stored(self.store, run, graph) if run else RunView.empty(self.store, graph)
+
+    def _check_owner(self, ref: Ref | None) -> None:
+        if ref and self._pipeline is not None and ref.pipeline != self._pipeline:
+            raise DefinitionError(
+                f"Workspace {self.name!r} belongs to the pipeline {ref.pipeline!r}, "
+                f"not to {self._pipeline!r}. Choose another name."
+            )

@@ -1,0 +1,1 @@
+"""Running one node, without touching the store."""

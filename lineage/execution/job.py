@@ -1,0 +1,152 @@
+"""One execution of a node's body, with its retries and timeout. Runs on a worker thread."""
+
+from __future__ import annotations
+
+import concurrent.futures
+import threading
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from lineage.data.classes import NotData
+from lineage.data.encoding import Tree, to_bytes
+from lineage.data.paths import ABSENT, address_text
+from lineage.data.valuetype import Misfit
+from lineage.errors import LimitReached, LineageError
+from lineage.execution.calls import Budget, Meter, current_meter
+from lineage.execution.events import Event
+from lineage.execution.threads import in_thread, result_of, schedule
+from lineage.graph.graph import Node
+
+if TYPE_CHECKING:
+    import asyncio
+
+_FIRST_PAUSE = 0.02
+_LONGEST_PAUSE = 2.0
+
+
+class WrongType(LineageError, TypeError):
+    """A node was handed, or returned, a value that does not fit its annotation."""
+
+
+class NotRun(LineageError):
+    """An executor could not run a node. The fault is not the node's own, so it is never skipped."""
+
+
+@dataclass
+class Surroundings:
+    """What all the jobs of one run share."""
+
+    resources: Mapping[str, object]
+    budget: Budget
+    stopped: threading.Event
+    loop: asyncio.AbstractEventLoop | None = None
+    """The caller's loop, under `arun`."""
+    report: Callable[[Event], None] | None = None
+    streams_tokens: bool = False
+    blocks_shared_loop: bool = False
+    """An async node has called `run`, so the loop it runs on is waiting for this run."""
+
+
+def describe(error: BaseException) -> str:
+    return str(error) if isinstance(error, LineageError) else f"{type(error).__name__}: {error}".rstrip(": ")
+
+
+def arguments_of(node: Node, trees: list[Tree], resources: Mapping[str, object]) -> dict[str, Any]:
+    """Fresh values, so that a body which changes one affects nobody else."""
+    arguments = {}
+    for wire, tree in zip([node.entry, *node.wires] if node.entry else node.wires, trees, strict=True):
+        try:
+            value = None if tree is ABSENT else wire.source_type.load(tree)
+            arguments[wire.parameter] = wire.check.validate(value) if wire.check else value
+        except Misfit as misfit:
+            source = address_text(wire.source, wire.path)
+            raise WrongType(f"its parameter {wire.parameter!r} cannot take {misfit.at(source)}") from None
+    for parameter, resource in node.resources.items():
+        arguments[parameter] = resources[resource]
+    return arguments
+
+
+def publish(node: Node, value: Any) -> tuple[Tree, bytes]:
+    try:
+        tree = node.result.publish(value)
+        return tree, to_bytes(tree)
+    except Misfit as misfit:
+        raise WrongType(
+            f"its result does not fit its annotation: {misfit.at(node.name)}"
+        ) from misfit.__cause__
+    except NotData as error:
+        raise WrongType(f"its result cannot be stored: {error}.") from None
+
+
+class Job:
+    def __init__(self, name: str, node: Node, trees: list[Tree], around: Surroundings) -> None:
+        self.name = name
+        self.node = node
+        self.meter = Meter(around.budget, self._on_token if around.streams_tokens else None)
+        self.tree: Tree = ABSENT
+        self.data = b""
+        self.error: BaseException | None = None
+        self.seconds = 0.0
+        self._trees = trees
+        self._around = around
+        self._awaited: concurrent.futures.Future[Any] | None = None
+
+    def run(self) -> None:
+        """Never raises: the outcome is `tree` and `data`, or `error`."""
+        current_meter.set(self.meter)
+        began = time.perf_counter()
+        for attempt in range(self.node.spec.retries + 1):
+            if self.error is not None and not self._pause_before_retry(self.error, attempt):
+                break
+            try:
+                self.tree, self.data = publish(self.node, self._attempt())
+            except BaseException as error:
+                self.error = error
+            else:
+                self.error = None
+                break
+        self.seconds = time.perf_counter() - began
+
+    def cancel(self) -> None:
+        if (awaited := self._awaited) is not None:
+            awaited.cancel()
+
+    def _pause_before_retry(self, error: BaseException, attempt: int) -> bool:
+        around = self._around
+        if isinstance(error, LimitReached) or not isinstance(error, Exception) or around.stopped.is_set():
+            return False
+        if around.report:
+            around.report(Event("retried", self.name, describe(error)))
+        return not around.stopped.wait(min(_FIRST_PAUSE * 2 ** min(attempt - 1, 10), _LONGEST_PAUSE))
+
+    def _attempt(self) -> Any:
+        node, timeout = self.node, self.node.spec.timeout
+        arguments = arguments_of(node, self._trees, self._around.resources)
+        positional = [arguments.pop(name) for name in node.positional if name in arguments]
+        if timeout is None:
+            value = node.spec.fn(*positional, **arguments)
+        else:
+            value = self._wait(in_thread(lambda: node.spec.fn(*positional, **arguments)))
+        return self._wait(self._schedule(value)) if hasattr(value, "__await__") else value
+
+    def _schedule(self, awaitable: Awaitable[Any]) -> concurrent.futures.Future[Any]:
+        around = self._around
+        self._awaited = schedule(awaitable, around.loop, blocks_shared_loop=around.blocks_shared_loop)
+        if around.stopped.is_set():
+            self.cancel()
+        return self._awaited
+
+    def _wait(self, future: concurrent.futures.Future[Any]) -> Any:
+        timeout = self.node.spec.timeout
+        try:
+            future.exception(timeout)
+        except TimeoutError:
+            future.cancel()  # stops a coroutine; a thread cannot be stopped, and is left to itself
+            raise TimeoutError(f"no result within its timeout of {timeout:g} s") from None
+        return result_of(future)
+
+    def _on_token(self, text: str) -> None:
+        if self._around.report:
+            self._around.report(Event("token", self.name, text))

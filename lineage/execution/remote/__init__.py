@@ -1,0 +1,1 @@
+"""Running a node on an executor's worker."""

@@ -1,0 +1,119 @@
+"""The result of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from lineage.errors import InputError
+from lineage.execution.usage import RunUsage
+from lineage.history import explain
+from lineage.history.identity import identity
+from lineage.history.view import RunView
+
+if TYPE_CHECKING:
+    from lineage.effects.status import Effect
+    from lineage.history.diff import Change
+
+
+class Run:
+    """One state of a workspace, and how the call that returned it got there. Immutable.
+
+    `executed`, `reused`, `skipped`, `pinned` and `failed` partition the nodes, parents first.
+    """
+
+    __slots__ = ("_view",)
+
+    def __init__(self, view: RunView) -> None:
+        self._view = view
+
+    @property
+    def id(self) -> str:
+        """Empty for a run that did not finish."""
+        return self._view.id or ""
+
+    def __getitem__(self, name: str) -> Any:
+        """A fresh copy of an input, or of the artifact of a node or an item."""
+        return self._view.value(name)
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self._view.has_value(name)
+
+    # Without this, Python would iterate by asking for run[0].
+    __iter__ = None
+
+    @property
+    def executed(self) -> tuple[str, ...]:
+        return self._view.executed_in_order
+
+    @property
+    def reused(self) -> tuple[str, ...]:
+        return self._view.by_status.get("reused", ())
+
+    @property
+    def skipped(self) -> tuple[str, ...]:
+        return self._view.by_status.get("skipped", ())
+
+    @property
+    def pinned(self) -> tuple[str, ...]:
+        return self._view.by_status.get("pinned", ())
+
+    @property
+    def failed(self) -> tuple[str, ...]:
+        return self._view.by_status.get("failed", ())
+
+    @property
+    def conflicts(self) -> tuple[str, ...]:
+        """The names whose kept value no longer matches what it was made from."""
+        return self._view.conflicts
+
+    @property
+    def effects(self) -> tuple[Effect, ...]:
+        """Each record that the run declares or removes, and where it stands."""
+        return self._view.effects
+
+    @property
+    def usage(self) -> RunUsage:
+        return RunUsage(self._view.spent, self._view)
+
+    def identity(self, name: str) -> str:
+        """The hash of a result together with its ancestry."""
+        return identity(self._view, name)
+
+    def digest(self, name: str) -> str:
+        """The hash of a value's canonical bytes."""
+        return self._view.digest(name)
+
+    def why(self, name: str) -> str:
+        """Why the node ran, or did not, naming what changed."""
+        return explain.why(self._view, name)
+
+    def diff(self, other: Run) -> Mapping[str, Change]:
+        """How each value got from `other` to this run."""
+        from lineage.history.diff import Diff
+
+        if not isinstance(other, Run):
+            raise InputError(f"diff takes another run, not {other!r:.60}.")
+        return Diff(other._view, self._view)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Run) and bool(self.id) and self.id == other.id)
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def _repr_svg_(self) -> str:
+        """How a notebook draws it."""
+        from lineage.history.drawing.diagrams import graph_data
+        from lineage.history.drawing.picture import svg
+
+        return svg(graph_data(None, self._view))
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{len(names)} {status}" for status, names in self._view.by_status.items())
+        return f"<Run {self.id[:12] or 'unfinished'}: {counts or 'no nodes'}>"
+
+
+def view_of(run: Run) -> RunView:
+    """The details that the command line and the web page show. Not public."""
+    return run._view

@@ -1,0 +1,45 @@
+"""What a workspace keeps alive."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from lineage.store.ledger import load_ledger
+from lineage.store.records import MADE, REROLLED, VOLATILE, Record, Ref
+from lineage.store.store import Store
+
+
+class Reach:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.runs: set[str] = set()
+        self.blobs: set[str] = set()
+        self.results: dict[str, Record] = {}
+        """By reuse key, the newest result that a later run may look up."""
+        self.digests: set[tuple[str, str | None]] = set()
+        """Each reuse key with each digest that it has had."""
+
+    def add_history(self, ref: Ref) -> None:
+        for run, header in self._store.headers(ref):
+            if run in self.runs:  # a fork shares the runs from here back
+                return
+            self.runs.add(run)
+            self.blobs.update((run, *header.blobs()))
+            self._add(self._store.changes(header.changes).values())
+
+    def add_ledger(self, ref: Ref) -> None:
+        self.blobs.update(load_ledger(self._store, ref.uid).blobs())
+
+    def add_journal(self, ref: Ref) -> None:
+        if ref.pending:
+            self.blobs.add(ref.pending.outline)
+        for edits, results, blobs in self._store.journal_pages(ref):
+            self.blobs.update(blobs)
+            self._add([*edits.values(), *results.values()])
+
+    def _add(self, records: Iterable[Record | None]) -> None:
+        for record in filter(None, records):
+            self.blobs.update(record.blobs())
+            if record.kind == MADE and record.key and not {VOLATILE, REROLLED} & {*record.marks}:
+                self.results.setdefault(record.key, record)
+                self.digests.add((record.key, record.digest))

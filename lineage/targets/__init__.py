@@ -1,0 +1,1 @@
+"""Loading users' pipelines and forms by name."""

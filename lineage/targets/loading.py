@@ -1,0 +1,125 @@
+"""From the words that name a target to its pipeline or dialogue, for both doors."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import inspect
+import os
+import re
+import sys
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from lineage.errors import InputError, suggest
+from lineage.pipeline import Pipeline, definition_of
+from lineage.targets.userfiles import run_file
+
+if TYPE_CHECKING:
+    from lineage.graph.graph import Graph
+    from lineage.pipelines import Dialogue
+
+BUILT_IN = ("travel", "schedule", "memo")
+"""Attributes of `lineage.pipelines`."""
+
+_FILE = re.compile(r"(.+?\.(?:py|ya?ml|json|ttl|rdfs?|owl|n3|nt|jsonld|xml))(?::([^/\\]*))?", re.I | re.S)
+
+
+@dataclass(frozen=True)
+class Target:
+    pipeline: Pipeline
+    dialogue: Dialogue | None = None
+
+    @property
+    def name(self) -> str:
+        return self.pipeline.name
+
+    @property
+    def takes_db(self) -> bool:
+        return self.dialogue is not None and "db" in inspect.signature(self.dialogue.open).parameters
+
+    def graph(self) -> Graph:
+        return definition_of(self.pipeline).graph()
+
+
+def looks_like_target(word: str) -> bool:
+    return (
+        word in BUILT_IN or word.startswith(("postgres://", "postgresql://")) or bool(_FILE.fullmatch(word))
+    )
+
+
+def load_target(word: str, *, mention_notes: bool = True) -> Target:
+    with warnings.catch_warnings():
+        # The whole list, before every command, would bury the reply.
+        warnings.filterwarnings("ignore", "Not all of .* could be carried over")
+        target = _load(word)
+    if mention_notes and target.dialogue and target.dialogue.form.notes:
+        warnings.warn(f"Not all of the form was carried over; see `lineage check {word}`.", stacklevel=2)
+    return target
+
+
+def target_of(given: object) -> Target:
+    """From a pipeline, a dialogue, or the words that name one on the command line."""
+    target = load_target(given) if isinstance(given, str) else _as_target(given)
+    if target is None:
+        raise InputError(
+            f"The target is a Pipeline, a Dialogue or a name such as 'travel', not {given!r:.60}."
+        )
+    return target
+
+
+def _load(word: str) -> Target:
+    if word in BUILT_IN:
+        built_in = getattr(importlib.import_module("lineage.pipelines"), word)
+        return Target(built_in) if isinstance(built_in, Pipeline) else Target(built_in.pipeline, built_in)
+    if "://" in word:  # not quoted, as it may hold a password
+        raise InputError("An address is no target. Give a store's address with --store.")
+    match = _FILE.fullmatch(word)
+    file, attribute = match.groups() if match else (word, None)
+    path = Path(os.path.expanduser(file))
+    if not os.path.isfile(path):
+        nearby = [str(each) for each in Path().glob("*") if _FILE.fullmatch(each.name)]
+        nearest = suggest(file, [*BUILT_IN, *nearby])
+        raise InputError(
+            f"There is no target {file!r}.{nearest if nearest.startswith(' Did') else ''} "
+            f"A target is {', '.join(BUILT_IN)}, a form file, or file.py:attribute."
+        )
+    if path.suffix.lower() == ".py":
+        return _pick(run_file(path), file, attribute)
+    from lineage.nodes import Form
+    from lineage.pipelines import Dialogue
+
+    dialogue = Dialogue(Form.load(path, attribute or None))
+    return Target(dialogue.pipeline, dialogue)
+
+
+def _pick(module: ModuleType, file: str, attribute: str | None) -> Target:
+    found = {name: target for name, value in vars(module).items() if (target := _as_target(value))}
+    if attribute in found:
+        return found[attribute]
+    if attribute and hasattr(module, attribute):
+        kind = type(getattr(module, attribute)).__name__
+        raise InputError(f"{file}:{attribute} is a {kind}, not a Pipeline or a Dialogue.{suggest('', found)}")
+    if attribute:
+        raise InputError(f"{file} has no {attribute!r}.{suggest(attribute, found)}")
+    # A dialogue outranks another name for its own pipeline.
+    distinct = {id(each.pipeline): each for each in sorted(found.values(), key=lambda t: bool(t.dialogue))}
+    if len(distinct) == 1:
+        return next(iter(distinct.values()))
+    if not distinct:
+        raise InputError(f"{file} has no Pipeline or Dialogue at its top level.")
+    raise InputError(
+        f"{file} has several pipelines. Say which: {', '.join(f'{file}:{name}' for name in found)}."
+    )
+
+
+def _as_target(value: object) -> Target | None:
+    if isinstance(value, Pipeline):
+        return Target(value)
+    # A file that made a dialogue has imported this; any other need not pay for it.
+    pipelines = sys.modules.get("lineage.pipelines")
+    dialogue = value if pipelines and isinstance(value, pipelines.Dialogue) else None
+    return Target(dialogue.pipeline, dialogue) if dialogue else None

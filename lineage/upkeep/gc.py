@@ -1,0 +1,66 @@
+"""Freeing what no workspace reaches."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from lineage.store.backend import Write
+from lineage.store.reach import Reach
+from lineage.store.records import Cost
+from lineage.store.store import BLOB, JOURNAL, LEDGER, OWN, REQUEST, RESULT, Damaged, Store, journal_keys
+
+
+class Freed(NamedTuple):
+    rows: int
+    size: int
+
+
+def collect_garbage(store: Store) -> Freed:
+    """Safe beside running pipelines, which save nothing without all it refers to.
+
+    A damaged history raises `StoreError`, and nothing is freed: what it reaches cannot be known.
+    """
+    backend = store.backend
+    if next(backend.keys(""), None) is None:
+        return Freed(0, 0)
+    with backend.exclusive():
+        garbage = _garbage(Store(backend))
+        size = sum(len(backend.get(key) or b"") for key in garbage)
+        backend.write(Write(deletes=garbage))
+    backend.compact()
+    return Freed(len(garbage), size)
+
+
+def _garbage(store: Store) -> list[str]:
+    refs, reach = store.refs(), Reach(store)
+    for ref in refs:
+        reach.add_history(ref)
+        reach.add_journal(ref)
+        reach.add_ledger(ref)
+    uids = {ref.uid for ref in refs}
+    pages = {key for ref in refs for key in journal_keys(ref)}
+    keys = list(store.backend.keys(""))
+    garbage = []
+    for key in keys:
+        if key.startswith(JOURNAL):
+            is_alive = key in pages
+        elif key.startswith((LEDGER, OWN, REQUEST)) and key.split("/")[1] not in uids:
+            is_alive = False
+        else:
+            is_alive = not key.startswith((OWN, RESULT)) or _keep_result(store, key, reach)
+        if not is_alive:
+            garbage.append(key)
+    return garbage + [
+        key for key in keys if key.startswith(BLOB) and key.removeprefix(BLOB) not in reach.blobs
+    ]
+
+
+def _keep_result(store: Store, key: str, reach: Reach) -> bool:
+    try:
+        digest, cost = store.row(key)
+    except Damaged:
+        return False
+    if (key.rpartition("/")[2], digest) not in reach.digests:
+        return False
+    reach.blobs.update(filter(None, [Cost(*cost).trace]))
+    return True

@@ -1,0 +1,1 @@
+"""The kinds of file and class that a form is loaded from."""

@@ -1,0 +1,1 @@
+"""`travel`: a dialogue that plans a trip."""
