@@ -3,13 +3,20 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-.PHONY: demo test bench lint types
+.PHONY: demo test quick peers bench lint types
 
 demo: $(VENV)/.core
 	@$(BIN)/lineage demo
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -n auto
+
+quick: $(VENV)/.test
+	$(BIN)/python -m pytest -n auto -m "not slow"
+
+# The tests that compare with joblib, LangGraph and Hamilton. Here a missing peer is a failure.
+peers: $(VENV)/.test $(VENV)/.bench
+	LINEAGE_TEST_PEERS=required $(BIN)/python -m pytest -m peer
 
 # Everything that needs no model. DATA=folder adds the public dialogues.
 bench: $(VENV)/.bench

@@ -1,8 +1,25 @@
+import importlib.util
 import os
 
 import pytest
 
 from benchmarks._postgres import Postgres, scratch_schema, why_unavailable
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    """A test that needs PostgreSQL or a peer is slow without saying so."""
+    for item in items:
+        if {"server_url", "own_server"} & set(item.fixturenames) or item.get_closest_marker("peer"):
+            item.add_marker(pytest.mark.slow)
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("peer"):
+        (module,) = mark.args
+        if not importlib.util.find_spec(module):
+            stop = pytest.fail if os.environ.get("LINEAGE_TEST_PEERS") == "required" else pytest.skip
+            stop(f"{module} is not installed; `make peers` installs it and runs this test.")
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,6 @@ apart from the rest of their page, and only where that module is installed.
 
 import doctest
 import importlib
-import importlib.util
 import os
 import re
 import shlex
@@ -102,17 +101,20 @@ def run(examples, folder):
         assert doctest.OutputChecker().check_output(want, got, loosely), f"line {line}:\n{printed}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("needs", "examples"),
+    "examples",
     [
-        pytest.param(needs, examples, id=f"{page.name}-{needs}" if needs else page.name)
+        pytest.param(
+            examples,
+            id=f"{page.name}-{needs}" if needs else page.name,
+            marks=pytest.mark.peer(needs) if needs else (),
+        )
         for page in PAGES
         for needs, examples in examples_of(page.read_text()).items()
     ],
 )
-def test_examples_run(needs, examples, tmp_path):
-    if needs and not importlib.util.find_spec(needs):
-        pytest.skip(f"{needs} is not installed")
+def test_examples_run(examples, tmp_path):
     run(examples, tmp_path)
 
 

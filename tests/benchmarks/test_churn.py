@@ -116,7 +116,7 @@ def test_spread():
 
 @pytest.fixture
 def churn(tmp_path, monkeypatch):
-    """Runs the command, without the chart: matplotlib is slow to start, and an extra."""
+    """Runs the command, without the chart: matplotlib is slow to start."""
     monkeypatch.setattr(summary.report, "chart", lambda *_: None)
 
     def run(*arguments, status=0):
@@ -131,6 +131,7 @@ def means(saved, task, condition, *metrics):
     return [saved["results"]["tasks"][task][condition][metric]["mean"] for metric in metrics]
 
 
+@pytest.mark.slow
 def test_without_a_model_only_the_graph_is_measured(churn):
     output, saved = churn()
     assert re.search(r"\| steps executed +(\| not measured +){3}\| 10 +\| 1 +\|", output)
@@ -140,12 +141,13 @@ def test_without_a_model_only_the_graph_is_measured(churn):
         assert means(saved, "new_constraint", condition, "constraint reflected", "consistency") == [1, 1]
 
 
+@pytest.mark.slow
 def test_the_chart(tmp_path):
-    pytest.importorskip("matplotlib")
     CliRunner().invoke(command, ["--out", str(tmp_path), "--repeats", "1"], catch_exceptions=False)
     assert (tmp_path / "churn.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_any_server_named_by_the_environment(churn, monkeypatch):
     numbers = count()
     with ChatServer(lambda request: Answer(f"word{next(numbers)}", "length", usage=(7, 2))) as server:
@@ -166,6 +168,7 @@ def test_any_server_named_by_the_environment(churn, monkeypatch):
     assert first_draft + sum(cell["model calls"]["mean"] for cell in cells) == len(server.requests)
 
 
+@pytest.mark.slow
 def test_a_late_fault_keeps_the_finished_repeats(churn, tmp_path):
     numbers = count()
     with ChatServer(lambda request: "text" if next(numbers) < 45 else failure(400, "no credit")) as server:

@@ -12,6 +12,8 @@ from benchmarks.consistency.subjects import MEMO, SUBJECTS, TRAVEL
 from benchmarks.consistency.systems import MODULES, Lineage, Peer
 from lineage.engine import decide
 
+pytestmark = pytest.mark.slow
+
 each_subject = pytest.mark.parametrize("subject", SUBJECTS.values(), ids=SUBJECTS)
 
 
@@ -95,9 +97,10 @@ def test_the_seed_decides_the_edits():
     assert script(MEMO, 30, 0) == script(MEMO, 30, 0) != script(MEMO, 30, 1)
 
 
-@pytest.mark.parametrize("peer", MODULES)
+@pytest.mark.parametrize(
+    "peer", [pytest.param(name, marks=pytest.mark.peer(module)) for name, module in MODULES.items()]
+)
 def test_a_peer_is_set_up_well_enough_to_be_right_with_help(peer):
-    pytest.importorskip(MODULES[peer])
     helped = f"{peer}, nodes versioned by hand"
     results = measure(TRAVEL, [peer, helped], edits=25, seed=0)["systems"]
     assert (results[helped]["stale"], results[helped]["needless"]) == (0, 0)

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from click.testing import CliRunner
 
 from benchmarks import invented, values, wos
@@ -12,6 +13,7 @@ def results(part, out, *arguments):
     return json.loads((out / f"{part.__name__.split('.')[1]}.json").read_text("utf-8"))["results"]
 
 
+@pytest.mark.slow
 def test_values_tells_right_from_wrong_from_asked(tmp_path):
     cases = [
         ("currency", "40 euros", {"amount": 40, "unit": "Euro", "iso": "EUR"}),

@@ -3,8 +3,11 @@ from click.testing import CliRunner
 
 from benchmarks._postgres import sql
 from benchmarks.postgres import compare
+from benchmarks.postgres.crowd import crowd
 from benchmarks.postgres.proxy import Proxy
 from benchmarks.postgres.trips import round_trips
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_proxy_counts_a_statement_once_however_long(url):
@@ -24,8 +27,6 @@ def test_round_trips_do_not_grow_with_the_graph(server_url):
 
 
 def test_two_servers_lose_no_turn_and_execute_nothing_twice(url):
-    pytest.importorskip("uvicorn")
-    crowd = pytest.importorskip("benchmarks.postgres.crowd").crowd
     result = crowd(url, conversations=4, servers=2, at_once=3, postmaster=None)
     assert [result[key] for key in ("turns", "errors", "lost_turns", "executed_twice")] == [20, 0, 0, 0]
     assert result["executions"] == 2 + 4 * 3  # the warm-up's, and a stay and two budgets each

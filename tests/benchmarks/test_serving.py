@@ -1,5 +1,9 @@
+import pytest
+
 from benchmarks.serving import clients, compare
 from lineage.pipelines import travel
+
+pytestmark = pytest.mark.slow
 
 
 def test_two_servers_on_one_store_lose_no_turn(tmp_path):

@@ -51,6 +51,7 @@ def imperfect(folder, turns):
     return {name.split(": ")[1]: score for name, score in scores.items() if score != 100}
 
 
+@pytest.mark.slow
 def test_the_command_counts_and_saves(tmp_path):
     write(tmp_path, recorded())
     outcome = CliRunner().invoke(sgd.command, ["--data", str(tmp_path), "--out", str(tmp_path)])
@@ -66,6 +67,7 @@ def test_the_command_counts_and_saves(tmp_path):
 GOLD = {"city": "Eastwick", "kennel_name": "Happy Paws", "start_date": "March 5th"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("index", "turn", "expected"),
     [

@@ -4,7 +4,7 @@ from benchmarks import scale
 from benchmarks.speed import chains, compare
 from benchmarks.speed.systems import SYSTEMS
 
-MODULES = {"lineage": "lineage", "joblib": "joblib", "LangGraph": "langgraph", "Hamilton": "hamilton"}
+MODULES = {"joblib": "joblib", "LangGraph": "langgraph", "Hamilton": "hamilton"}
 CALLS = []
 
 
@@ -13,9 +13,14 @@ def counted(x: int) -> int:
     return x + 1
 
 
-@pytest.mark.parametrize("system", SYSTEMS)
+@pytest.mark.parametrize(
+    "system",
+    [
+        pytest.param(name, marks=pytest.mark.peer(MODULES[name]) if name != "lineage" else ())
+        for name in SYSTEMS
+    ],
+)
 def test_every_system_is_set_up_to_reuse_what_an_edit_does_not_reach(system, tmp_path, monkeypatch):
-    pytest.importorskip(MODULES[system])
     monkeypatch.setattr(chains, "step", counted)
     monkeypatch.setattr(counted, "__module__", counted.__module__)
     monkeypatch.setattr(counted, "__dict__", {})
@@ -30,6 +35,7 @@ def test_every_system_is_set_up_to_reuse_what_an_edit_does_not_reach(system, tmp
     assert (run({"in0": -50}, inputs | {"in0": -50}, "n0_9"), CALLS) == (-40, list(range(-50, -40)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", chains.STYLES)
 def test_a_trial_gives_every_measure(style):
     assert compare.trial("lineage", 20, style, 120).keys() == {*compare.MEASURES, "megabytes"}
@@ -40,6 +46,7 @@ def test_the_ratio_is_to_the_fastest_peer_that_finished():
     assert compare.ratio({"lineage": 2.0, "a": None}) is None
 
 
+@pytest.mark.slow
 def test_a_conversation_is_stored_in_proportion_to_its_length():
     _, (_, growth, most, _) = scale.long_conversation(100)
     assert 2 < growth <= most

@@ -9,6 +9,8 @@ from lineage.engine import decide
 from lineage.targets.loading import load_target
 from tests.cli.conftest import TRIP
 
+pytestmark = pytest.mark.slow
+
 FORMATS = {
     "edits.yaml": """
         # the trip

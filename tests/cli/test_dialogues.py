@@ -8,6 +8,7 @@ from tests.model.server import ChatServer
 TURNS = ["친구랑 도쿄 가려고. 맛집이 제일 중요해.", "3박 4일이고 인당 100만원 정도."]
 
 
+@pytest.mark.slow
 def test_the_travel_story_across_processes(cli):
     first = cli.json("say", "travel", TURNS[0], "-w", "kim")
     assert first["facts"] == {
@@ -45,6 +46,7 @@ def test_the_demo_leaves_no_files(cli):
     assert list(Path().iterdir()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_piped_chat(cli, encoding):
     lines = "\r\n \r\n".join([*TURNS, "/edit hasDuration=5 days", "/undo", "/quit", "unheard"])
@@ -70,6 +72,7 @@ def test_a_form_file_is_a_target(cli):
     assert cli.json("undo")["run"] is None
 
 
+@pytest.mark.slow
 def test_model_limits_and_trace(cli):
     cli.write(
         "poem.py",

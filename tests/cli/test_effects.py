@@ -2,6 +2,8 @@ import shlex
 import signal
 from pathlib import Path
 
+import pytest
+
 SITE = str(Path(__file__).parents[2] / "examples" / "publish_pages.py")
 MAIL = """
 import os, signal
@@ -68,6 +70,7 @@ def test_a_page_changed_by_hand_is_a_conflict(cli):
     assert Path("site/tea.txt").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_kill_in_mid_call_is_never_sent_twice(cli):
     cli.write("mail.py", MAIL)
     cli("run", "mail.py", "text=hello")

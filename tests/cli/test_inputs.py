@@ -11,6 +11,8 @@ import pytest
 from lineage.cli.assignments import typed
 from lineage.data.valuetype import value_type
 
+pytestmark = pytest.mark.slow
+
 ECHO = """
 from lineage import Pipeline
 echo = Pipeline("echo")

@@ -11,6 +11,8 @@ import pytest
 
 from lineage.cli.terminal import clipped, width
 
+pytestmark = pytest.mark.slow
+
 NASTY = 'a"]\\ <b>&\x1b]0;title\x07\x9b2J\u202e\nend'
 SLOW = """
 import os, time

@@ -90,6 +90,7 @@ def wide_run(count):
     return pipeline.open(store=":memory:").run()
 
 
+@pytest.mark.slow
 def test_an_empty_graph_and_a_large_one_are_drawn():
     assert boxes(Pipeline("p").open(store=":memory:").run()._repr_svg_()) == {}
     assert len(boxes(wide_run(2000)._repr_svg_())) == 2001

@@ -90,6 +90,7 @@ def test_verify_fails_on_damage(trip):
     assert "hotel" in trip("verify", status=1).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", ["show", "show plan", "why", "why plan", "log", "diff", "graph", "verify", "list"]
 )
@@ -99,6 +100,7 @@ def test_the_target_is_optional(trip, command):
     assert trip(name, *rest).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["show", "why x", "log", "diff", "graph", "verify", "undo", "export f"])
 def test_reading_creates_no_store(cli, command):
     assert "no workspace" in cli(*command.split(), status=2).stderr
@@ -107,6 +109,7 @@ def test_reading_creates_no_store(cli, command):
     assert list(Path().iterdir()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "advice"),
     [
@@ -136,6 +139,7 @@ def test_every_command_takes_json():
     assert all("as_json" in [each.name for each in command.params] for command in main.commands.values())
 
 
+@pytest.mark.slow
 def test_long_lists_are_folded_and_a_deep_chain_is_drawn(cli):
     cli.write(
         "big.py",

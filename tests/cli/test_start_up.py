@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 LISTING_MODULES = """
 import json, sys
 from lineage.cli import main

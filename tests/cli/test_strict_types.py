@@ -47,6 +47,7 @@ def test_on_the_command_line(cli):
     assert "'guests'" in cli("run", "stays.py", misspelt, status=2).stderr
 
 
+@pytest.mark.slow
 def test_over_http_while_python_stays_strict(cli):
     cli.write("stays.py", SOURCE)
     stays = load_target("stays.py").pipeline

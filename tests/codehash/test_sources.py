@@ -68,11 +68,13 @@ def test_a_notebook_cell_hashes_as_a_file_does(load, monkeypatch):
     assert digest(names["node"]) == digest(load(NODE).node)
 
 
+@pytest.mark.slow
 def test_a_chain_of_helpers_thousands_deep(load):
     chain = "".join(f"def f{n}(x): return f{n + 1}(x)\n" for n in range(3000))
     assert len({digest(load(f"{chain}def f3000(x): return {end}").f0) for end in (1, 1, 2)}) == 2
 
 
+@pytest.mark.slow
 def test_deeply_nested_data_and_long_expressions(load):
     source = "DATA = {}\nfor _ in range(3000): DATA = [DATA]\ndef node(x): return DATA" + " + x" * 600
     assert len({digest(load(source.format(end)).node) for end in (1, 1, 2)}) == 2
@@ -127,6 +129,7 @@ print(Tracer().function(node).digest, "shiny" in sys.modules)
     assert outputs[0].endswith("False")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", ["1", "2"])
 def test_digests_are_the_same_in_every_process_and_python(tmp_path, seed):
     """If this fails after a deliberate change to the hash, every stored result will replay once."""

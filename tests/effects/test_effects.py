@@ -143,6 +143,7 @@ def test_a_conflict_is_reported_and_not_forced(board, tmp_path):
     assert (work.run({"texts.a": "A"}).conflicts, board.notes) == ((), {"a": "A", "b": "X"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(15))
 def test_the_world_ends_as_declared_whatever_crashes(seed, board, tmp_path):
     rng = random.Random(seed)

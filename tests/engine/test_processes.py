@@ -9,6 +9,8 @@ import pytest
 from benchmarks import kills
 from tests.support import probed
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = """
 import os, sys, time
 from lineage import Pipeline

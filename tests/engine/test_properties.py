@@ -8,6 +8,8 @@ from lineage import InputError, RunFailed
 from lineage.engine import decide
 from tests.support import Probe, probed
 
+pytestmark = pytest.mark.slow
+
 KEYS = "abc"
 
 

@@ -422,6 +422,7 @@ def test_a_missing_input_or_resource_is_named():
         pipeline.open(store=":memory:", resources={"database": Probe()}).run()
 
 
+@pytest.mark.slow
 def test_a_chain_ten_thousand_deep(tmp_path):
     pipeline, _ = probed()
     pipeline.input("n0", int)

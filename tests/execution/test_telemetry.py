@@ -103,6 +103,7 @@ def test_one_hook_keeps_runs_at_once_apart(tracing):
         list(pool.map(converse, range(2, 6)))
 
 
+@pytest.mark.slow
 def test_the_spans_of_a_request_are_under_the_apps(tracing):
     api = mounted(travel, on_event=tracing.hook)
     answer, spans = tracing.traced(lambda: api.post("/kim/say", {"text": FIRST}))

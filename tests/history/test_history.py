@@ -87,6 +87,7 @@ def test_a_reroll_belongs_to_its_workspace_its_forks_and_its_key(tmp_path):
     assert (work.run({"facts.budget": 100})["plan"], probe.take()) == (first["plan"], [])
 
 
+@pytest.mark.slow
 def test_undo_redo_and_history_execute_nothing(tmp_path):
     pipeline, probe = trip()
     work = pipeline.open(store=tmp_path)

@@ -43,6 +43,7 @@ def test_a_refused_request_is_retried_as_the_same_call(serve, ask, meter, status
     assert (len(server.requests), len(meter.calls)) == (3, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("response", "reason", "requests", "calls"),
     [
@@ -98,6 +99,7 @@ def test_retry_after_is_honoured_in_each_of_its_forms(serve, monkeypatch):
     assert pauses[:2] == [7, 0.25] and 50 < pauses[2] <= 100 and pauses[3] < 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("response", [HANG, Raw(chunks=itertools.repeat(b" "), pause=0.02)])
 def test_a_hang_or_a_trickle_times_out_and_counts(serve, ask, meter, response):
     with pytest.raises(ModelError, match=r"timed out.*0\.2 s"):
@@ -212,6 +214,7 @@ def test_a_cancelled_call_is_recorded(serve, meter):
     assert ["CancelledError" in call.error for call in meter.calls] == [True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "echo", [KEY, f"Bearer%20{KEY}", "sk-proj-Qw7E********z5Xc", "***z5Xc", "sk-...z5Xc", KEY[8:20], "z5Xc"]
 )

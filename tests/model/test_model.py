@@ -94,6 +94,7 @@ def test_openai_is_not_imported_until_a_request():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_one_model_serves_many_threads_and_event_loops(serve):
     model = Model("m", serve(lambda request: request.prompt).url)

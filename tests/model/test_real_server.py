@@ -16,7 +16,7 @@ from lineage.model import Model
 URL = os.environ.get("LINEAGE_TEST_BASE_URL")
 QUESTION = "What is the capital of France? Answer in one sentence."
 
-pytestmark = pytest.mark.skipif(not URL, reason="LINEAGE_TEST_BASE_URL is not set")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not URL, reason="LINEAGE_TEST_BASE_URL is not set")]
 
 
 def real(max_tokens=200):

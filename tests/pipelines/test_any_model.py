@@ -45,6 +45,7 @@ def saying(reply):
     return lambda seed: lambda request: reply
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "script"), SCRIPTS)
 @pytest.mark.parametrize(
     ("server", "seed"),
@@ -78,6 +79,7 @@ def heard(name, script, *claims, offered=None):
         return chat.say(last, offered=offered)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "script", "claim", "expected"),
     [

@@ -112,6 +112,7 @@ def model(request):
         yield None if request.param == "built-in" else Model("m", server.url)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("start", "said", "expected"), CASES)
 def test_what_is_said_changes_these_facts_and_no_other(model, start, said, expected):
     name, script = start

@@ -13,7 +13,7 @@ from lineage.pipelines import Dialogue
 
 URL = os.environ.get("LINEAGE_TEST_BASE_URL")
 
-pytestmark = pytest.mark.skipif(not URL, reason="LINEAGE_TEST_BASE_URL is not set")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not URL, reason="LINEAGE_TEST_BASE_URL is not set")]
 
 
 class Brief(Model):

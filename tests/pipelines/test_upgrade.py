@@ -30,6 +30,7 @@ def old_store(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_a_conversation_outlives_new_fields_in_its_records(old_store):
     with dialogue("travel").open("a", store=old_store) as chat:
         assert isinstance(chat.workspace.head["accumulate"], dict), "the store is not an old one"

@@ -23,6 +23,7 @@ def test_the_model_reads_what_the_tables_cannot():
     assert (reply.facts, dropped) == ({"hasDestination": "Ouagadougou", "hasCompanionType": "Partner"}, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("claim", "reason"),
     [

@@ -6,6 +6,7 @@ from lineage.rules import Rules
 from tests.rules.oracle import RandomProgram
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_seed", range(0, 400, 100))
 def test_random_programs_agree_with_a_naive_evaluator(first_seed):
     derived_rows = 0

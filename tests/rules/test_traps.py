@@ -157,6 +157,7 @@ def test_a_test_protects_a_division_wherever_it_stands():
     assert evaluate("out(X) :- a(X), 10 / X > 1, X != 0.", a=[(0,), (2,)]) == [(2,)]
 
 
+@pytest.mark.slow
 def test_recursion_that_may_have_been_cut_short_is_refused():
     rows = [(x, y) for x in range(182) for y in range(182)]
     rules = Rules(

@@ -7,7 +7,7 @@ import pytest
 from lineage.store.connect import connect
 
 
-@pytest.fixture(params=["memory", "folder", "postgres"])
+@pytest.fixture(params=["memory", "folder", pytest.param("postgres", marks=pytest.mark.slow)])
 def store(request, tmp_path):
     places = {"memory": ":memory:", "folder": tmp_path / "store"}
     opened = connect(places.get(request.param) or request.getfixturevalue("url"))

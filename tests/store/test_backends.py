@@ -86,6 +86,7 @@ def test_a_reader_never_sees_half_a_write(backend):
     together(4, act)
 
 
+@pytest.mark.slow
 def test_keys_are_listed_by_prefix_however_many(backend):
     many = [f"a/{n}" for n in range(10_050)]
     backend.write(Write(puts=dict.fromkeys([*many, "a", "a0", "A/1", "a_", "b/1"], b"")))
@@ -104,6 +105,7 @@ def test_a_claim_has_one_holder_until_it_is_released(backend):
     backend.release([*names, "new"])
 
 
+@pytest.mark.slow
 def test_exclusive_keeps_other_writers_waiting(backend):
     writer = threading.Thread(target=backend.write, args=(Write(puts={"a": b"other"}),))
     with backend.exclusive():

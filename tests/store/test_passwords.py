@@ -12,6 +12,8 @@ from lineage import StoreError
 from tests.store.test_postgres import lineage
 from tests.support import trip
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "zebra!:quartz"
 AWKWARD = "zebra@/%?&# quartz"
 

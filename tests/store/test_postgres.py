@@ -17,6 +17,8 @@ from lineage.store.connect import connect
 from lineage.upkeep.transfer import export_workspace, import_workspace
 from tests.support import trip
 
+pytestmark = pytest.mark.slow
+
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() ORDER BY 1"
 
 

@@ -16,6 +16,8 @@ from tests.store.worker import chain
 leases = pytest.importorskip("lineage.store.postgres.leases", reason="needs the extra `postgres`")
 from lineage.store.postgres.backend import PostgresBackend  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 EDIT = '{"n": 1}'
 
 

@@ -134,6 +134,7 @@ def test_a_full_disk_loses_nothing(tmp_path):
     assert work.run({"facts.city": "Rome"})["facts"].city == "Rome"
 
 
+@pytest.mark.slow
 def test_a_read_only_folder_says_what_to_do(tmp_path):
     (tmp_path / "store").mkdir(mode=0o555)
     script = """

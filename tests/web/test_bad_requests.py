@@ -14,6 +14,8 @@ from lineage.web.privacy import without_folders
 from tests.model.server import ChatServer, failure
 from tests.web.clients import FIRST, Outbox, mounted, post_office
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def chat():

@@ -4,12 +4,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from threading import Barrier, Event, current_thread
 
+import pytest
 from fastapi.testclient import TestClient
 
 from lineage import ModelError
 from lineage.pipelines import travel
 from lineage.testing import ScriptedModel
 from tests.web.clients import FIRST, SECOND, Caller, app_of, mounted
+
+pytestmark = pytest.mark.slow
 
 PATIENCE = 60
 

@@ -9,6 +9,8 @@ from lineage import Pipeline, record_call
 from lineage.pipelines import travel
 from tests.web.browser import Inspector, chromium, expect, serving
 
+pytestmark = pytest.mark.slow
+
 FIRST, SECOND = "친구랑 도쿄 가려고. 맛집이 제일 중요해.", "3박 4일이고 인당 100만원 정도."
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 

@@ -18,6 +18,7 @@ from lineage.web import router
 from tests.web.clients import FIRST, SECOND, Caller, Outbox, app_of, mounted, post_office
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prefix", ["", "/v1/trips"])
 @pytest.mark.parametrize("target", [travel, "travel"], ids=["dialogue", "name"])
 def test_a_conversation_in_memory_lasts_between_requests(target, prefix, tmp_path, monkeypatch):
@@ -34,6 +35,7 @@ def test_a_conversation_in_memory_lasts_between_requests(target, prefix, tmp_pat
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_the_facts_of_an_answer_can_be_sent_back():
     api = mounted(travel)
     facts = api.post("/kim/say", {"text": f"{FIRST} {SECOND}"})["facts"]
@@ -41,6 +43,7 @@ def test_the_facts_of_an_answer_can_be_sent_back():
     assert api.post("/lee/edit", {"facts": facts})["facts"] == facts
 
 
+@pytest.mark.slow
 def test_a_pipeline_is_edited_pinned_approved_and_undone():
     ran, outbox = [], Outbox()
     api = mounted(post_office(ran), resources={"outbox": outbox})
@@ -69,6 +72,7 @@ def test_a_failed_run_answers_with_what_finished():
     assert api.get("/w/activity") == {"head": None, "unfinished": True, "running": False, "nodes": {}}
 
 
+@pytest.mark.slow
 def test_schedule_writes_to_the_database_it_is_given(tmp_path):
     api = mounted("schedule", db=tmp_path / "mine.sqlite")
     for _ in range(2):
@@ -78,6 +82,7 @@ def test_schedule_writes_to_the_database_it_is_given(tmp_path):
         assert "2026-07-20" in "".join(db.iterdump())
 
 
+@pytest.mark.slow
 def test_two_targets_share_an_app_and_a_store(tmp_path):
     with post_office().open("travel", tmp_path, {"outbox": Outbox()}) as namesake:
         namesake.run()
@@ -118,6 +123,7 @@ def test_async_nodes_run_on_the_loop_of_the_app():
         assert loops == [client.portal.call(asyncio.get_running_loop)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("route", "body", "arguments"),
     [
@@ -156,6 +162,7 @@ def returning_a_refusal(request, workspace):
     return only_own(request, workspace) or Response(status_code=403)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "authorize",
     [only_own, only_own_async, lambda *given: only_own_async(*given), raising, returning_a_refusal],
@@ -180,6 +187,7 @@ def test_authorize_covers_every_route_the_listing_and_forks(authorize):
     assert api.get("")["workspaces"] == []
 
 
+@pytest.mark.slow
 def test_an_edit_on_a_moved_head_gets_409_and_changes_nothing():
     api = mounted(travel)
     old = api.post("/kim/say", {"text": FIRST})["run"]

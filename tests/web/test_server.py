@@ -21,6 +21,8 @@ from lineage.web.server import application, listen
 from tests.model.server import HANG, ChatServer
 from tests.web.clients import FIRST, Caller
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "s3cret-t0ken"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 

@@ -12,6 +12,8 @@ from lineage.web import router
 from lineage.web.server import application
 from tests.web.clients import FIRST, SECOND, Caller, Outbox, post_office
 
+pytestmark = pytest.mark.slow
+
 # Not `positive_data_acceptance`: no schema can say which slots, nodes and runs exist.
 CHECKS = [
     schemathesis.checks.not_a_server_error,

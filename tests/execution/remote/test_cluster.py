@@ -19,6 +19,8 @@ from tests.execution.remote.support import Log, dask_client, logged, processes, 
 from tests.model.server import ChatServer, failure
 from tests.support import stored_bytes
 
+pytestmark = pytest.mark.slow
+
 WORKERS_KEY, OUR_KEY, GIVEN_KEY = (f"sk-{name}-0123456789abcdef" for name in ("workers", "ours", "given"))
 ITEMS = list(range(12))
 

@@ -20,7 +20,7 @@ from lineage.pipelines.builtin.schedule.database import Database
 from tests.execution.remote.support import Log, dask_client, logged, processes
 from tests.model.server import ChatServer
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")]
 SUNDAY = "2026-07-19T09:00+09:00"
 EXECUTORS = {"dask": dask_client, "spawn": processes, "fork": lambda: processes("fork")}
 

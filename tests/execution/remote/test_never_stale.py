@@ -139,6 +139,7 @@ def machines(executor, tmp_path):
     machines.on_worker(forget)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_a_worker_without_the_files_or_with_older_ones_runs_the_coordinators_code(machines, way):
     machines.coordinator_has(WAYS[way], "new")
@@ -147,6 +148,7 @@ def test_a_worker_without_the_files_or_with_older_ones_runs_the_coordinators_cod
     assert machines.answer() == "new"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["function", "module", "from in body", "property"])
 def test_a_constant_rebound_after_the_workers_started(machines, way):
     machines.worker_has(WAYS[way], "old")
@@ -245,6 +247,7 @@ def test_a_models_own_http_client_is_not_left_behind_in_silence(machines):
         machines.answer(taking(Model("m", "http://127.0.0.1:1/v1", http_client=client)))
 
 
+@pytest.mark.slow
 def test_without_cloudpickle_code_goes_by_name_and_is_checked(machines, monkeypatch):
     from lineage.execution.remote import shipping
 

@@ -5,6 +5,8 @@ from tests.cli.conftest import cli  # noqa: F401
 from tests.nodes.forms.test_lookups import EXAMPLE
 from tests.nodes.forms.test_rasa import LAYOUTS, RESPONSES
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def shell(request):

@@ -185,6 +185,7 @@ def test_an_explanation_of_a_count_lists_what_was_counted():
     assert found.facts == ('present(R, "extras", "car")', 'present(R, "extras", "guide")')
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(25))
 def test_random_conditions_agree_with_working_them_out_in_order(seed):
     rng = random.Random(seed)

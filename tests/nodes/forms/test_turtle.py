@@ -185,6 +185,7 @@ def unfilled(found, required):
     return {unquote(row.slot.partition("#")[2]) for row in found.query(query)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(15))
 def test_sparql_over_the_ontology_finds_what_datalog_finds(load, seed):
     rng, form = random.Random(seed), load()
@@ -194,6 +195,7 @@ def test_sparql_over_the_ontology_finds_what_datalog_finds(load, seed):
     assert unfilled(found, required) == set(assess(form, task, facts).missing)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(15))
 def test_sparql_finds_what_datalog_finds_on_random_forms(seed):
     rng = random.Random(seed)

@@ -52,6 +52,7 @@ def jumble(chance, pieces):
     return "".join(chance.choice(PIECES) + chance.choice(("", " ", " ")) for _ in range(pieces))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", CASES)
 def test_jumbled_words(kind):
     chance = random.Random(kind)

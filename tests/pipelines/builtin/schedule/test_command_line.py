@@ -25,6 +25,7 @@ def cli(desk):
     return run
 
 
+@pytest.mark.slow
 def test_a_new_process_lists_what_was_saved(cli, desk):
     cli(*SAVE)
     arguments = ["say", "schedule", "내 일정 보여줘", "-w", "lee", "--store", desk.folder]

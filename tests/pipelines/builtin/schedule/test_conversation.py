@@ -113,6 +113,7 @@ def test_undo_and_redo(desk, text, after):
     assert desk.rows() == after
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("lines", "deleted"),
     [
@@ -167,6 +168,7 @@ def test_a_time_alone_asks_for_the_date_and_inherits_no_id(desk, busy):
     assert desk.ids() == [1, 3, 4, 5]
 
 
+@pytest.mark.slow
 def test_a_yes_reaches_only_what_was_counted_and_lapses_with_a_rewrite(desk, busy):
     assert "4 items" in talk(busy, "delete all schedules").text
     talk(desk.open("late"), "Save late tomorrow at 9")
@@ -237,6 +239,7 @@ def claim(slot, words, value):
     return {"slot": slot, "words": words, "value": value, "action": "set"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "answer",
     [

@@ -229,6 +229,7 @@ def test_a_lock_leaves_the_save_pending_until_resume(db, tmp_path, monkeypatch, 
     assert (len(items(db.path)), actions(db.path)) == (earlier + 1, ["made"] * (earlier + 1))
 
 
+@pytest.mark.slow
 def test_requests_that_rest_on_each_other_can_be_undone_and_redone(db, tmp_path):
     chat, seen = schedule.open("a", store=tmp_path), [{}]
     for text in (SAVE, "no, at 11:00", "change #1 to 14:00", "change #1 to 15:00", "delete #1"):
@@ -254,6 +255,7 @@ def test_a_fork_does_not_bring_back_what_its_source_took_back(db, tmp_path, text
     assert (statuses(fork)[-1], items(db.path)) == ("conflict", left)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_no_conversation_overwrites_or_brings_back_what_another_changed(seed, db, tmp_path):
     """Only a new request that names a row may change another's; an old one only as it last left the row."""

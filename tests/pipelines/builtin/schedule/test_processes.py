@@ -10,6 +10,8 @@ from lineage.pipelines.builtin.schedule.database import Database
 from lineage.pipelines.builtin.schedule.items import Selection
 from tests.pipelines.builtin.schedule.storage import actions, items
 
+pytestmark = pytest.mark.slow
+
 SAVE = 'Save "Review" on 2031-03-04 at 10:00'
 KILLED = """
 import os, signal, sys

@@ -68,6 +68,7 @@ def server(request):
         yield server
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("first", "heard", "second", "amounts", "new_budget"), STORIES)
 def test_two_turns_an_edit_and_back(tmp_path, server, first, heard, second, amounts, new_budget):
     with travel.open("kim", store=tmp_path, model=server.used) as chat:
@@ -98,6 +99,7 @@ def test_two_turns_an_edit_and_back(tmp_path, server, first, heard, second, amou
         assert len(server.requests) - calls == (1 if server.used else 0)
 
 
+@pytest.mark.slow
 def test_a_new_process_does_not_parse_again(tmp_path):
     with travel.open("kim", store=tmp_path) as chat:
         chat.say(FIRST)
