@@ -1,4 +1,4 @@
-import importlib.util
+import importlib
 import os
 
 import pytest
@@ -17,7 +17,9 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_setup(item):
     for mark in item.iter_markers("peer"):
         (module,) = mark.args
-        if not importlib.util.find_spec(module):
+        try:
+            importlib.import_module(module)
+        except ModuleNotFoundError:
             stop = pytest.fail if os.environ.get("LINEAGE_TEST_PEERS") == "required" else pytest.skip
             stop(f"{module} is not installed; `make peers` installs it and runs this test.")
 
