@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, get_args
 
-from lineage.data.classes import type_name
-from lineage.data.paths import NoSuchField, follow, members, union_of
+from lineage.data.classes import members, type_name
+from lineage.data.paths import NoSuchField, follow, union_of
 from lineage.errors import DefinitionError, suggest
 from lineage.graph.address import Address, AddressLike
 from lineage.graph.typecheck import assignable

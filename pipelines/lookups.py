@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel
 
-from lineage.data.paths import members
+from lineage.data.classes import members
 from lineage.errors import DefinitionError, suggest
 from lineage.nodes.completeness import WHOLE, Rejection
 from lineage.nodes.forms import Form

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, Literal, NoReturn, get_args, get_origin
 from lineage.base.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
 from lineage.base.textfiles import read_text
 from lineage.cli.terminal import repaired
-from lineage.data.classes import field_types
+from lineage.data.classes import field_types, members
 from lineage.data.editing import DELETE
-from lineage.data.paths import NoSuchField, allows_none, follow, members
+from lineage.data.paths import NoSuchField, allows_none, follow
 from lineage.errors import InputError
 from lineage.graph.address import split_address
 from lineage.graph.graph import Graph

@@ -11,12 +11,13 @@ from functools import cached_property, partial
 from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
-from lineage.codehash import functions, hazards, kinds, values
-from lineage.codehash.callees import Target, aim, is_users_function, parameter_of
+from lineage.codehash import hazards, kinds
+from lineage.codehash.callees import CREDENTIAL, Target, aim, is_users_function, parameter_of
 from lineage.codehash.origins import library_of_globals, library_of_module
 from lineage.codehash.shipped import revisions_of
+from lineage.codehash.signatures import as_data
 from lineage.codehash.syntax import clean_doc
-from lineage.codehash.units import EVERY, Reading
+from lineage.codehash.units import EVERY, Visit, group
 from lineage.codehash.uses import (
     ANY,
     ATTRIBUTE,
@@ -43,42 +44,82 @@ _PLACE_NAMES = ("__name__", "__file__", "__package__", "__spec__")
 _WRITE = "write"
 
 
-def link_name(reading: Reading, function: FunctionType, use: Use) -> None:
+def link_name(visit: Visit, function: FunctionType, use: Use) -> None:
     """Links to the use of a global, a closure variable or a module imported inside the function."""
     use, target = aim(function, use, MISSING)
     free = function.__code__.co_freevars
     owner = (function.__closure__ or ())[free.index(use.root)] if use.root in free else function.__globals__
     if use.root == "__class__" and use.mode == READ and not use.path:
         return
-    reading.link((id(owner), use, target), _read_name, function, owner, use, target)
+    visit.link((id(owner), use, target), _read_name, function, owner, use, target)
 
 
-def link_value(reading: Reading, function: FunctionType, use: Use, value: Any, name: str, role: str) -> None:
+def link_value(visit: Visit, function: FunctionType, use: Use, value: Any, name: str, role: str) -> None:
     """Links to the use of a parameter that is known to hold `value`."""
     use, target = aim(function, use, value)
     key = (id(value), use, target, function if use.path and use.path[0][0] == SUPER else None)
-    reading.link(key, _read_value, function, value, use, target, name, role)
+    visit.link(key, _read_value, function, value, use, target, name, role)
 
 
-def link_method(reading: Reading, receiver: Any, name: str) -> str:
+def link_method(visit: Visit, receiver: Any, name: str) -> str:
     use = Use("", ((ATTRIBUTE, name),), CALL)
-    return reading.link((id(receiver), use), _read_value, None, receiver, use, None, reading.name, "constant")
+    return visit.link((id(receiver), use), _read_value, None, receiver, use, None, visit.name, "constant")
 
 
-def _read_name(reading: Reading, function: FunctionType, owner: Any, use: Use, target: Target) -> None:
+def link_argument(
+    visit: Visit, function: FunctionType, parameter: str, value: Any, name: str, role: str
+) -> str:
+    """Links to what `function` does with `value`, which it gets as `parameter`."""
+    key = (
+        "argument",
+        id(function),
+        parameter,
+        (role, name, visit.encode(value)) if type(value) in kinds.ATOMS else id(value),
+    )
+    return visit.link(key, _read_argument, function, parameter, value, name, role)
+
+
+def _read_argument(
+    visit: Visit, function: FunctionType, parameter: str, value: Any, name: str, role: str
+) -> None:
+    visit.text = parameter
+    uses = [use for use in visit.sources.summary(function.__code__).uses if use.root == parameter]
+    if uses and all(use.argument == CREDENTIAL for use in uses):
+        return
+    if type(value) in kinds.ATOMS:
+        visit.label = f"{role} {name}"
+        visit.text += visit.encode(value)
+        return
+    for use in uses:
+        link_value(visit, function, use, value, name, role)
+
+
+def link_passed(visit: Visit, function: Any, argument: int | str, value: Any, name: str, role: str) -> str:
+    if target := parameter_of(function, argument):
+        return link_argument(visit, *target, value, name or target[1], role)
+    return visit.encode(value)
+
+
+def link_receiver(visit: Visit, function: Any, receiver: Any, name: str) -> str:
+    """A method's code, and only as much of its object as that code uses."""
+    texts = [visit.encode(function), link_passed(visit, function, 0, receiver, name, "attribute")]
+    return group("method", texts)
+
+
+def _read_name(visit: Visit, function: FunctionType, owner: Any, use: Use, target: Target) -> None:
     is_global = isinstance(owner, dict)
-    walk = _Walk(reading, function, use, target, use.root, "constant" if is_global else "closure variable")
+    walk = _Walk(visit, function, use, target, use.root, "constant" if is_global else "closure variable")
     key = use.root if is_global else "cell_contents"
     if use.root.startswith(IMPORT):
         walk.finish(walk.imported(use.root.removeprefix(IMPORT), function.__globals__.get("__package__")))
     elif use.mode == STORE and not use.path:
         walk.finish(walk.store(owner, key))
-    elif reading.is_state(owner, key):
+    elif visit.is_state(owner, key):
         walk.finish(walk.state())
     elif is_global and key in _PLACE_NAMES:
         walk.finish("place")
     else:
-        value = reading.entry(owner, key) if is_global else reading.attribute(owner, key)
+        value = visit.entry(owner, key) if is_global else visit.attribute(owner, key)
         if value is MISSING and key in function.__builtins__:  # type: ignore[attr-defined,unused-ignore]
             walk.finish(walk.library("builtins", ["builtins", key], ()))
         else:
@@ -86,20 +127,18 @@ def _read_name(reading: Reading, function: FunctionType, owner: Any, use: Use, t
 
 
 def _read_value(
-    reading: Reading, function: Any, value: Any, use: Use, target: Target, name: str, role: str
+    visit: Visit, function: Any, value: Any, use: Use, target: Target, name: str, role: str
 ) -> None:
-    walk = _Walk(reading, function, use, target, name, role)
+    walk = _Walk(visit, function, use, target, name, role)
     # Assigning to a parameter does nothing to what it held.
     walk.finish(_WRITE if use.mode == STORE and not use.path else walk.follow(value, use.path))
 
 
 class _Walk:
-    """Each method returns the text of what the use depends on, from that point of its path."""
+    """Follows a use's path step by step. Each method returns the text of what the rest depends on."""
 
-    def __init__(
-        self, reading: Reading, function: Any, use: Use, target: Target, name: str, role: str
-    ) -> None:
-        self._reading = reading
+    def __init__(self, visit: Visit, function: Any, use: Use, target: Target, name: str, role: str) -> None:
+        self._visit = visit
         self._function = function
         self._use = use
         self._target = target
@@ -107,22 +146,22 @@ class _Walk:
         self._rename(name.removeprefix(IMPORT))
 
     def _rename(self, name: str) -> None:
-        self._reading.name = name
-        self._reading.label = f"{self._role} {name}"
+        self._visit.name = name
+        self._visit.label = f"{self._role} {name}"
 
     def finish(self, text: str) -> None:
-        reading = self._reading
-        reading.text = text
+        visit = self._visit
+        visit.text = text
         if text in (_WRITE, "state", "place", "@", "method(@,@)", "builtins"):
-            reading.label = ""
+            visit.label = ""  # these texts hold nothing that an edit could change
         if text == _WRITE:
-            reading.watches.clear()
+            visit.watches.clear()
 
     def state(self) -> str:
-        return _WRITE if self._use.only_writes() else self._reading.state()
+        return _WRITE if self._use.only_writes() else self._visit.state()
 
     def store(self, owner: object, key: Any) -> str:
-        self._reading.write(owner, key)
+        self._visit.write(owner, key)
         return _WRITE
 
     def imported(self, name: str, package: str | None) -> str:
@@ -134,7 +173,7 @@ class _Walk:
             module = importlib.import_module(name)
         except Exception:  # the node will meet the same failure, or guards against it
             return "missing"
-        self._reading.entry(sys.modules, name)
+        self._visit.entry(sys.modules, name)
         self._rename(name)
         return self.follow(module, self._use.path)
 
@@ -142,9 +181,8 @@ class _Walk:
         attributes = [name for kind, name in path if kind == ATTRIBUTE]
         if names == ["lineage"] and attributes[:1] in (["nodes"], ["rules"], ["pipelines"]):
             return self.follow(importlib.import_module(f"lineage.{attributes[0]}"), path[1:])
-        if spot := hazards.hazard_named(names + attributes):
-            self._reading.spots += (spot,)
-        self._reading.label = f"library {names[0]}"
+        self._visit.spots += hazards.of_name(names + attributes)
+        self._visit.label = f"library {names[0]}"
         if names[0] == "builtins":
             return library
         return f"{library} {'.'.join(names)}{revisions_of(library, *attributes)}"
@@ -157,15 +195,15 @@ class _Walk:
         if self._use.mode == PASS and not self._target and not path:
             return "credential"
         if type(value) in kinds.ATOMS or value is MISSING:
-            return values.encode(self._reading, value)
+            return self._visit.encode(value)
         if not path:
             return self._end(value)
         kind, key = path[0]
         if path[0] == (ATTRIBUTE, IS_NONE):
             return "not None"
         if kinds.has_fingerprint(value):
-            methods = functions.methods_text(self._reading, type(value), key) if kind == ATTRIBUTE else ""
-            return values.encode(self._reading, value) + methods
+            methods = _methods_text(self._visit, type(value), key) if kind == ATTRIBUTE else ""
+            return self._visit.encode(value) + methods
         if kind == SUPER:
             return self._super(value, path[1:])
         if kind == ATTRIBUTE:
@@ -173,18 +211,18 @@ class _Walk:
         return self._item(value, path[0], path[1:])
 
     def _end(self, value: Any) -> str:
-        reading = self._reading
+        visit = self._visit
         if self._target and not callable(value):
-            return functions.link_argument(reading, *self._target, value, reading.name, self._role)
+            return link_argument(visit, *self._target, value, visit.name, self._role)
         if self._use.mode in (READ, PASS) and self._role == "constant" and is_users_function(value):
-            return functions.as_data(reading, value)
+            return as_data(visit, value)
         is_instance = not isinstance(value, type | partial) and kinds.is_users(type(value))
         if self._use.mode in (CALL, RUN) and is_instance and not kinds.has_fingerprint(value):
             return self._attribute(value, "__call__", ())
-        return values.encode(reading, value)
+        return visit.encode(value)
 
     def _item(self, value: Any, step: Step, rest: tuple[Step, ...]) -> str:
-        reading, (kind, key) = self._reading, step
+        visit, (kind, key) = self._visit, step
         stores = self._use.mode == STORE and not rest
         method = kind if kind != KEY else "__setitem__" if stores else "__getitem__"
         if is_users_function(member := kinds.class_attribute(type(value), method)):
@@ -192,23 +230,23 @@ class _Walk:
         if kind != KEY and isinstance(value, ModuleType):  # a function that happens to be called `get`
             return self._in_module(value, kind, ())
         if not isinstance(value, dict | list):
-            return self.store(value, EVERY) if stores else values.encode(reading, value)
+            return self.store(value, EVERY) if stores else visit.encode(value)
         if isinstance(value, list) and (type(key) is not int or not 0 <= key < len(value)):
             key = ANY
         if stores or kind == ENSURE or self._mutates(value, key, rest):
-            reading.write(value, EVERY if key is ANY else key)
+            visit.write(value, EVERY if key is ANY else key)
             if self._use.only_writes():
                 return _WRITE
         if key is ANY:
             return self._any_item(value, rest)
-        if reading.is_state(value, key):
+        if visit.is_state(value, key):
             return self.state()
         if isinstance(value, list):
             item = value[key]
-            reading.probe(value, lambda: value[key] is item, key)
-        elif (item := reading.entry(value, key)) is MISSING and hasattr(value, "__missing__"):
-            return values.encode(reading, value)
-        self._rename(f"{reading.name}[{key!r}]")
+            visit.probe(value, lambda: value[key] is item, key)
+        elif (item := visit.entry(value, key)) is MISSING and hasattr(value, "__missing__"):
+            return visit.encode(value)
+        self._rename(f"{visit.name}[{key!r}]")
         return self.follow(item, rest)
 
     def _mutates(self, container: Any, key: Any, rest: tuple[Step, ...]) -> bool:
@@ -225,22 +263,20 @@ class _Walk:
         return all(isinstance(entry, _MUTABLE) for entry in entries)
 
     def _any_item(self, container: Any, rest: tuple[Step, ...]) -> str:
-        reading = self._reading
-        if reading.is_state(container):
+        visit = self._visit
+        if visit.is_state(container):
             return self.state()
         if rest and self._use.mode != READ:
-            # Any entry may be the one, so what the rest of the use writes is written in each.
+            # The key is computed at run time, so the rest of the path is followed in every entry.
             use = self._use._replace(path=rest, mode=READ if self._use.mode == PASS else self._use.mode)
             for entry in list(container.values() if isinstance(container, dict) else container):
                 if self._use.mode == STORE or kinds.is_users(type(entry)):
-                    link_value(reading, self._function, use, entry, f"{reading.name}[...]", self._role)
+                    link_value(visit, self._function, use, entry, f"{visit.name}[...]", self._role)
         if self._use.mode == STORE:
-            reading.writes += tuple(
-                place for unit in reading.links for place in reading.graph.reading(unit).writes
-            )
-            reading.links.clear()
+            visit.writes += tuple(place for unit in visit.links for place in visit.units.visit(unit).writes)
+            visit.links.clear()
             return _WRITE
-        return values.encode(reading, container)
+        return visit.encode(container)
 
     def _super(self, receiver: Any, rest: tuple[Step, ...]) -> str:
         code = self._function.__code__
@@ -250,34 +286,34 @@ class _Walk:
             if owner in order:
                 member = self._inherited(order[order.index(owner) + 1 :], rest[0][1])
                 return self._member(member, receiver, rest[0][1], rest[1:])
-        return values.encode(self._reading, receiver)
+        return self._visit.encode(receiver)
 
     def _attribute(self, value: Any, name: str, rest: tuple[Step, ...]) -> str:
-        reading, kind = self._reading, type(value)
+        visit, kind = self._visit, type(value)
         if name == "__class__":
             return self.follow(kind, rest)
         is_module = issubclass(kind, ModuleType)
         is_class = issubclass(kind, type)
         if is_class and not kinds.is_users(value):
             self.library("", kinds.short_name(value).split("."), ((ATTRIBUTE, name),))
-            return values.encode(reading, value)
+            return visit.encode(value)
         owner = vars(value) if is_module else value
         member = MISSING if is_module else self._inherited((value if is_class else kind).__mro__, name)
         if self._use.mode == STORE and not rest:
             if isinstance(member, property) and not is_class:
                 return self._method(member.fset, value)
             return self.store(owner, name)
-        if isinstance(member, _Written) or reading.is_assigned(owner, name):
-            self._rename(f"{reading.name}.{name}")
+        if isinstance(member, _Written) or visit.is_assigned(owner, name):
+            self._rename(f"{visit.name}.{name}")
             return self.state()
         if name in ("__doc__", "__name__") and (is_class or is_module or kind is FunctionType):
-            text = getattr(value, name) if is_class else reading.attribute(value, name)
-            return values.encode(reading, clean_doc(text) if isinstance(text, str) else None)
+            text = getattr(value, name) if is_class else visit.attribute(value, name)
+            return visit.encode(clean_doc(text) if isinstance(text, str) else None)
         if is_module:
             return self._in_module(value, name, rest)
         held = MISSING if is_class or _is_computed(member) else self._held(value, name, member)
         if held is not MISSING:
-            self._rename(f"{reading.name}.{name}")
+            self._rename(f"{visit.name}.{name}")
             return self.follow(held, rest)
         return self._member(member, value, name, rest)
 
@@ -285,10 +321,10 @@ class _Walk:
         for cls in order:
             if not kinds.is_users(cls):
                 member = vars(cls).get(name, MISSING)
-            elif self._reading.is_state(cls, name):
+            elif self._visit.is_state(cls, name):
                 return _Written()
             else:
-                member = self._reading.class_entry(cls, name)
+                member = self._visit.class_entry(cls, name)
             if member is not MISSING:
                 return member
         return MISSING
@@ -297,31 +333,31 @@ class _Walk:
         if name not in vars(module) and "__path__" in vars(module):
             with suppress(Exception):  # as in `imported`
                 importlib.import_module(f"{module.__name__}.{name}")
-        held = self._reading.entry(vars(module), name)
+        held = self._visit.entry(vars(module), name)
         if held is MISSING and ("__getattr__" in vars(module) or name == "__dict__"):
-            return values.encode(self._reading, module)
-        self._rename(f"{self._reading.name}.{name}")
+            return self._visit.encode(module)
+        self._rename(f"{self._visit.name}.{name}")
         return self.follow(held, rest)
 
     def _held(self, value: Any, name: str, member: Any) -> Any:
         """An attribute that the instance itself holds, if its attributes are ours to read."""
-        reading, kind = self._reading, type(value)
+        visit, kind = self._visit, type(value)
         is_wrapper = kind is FunctionType and name in value.__dict__
         if not (is_wrapper or kinds.is_users(kind) or kinds.is_record(kind)):
             return MISSING
         if isinstance(member, MemberDescriptorType):
-            return reading.attribute(value, name)
+            return visit.attribute(value, name)
         tables = ["__dict__"] if kind.__dictoffset__ else []
         if hasattr(kind, "__pydantic_private__"):
             tables += ["__pydantic_private__", "__pydantic_extra__"]
-        for table in (reading.attribute(value, attribute) for attribute in tables):
-            if isinstance(table, dict) and (held := reading.entry(table, name)) is not MISSING:
+        for table in (visit.attribute(value, attribute) for attribute in tables):
+            if isinstance(table, dict) and (held := visit.entry(table, name)) is not MISSING:
                 return held
         return MISSING
 
     def _member(self, member: Any, receiver: Any, name: str, rest: tuple[Step, ...]) -> str:
         """What a class provides: a method, a property or a class attribute."""
-        reading = self._reading
+        visit = self._visit
         is_class = isinstance(receiver, type)
         cls = receiver if is_class else type(receiver)
         if isinstance(member, _Written):
@@ -338,7 +374,7 @@ class _Walk:
             return "missing"
         is_plain = member is not MISSING and not hasattr(type(member), "__get__")
         if is_plain and kinds.is_users(cls) and not issubclass(cls, enum.Enum) and not name.startswith("__"):
-            self._rename(f"{reading.name}.{name}")
+            self._rename(f"{visit.name}.{name}")
             return self.follow(member, rest)
         return self._library_member(receiver, name, rest)
 
@@ -352,10 +388,24 @@ class _Walk:
             return self.state()
         if called and name in ("write", "writelines", "flush") and kinds.descends_from(kind, "io._IOBase"):
             return self.store(receiver, EVERY)
-        return values.encode(self._reading, receiver)
+        return self._visit.encode(receiver)
 
     def _method(self, function: Any, receiver: Any) -> str:
-        return functions.link_receiver(self._reading, function, receiver, self._reading.name)
+        return link_receiver(self._visit, function, receiver, self._visit.name)
+
+
+def _methods_text(visit: Visit, cls: type, name: str) -> str:
+    """The code of a method and of those it names. A fingerprint covers an object's data, not its code."""
+    names, texts = [name], []
+    for current in names:  # the loop appends to it
+        for base in filter(kinds.is_users, cls.__mro__):
+            member = visit.class_entry(base, current)
+            member = member.fget if isinstance(member, property) else getattr(member, "__func__", member)
+            if isinstance(member, FunctionType) and is_users_function(member):
+                summary = visit.sources.summary(member.__code__)
+                texts.append(summary.digest)
+                names += sorted(summary.attributes.difference(names))
+    return "".join(texts)
 
 
 def _is_computed(member: Any) -> bool:

@@ -48,12 +48,12 @@ _BY_NAME = {
 }
 
 
-def hazard_named(names: list[str]) -> BlindSpot | None:
-    """The blind spot that comes with a library's name, given as its dotted parts."""
+def of_name(names: list[str]) -> tuple[BlindSpot, ...]:
+    """The blind spot, if any, that comes with a library's name, given as its dotted parts."""
     for length in (3, 2, 1):
         if spot := _BY_NAME.get(".".join(names[:length])):
-            return spot
-    return None
+            return (spot,)
+    return ()
 
 
 def state(label: str) -> BlindSpot:

@@ -6,6 +6,7 @@ import io
 import logging
 import os
 import re
+from collections import deque
 from collections.abc import Callable
 from pathlib import PurePath
 from types import NoneType
@@ -16,6 +17,7 @@ from lineage.codehash.syntax import constant_text
 from lineage.codehash.watch import MISSING
 
 ATOMS = frozenset({str, int, float, bool, bytes, complex, NoneType, type(...)})
+CONTAINERS = (dict, list, tuple, set, frozenset, deque)
 
 # By library and class name, so that none has to be imported to be recognised.
 _HARMLESS = {
@@ -38,12 +40,8 @@ _RECORDS = {
 _PRINTED = {
     *("builtins.range", "builtins.slice", "fractions.Fraction", "uuid.UUID", "zoneinfo.ZoneInfo"),
     *("operator.itemgetter", "operator.attrgetter", "operator.methodcaller", "builtins.NotImplementedType"),
-    *(
-        "pydantic._BaseUrl",
-        "pydantic_core.Url",
-        "pydantic_core.PydanticUndefinedType",
-        "pydantic_core.TzInfo",
-    ),
+    *(f"pydantic_core.{name}" for name in ("Url", "PydanticUndefinedType", "TzInfo")),
+    "pydantic._BaseUrl",
     *("ipaddress._IPAddressBase", "dateutil.relativedelta", "numpy.generic", "numpy.dtype", "babel.Locale"),
 }
 _SCALARS: tuple[tuple[Any, Callable[[Any], str]], ...] = (
@@ -70,17 +68,15 @@ def class_attribute(cls: type, name: str) -> Any:
 
 
 def is_harmless(value: Any) -> bool:
-    """Locks, loggers and output streams decide when and where, never what."""
+    """Locks, loggers and output streams cannot change a result, so they are left out of hashes."""
     kind = type(value)
     if issubclass(kind, logging.Logger | logging.LoggerAdapter | logging.Handler):
         return True
     if issubclass(kind, io.IOBase):
         mode = getattr(value, "mode", None)
-        return (
-            not ("r" in mode and "+" not in mode)
-            if isinstance(mode, str)
-            else not isinstance(value, io.StringIO | io.BytesIO)
-        )
+        if isinstance(mode, str):
+            return "r" not in mode or "+" in mode
+        return not isinstance(value, io.StringIO | io.BytesIO)
     return descends_from(kind, *_HARMLESS)
 
 

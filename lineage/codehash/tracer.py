@@ -7,12 +7,12 @@ from types import FunctionType, GenericAlias, MethodType, UnionType
 from typing import Any
 
 from lineage.base.hashing import tagged_hash
-from lineage.codehash import functions, kinds, values
+from lineage.codehash import access, functions, kinds, values
 from lineage.codehash.callees import CREDENTIAL, is_users_function, wrapped_by
 from lineage.codehash.hints import resolve_hints
 from lineage.codehash.origins import project_folder
 from lineage.codehash.trace import BlindSpot, LazyParts, Trace
-from lineage.codehash.units import Graph, Reading, Unit
+from lineage.codehash.units import Unit, Units, Visit
 from lineage.codehash.uses import STORE
 from lineage.codehash.watch import MISSING, Watch
 
@@ -23,7 +23,7 @@ class Tracer:
     """One pass over a pipeline's code. When `changed()` is true, a new one is needed."""
 
     def __init__(self) -> None:
-        self._graph = Graph()
+        self._units = Units(values.encode)
         self._watch = Watch()
         # Closures of one factory differ in a few plain values. The rest is traced once for all of them.
         self._families: dict[object, _Family] = {}
@@ -55,9 +55,9 @@ class Tracer:
 
     def _signature(self, hints: Mapping[str, Any]) -> Unit:
         key = ("signature", _hints_key(hints))
-        if key not in self._graph.units:
-            self._graph.units[key] = Unit(_read_signature, (dict(hints),), "")
-        return self._graph.units[key]
+        if key not in self._units.by_key:
+            self._units.by_key[key] = Unit(_read_signature, (dict(hints),), "")
+        return self._units.by_key[key]
 
     def _plain_function(self, fn: FunctionType, hints: Mapping[str, Any]) -> Trace | None:
         code, cells = fn.__code__, fn.__closure__ or ()
@@ -96,9 +96,9 @@ class Tracer:
         self, fn: FunctionType, hints: Mapping[str, Any], names: tuple[str, ...], held: list[Any]
     ) -> "_Family":
         cells = fn.__closure__ or ()
-        uses = self._graph.sources.summary(fn.__code__).uses
+        uses = self._units.sources.summary(fn.__code__).uses
         state = {use.root for use in uses if use.mode == STORE and not use.path} if cells else set()
-        if held:  # a key that is only handed to a client is left out too
+        if held:  # an API key that is only passed to a client stays out of the hash, like state
             keys = {use.root for use in uses if use.argument == CREDENTIAL}
             state |= keys - {use.root for use in uses if use.argument != CREDENTIAL}
         while True:
@@ -124,31 +124,30 @@ class Tracer:
         written, named = self._find_writes(roots)
         order = {unit: index for index, unit in enumerate(roots)}
         pending = [(unit, "") for unit in roots]
-        readings: list[Reading] = []
+        visits: list[Visit] = []
         texts: list[str] = []
         spots: dict[BlindSpot, None] = {}
-        for unit, where in pending:  # grows as it goes
-            reading = self._graph.reading(unit, written)
-            readings.append(reading)
-            where = reading.where or where
+        for unit, where in pending:  # the loop appends to it
+            visit = self._units.visit(unit, written)
+            visits.append(visit)
+            where = visit.where or where
             numbers = ""
-            for linked in reading.links:
+            for linked in visit.links:
                 if linked not in order:
                     order[linked] = len(order)
                     pending.append((linked, where))
                 numbers += f"{order[linked]},"
-            texts += (reading.text, numbers)
-            if reading.spots or reading.spots_if_named:
-                found = [*reading.spots, *(spot for name, spot in reading.spots_if_named if name in named)]
+            texts += (visit.text, numbers)
+            if visit.spots or visit.spots_if_named:
+                found = [*visit.spots, *(spot for name, spot in visit.spots_if_named if name in named)]
                 spots.update(dict.fromkeys(replace(spot, where=where) for spot in found))
-            if not reading.watched:
-                reading.watched = True
-                for watch, *arguments in reading.watches:
+            if not visit.watched:
+                visit.watched = True
+                for watch, *arguments in visit.watches:
                     watch(self._watch, *arguments)
-        parts = LazyParts(partial(_parts, readings, fn))
-        return Trace(
-            tagged_hash("code", *texts), parts, tuple(spots), any(spot.private for spot in spots)
-        ), written
+        parts = LazyParts(partial(_parts, visits, fn))
+        private = any(spot.private for spot in spots)
+        return Trace(tagged_hash("code", *texts), parts, tuple(spots), private), written
 
     def _find_writes(self, roots: list[Unit]) -> tuple[frozenset[object], set[str]]:
         """What the code that can run writes, and the attributes it names. A method runs only if named."""
@@ -157,12 +156,12 @@ class Tracer:
         seen, pending = set(roots), list(roots)
         waiting: dict[Unit, set[str]] = {}
         while pending:
-            reading = self._graph.reading(pending.pop())
-            written += reading.writes
-            named |= reading.attributes
-            for unit in reading.links:
-                if unit in reading.methods:
-                    waiting.setdefault(unit, set()).add(reading.methods[unit])
+            visit = self._units.visit(pending.pop())
+            written += visit.writes
+            named |= visit.attributes
+            for unit in visit.links:
+                if unit in visit.methods:
+                    waiting.setdefault(unit, set()).add(visit.methods[unit])
                 elif unit not in seen:
                     seen.add(unit)
                     pending.append(unit)
@@ -185,15 +184,16 @@ class _Family:
         written: frozenset[object],
     ) -> None:
         self._cells = first.__closure__ or ()
-        self._kept_alive = first, held  # their ids are in the family's key
+        self._kept_alive = first, held  # their ids are in the family's key, and must not be reused
         self._trace = trace
         self._labels = labels
+        self._names = ",".join(labels.values())
         self._written = written
         self._folder = project_folder(first.__globals__)
         self.constant_cells = constant_cells
 
     def fits(self, cells: tuple[Any, ...]) -> bool:
-        """Whether the same cells are state as in the first function."""
+        """Whether a closure shares every written cell with the first, so that the same trace holds."""
         written = self._written
         return not written or all(
             cell is first or not (id(cell) in written or id(first) in written)
@@ -207,10 +207,6 @@ class _Family:
         texts = [kinds.atom_text(held[index], self._folder) for index in self._labels]
         digest = tagged_hash("closure", trace.digest, self._names, *texts)
         return Trace(digest, LazyParts(partial(self._parts, texts)), trace.blind_spots, trace.private)
-
-    @property
-    def _names(self) -> str:
-        return ",".join(self._labels.values())
 
     def _parts(self, texts: list[str]) -> dict[str, str]:
         parts = dict(self._trace.parts)
@@ -230,27 +226,26 @@ def _hint_key(hint: Any) -> object:
     return id(hint)
 
 
-def _read_signature(reading: Reading, hints: dict[str, Any]) -> None:
+def _read_signature(visit: Visit, hints: dict[str, Any]) -> None:
     for name, hint in sorted(hints.items()):
-        reading.link(("hint", name, _hint_key(hint)), _read_hint, name, hint)
+        visit.link(("hint", name, _hint_key(hint)), _read_hint, name, hint)
 
 
-def _read_hint(reading: Reading, name: str, hint: Any) -> None:
-    reading.label = {"": "its type", "return": "its result type"}.get(name, f"type of {name}")
-    reading.name = f"in {reading.label}"
-    reading.text = f"{name}:{values.encode(reading, type(None) if hint is None else hint)}"
+def _read_hint(visit: Visit, name: str, hint: Any) -> None:
+    visit.label = {"": "its type", "return": "its result type"}.get(name, f"type of {name}")
+    visit.name = f"in {visit.label}"
+    visit.text = f"{name}:{values.encode(visit, type(None) if hint is None else hint)}"
 
 
-def _read_callable(reading: Reading, fn: Any) -> None:
-    reading.label, reading.name = "its callable", "self"
+def _read_callable(visit: Visit, fn: Any) -> None:
+    visit.label, visit.name = "its callable", "self"
     for function in _own_functions(fn):
-        reading.where = f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
-        reading.folder = project_folder(function.__globals__)
+        visit.locate(function)
     call = kinds.class_attribute(type(fn), "__call__")
     if not isinstance(fn, type) and is_users_function(call):
-        reading.text = functions.link_receiver(reading, call, fn, "self")
+        visit.text = access.link_receiver(visit, call, fn, "self")
     else:
-        reading.text = values.encode(reading, fn)
+        visit.text = values.encode(visit, fn)
 
 
 def _own_functions(fn: Any) -> list[Any]:
@@ -267,11 +262,11 @@ def _own_functions(fn: Any) -> list[Any]:
     return [function for function in found if is_users_function(function)]
 
 
-def _parts(readings: list[Reading], fn: Any) -> dict[str, str]:
+def _parts(visits: list[Visit], fn: Any) -> dict[str, str]:
     own = _own_functions(fn)
     texts: dict[str, set[str]] = {}
-    for reading in readings:
-        label = _OWN_CODE if reading.function in own[-1:] else reading.label
+    for visit in visits:
+        label = _OWN_CODE if visit.function in own[-1:] else visit.label
         if label:
-            texts.setdefault(label, set()).add(reading.text)
+            texts.setdefault(label, set()).add(visit.text)
     return {label: tagged_hash("part", *sorted(found)) for label, found in texts.items()}

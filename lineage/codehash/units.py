@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from types import FunctionType
 from typing import Any
 
+from lineage.base.hashing import tagged_hash
 from lineage.codehash import hazards
+from lineage.codehash.origins import project_folder
 from lineage.codehash.sources import Sources
 from lineage.codehash.trace import BlindSpot
 from lineage.codehash.watch import MISSING, Watch
 
-# A written place is `(id(owner), key)`, with this key for all of the owner. `id(owner)` is some part of it.
+# A write is recorded as `(id(owner), key)`, with EVERY for an unknown key, and also as a bare `id(owner)`.
 EVERY: Any = object()
 NOTHING_WRITTEN: frozenset[object] = frozenset()
+
+
+def group(tag: str, texts: Iterable[str]) -> str:
+    text = f"{tag}({','.join(texts)})"
+    return text if len(text) < 500 else tagged_hash("group", text)
 
 
 class Unit:
@@ -24,38 +32,38 @@ class Unit:
         self.read = read
         self.arguments = arguments
         self.folder = folder
-        self.first: Reading | None = None
-        self.without_state: dict[frozenset[object], Reading] = {}
+        self.first: Visit | None = None
+        self.without_state: dict[frozenset[object], Visit] = {}
 
 
-class Graph:
-    """The units of one pass. It keeps their objects alive, so the ids in its keys stay theirs."""
+class Units:
+    """The units of one pass. They keep their objects alive, so that no id in a key is reused."""
 
-    def __init__(self) -> None:
+    def __init__(self, encode: Callable[[Visit, Any, tuple[int, ...]], str]) -> None:
+        self.encode = encode  # passed in, since `values.encode` imports the modules that call back to it
         self.sources = Sources()
-        self.units: dict[object, Unit] = {}
+        self.by_key: dict[object, Unit] = {}
 
-    def reading(self, unit: Unit, written: frozenset[object] = NOTHING_WRITTEN) -> Reading:
+    def visit(self, unit: Unit, written: frozenset[object] = NOTHING_WRITTEN) -> Visit:
         """The unit as seen by code that writes `written`."""
-        reading = unit.first
-        if reading is None:
-            reading = unit.first = self._read(unit, NOTHING_WRITTEN)
-        if written and not written.isdisjoint(reading.touched):
-            if written not in unit.without_state:
-                unit.without_state[written] = self._read(unit, written)
-            return unit.without_state[written]
-        return reading
+        if unit.first is None:
+            unit.first = self._read(unit, NOTHING_WRITTEN)
+        if not written or written.isdisjoint(unit.first.touched):
+            return unit.first
+        if written not in unit.without_state:
+            unit.without_state[written] = self._read(unit, written)
+        return unit.without_state[written]
 
-    def _read(self, unit: Unit, written: frozenset[object]) -> Reading:
-        reading = Reading(self, written, unit.folder)
-        unit.read(reading, *unit.arguments)
-        return reading
+    def _read(self, unit: Unit, written: frozenset[object]) -> Visit:
+        visit = Visit(self, written, unit.folder)
+        unit.read(visit, *unit.arguments)
+        return visit
 
 
-class Reading:
-    """What one unit holds. `text` leaves out the units it links to: each answers for its own changes."""
+class Visit:
+    """What was found in one unit. `text` has an `@` for each linked unit, which is hashed separately."""
 
-    # Defaults, as most readings have none of these.
+    # Defaults, as most visits have none of these.
     label = ""  # names `text` among a trace's parts
     name = ""  # the user's spelling of the value in hand
     where = ""
@@ -67,19 +75,27 @@ class Reading:
     writes: tuple[object, ...] = ()
     watched = False
 
-    def __init__(self, graph: Graph, written: frozenset[object], folder: str) -> None:
-        self.graph = graph
+    def __init__(self, units: Units, written: frozenset[object], folder: str) -> None:
+        self.units = units
+        self.sources = units.sources
         self.written = written
         self.folder = folder
         self.links: list[Unit] = []
         self.methods: dict[Unit, str] = {}  # links that run only if some code names them
-        self.touched: list[object] = []
+        self.touched: list[object] = []  # a write to any of these places calls for another visit
         self.watches: list[tuple[Any, ...]] = []
 
+    def encode(self, value: Any, above: tuple[int, ...] = ()) -> str:
+        return self.units.encode(self, value, above)
+
+    def locate(self, function: FunctionType) -> None:
+        self.where = f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
+        self.folder = project_folder(function.__globals__)
+
     def link(self, key: object, read: Callable[..., None], *arguments: Any) -> str:
-        unit = self.graph.units.get(key)
+        unit = self.units.by_key.get(key)
         if unit is None:
-            unit = self.graph.units[key] = Unit(read, arguments, self.folder)
+            unit = self.units.by_key[key] = Unit(read, arguments, self.folder)
         self.links.append(unit)
         return "@"
 
@@ -104,9 +120,13 @@ class Reading:
         places = [place for place in self.written if isinstance(place, tuple) and place[0] == id(owner)]
         return {name for _, name in places if isinstance(name, str)}
 
-    def state(self, name: str = "") -> str:
-        self.spots += (hazards.state(name or self.name),)
+    def state(self) -> str:
+        self.spots += (hazards.state(self.name),)
         return "state"
+
+    def state_if_named(self, owner: str, *names: str) -> None:
+        """Written attributes, which are blind spots only if some code names them."""
+        self.spots_if_named += tuple((name, hazards.state(f"{owner}.{name}")) for name in names)
 
     def entry(self, table: dict[Any, Any], key: Any) -> Any:
         value = dict.get(table, key, MISSING)

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 # Steps of a path. GET is `.get(key)`, ENSURE is `.setdefault(key, ...)`; ANY stands for a computed key.
 ATTRIBUTE, KEY, GET, ENSURE, SUPER = "attribute", "key", "get", "setdefault", "super"
 ANY = ...
-IS_NONE = "is None"  # a last step that asks nothing else of the value
+IS_NONE = "is None"  # a last step: the code only compares the value with None
 # What happens at its end. RUN is a call whose result is dropped; PASS hands the value to another function.
 READ, CALL, RUN, STORE, PASS = "read", "call", "run", "store", "pass"
 IMPORT = "import "
 
-# Methods of the built-in containers that change them and tell nothing, and those that also tell.
+# Methods that change a built-in container. WRITERS return nothing of its content; TAKERS do.
 WRITERS = frozenset(
     {"append", "appendleft", "extend", "extendleft", "insert", "add", "update", "subtract", "clear"}
     | {"remove", "discard", "sort", "reverse", "rotate", "move_to_end", "put", "put_nowait"}
@@ -34,7 +34,7 @@ class Use(NamedTuple):
     argument: int | str | None = None
 
     def only_writes(self) -> bool:
-        """Whether it is spelled like a write that tells nothing."""
+        """Whether, going by its spelling, the use changes the value and reads nothing from it."""
         if self.mode in (CALL, RUN) and self.path and self.path[-1][0] == ATTRIBUTE:
             method = self.path[-1][1]
             return method in WRITERS or (self.mode == RUN and method in TAKERS)
@@ -114,7 +114,7 @@ class UseFinder:
                 steps.append((ATTRIBUTE, self._mangled(node.attr)))
                 node = node.value
             elif type(node) is ast.Subscript:
-                if type(node.slice) is ast.Slice and (steps or not stored):  # a copy
+                if type(node.slice) is ast.Slice and (steps or not stored):  # a slice makes a copy
                     self.attributes.update(name for kind, name in steps if kind == ATTRIBUTE)
                     self._children(node)
                     return None
@@ -162,10 +162,9 @@ class UseFinder:
             if use.root in self._scope.copied and (mode == PASS or (use.path and use.only_writes())):
                 use = Use(use.root, use.path if mode == PASS else use.path[:-1], READ)
             self._scope.uses.append(use)
-            if use.path:
-                told = use.path[-1:] if use.only_writes() else use.path
-                if mode != STORE:
-                    self.attributes.update(name for kind, name in told if kind == ATTRIBUTE)
+            if use.path and mode != STORE:
+                read = use.path[-1:] if use.only_writes() else use.path
+                self.attributes.update(name for kind, name in read if kind == ATTRIBUTE)
 
     def _bind(self, name: str | None) -> None:
         if name:
@@ -194,7 +193,7 @@ class UseFinder:
         target, value = stored[0] if len(stored) == 1 else None, node.value
         known = len(self._scope.uses)
         if target and type(value) is ast.BinOp:
-            # `n = n + 1` and `seen[k] = seen.get(k, 0) + 1` feed only themselves, as `+=` does.
+            # `n = n + 1` and `seen[k] = seen.get(k, 0) + 1` count as writes only, as `+=` does.
             for operand in (value.left, value.right):
                 chain = self._chain(operand)
                 if chain and (_as_keys(chain) != target or self._is_local(target)):

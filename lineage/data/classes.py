@@ -100,6 +100,23 @@ def bare(annotation: Any) -> Any:
     return annotation
 
 
+def members(annotation: Any) -> list[Any]:
+    """The alternatives of a union, or the type alone."""
+    kind = bare(annotation)
+    if type(alias := get_origin(kind)).__name__ == "TypeAliasType":
+        return members(filled(alias_value(alias), alias, get_args(kind)))
+    return [member for part in get_args(kind) for member in members(part)] if is_union(kind) else [kind]
+
+
+def filled(annotation: Any, generic: Any, arguments: tuple[Any, ...]) -> Any:
+    """A type inside a generic alias or class, with the type variables replaced by `arguments`."""
+    given = dict(zip(generic.__parameters__, arguments, strict=False))
+    if isinstance(annotation, typing.TypeVar):
+        return given.get(annotation, annotation)
+    variables = getattr(annotation, "__parameters__", ()) if get_origin(annotation) else ()
+    return annotation[tuple(given.get(variable, Any) for variable in variables)] if variables else annotation
+
+
 def field_types(cls: Any) -> dict[str, Any] | None:
     """The fields of a model, dataclass, named tuple or typed dict; `None` for any other type."""
     if is_model(cls):

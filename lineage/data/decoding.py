@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from lineage.data.classes import Classes, is_model, is_named_tuple
-from lineage.data.encoding import DEFAULT_FACTORIES, Tree, field_names, tag_of
+from lineage.data.encoding import DEFAULT_FACTORIES, MAPPING_TAGS, Tree, field_names, tag_of
 from lineage.data.scalars import READERS
 
 
@@ -18,11 +18,7 @@ class Outdated(Exception):
 
 
 _COLLECTIONS: dict[str, Callable[[Any], Any]] = {"$tuple": tuple, "$set": set, "$frozenset": frozenset}
-_MAPPINGS: dict[str, Callable[[Any], Any]] = {
-    "$dict": dict,
-    "$ordereddict": collections.OrderedDict,
-    "$counter": collections.Counter,
-}
+_MAPPINGS = {tag: kind for kind, tag in MAPPING_TAGS.items()}
 
 
 def plain(tree: Tree) -> Any:

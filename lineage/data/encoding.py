@@ -1,4 +1,4 @@
-"""Canonical bytes: JSON in which whatever JSON would blur is wrapped as `{"$tag": payload}`.
+"""Canonical bytes: JSON in which each value that JSON has no exact form for is `{"$tag": payload}`.
 
 A *tree* is that JSON, parsed. Trees are shared and never changed; every decoding makes a fresh value.
 """
@@ -22,7 +22,7 @@ Tree = Any
 
 # Python refuses to print much longer integers in decimal.
 _LARGEST_JSON_INT = 10**600
-_MAPPING_TAGS: dict[type, str] = {
+MAPPING_TAGS: dict[type, str] = {
     dict: "$dict",
     collections.OrderedDict: "$ordereddict",
     collections.Counter: "$counter",
@@ -33,7 +33,7 @@ _dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circu
 
 
 def to_json(tree: Tree) -> bytes:
-    if type(tree) is int:  # the encoder takes longer to set itself up than to do this
+    if type(tree) is int:  # a shortcut: the encoder's set-up costs more than printing an int
         return b"%d" % tree
     return _dumps(tree).encode("utf-8", "surrogatepass")
 
@@ -75,7 +75,7 @@ def encode(value: Any, classes: Classes, depth: int = 0) -> Tree:
     depth += 1
     if kind is list:
         return [encode(item, classes, depth) for item in value]
-    if kind in _MAPPING_TAGS or kind is collections.defaultdict:
+    if kind in MAPPING_TAGS or kind is collections.defaultdict:
         return _encode_mapping(value, classes, depth)
     if kind is tuple:
         return {"$tuple": [encode(item, classes, depth) for item in value]}
@@ -93,8 +93,8 @@ def _encode_mapping(value: Any, classes: Classes, depth: int) -> Tree:
     if type(value) is dict:
         return mapping_tree(pairs)
     rows = [list(pair) for pair in pairs]
-    if type(value) in _MAPPING_TAGS:
-        return {_MAPPING_TAGS[type(value)]: rows}
+    if type(value) in MAPPING_TAGS:
+        return {MAPPING_TAGS[type(value)]: rows}
     factory = next((name for name, kind in DEFAULT_FACTORIES.items() if kind is value.default_factory), None)
     return {"$defaultdict": [rows, factory]}
 

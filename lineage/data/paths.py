@@ -5,11 +5,12 @@ from __future__ import annotations
 import collections.abc as abc
 import enum
 from collections.abc import Sequence
-from typing import Any, Final, Literal, TypeVar, Union, get_args, get_origin
+from typing import Any, Final, Literal, Union, get_args, get_origin
 
-from lineage.data.classes import alias_value, bare, field_types, is_model, is_union, type_name
+from lineage.data.classes import bare, field_types, filled, is_model, members, type_name
 from lineage.data.decoding import plain
-from lineage.data.encoding import Tree, tag_of
+from lineage.data.encoding import MAPPING_TAGS, Tree, tag_of
+from lineage.data.valuetype import Misfit, value_type
 from lineage.errors import suggest
 
 Path = tuple[Any, ...]
@@ -18,23 +19,6 @@ ABSENT: Final = object()
 
 class NoSuchField(Exception):
     """The type has no such field. The message names the nearest one."""
-
-
-def members(annotation: Any) -> list[Any]:
-    """The alternatives of a union, or the type alone."""
-    kind = bare(annotation)
-    if type(alias := get_origin(kind)).__name__ == "TypeAliasType":
-        return members(_filled(alias_value(alias), alias, get_args(kind)))
-    return [member for part in get_args(kind) for member in members(part)] if is_union(kind) else [kind]
-
-
-def _filled(annotation: Any, generic: Any, arguments: tuple[Any, ...]) -> Any:
-    """A type inside a generic alias or class, with the type variables replaced by `arguments`."""
-    given = dict(zip(generic.__parameters__, arguments, strict=False))
-    if isinstance(annotation, TypeVar):
-        return given.get(annotation, annotation)
-    variables = getattr(annotation, "__parameters__", ()) if get_origin(annotation) else ()
-    return annotation[tuple(given.get(variable, Any) for variable in variables)] if variables else annotation
 
 
 def root_type(annotation: Any) -> Any:
@@ -99,7 +83,7 @@ def _step(annotation: Any, key: Any) -> tuple[Any, Any]:
     cls, arguments = get_origin(annotation) or annotation, get_args(annotation)
     if (fields := field_types(cls)) is not None:
         if key in fields:
-            return key, _filled(fields[key], cls, arguments) if arguments else fields[key]
+            return key, filled(fields[key], cls, arguments) if arguments else fields[key]
         if is_model(cls) and key in cls.model_computed_fields:
             raise NoSuchField(f"{cls.__name__}.{key} is computed, not stored. Use the whole {cls.__name__}.")
         if is_model(cls) and cls.model_config.get("extra") == "allow":
@@ -119,8 +103,6 @@ def _step(annotation: Any, key: Any) -> tuple[Any, Any]:
 
 
 def _typed_key(key_type: Any, key: Any) -> Any:
-    from lineage.data.valuetype import Misfit, value_type
-
     if key_type is Any or type(key) is key_type:
         return key
     if get_origin(key_type) is Literal or _is_a(key_type, enum.Enum):
@@ -146,7 +128,7 @@ def entries(tree: Tree) -> list[tuple[Tree, Tree]] | None:
     tag = tag_of(tree)
     if tag is None:
         return list(tree.items()) if type(tree) is dict else None
-    if tag in ("$dict", "$ordereddict", "$counter", "$defaultdict"):
+    if tag in MAPPING_TAGS.values() or tag == "$defaultdict":
         return [(key, item) for key, item in (tree[tag][0] if tag == "$defaultdict" else tree[tag])]
     return None
 

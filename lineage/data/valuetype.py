@@ -8,7 +8,7 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from lineage.data.classes import Classes, Namesakes, NotData, bare, field_types, is_model, type_name
+from lineage.data.classes import Classes, Namesakes, NotData, bare, field_types, is_model, members, type_name
 from lineage.data.decoding import Outdated, decode, plain
 from lineage.data.encoding import Tree, encode
 from lineage.errors import suggest
@@ -122,7 +122,7 @@ class ValueType:
             is_stable = repr(self.publish(plain(fitted))) == repr(fitted)
         except Misfit:
             is_stable = False
-        # A validator that changes its value each time has done its work already.
+        # A validator that changes the value on every pass already ran on the stored one, so keep that.
         return fitted if is_stable else tree
 
     def load(self, tree: Tree) -> Any:
@@ -133,7 +133,7 @@ class ValueType:
             return self.validate(plain(tree))
 
     def view(self, tree: Tree) -> Any:
-        """A fresh value for a person to read: plain data where the classes have moved on."""
+        """A fresh value for a person to read: plain data if its classes have since changed."""
         try:
             return decode(tree, self.classes)
         except Outdated:
@@ -150,7 +150,7 @@ class ValueType:
 
 def value_type(annotation: Any) -> ValueType:
     try:
-        # Equal types can differ in their members' order, which pydantic heeds; their reprs do differ.
+        # `int | str` equals `str | int`, but pydantic tries members in order, so the repr is in the key.
         return _cached_value_type(annotation, None if isinstance(annotation, type) else repr(annotation))
     except TypeError:
         return ValueType(annotation)
@@ -178,9 +178,7 @@ def _misfit(error: ValidationError) -> Misfit:
 
 
 def _refuse_unknown_fields(annotation: Any, value: Any, path: tuple[object, ...]) -> None:
-    """pydantic drops a misspelt key in silence, and the edit with it."""
-    from lineage.data.paths import members
-
+    """pydantic ignores unknown keys, so an edit with a misspelt key would be lost without an error."""
     options = [option for option in members(annotation) if option is not type(None)]
     if len(options) != 1 or type(value) not in (dict, list) or len(path) > 100:
         return

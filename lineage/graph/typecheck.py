@@ -8,8 +8,7 @@ import typing
 from collections.abc import Iterable
 from typing import Any, Literal, get_args, get_origin
 
-from lineage.data.classes import bare, is_namesake, is_typed_dict
-from lineage.data.paths import members
+from lineage.data.classes import bare, is_namesake, is_typed_dict, members
 
 _PROMOTIONS = {(int, float), (int, complex), (float, complex)}
 # pydantic's classes that only constrain: their values are plain strings and dates.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 
-from lineage.data.paths import members
+from lineage.data.classes import members
 from lineage.graph.declarations import NO_DEFAULT, ResourceSpec
 from lineage.pipeline import Pipeline, definition_of
 from lineage.views.runs import Data
