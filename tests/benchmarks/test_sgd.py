@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from benchmarks import sgd
-from tests.nodes.forms.sgd_sample import kennels
+from tests.nodes.forms.formats.sgd_sample import kennels
 
 
 def act(name, slot, *values, canonical=None):

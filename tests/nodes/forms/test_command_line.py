@@ -2,8 +2,8 @@ import pytest
 from rdflib import Graph, Literal, URIRef
 
 from tests.cli.conftest import cli  # noqa: F401
+from tests.nodes.forms.formats.test_rasa import LAYOUTS, RESPONSES
 from tests.nodes.forms.test_lookups import EXAMPLE
-from tests.nodes.forms.test_rasa import LAYOUTS, RESPONSES
 
 pytestmark = pytest.mark.slow
 

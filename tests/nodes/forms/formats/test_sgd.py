@@ -5,7 +5,7 @@ import pytest
 
 from lineage import DefinitionError
 from lineage.nodes import ANY, Form
-from tests.nodes.forms.sgd_sample import kennels
+from tests.nodes.forms.formats.sgd_sample import kennels
 
 
 @pytest.fixture
