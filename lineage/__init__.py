@@ -13,7 +13,6 @@ from lineage.errors import (
     LimitReached,
     LineageError,
     ModelError,
-    RunFailed,
     StoreError,
 )
 
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
     from lineage.execution.calls import record_call
     from lineage.execution.events import Event
     from lineage.execution.telemetry import opentelemetry_spans
-    from lineage.history.run import Run
+    from lineage.history.run import Run, RunFailed
     from lineage.model import Model
     from lineage.pipeline import Pipeline
     from lineage.workspace import Workspace
@@ -54,6 +53,7 @@ _HOMES = {
     "Model": "lineage.model",
     "Pipeline": "lineage.pipeline",
     "Run": "lineage.history.run",
+    "RunFailed": "lineage.history.run",
     "Workspace": "lineage.workspace",
     "opentelemetry_spans": "lineage.execution.telemetry",
     "record_call": "lineage.execution.calls",

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from lineage.history.run import Run
+from typing import Any
 
 
 class LineageError(Exception):
@@ -47,20 +44,7 @@ class HeadMoved(LineageError):
 class LimitReached(LineageError):
     """`max_calls` or `max_tokens` is used up. `run` holds what finished; `resume()` does the rest."""
 
-    run: Run | None = None
-
-
-class RunFailed(LineageError):
-    """`node` failed with `__cause__`. `run` holds what finished; `resume()` does the rest."""
-
-    def __init__(self, message: str, node: str, run: Run) -> None:
-        super().__init__(message)
-        self.node = node
-        self.run = run
-
-    def __reduce__(self) -> tuple[type[RunFailed], tuple[str, str, None]]:
-        # A run is tied to its open store, so only the message and the node cross a process boundary.
-        return type(self), (str(self), self.node, None)
+    run: Any = None
 
 
 def suggest(name: object, known: Iterable[object]) -> str:

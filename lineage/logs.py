@@ -10,6 +10,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from lineage.engine.requests import Planned as Planned
+from lineage.engine.shapes.log import Put as Put
 from lineage.graph.declarations import InputSpec, NodeSpec
 from lineage.pipeline import Pipeline, definition_of
 
@@ -25,7 +27,7 @@ def add_log(pipeline: Pipeline, name: str, entry_type: Any) -> None:
 def add_reader(
     pipeline: Pipeline, fn: Callable[..., Any], *, log: str, entry: str, only: type, **options: Any
 ) -> None:
-    """One item for each entry of the class `only`. A reading is kept, as a conflict, until `Reread`."""
+    """One item for each entry of the class `only`. A reading is kept, as a conflict, until it is reread."""
     spec = NodeSpec.from_options(fn, options, None)
     definition_of(pipeline).add(replace(spec, shape="log_reader", over=log, each=entry, only=only))
 

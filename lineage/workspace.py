@@ -5,15 +5,15 @@ from __future__ import annotations
 import logging
 from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from lineage.effects.reconcile import Reconciler
 from lineage.engine.preview import Preview, preview
-from lineage.engine.requests import Edits, Request
+from lineage.engine.requests import Edit, Edits, Pin, Planned, Request, Reroll, Resume, Terms, Unpin
 from lineage.engine.resources import check_resources, program_of, targets_of
-from lineage.engine.setup import Setup
 from lineage.engine.timeline import Follow, Timeline
-from lineage.engine.transaction import Transaction, resolve_edits
+from lineage.engine.transaction import Transaction
 from lineage.errors import InputError
 from lineage.execution.calls import Budget
 from lineage.execution.events import Event
@@ -88,7 +88,7 @@ class Workspace:
         idempotency_key: str | None = None,
     ) -> Run:
         """Apply the edits and replay what they reach."""
-        return self._replay(_run_request(edits, max_calls, max_tokens, base, idempotency_key))
+        return self._replay(_edit(edits), _terms(max_calls, max_tokens, base, idempotency_key))
 
     async def arun(
         self,
@@ -103,7 +103,7 @@ class Workspace:
         from lineage.engine.asynchronous import replay_async
 
         return await replay_async(
-            self._replay, _run_request(edits, max_calls, max_tokens, base, idempotency_key)
+            partial(self._replay, _edit(edits)), _terms(max_calls, max_tokens, base, idempotency_key)
         )
 
     def astream(
@@ -118,26 +118,28 @@ class Workspace:
         """`arun`, as its events, with the models' tokens. Leaving the loop early cancels the run."""
         from lineage.engine.asynchronous import replay_stream
 
-        return replay_stream(self._replay, _run_request(edits, max_calls, max_tokens, base, idempotency_key))
+        return replay_stream(
+            partial(self._replay, _edit(edits)), _terms(max_calls, max_tokens, base, idempotency_key)
+        )
 
     def preview(self, edits: Edits = None) -> Preview:
         """What `run(edits)` would execute. Runs nothing and saves nothing."""
-        return preview_request(self, Request("run", edits))
+        return preview_request(self, _edit(edits))
 
     def pin(self, node: str, value: Any) -> Run:
         """Replace a node's artifact with one's own, and replay what reads it."""
-        return self._replay(Request("pin", node=node, value=value))
+        return self._replay(Pin(node, value), Terms())
 
     def unpin(self, node: str) -> Run:
-        return self._replay(Request("unpin", node=node))
+        return self._replay(Unpin(node), Terms())
 
     def reroll(self, node: str) -> Run:
         """Take a fresh sample of a node, for this workspace and its forks."""
-        return self._replay(Request("reroll", node=node))
+        return self._replay(Reroll(node), Terms())
 
     def resume(self, *, max_calls: int | None = None, max_tokens: int | None = None) -> Run:
         """Finish a run that failed, was killed or cancelled, or reached a limit."""
-        return self._replay(Request("resume", budget=Budget(max_calls, max_tokens)))
+        return self._replay(Resume(), Terms(budget=Budget(max_calls, max_tokens)))
 
     def undo(self) -> Run:
         """Discard an unfinished run's edits, or else go back one run. Executes nothing; effects follow."""
@@ -213,9 +215,9 @@ class Workspace:
             act(Reconciler(journal, view, graph, targets, self._loop))
             return Run(view)
 
-    def _replay(self, request: Request) -> Run:
-        settings, request.loop = self._settings, request.loop or self._loop
-        listeners = [listener for listener in (settings.on_event, request.stream) if listener]
+    def _replay(self, request: Request, terms: Terms) -> Run:
+        settings, terms.loop = self._settings, terms.loop or self._loop
+        listeners = [listener for listener in (settings.on_event, terms.stream) if listener]
 
         def emit(event: Event) -> None:
             for listener in listeners:
@@ -226,12 +228,12 @@ class Workspace:
                         "on_event failed on %s of %r", event.kind, event.node
                     )
 
-        with self._timeline.locked(request.stopped.is_set) as journal:
+        with self._timeline.locked(terms.stopped.is_set) as journal:
             program = program_of(settings.definition, settings.resources)
             executor = settings.executor
             workers = settings.workers or (DEFAULT_WORKERS if executor is None else DEFAULT_WITH_EXECUTOR)
             return Transaction(
-                program, journal, request, workers, emit if listeners else None, executor
+                program, journal, request, terms, workers, emit if listeners else None, executor
             ).run()
 
 
@@ -260,17 +262,18 @@ def preview_request(workspace: Workspace, request: Request) -> Preview:
 
     def foresee(_ref: object) -> Preview:
         journal = Journal(timeline.store, timeline.name, settings.definition.name)
-        edits = resolve_edits(request, journal, program)
-        return preview(program, journal, Setup(program, journal, request, edits))
+        return preview(program, journal, request)
 
     return timeline.without_lock(foresee)
 
 
-def _run_request(
-    edits: Edits, max_calls: int | None, max_tokens: int | None, base: object, idempotency_key: object
-) -> Request:
+def _edit(edits: Edits) -> Request:
+    return edits if isinstance(edits, Planned) else Edit(edits)
+
+
+def _terms(max_calls: int | None, max_tokens: int | None, base: object, idempotency_key: object) -> Terms:
     base = base.id if isinstance(base, Run) else base
     if not isinstance(base, str | None):
         raise InputError(f"base= takes the id of a run, not {base!r:.60}.")
     key = None if idempotency_key is None else str(idempotency_key)
-    return Request("run", edits, base=base, idempotency_key=key, budget=Budget(max_calls, max_tokens))
+    return Terms(base, key, Budget(max_calls, max_tokens))

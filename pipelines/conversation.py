@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import Any, Self
 
-from lineage.engine.requests import Append, Planned, Replace, Reread
-from lineage.errors import InputError, RunFailed
-from lineage.history.run import Run
+from lineage.errors import InputError
+from lineage.history.run import Run, RunFailed
+from lineage.logs import Planned, Put
 from lineage.nodes.edits import fact_edit
 from lineage.nodes.entries import FactEdit, Utterance, revived
 from lineage.nodes.forms import Form
@@ -119,7 +119,7 @@ class Conversation:
         """Read again the turns whose reading was made with another form, prompt or model."""
         if self.workspace.head is None:
             return self.reply
-        edits = Planned(lambda head: {"turns": Reread()}, action="reparse")
+        edits = Planned(lambda head: {}, action="reparse", reread=True)
         return self._reply(self.workspace.run(edits, **options))
 
     def resume(self, **options: Any) -> Reply:
@@ -133,9 +133,9 @@ class Conversation:
     def _seen(self) -> int | None:
         return None
 
-    def _appending(self, entry: Utterance | FactEdit) -> dict[str, Append]:
+    def _appending(self, entry: Utterance | FactEdit) -> dict[str, Put]:
         seen = self._seen()
-        return {"turns": Append(entry if seen is None else entry.model_copy(update={"seen": seen}))}
+        return {"turns": Put(entry if seen is None else entry.model_copy(update={"seen": seen}))}
 
     def _saying(
         self,
@@ -161,7 +161,7 @@ class Conversation:
                 known = f"Turns run from 0 to {len(spoken) - 1}." if spoken else "Nothing has been said yet."
                 raise InputError(f"There is no turn {turn!r}. {known}")
             position, old = spoken[turn]
-            return {"turns": Replace(position, old.model_copy(update={"text": text}))}
+            return {"turns": Put(old.model_copy(update={"text": text}), position)}
 
         return Planned(plan, action="rewrite")
 

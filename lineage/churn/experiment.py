@@ -17,12 +17,12 @@ from lineage.churn.metrics import Data, figures, totals
 from lineage.churn.observer import Observer
 from lineage.churn.snapshot import snapshot
 from lineage.data.paths import ABSENT
-from lineage.engine.requests import Append, Request
+from lineage.engine import requests
 from lineage.engine.resources import program_of
 from lineage.engine.setup import Setup
-from lineage.engine.shapes.log import length_of
-from lineage.errors import InputError, LineageError, RunFailed
-from lineage.history.run import Run, view_of
+from lineage.engine.shapes.log import Put, length_of
+from lineage.errors import InputError, LineageError
+from lineage.history.run import Run, RunFailed, view_of
 from lineage.workspace import Workspace, timeline_of
 
 if TYPE_CHECKING:
@@ -141,8 +141,7 @@ class Experiment:
         program = program_of(self._observer, work._settings.resources)
         for entry in entries:
             with timeline_of(work).locked() as journal:
-                edits = {log: Append(entry)}
-                Setup(program, journal, Request("run", edits), edits)
+                Setup(program, journal, requests.Edit({log: Put(entry)}))
                 journal.save()
 
     def _observe(self, apply: Callable[[], Run]) -> Side:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from lineage.churn.observer import Call, Observer
 from lineage.churn.snapshot import Artifact, Snapshot
-from lineage.execution.job import publish
+from lineage.execution.job import encode_result
 from lineage.history.run import Run
 
 # Calls that must all agree with the rerun before a body is believed to be deterministic.
@@ -110,7 +110,9 @@ class Judge:
         positional = [arguments.pop(name) for name in node.positional if name in arguments]
         try:
             value = self._observer.bodies[node.name](*positional, **arguments)
-            return publish(node, asyncio.run(_awaited(value)) if hasattr(value, "__await__") else value)[1]
+            return encode_result(
+                node, asyncio.run(_awaited(value)) if hasattr(value, "__await__") else value
+            )[1]
         except Exception:  # a body that fails now and then is not deterministic either
             return None
 

@@ -16,8 +16,8 @@ from lineage.cli import reports
 from lineage.cli.progress import Progress
 from lineage.cli.terminal import Styled, Terminal, repaired
 from lineage.engine.timeline import Timeline
-from lineage.errors import DefinitionError, InputError, LimitReached, LineageError, RunFailed, suggest
-from lineage.history.run import Run, view_of
+from lineage.errors import DefinitionError, InputError, LimitReached, LineageError, suggest
+from lineage.history.run import Run, RunFailed, view_of
 from lineage.store.connect import connect
 from lineage.store.store import Store
 from lineage.targets.loading import Target, load_target, looks_like_target

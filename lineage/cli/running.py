@@ -120,7 +120,7 @@ def _by_hand(
     call: Invocation, target: str, action: str, node: str, dry_run: bool, text: str | None = None
 ) -> None:
     from lineage.cli.assignments import pinned_value
-    from lineage.engine.requests import Request
+    from lineage.engine.requests import Pin, Reroll, Unpin
     from lineage.views.runs import preview_data
     from lineage.workspace import preview_request
 
@@ -128,7 +128,9 @@ def _by_hand(
     workspace, conversation = call.open(loaded)
     values = [] if text is None else [pinned_value(loaded.graph(), node, text)]
     if dry_run:
-        preview = preview_request(workspace, Request(action, None, node, *values))
+        preview = preview_request(
+            workspace, {"pin": Pin, "unpin": Unpin, "reroll": Reroll}[action](node, *values)
+        )
         call.result(preview_data(preview), reports.preview_report)
     else:
         _report(call, getattr(workspace, action)(node, *values), conversation)

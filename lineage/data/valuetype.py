@@ -58,7 +58,7 @@ class ValueType:
             raise NotData(f"pydantic cannot handle {type_name(self.annotation)} ({reason})") from None
         return adapter
 
-    def publish(self, value: Any, *, refuse_unknown_fields: bool = False) -> Tree:
+    def to_tree(self, value: Any, *, refuse_unknown_fields: bool = False) -> Tree:
         """Validate a value and return its tree. Raises `Misfit`."""
         try:
             if self._is_primitive and type(value) is self.annotation:
@@ -109,17 +109,17 @@ class ValueType:
         try:
             value = decode(tree, self.classes)
         except Outdated:
-            return self.publish(plain(tree))
+            return self.to_tree(plain(tree))
         try:
-            fitted = self.publish(plain(tree))
+            fitted = self.to_tree(plain(tree))
         except Misfit as misfit:
             # Some fields, such as `Base64Str`, only validate in the form that they are dumped in.
             try:
-                return self.publish(self._adapter.dump_python(value, round_trip=True, warnings="error"))
+                return self.to_tree(self._adapter.dump_python(value, round_trip=True, warnings="error"))
             except Exception:
                 raise misfit from None
         try:
-            is_stable = repr(self.publish(plain(fitted))) == repr(fitted)
+            is_stable = repr(self.to_tree(plain(fitted))) == repr(fitted)
         except Misfit:
             is_stable = False
         # A validator that changes the value on every pass already ran on the stored one, so keep that.

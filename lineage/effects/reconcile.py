@@ -235,8 +235,7 @@ class Reconciler:
     def _save(self) -> None:
         row = self._ledger.row(self._journal.ref.uid)
         if row != self._stored:
-            self._journal.next.puts.update(row)
-            self._journal.save()
+            self._journal.save_ledger(row)
             self._stored, self._saved_at = row, time.monotonic()
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
 
 from lineage.base.hashing import digest_of
 from lineage.data.decoding import plain
@@ -12,27 +11,18 @@ from lineage.data.encoding import Tree, to_json
 from lineage.data.paths import ABSENT, entries
 from lineage.effects.cause import Cause, cause_of_change
 from lineage.history.view import RunView
-from lineage.store.ledger import ABSENT_DIGEST, CONFLICT, STARTED, Entry, Ledger, load_ledger
+from lineage.store.ledger import (
+    ABSENT_DIGEST,
+    CONFLICT,
+    STARTED,
+    Action,
+    Effect,
+    Entry,
+    Ledger,
+    Status,
+    load_ledger,
+)
 from lineage.store.records import BLOCKED, FAILED, UNKNOWN, Ref
-
-Status = Literal["applied", "pending", "waiting", "unknown", "conflict", "superseded"]
-Action = Literal["create", "update", "remove"]
-
-
-@dataclass(frozen=True)
-class Effect:
-    """One record that a node declares, or no longer declares."""
-
-    node: str
-    key: str | None
-    """`None` in a preview, when the node has to run before its records are known."""
-    action: Action | None
-    """What is to be done; once applied, what was done last."""
-    status: Status
-    receipt: Any = None
-    reason: str | None = None
-    """Why it is not applied."""
-    approved_by: str | None = None
 
 
 @dataclass

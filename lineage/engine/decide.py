@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Generator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 from lineage.data.decoding import plain
@@ -11,7 +11,7 @@ from lineage.data.paths import ABSENT, address_text
 from lineage.engine import pins
 from lineage.engine.dispatch import Need
 from lineage.graph.graph import Node, Wire
-from lineage.graph.structure import Fingerprint, Recipe, Structures
+from lineage.graph.structure import Program, Recipe
 from lineage.store.artifacts import NONE_DIGEST, Artifacts, item_names
 from lineage.store.keys import reuse_key
 from lineage.store.records import (
@@ -30,29 +30,27 @@ from lineage.store.records import (
 )
 from lineage.store.state import Draft
 
-Settling = Generator[list[Need], None, None]
-"""Settles one node: yields what it needs, and goes on once each need has its record."""
-
 
 @dataclass
 class Decider:
     draft: Draft
     artifacts: Artifacts
-    structures: Structures
-    fingerprints: Mapping[str, Fingerprint]
+    program: Program
     refresh: bool = False
     """Whether volatile nodes run again."""
     reroll: Collection[str] = ()
     recovered: Changes = field(default_factory=dict)
     """What an unfinished run had made."""
     reread: bool = False
-    """Whether a log's kept readings are made again."""
+    """Whether results that were kept past a change of code are made again."""
     restructured: bool = False
     """The code or a resource is not what the head was made with."""
+    computed: set[str] = field(default_factory=set)
+    """Nodes that their shape has executed itself, on the run's thread."""
     _recipes_stored: set[str] = field(default_factory=set)
 
     def recipe(self, node: Node) -> Recipe:
-        return self.structures.recipe(node, self.fingerprints)
+        return self.program.structures.recipe(node, self.program.fingerprints)
 
     def gather(self, node: Node) -> list[Read] | Record:
         """What the node reads, or the record that says why it cannot run."""
@@ -83,12 +81,6 @@ class Decider:
         if len(node.wires) > 1:
             self.artifacts.prefetch(self.draft, node.parents)
         return [self.artifacts.field(self.draft, wire.source, wire.path) for wire in node.wires]
-
-    def settle_plain(self, node: Node, reads: list[Read]) -> Settling:
-        outcome = self.decide(node.name, node, tuple(reads), lambda: self.trees(node), pins.WHOLE)
-        if isinstance(outcome, Need):
-            yield [outcome]
-        self.put_node(node, self.accept(outcome))
 
     def decide(
         self, name: str, node: Node, reads: tuple[Read, ...], trees: Callable[[], list[Tree]], slot: str
@@ -160,7 +152,9 @@ class Decider:
         stored = pins.pins_of(self.draft, node.name).get(slot)
         if stored is None:
             return None
-        pin = pins.refit(stored, node, self.structures.type_digest(node.result.annotation), self.artifacts)
+        pin = pins.refit(
+            stored, node, self.program.structures.type_digest(node.result.annotation), self.artifacts
+        )
         if pin is None:
             return None
         if pin["key"] is None:

@@ -17,9 +17,9 @@ from lineage.errors import LimitReached
 from lineage.execution.events import Event
 from lineage.execution.job import Job, NotRun, Surroundings, describe
 from lineage.execution.threads import Crew
-from lineage.execution.usage import total
 from lineage.graph.graph import Node
 from lineage.graph.structure import Recipe
+from lineage.history.view import total
 from lineage.store.journal import Cancelled, Journal, Result
 from lineage.store.records import BLOCKED, FAILED, MADE, PRIVATE, REROLLED, VOLATILE, Cost, Read, Record
 
@@ -62,7 +62,7 @@ class Need:
 
 
 @dataclass
-class Tally:
+class RunReport:
     """What happened in one call."""
 
     executed: set[str] = field(default_factory=set)
@@ -83,7 +83,7 @@ class Dispatcher:
         emit: Callable[[Event], None] | None,
         remote: Workers | None,
     ) -> None:
-        self.tally = Tally()
+        self.report = RunReport()
         self._journal = journal
         self._around = around
         self._workers = workers
@@ -128,7 +128,7 @@ class Dispatcher:
         while self._queued and (room := self._room() - len(self._running)) > 0:
             delivered |= self._dispatch([self._queued.popleft() for _ in range(min(room, len(self._queued)))])
         # Not only when a batch is full: others may be waiting for the results whose claims this run holds.
-        waiting = len(self._journal.results)
+        waiting = self._journal.unsaved_results
         if waiting >= _BATCH or (waiting and time.monotonic() > self._saved_at + _BATCH_SECONDS):
             self.save()
         messages = []
@@ -244,7 +244,7 @@ class Dispatcher:
                 self._journal.note(need.name, record := need.made(*winner))
             elif not (has_slow or need.is_fresh):
                 self._unsaved[need.key] = record.digest or "", cost
-            self.tally.executed.add(need.name)
+            self.report.executed.add(need.name)
             if self._emit:
                 self._emit(Event("executed", need.name, seconds=cost.seconds, usage=total(cost)))
             self._deliver(need, record)
@@ -253,7 +253,7 @@ class Dispatcher:
         journal, cost = self._journal, self._cost(job)
         digest = journal.artifacts.add(job.data, job.tree)
         if not need.is_fresh:
-            journal.publish(need.key, (digest, cost), private=need.recipe.private)
+            journal.add_result(need.key, (digest, cost), private=need.recipe.private)
         journal.note(need.name, record := need.made(digest, cost))
         return record, cost
 
@@ -267,15 +267,15 @@ class Dispatcher:
             trace = to_json([{**vars(call), "prompt": str(call.prompt)} for call in calls])
         tokens = sum(call.input_tokens for call in calls), sum(call.output_tokens for call in calls)
         cost = Cost(round(job.seconds, 6), len(calls), *tokens, self._journal.artifacts.add(trace))
-        self.tally.spent[job.name] = cost
+        self.report.spent[job.name] = cost
         return cost
 
     def _fail(self, need: Need, error: BaseException, cost: Cost | None) -> None:
         blocks = need.node.spec.on_error != "skip" or isinstance(error, LimitReached | NotRun)
         record = need.failed(error, cost, blocks=blocks)
-        self.tally.failed.add(need.name)
+        self.report.failed.add(need.name)
         if blocks:
-            self.tally.failures[need.name] = error
+            self.report.failures[need.name] = error
         self._journal.note(need.name, record)
         if self._emit:
             spent = cost or Cost()

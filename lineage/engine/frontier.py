@@ -31,7 +31,7 @@ class Frontier:
         """False for a descendant whose parents all came out as they were."""
         return node in self._dirty
 
-    def settle(self, node: Node, *, changed: bool) -> None:
+    def finish(self, node: Node, *, changed: bool) -> None:
         for child in node.children:
             if changed:
                 self._dirty.add(child)

@@ -8,42 +8,38 @@ from lineage.data.classes import NotData
 from lineage.data.encoding import to_bytes
 from lineage.data.valuetype import Misfit
 from lineage.engine import pins
+from lineage.engine.shapes import shape_of
 from lineage.errors import InputError, suggest
 from lineage.graph.graph import Graph, Node
 from lineage.graph.structure import Structures
 from lineage.store.artifacts import Artifacts, item_names
-from lineage.store.records import BLOCKED, PINNED, PINS, SKIPPED, Record, hidden_name, node_of
-from lineage.store.state import Draft, Records
+from lineage.store.records import BLOCKED, PINNED, PINS, SKIPPED, Changes, Record, hidden_name, node_of
+from lineage.store.state import Draft
 
 
 class HandEdits:
-    def __init__(self, graph: Graph, draft: Draft, seen: Records) -> None:
-        """`seen` is what the user was looking at: the head, or the run that did not finish."""
+    def __init__(self, graph: Graph, draft: Draft, recovered: Changes) -> None:
         self._graph = graph
         self._draft = draft
-        self._seen = seen
+        # What the user was looking at: the head, or the run that did not finish.
+        self._seen = Draft(draft.base)
+        self._seen.changes = {**draft.changes, **recovered}
 
     def pin(self, name: str, value: Any, structures: Structures, artifacts: Artifacts) -> None:
         node = self._node(name, "pin")
-        if node.spec.shape == "fold":
-            raise InputError(
-                f"{name!r} is worked out from the log, so it cannot be pinned. Edit the log instead."
-            )
-        if node.spec.each and name == node.name:
+        slot = self._slot(name, node, "pin")
+        if slot is None:
             example = next(item_names(name, self._seen.get(name)), f"{name}[0]")
             raise InputError(f"{name!r} is a fan-out. Pin one of its items, such as {example!r}.")
-        self._require_running(name, node, "pin")
         try:
-            tree = node.result.publish(value, refuse_unknown_fields=True)
+            tree = node.result.to_tree(value, refuse_unknown_fields=True)
             digest = artifacts.add(to_bytes(tree), tree)
         except Misfit as misfit:
             raise InputError(f"The pin does not fit {misfit.at(name)}") from None
         except NotData as error:
             raise InputError(f"The pin for {name!r} cannot be stored: {error}.") from None
         type_digest = structures.type_digest(node.result.annotation)
-        self._set(
-            node, self._slot(name, node), {"digest": digest, "name": name, "key": None, "type": type_digest}
-        )
+        self._set(node, slot, {"digest": digest, "name": name, "key": None, "type": type_digest})
 
     def unpin(self, name: str) -> None:
         node = self._node(name, "unpin")
@@ -64,10 +60,7 @@ class HandEdits:
             self._set(node, slot, None)
 
     def check_reroll(self, name: str) -> None:
-        node = self._node(name, "reroll")
-        if node.spec.shape == "fold":
-            raise InputError(f"{name!r} is worked out from the log, so a reroll would give the same.")
-        self._require_running(name, node, "reroll")
+        self._slot(name, self._node(name, "reroll"), "reroll")
         if (record := self._seen.get(name)) and record.kind == PINNED:
             raise InputError(f"{name!r} is pinned. Unpin it before a reroll.")
 
@@ -80,27 +73,17 @@ class HandEdits:
             raise InputError(f"There is no node named {name!r} to {verb}.{suggest(name, graph.nodes)}")
         return graph.nodes[base]
 
-    def _require_running(self, name: str, node: Node, verb: str) -> None:
+    def _slot(self, name: str, node: Node, verb: str) -> str | None:
         record = self._seen.get(name)
         if name != node.name and record is None:
             raise InputError(f"There is no item {name!r} to {verb}.{suggest(name, self._items(node))}")
         if record and record.kind == SKIPPED and BLOCKED not in record.marks:
             raise InputError(f"{name!r} is skipped ({record.extra}), so there is nothing to {verb}.")
+        return shape_of(node).slot(node, name, self._seen)
 
     def _items(self, node: Node) -> dict[str, Record]:
         names = item_names(node.name, self._seen.get(node.name))
         return {name: record for name in names if (record := self._seen.get(name))}
-
-    def _slot(self, name: str, node: Node) -> str:
-        record = self._seen.get(name)
-        if name == node.name or record is None:
-            return pins.WHOLE
-        if node.spec.shape == "log_reader":
-            entry = record.reads[0]
-            return pins.entry_slot(entry.digest, int(entry.source.partition("[")[2][:-1]))
-        items = {**self._items(node), name: record}
-        digests = [next(read.digest for read in item.reads if read.is_item) for item in items.values()]
-        return dict(zip(items, pins.item_slots(digests), strict=True))[name]
 
     def _set(self, node: Node, slot: str, pin: dict[str, Any] | None) -> None:
         self._draft.put(hidden_name(PINS, node.name), pins.with_pin(self._draft, node.name, slot, pin))

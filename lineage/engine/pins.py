@@ -27,10 +27,6 @@ def item_slots(digests: Iterable[str]) -> list[str]:
     return slots
 
 
-def entry_slot(digest: str, position: int) -> str:
-    return f"{digest}@{position}"
-
-
 def pins_of(records: Records, node: str) -> dict[str, dict[str, Any]]:
     """Slot to pin: its `digest`, and the `name`, reuse `key`, `reads` and `type` it was made under."""
     record = records.get(hidden_name(PINS, node))

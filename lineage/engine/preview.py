@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from lineage.effects.status import Effect, effects_of
-from lineage.engine.dispatch import Need, Tally
+from lineage.effects.status import effects_of
+from lineage.engine.dispatch import Need, RunReport
 from lineage.engine.replay import Replay
-from lineage.engine.setup import Program, Setup
-from lineage.execution.job import arguments_of, publish
+from lineage.engine.requests import Request
+from lineage.engine.setup import Setup
+from lineage.execution.job import arguments_of, encode_result
+from lineage.graph.structure import Program
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.journal import Journal
-from lineage.store.ledger import load_ledger
+from lineage.store.ledger import Effect, load_ledger
 from lineage.store.records import GROUP, UNKNOWN, Cost, Record
 
 
@@ -29,7 +31,7 @@ class _Forecast:
     busy = False
 
     def __init__(self, program: Program, journal: Journal) -> None:
-        self.tally = Tally()
+        self.report = RunReport()
         self._program = program
         self._journal = journal
         self._records: dict[str, Record] = {}
@@ -47,26 +49,26 @@ class _Forecast:
     def _foresee(self, need: Need) -> Record:
         if not need.is_fresh and (found := self._journal.find({need.key: need.recipe.private}).get(need.key)):
             return need.made(*found)
-        self.tally.executed.add(need.name)
+        self.report.executed.add(need.name)
         if not need.node.spec.pure:
             return Record(UNKNOWN)
         value = need.node.spec.fn(**arguments_of(need.node, need.trees(), self._program.resources))
-        tree, data = publish(need.node, value)
+        tree, data = encode_result(need.node, value)
         return need.made(self._journal.artifacts.add(data, tree), Cost())
 
 
-def preview(program: Program, journal: Journal, setup: Setup) -> Preview:
-    forecast = _Forecast(program, journal)
-    replay = Replay(program, setup.decider, forecast, None)
+def preview(program: Program, journal: Journal, request: Request) -> Preview:
+    setup, forecast = Setup(program, journal, request), _Forecast(program, journal)
+    replay = Replay(setup.decider, forecast, None)
     replay.run(setup.seeds())
     will_run: list[str] = []
     may_run: list[str] = []
-    for node in sorted(replay.settled, key=lambda node: node.rank):
+    for node in sorted(replay.resolved, key=lambda node: node.rank):
         record = setup.draft.get(node.name)
         has_items = record is not None and bool(node.spec.each) and isinstance(record.extra, dict)
         names = item_names(node.name, record and record._replace(kind=GROUP)) if has_items else [node.name]
-        will_run += [name for name in names if name in forecast.tally.executed]
-        if record and record.kind == UNKNOWN and not has_items and node.name not in forecast.tally.executed:
+        will_run += [name for name in names if name in forecast.report.executed]
+        if record and record.kind == UNKNOWN and not has_items and node.name not in forecast.report.executed:
             is_certain = (
                 node.spec.volatile and setup.pending.refresh and not (node.conditions or node.spec.each)
             )

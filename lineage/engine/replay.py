@@ -1,4 +1,4 @@
-"""The loop of a run: settle each node that the edit reaches, as soon as its parents are."""
+"""The loop of a run: resolve each node that the edit reaches, as soon as its parents are."""
 
 from __future__ import annotations
 
@@ -7,18 +7,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from lineage.engine.decide import Decider, Settling
-from lineage.engine.dispatch import Need, Tally
+from lineage.engine.decide import Decider
+from lineage.engine.dispatch import Need, RunReport
 from lineage.engine.frontier import Frontier
-from lineage.engine.setup import Program
-from lineage.engine.shapes.fanout import settle_fan_out
-from lineage.engine.shapes.log import Fold, settle_log_reader
-from lineage.errors import LineageError, StoreError
+from lineage.engine.shapes import shape_of
+from lineage.engine.shapes.plain import Resolving
+from lineage.errors import StoreError
 from lineage.execution.events import Event, EventKind
 from lineage.execution.job import describe
 from lineage.graph.graph import Node
 from lineage.store.artifacts import item_names
-from lineage.store.records import BLOCKED, FAILED, GROUP, MADE, PINNED, SKIPPED, UNKNOWN, Read, Record
+from lineage.store.records import BLOCKED, FAILED, GROUP, MADE, PINNED, SKIPPED, UNKNOWN, Record
 
 _EVENT_KINDS: dict[str, EventKind] = {MADE: "reused", PINNED: "pinned", SKIPPED: "skipped", FAILED: "failed"}
 
@@ -26,7 +25,7 @@ _EVENT_KINDS: dict[str, EventKind] = {MADE: "reused", PINNED: "pinned", SKIPPED:
 class Supplier(Protocol):
     """Meets needs: by running them, or, in a preview, by noting that they would run."""
 
-    tally: Tally
+    report: RunReport
 
     @property
     def busy(self) -> bool: ...
@@ -39,34 +38,31 @@ class Supplier(Protocol):
 @dataclass(slots=True)
 class _Underway:
     node: Node
-    steps: Settling
+    steps: Resolving
     unmet: int = 0
 
 
 class Replay:
-    def __init__(
-        self, program: Program, decider: Decider, supplier: Supplier, emit: Callable[[Event], None] | None
-    ) -> None:
-        self._program = program
+    def __init__(self, decider: Decider, supplier: Supplier, emit: Callable[[Event], None] | None) -> None:
         self._decider = decider
         self._draft = decider.draft
         self._supplier = supplier
         self._emit = emit
         self._resumable: deque[_Underway] = deque()
-        self.settled: list[Node] = []
+        self.resolved: list[Node] = []
 
     def run(self, seeds: Iterable[Node]) -> None:
         self._frontier = frontier = Frontier(seeds)
         if self._emit:
-            for node in self._program.graph.nodes.values():
+            for node in self._decider.program.graph.nodes.values():
                 if not frontier.reaches(node):
                     self._announce(node)
         while True:
             if frontier.ready:
                 node = frontier.ready.popleft()
                 if frontier.is_dirty(node):
-                    self.settled.append(node)
-                    self._advance(_Underway(node, self._settle(node)))
+                    self.resolved.append(node)
+                    self._advance(_Underway(node, self._resolve(node)))
                 else:
                     self._finish(node)
             elif self._resumable:
@@ -92,7 +88,7 @@ class Replay:
             need.deliver = deliver
             self._supplier.request(need)
 
-    def _settle(self, node: Node) -> Settling:
+    def _resolve(self, node: Node) -> Resolving:
         decider = self._decider
         reads = decider.gather(node)
         if isinstance(reads, Record):
@@ -100,39 +96,20 @@ class Replay:
             # In a preview a pin keeps its value, whatever its parents turn out to be.
             keeps_pin = reads.kind == UNKNOWN and old is not None and decider.is_still_pinned(node, old)
             decider.put_node(node, old if old and keeps_pin else reads)
-        elif node.spec.shape == "plain":
-            yield from decider.settle_plain(node, reads)
-        elif node.spec.shape == "log_reader":
-            yield from settle_log_reader(decider, node, reads)
-        elif node.spec.shape == "fold":
-            self._fold(node, reads)
-        else:
-            try:
-                yield from settle_fan_out(decider, node, reads)
-            except StoreError:
-                raise
-            except LineageError as error:
-                self._fail(node, error)
-
-    def _fold(self, node: Node, reads: list[Read]) -> None:
-        fold = Fold(self._decider, self._program.graph, node, self._program.resources)
+            return
         try:
-            record = fold.settle(reads)
+            yield from shape_of(node).resolve(node, reads, decider)
         except StoreError:
             raise
         except Exception as error:
-            self._fail(node, error)
+            self._supplier.report.failures[node.name] = error
+            decider.put_node(node, Record(FAILED, marks=(BLOCKED,), extra=describe(error)))
             return
-        self._draft.put(node.name, record)
-        if fold.has_stepped:
-            self._supplier.tally.executed.add(node.name)
+        if node.name in decider.computed and (record := self._draft.get(node.name)):
+            self._supplier.report.executed.add(node.name)
             if self._emit:
                 self._emit(Event("started", node.name))
                 self._emit(Event("executed", node.name, seconds=record.cost.seconds if record.cost else 0.0))
-
-    def _fail(self, node: Node, error: Exception) -> None:
-        self._supplier.tally.failures[node.name] = error
-        self._decider.put_node(node, Record(FAILED, marks=(BLOCKED,), extra=describe(error)))
 
     def _finish(self, node: Node) -> None:
         if self._emit:
@@ -141,13 +118,13 @@ class Replay:
         is_same = (
             old and new and old.digest == new.digest and new.kind != UNKNOWN and BLOCKED not in new.marks
         )
-        self._frontier.settle(node, changed=not is_same)
+        self._frontier.finish(node, changed=not is_same)
 
     def _announce(self, node: Node) -> None:
-        """Report each name of a settled node that the supplier has not."""
+        """Report each name of a resolved node that the supplier has not."""
         assert self._emit is not None
-        record, tally = self._draft.get(node.name), self._supplier.tally
+        record, report = self._draft.get(node.name), self._supplier.report
         for name in item_names(node.name, record) if record and record.kind == GROUP else [node.name]:
             item = self._draft.get(name)
-            if item and name not in tally.executed and name not in tally.failed:
+            if item and name not in report.executed and name not in report.failed:
                 self._emit(Event(_EVENT_KINDS[item.kind], name, item.extra if item.kind == FAILED else ""))

@@ -1,4 +1,4 @@
-"""What can be asked of a workspace, beside plain edits."""
+"""What can be asked of a workspace."""
 
 from __future__ import annotations
 
@@ -9,31 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.execution.calls import Budget
 from lineage.execution.events import Event
+from lineage.history.run import Run
 
 if TYPE_CHECKING:
     import asyncio
 
-    from lineage.history.run import Run
-
 
 @dataclass(frozen=True)
-class Append:
-    """Add an entry to a log."""
-
-    entry: Any
-
-
-@dataclass(frozen=True)
-class Replace:
-    """Put another entry in the place of one."""
-
-    position: int
-    entry: Any
-
-
-@dataclass(frozen=True)
-class Reread:
-    """Make a log's kept readings again, with the present code and resources."""
+class Edit:
+    edits: Mapping[Any, Any] | None
 
 
 @dataclass(frozen=True)
@@ -46,23 +30,51 @@ class Planned:
     """Drop an unfinished run instead of building on it."""
     is_second_try: bool = False
     """The unfinished run holds this very request, which is to be made anew rather than resumed."""
+    reread: bool = False
+    """Make again the results that were kept although their code or resources had changed."""
 
 
+@dataclass(frozen=True)
+class Pin:
+    node: str
+    value: Any
+
+
+@dataclass(frozen=True)
+class Unpin:
+    node: str
+
+
+@dataclass(frozen=True)
+class Reroll:
+    node: str
+
+
+class Resume:
+    pass
+
+
+Request = Edit | Planned | Pin | Unpin | Reroll | Resume
 Edits = Mapping[Any, Any] | Planned | None
 
 
 @dataclass
-class Request:
-    """One call that replays."""
+class Terms:
+    """The conditions and limits under which a request is carried out."""
 
-    action: str
-    edits: Edits = None
-    node: str = ""
-    value: Any = None
-    """What to pin, unpin or reroll, and the pin's value."""
     base: str | None = None
     idempotency_key: str | None = None
     budget: Budget = field(default_factory=Budget)
     stopped: threading.Event = field(default_factory=threading.Event)
     loop: asyncio.AbstractEventLoop | None = None
     stream: Callable[[Event], None] | None = None
+
+
+def action_text(request: Request) -> str:
+    """For the history. It names what was edited, never the values."""
+    if isinstance(request, Planned):
+        return request.action
+    if not isinstance(request, Edit):
+        return f"{type(request).__name__.lower()} {getattr(request, 'node', '')}".strip()
+    names = [".".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in request.edits or ()]
+    return f"run {', '.join(names[:5])}{', ...' if len(names) > 5 else ''}".strip()

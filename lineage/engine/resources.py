@@ -6,12 +6,11 @@ from collections.abc import Mapping
 
 from lineage.data.classes import type_name
 from lineage.data.paths import allows_none
-from lineage.engine.setup import Program
 from lineage.errors import InputError, suggest
 from lineage.graph.declarations import NO_DEFAULT
 from lineage.graph.definition import Definition
 from lineage.graph.graph import Graph
-from lineage.graph.structure import fingerprint_of
+from lineage.graph.structure import Program, fingerprint_of
 from lineage.graph.typecheck import assignable
 
 

@@ -2,49 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
 
 from lineage.data.paths import pick
+from lineage.effects.status import attach_effects
 from lineage.engine.decide import Decider
 from lineage.engine.handedits import HandEdits
-from lineage.engine.requests import Request, Reread
+from lineage.engine.requests import Edit, Pin, Planned, Request, Reroll, Resume, Unpin, action_text
 from lineage.engine.sources import Sources
-from lineage.graph.graph import Graph, Node
-from lineage.graph.structure import Fingerprint, Structures
+from lineage.graph.graph import Node
+from lineage.graph.structure import Program
+from lineage.history.run import Run
+from lineage.history.view import RunView
 from lineage.store.journal import Journal
-from lineage.store.records import ENTRY, INPUT, LOG, PINS, VOLATILE, Changes, Pending, node_of
+from lineage.store.records import ENTRY, INPUT, LOG, PINS, VOLATILE, Changes, node_of
 from lineage.store.state import Draft
 from lineage.store.store import Damaged
-
-
-@dataclass
-class Program:
-    """A pipeline as it stands for one call: its graph, its code's hashes and its resources."""
-
-    graph: Graph
-    structures: Structures
-    resources: Mapping[str, object]
-    fingerprints: Mapping[str, Fingerprint]
-
-    @property
-    def resource_digests(self) -> dict[str, str]:
-        return {name: fingerprint.digest for name, fingerprint in self.fingerprints.items()}
 
 
 class Setup:
     """Raises `InputError` before anything is saved."""
 
-    def __init__(self, program: Program, journal: Journal, request: Request, edits: Any) -> None:
+    def __init__(self, program: Program, journal: Journal, request: Request) -> None:
         self._program, self._journal = program, journal
         store, ref = journal.store, journal.ref
+        if isinstance(request, Planned) and request.set_aside:
+            journal.drop_pending()
         self.head = store.header(ref.head) if ref.head else None
         self.draft = draft = Draft(store.state(ref.head))
-        self.pending = ref.pending = ref.pending or Pending(request.action)
-        self._retries_failures = request.action in ("run", "resume")
+        self.pending = journal.begin(program.graph.outline_digest)
+        self._retries_failures = isinstance(request, Edit | Planned | Resume)
         self._is_new_graph = self.head is None or self.head.graph != program.structures.digest
-        self.pending.outline = program.graph.outline_digest
         if self.head is None or self.head.outline != self.pending.outline:
             journal.artifacts.add(program.graph.outline)
         journaled, recovered = store.journal(ref)
@@ -52,17 +40,16 @@ class Setup:
             draft.put(name, record)
         if self._is_new_graph:
             self._drop_what_is_gone()
-        self._apply(request, edits, recovered)
-        journal.edits = {
-            name: draft.get(name)
-            for name in {*draft.changes, *journaled}
-            if name not in journaled or journaled[name] != draft.get(name)
-        }
+        self._apply(request, recovered)
+        if not (isinstance(request, Resume) and self.pending.action):
+            self.pending.action = action_text(request)
+        for name in {*draft.changes, *journaled}:
+            if name not in journaled or journaled[name] != draft.get(name):
+                journal.note_edit(name, draft.get(name))
         self.decider = Decider(
             draft,
             journal.artifacts,
-            program.structures,
-            program.fingerprints,
+            program,
             refresh=self.pending.refresh,
             reroll=set(self.pending.reroll),
             recovered=recovered,
@@ -93,29 +80,32 @@ class Setup:
         if pending.reread:
             yield from (node for node in graph.nodes.values() if node.entry)
 
-    def _apply(self, request: Request, edits: Any, recovered: Changes) -> None:
-        program, draft, pending = self._program, self.draft, self.pending
-        sources = Sources(program.graph, program.structures, draft, self._journal.artifacts)
-        if request.action == "run":
-            pending.refresh = True
-            self._forget(
-                recovered, [name for name, made in recovered.items() if made and VOLATILE in made.marks]
+    def _apply(self, request: Request, recovered: Changes) -> None:
+        program, pending, journal = self._program, self.pending, self._journal
+        sources = Sources(program.graph, program.structures, self.draft, journal.artifacts)
+        by_hand = HandEdits(program.graph, self.draft, recovered)
+        if isinstance(request, Planned):
+            pending.reread |= request.reread
+            ref = journal.ref
+            head = ref.head and Run(
+                attach_effects(RunView.stored(journal.store, ref.head, program.graph), ref)
             )
-            sources.read_files()
-            sources.edit({} if edits is None else edits)
-            pending.reread |= any(isinstance(edit, Reread) for edit in (edits or {}).values())
-        elif request.action != "resume":
-            seen = Draft(draft.base)
-            seen.changes = {**draft.changes, **recovered}
-            by_hand = HandEdits(program.graph, draft, seen)
-            if request.action == "pin":
-                by_hand.pin(request.node, request.value, program.structures, self._journal.artifacts)
-            elif request.action == "unpin":
-                by_hand.unpin(request.node)
-            else:
-                by_hand.check_reroll(request.node)
-                pending.reroll.append(request.node)
-                self._forget(recovered, [name for name in recovered if request.node in (name, node_of(name))])
+            request = Edit(request.plan(head or None))
+        match request:
+            case Edit(edits):
+                pending.refresh = True
+                volatile = [name for name, made in recovered.items() if made and VOLATILE in made.marks]
+                self._forget(recovered, volatile)
+                sources.read_files()
+                sources.edit({} if edits is None else edits)
+            case Pin(node, value):
+                by_hand.pin(node, value, program.structures, journal.artifacts)
+            case Unpin(node):
+                by_hand.unpin(node)
+            case Reroll(node):
+                by_hand.check_reroll(node)
+                pending.reroll.append(node)
+                self._forget(recovered, [name for name in recovered if node in (name, node_of(name))])
         # An unfinished run's edits may have been made under other code than the head's.
         if self._is_new_graph or pending.journal:
             sources.complete()
@@ -123,7 +113,7 @@ class Setup:
     def _forget(self, recovered: Changes, names: list[str]) -> None:
         for name in names:
             del recovered[name]
-            self._journal.results[name] = None
+            self._journal.note(name, None)
 
     def _drop_what_is_gone(self) -> None:
         graph, draft = self._program.graph, self.draft

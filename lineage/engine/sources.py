@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +17,13 @@ from lineage.data.editing import DELETE, apply_edits
 from lineage.data.encoding import Tree, to_bytes
 from lineage.data.paths import ABSENT, NoSuchField, follow
 from lineage.data.valuetype import Misfit
-from lineage.engine.requests import Append, Replace, Reread
-from lineage.engine.shapes.log import length_of
+from lineage.engine.shapes.log import edit_log, open_log
 from lineage.errors import InputError
 from lineage.graph.address import split_address
 from lineage.graph.graph import Graph, Input
 from lineage.graph.structure import Structures
 from lineage.store.artifacts import Artifacts
-from lineage.store.keys import EMPTY_CHAIN, extend_chain
-from lineage.store.records import DEFAULT, ENTRY, INPUT, LOG, Record, item_name
+from lineage.store.records import DEFAULT, INPUT, Record
 from lineage.store.state import Draft
 from lineage.store.store import Damaged
 
@@ -51,7 +50,7 @@ class Sources:
             source = self._graph.inputs[name]
             try:
                 if source.spec.is_log:
-                    self._edit_log(source, changes[0][1])
+                    edit_log(self._draft, source, changes[0][1], partial(self._store, name))
                 else:
                     self._edit_input(source, changes)
             except Misfit as misfit:
@@ -67,7 +66,7 @@ class Sources:
         for name, source in self._graph.inputs.items():
             record = self._draft.get(name)
             if source.spec.is_log:
-                self._draft.put(name, record or Record(LOG, EMPTY_CHAIN, extra={"count": 0}))
+                open_log(self._draft, source)
             elif record is None and source.spec.path:
                 self._put(source, _read_source(source))
             elif source.default is not ABSENT and (record is None or DEFAULT in record.marks):
@@ -115,7 +114,7 @@ class Sources:
         value = wholes[-1] if wholes else self._current(source)
         if fields:
             value = apply_edits(value, fields)
-        self._put(source, source.type.publish(value, refuse_unknown_fields=True))
+        self._put(source, source.type.to_tree(value, refuse_unknown_fields=True))
 
     def _current(self, source: Input) -> Any:
         record = self._draft.get(source.spec.name)
@@ -137,29 +136,6 @@ class Sources:
             raise InputError(
                 f"Input {name!r} needs a new value, as the stored one no longer fits: {misfit.at(name)}"
             ) from None
-
-    def _edit_log(self, source: Input, edit: object) -> None:
-        if isinstance(edit, Reread):
-            return
-        name, draft = source.spec.name, self._draft
-        length = length_of(draft, name)
-        if not isinstance(edit, Append | Replace):
-            raise InputError(
-                f"Input {name!r} is a log: it changes through its conversation, not through edits."
-            )
-        start = edit.position if isinstance(edit, Replace) else length
-        if isinstance(edit, Replace) and not 0 <= start < length:
-            raise InputError(f"The log {name!r} has {length} entries, so there is no entry {start}.")
-        digest = self._store(name, source.type.publish(edit.entry))
-        draft.put(item_name(name, start), Record(ENTRY, digest, extra=type(edit.entry).__name__))
-        before = draft.get(item_name(name, start - 1))
-        chain, length = before.key if before and before.key else EMPTY_CHAIN, max(length, start + 1)
-        for position in range(start, length):
-            entry = draft.get(item_name(name, position))
-            assert entry is not None
-            chain = extend_chain(chain, entry.digest)
-            draft.put(item_name(name, position), entry._replace(key=chain))
-        draft.put(name, Record(LOG, chain, extra={"count": length}))
 
     def _put(self, source: Input, tree: Tree, marks: tuple[str, ...] = ()) -> None:
         name = source.spec.name
@@ -191,7 +167,7 @@ def _read_source(source: Input) -> str | Tree:
         raise InputError(f"Input {source.spec.name!r}: {path} is not a folder.")
     names = sorted(file.relative_to(path).as_posix() for file in path.glob(pattern) if file.is_file())
     visible = [name for name in names if not any(part.startswith(".") for part in name.split("/"))]
-    return source.type.publish({name: _read(path / name) for name in visible})
+    return source.type.to_tree({name: _read(path / name) for name in visible})
 
 
 def _read(path: Path) -> str:

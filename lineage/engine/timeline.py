@@ -107,8 +107,7 @@ class Timeline:
             if ref.pending:
                 journal.drop_pending()
             elif ref.head and (parent or to_nothing):
-                ref.redo.append(ref.head)
-                ref.head = parent
+                journal.step_back(parent)
             else:
                 raise InputError(f"Workspace {self.name!r} has no earlier run to go back to.")
             return self._arrive(journal, left, graph, follow)
@@ -121,7 +120,7 @@ class Timeline:
             if ref.pending:
                 raise InputError(f"Workspace {self.name!r} has an unfinished run. Resume or undo it first.")
             left = self._view(ref.head, graph)
-            ref.head = ref.redo.pop()
+            journal.step_forward()
             return self._arrive(journal, left, graph, follow)
 
     def fork(self, name: str) -> None:

@@ -68,9 +68,9 @@ def arguments_of(node: Node, trees: list[Tree], resources: Mapping[str, object])
     return arguments
 
 
-def publish(node: Node, value: Any) -> tuple[Tree, bytes]:
+def encode_result(node: Node, value: Any) -> tuple[Tree, bytes]:
     try:
-        tree = node.result.publish(value)
+        tree = node.result.to_tree(value)
         return tree, to_bytes(tree)
     except Misfit as misfit:
         raise WrongType(
@@ -101,7 +101,7 @@ class Job:
             if self.error is not None and not self._pause_before_retry(self.error, attempt):
                 break
             try:
-                self.tree, self.data = publish(self.node, self._attempt())
+                self.tree, self.data = encode_result(self.node, self._attempt())
             except BaseException as error:
                 self.error = error
             else:

@@ -75,7 +75,7 @@ def _storable(annotation: Any, owner: str) -> ValueType:
 def _input(spec: InputSpec) -> Input:
     kind = _storable(spec.annotation, f"Input {spec.name!r}")
     try:
-        default = ABSENT if spec.default is NO_DEFAULT else kind.publish(spec.default)
+        default = ABSENT if spec.default is NO_DEFAULT else kind.to_tree(spec.default)
     except Misfit as misfit:
         raise DefinitionError(f"The default of input {misfit.at(spec.name)}") from None
     return Input(spec, kind, default)

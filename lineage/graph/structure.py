@@ -127,6 +127,20 @@ class Structures:
         return self._recipes[shared]
 
 
+@dataclass
+class Program:
+    """A pipeline as it stands for one call: its graph, its code's hashes and its resources."""
+
+    graph: Graph
+    structures: Structures
+    resources: Mapping[str, object]
+    fingerprints: Mapping[str, Fingerprint]
+
+    @property
+    def resource_digests(self) -> dict[str, str]:
+        return {name: fingerprint.digest for name, fingerprint in self.fingerprints.items()}
+
+
 def _warn_of_state(node: str, trace: Trace) -> None:
     for spot in trace.blind_spots:
         if spot.private:

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from lineage.errors import InputError
-from lineage.execution.usage import RunUsage
+from lineage.errors import InputError, LineageError
 from lineage.history import explain
 from lineage.history.identity import identity
-from lineage.history.view import RunView
+from lineage.history.view import RunUsage, RunView
 
 if TYPE_CHECKING:
-    from lineage.effects.status import Effect
     from lineage.history.diff import Change
+    from lineage.store.ledger import Effect
 
 
 class Run:
@@ -112,6 +111,19 @@ class Run:
     def __repr__(self) -> str:
         counts = ", ".join(f"{len(names)} {status}" for status, names in self._view.by_status.items())
         return f"<Run {self.id[:12] or 'unfinished'}: {counts or 'no nodes'}>"
+
+
+class RunFailed(LineageError):
+    """`node` failed with `__cause__`. `run` holds what finished; `resume()` does the rest."""
+
+    def __init__(self, message: str, node: str, run: Run) -> None:
+        super().__init__(message)
+        self.node = node
+        self.run = run
+
+    def __reduce__(self) -> tuple[type[RunFailed], tuple[str, str, None]]:
+        # A run is tied to its open store, so only the message and the node cross a process boundary.
+        return type(self), (str(self), self.node, None)
 
 
 def view_of(run: Run) -> RunView:

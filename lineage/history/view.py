@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lineage.data.decoding import plain
 from lineage.data.encoding import Tree
 from lineage.errors import UnknownName, suggest
+from lineage.execution.usage import Usage
 from lineage.store.artifacts import Artifacts, item_names
 from lineage.store.records import CONFLICT, GROUP, MADE, PINNED, PINS, Cost, Record, hidden_name, node_of
 from lineage.store.state import State
 from lineage.store.store import Store
 
 if TYPE_CHECKING:
-    from lineage.effects.status import Effect
     from lineage.graph.graph import Graph
+    from lineage.store.ledger import Effect
 
 EMPTY_OUTLINE = b'{"inputs":[],"nodes":{}}'
 
@@ -39,6 +40,25 @@ def parse_outline(data: bytes) -> Outline:
     return Outline(
         outline["inputs"], outline["nodes"], ranks, outline.get("effects", {}), outline.get("glossary", {})
     )
+
+
+def total(*costs: Cost) -> Usage:
+    return Usage(*(sum(cost[column] for cost in costs) for column in (1, 2, 3)))  # type: ignore[misc]
+
+
+class RunUsage(Usage):
+    """What one run spent. `usage[name]` is the share of a node, an item or a whole fan-out."""
+
+    _spent: Mapping[str, Cost]
+    _names: Container[str]
+
+    def __init__(self, spent: Mapping[str, Cost], names: Container[str]) -> None:
+        self.__dict__.update(vars(total(*spent.values())), _spent=spent, _names=names)
+
+    def __getitem__(self, name: str) -> Usage:
+        if name not in self._names:
+            raise UnknownName(f"This run has no node named {name!r}.")
+        return total(*(cost for other, cost in self._spent.items() if name in (other, node_of(other))))
 
 
 class RunView:

@@ -11,8 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from lineage.errors import InputError, ModelError
-from lineage.model.exchange import Message, Reply, Request
-from lineage.model.model import Prompt
+from lineage.model.exchange import ChatReply, ChatRequest, Message, Prompt
 from lineage.model.shapes import Shape, describe_problems
 
 _THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>\s*|\Z)", re.DOTALL)
@@ -45,27 +44,27 @@ class Drafts:
         self._draft = ""
         self.value: Any = None
 
-    def request(self) -> Request:
-        return Request(list(self._messages), self._shape.json_schema if self._shape else None)
+    def request(self) -> ChatRequest:
+        return ChatRequest(list(self._messages), self._shape.json_schema if self._shape else None)
 
-    def accept(self, reply: Reply) -> bool:
+    def accept(self, reply: ChatReply) -> bool:
         """Judge a reply. A bad one joins the next request with the reason, or ends in `ModelError`."""
         verdict = self._judge(reply)
         if inspect.iscoroutine(verdict):
             verdict.close()
             raise InputError("An async check needs atext() or astructured().")
-        return self._settle(verdict)
+        return self._conclude(verdict)
 
-    async def aaccept(self, reply: Reply) -> bool:
+    async def aaccept(self, reply: ChatReply) -> bool:
         verdict = self._judge(reply)
         if inspect.isawaitable(verdict):
             try:
                 verdict = await verdict
             except (ValueError, AssertionError) as error:
                 verdict = _complaint(error)
-        return self._settle(verdict)
+        return self._conclude(verdict)
 
-    def _judge(self, reply: Reply) -> object:
+    def _judge(self, reply: ChatReply) -> object:
         if reply.error:
             raise ModelError(f"Model {self._model!r} {reply.error}")
         self._draft = _THINKING.sub("", reply.text)
@@ -77,7 +76,7 @@ class Drafts:
         except (ValueError, AssertionError) as error:
             return _complaint(error)
 
-    def _settle(self, verdict: object) -> bool:
+    def _conclude(self, verdict: object) -> bool:
         # By name, so that numpy's False counts too.
         if type(verdict).__name__ in ("bool", "bool_") and not verdict:
             verdict = _complaint(ValueError())

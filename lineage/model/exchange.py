@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from lineage.execution.calls import ModelCall, begin_call, end_call
 
 Message = dict[str, Any]
+Prompt = str | Sequence[Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
-class Request:
+class ChatRequest:
     messages: list[Message]
     json_schema: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
-class Reply:
+class ChatReply:
     """`error` says why the text is unusable, in a way that asking again would not mend."""
 
     text: str = ""
@@ -28,14 +30,14 @@ class Reply:
 
 
 class Backend(Protocol):
-    """Answers requests, metering them with a `Tally` and passing tokens to the run's listener."""
+    """Answers requests, metering them with a `CallCounter` and passing tokens to the run's listener."""
 
-    def complete(self, request: Request) -> Reply: ...
+    def complete(self, request: ChatRequest) -> ChatReply: ...
 
-    async def acomplete(self, request: Request) -> Reply: ...
+    async def acomplete(self, request: ChatRequest) -> ChatReply: ...
 
 
-class Tally:
+class CallCounter:
     """Pairs each claim on the run's budget with exactly one record, so `max_calls` and `usage` agree."""
 
     def __init__(self, model: str, prompt: list[Message]) -> None:
@@ -49,16 +51,16 @@ class Tally:
             begin_call()
             self._started = time.monotonic()
 
-    def end(self, reply: Reply) -> None:
+    def end(self, reply: ChatReply) -> None:
         if self._started is None:
             return
         seconds, self._started = time.monotonic() - self._started, None
         tokens = reply.input_tokens, reply.output_tokens
         end_call(ModelCall(self._model, self._prompt, reply.text, *tokens, seconds, reply.error))
 
-    def __enter__(self) -> Tally:
+    def __enter__(self) -> CallCounter:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if kind is not None:
-            self.end(Reply(error=f"was interrupted by {kind.__name__}"))
+            self.end(ChatReply(error=f"was interrupted by {kind.__name__}"))

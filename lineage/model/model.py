@@ -6,7 +6,7 @@ import copy
 import json
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from lineage.errors import InputError
@@ -14,10 +14,9 @@ from lineage.errors import InputError
 # Every dialogue names `Model`, so the rest of this package is imported only once there is one.
 if TYPE_CHECKING:
     from lineage.model.drafts import Drafts
-    from lineage.model.exchange import Backend
+    from lineage.model.exchange import Backend, Prompt
 
 T = TypeVar("T")
-Prompt = str | Sequence[Mapping[str, Any]]
 Check = Callable[[T], object] | None
 _TEXT = object()
 

@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from lineage.errors import ModelError
-from lineage.model.exchange import Reply, Request, Tally
+from lineage.model.exchange import CallCounter, ChatReply, ChatRequest
 from lineage.model.wire import Fault
 
 FIRST_PAUSE = 0.5
@@ -38,16 +38,16 @@ class Quirks:
     def __init__(self) -> None:
         self._unsupported: set[tuple[str, str]] = set()
 
-    def known(self, request: Request) -> set[str]:
+    def known(self, request: ChatRequest) -> set[str]:
         if not self._unsupported:
             return set()
         return {feature for feature in _OPTIONAL if self._key(feature, request) in self._unsupported}
 
-    def learn(self, features: set[str], request: Request) -> None:
+    def learn(self, features: set[str], request: ChatRequest) -> None:
         self._unsupported.update([self._key(feature, request) for feature in features])
 
     @staticmethod
-    def _key(feature: str, request: Request) -> tuple[str, str]:
+    def _key(feature: str, request: ChatRequest) -> tuple[str, str]:
         return feature, json.dumps(request.json_schema) if feature.startswith("json_") else ""
 
 
@@ -58,12 +58,12 @@ class Recovery:
         self,
         subject: str,
         parameters: dict[str, Any],
-        request: Request,
+        request: ChatRequest,
         *,
         stream: bool,
         retries: int,
         quirks: Quirks,
-        tally: Tally,
+        counter: CallCounter,
     ) -> None:
         self._subject = subject
         self._parameters = parameters
@@ -71,7 +71,7 @@ class Recovery:
         self._retries = retries
         self._retried = 0
         self._quirks = quirks
-        self._tally = tally
+        self._counter = counter
         wanted = {
             "stream_options": stream,
             "stream": stream,
@@ -84,7 +84,7 @@ class Recovery:
 
     def next_body(self) -> dict[str, Any]:
         """Claims a call of the run's budget if this request needs one."""
-        self._tally.begin()
+        self._counter.begin()
         using = self._wanted - self._dropped
         body = {**self._parameters, "messages": self._request.messages}
         if "max_tokens" in body and "max_tokens" not in using:
@@ -100,8 +100,8 @@ class Recovery:
             body["response_format"] = {"type": "json_object"}
         return body
 
-    def finish(self, reply: Reply) -> Reply:
-        self._tally.end(reply)
+    def finish(self, reply: ChatReply) -> ChatReply:
+        self._counter.end(reply)
         # Only now is it known that doing without them helps.
         if not reply.error:
             self._quirks.learn(self._dropped, self._request)
@@ -115,7 +115,7 @@ class Recovery:
         too_long = fault.retry_after is not None and fault.retry_after > LONGEST_RETRY_AFTER
         hopeless = too_long or self._retried == self._retries or not _may_pass(fault)
         if hopeless or not fault.refused:
-            self._tally.end(Reply(error=fault.reason))
+            self._counter.end(ChatReply(error=fault.reason))
         if hopeless:
             message = f"{self._subject} {fault.reason}"
             if too_long:

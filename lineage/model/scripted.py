@@ -15,7 +15,7 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from lineage.errors import InputError, ModelError
 from lineage.execution.calls import token_listener
-from lineage.model.exchange import Message, Reply, Request, Tally
+from lineage.model.exchange import CallCounter, ChatReply, ChatRequest, Message
 from lineage.model.model import Model
 
 
@@ -67,24 +67,24 @@ class _Script:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
 
-    def complete(self, request: Request) -> Reply:
-        with Tally(self._name, request.messages) as tally:
-            tally.begin()
+    def complete(self, request: ChatRequest) -> ChatReply:
+        with CallCounter(self._name, request.messages) as counter:
+            counter.begin()
             answer = self._next(request)
             if inspect.iscoroutine(answer):
                 answer.close()
                 raise InputError("An async script needs atext() or astructured().")
-            return self._deliver(answer, request, tally)
+            return self._deliver(answer, request, counter)
 
-    async def acomplete(self, request: Request) -> Reply:
-        with Tally(self._name, request.messages) as tally:
-            tally.begin()
+    async def acomplete(self, request: ChatRequest) -> ChatReply:
+        with CallCounter(self._name, request.messages) as counter:
+            counter.begin()
             answer = self._next(request)
             # Like a real request, let other tasks run.
             answer = await (answer if inspect.isawaitable(answer) else asyncio.sleep(0, answer))
-            return self._deliver(answer, request, tally)
+            return self._deliver(answer, request, counter)
 
-    def _next(self, request: Request) -> Any:
+    def _next(self, request: ChatRequest) -> Any:
         system = [message for message in request.messages if message["role"] in ("system", "developer")]
         others = [message for message in request.messages if message not in system]
         call = ScriptedCall(_text(others), _text(system), request.messages)
@@ -100,11 +100,11 @@ class _Script:
             )
         return self._answer(call.prompt)
 
-    def _deliver(self, answer: Any, request: Request, tally: Tally) -> Reply:
+    def _deliver(self, answer: Any, request: ChatRequest, counter: CallCounter) -> ChatReply:
         if isinstance(answer, type) and issubclass(answer, BaseException):
             answer = answer()
         if isinstance(answer, BaseException):
-            tally.end(Reply(error=f"{type(answer).__name__}: {answer}"))
+            counter.end(ChatReply(error=f"{type(answer).__name__}: {answer}"))
             raise answer
         try:
             text = answer if isinstance(answer, str) else to_json(answer, by_alias=True).decode()
@@ -113,8 +113,8 @@ class _Script:
         if listener := token_listener():
             for piece in re.findall(r"\s*\S+\s*", text):
                 listener(piece)
-        reply = Reply(text, len(_text(request.messages).split()), len(text.split()))
-        tally.end(reply)
+        reply = ChatReply(text, len(_text(request.messages).split()), len(text.split()))
+        counter.end(reply)
         return reply
 
 

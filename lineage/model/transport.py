@@ -12,12 +12,13 @@ import time
 import weakref
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from lineage.errors import InputError, ModelError
 from lineage.execution.calls import token_listener
 from lineage.model.endpoint import OPENAI_URL, Endpoint
-from lineage.model.exchange import Reply, Request, Tally
+from lineage.model.exchange import CallCounter, ChatReply, ChatRequest
 from lineage.model.recovery import Quirks, Recovery
 from lineage.model.wire import Fault, ResponseReader, server_reason
 
@@ -51,41 +52,41 @@ class Transport:
     def __reduce__(self) -> tuple[Any, ...]:
         return Transport, (self._endpoint, self._parameters, self._timeout, self._retries, None)
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: ChatRequest) -> ChatReply:
         if hasattr(self._http_client, "aclose"):
             raise InputError("This model's http_client is async: use atext() or astructured().")
-        tally, recovery = self._prepare(request)
-        with tally:
+        counter, recovery = self._prepare(request)
+        with counter:
             while isinstance(outcome := self._send(recovery.next_body()), Fault):
                 time.sleep(recovery.pause_after(outcome))
             return recovery.finish(outcome)
 
-    async def acomplete(self, request: Request) -> Reply:
-        tally, recovery = self._prepare(request)
-        with tally:
+    async def acomplete(self, request: ChatRequest) -> ChatReply:
+        counter, recovery = self._prepare(request)
+        with counter:
             while isinstance(outcome := await self._asend(recovery.next_body()), Fault):
                 await asyncio.sleep(recovery.pause_after(outcome))
             return recovery.finish(outcome)
 
-    def _prepare(self, request: Request) -> tuple[Tally, Recovery]:
+    def _prepare(self, request: ChatRequest) -> tuple[CallCounter, Recovery]:
         name, endpoint = self._parameters["model"], self._endpoint
         if endpoint.url == OPENAI_URL and not endpoint.key and self._http_client is None:
             raise ModelError(
                 f"Model {name!r} has no API key. Set OPENAI_API_KEY or pass api_key=; "
                 "for a local server, set OPENAI_BASE_URL or pass base_url=."
             )
-        tally = Tally(name, _scrubbed(request.messages, endpoint))
-        return tally, Recovery(
+        counter = CallCounter(name, _scrubbed(request.messages, endpoint))
+        return counter, Recovery(
             f"Model {name!r} at {endpoint.url}",
             self._parameters,
             request,
             stream=token_listener() is not None,
             retries=self._retries,
             quirks=self._quirks,
-            tally=tally,
+            counter=counter,
         )
 
-    def _send(self, body: dict[str, Any]) -> Reply | Fault:
+    def _send(self, body: dict[str, Any]) -> ChatReply | Fault:
         import httpx2
         import openai
 
@@ -95,16 +96,12 @@ class Transport:
         deadline = time.monotonic() + self._timeout
         try:
             with create(**self._arguments(body)) as response:
-                for data in response.iter_bytes():
-                    if not reader.feed(data):
-                        break
-                    if time.monotonic() > deadline:
-                        return self._timed_out()
+                outcome = reader.read(takewhile(lambda _: time.monotonic() < deadline, response.iter_bytes()))
         except (openai.OpenAIError, httpx2.HTTPError) as error:
             return self._fault(error)
-        return reader.outcome()
+        return self._timed_out() if isinstance(outcome, Fault) and time.monotonic() > deadline else outcome
 
-    async def _asend(self, body: dict[str, Any]) -> Reply | Fault:
+    async def _asend(self, body: dict[str, Any]) -> ChatReply | Fault:
         if self._http_client is not None and not hasattr(self._http_client, "aclose"):
             return await asyncio.to_thread(self._send, body)
         import httpx2
@@ -120,14 +117,11 @@ class Transport:
                 client = openai.AsyncOpenAI(**self._client_options(), http_client=http_client)
                 create = client.chat.completions.with_streaming_response.create
                 async with asyncio.timeout(self._timeout), create(**self._arguments(body)) as response:
-                    async for data in response.iter_bytes():
-                        if not reader.feed(data):
-                            break
+                    return await reader.aread(response.iter_bytes())
         except TimeoutError:
             return self._timed_out()
         except (openai.OpenAIError, httpx2.HTTPError) as error:
             return self._fault(error)
-        return reader.outcome()
 
     def _client(self) -> openai.OpenAI:
         import openai

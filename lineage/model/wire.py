@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain, takewhile
+from typing import TYPE_CHECKING, Any
 
 from lineage.model.endpoint import Endpoint
-from lineage.model.exchange import Reply
+from lineage.model.exchange import ChatReply
+
+if TYPE_CHECKING:
+    import httpx2
 
 _MAX_BYTES = 64 * 2**20
-_EVENT_STREAM_STARTS = (b"data:", b"event:", b"id:", b"retry:", b":")
+_END_OF_EVENT = b"\n\n"
+_BETWEEN_EVENTS = re.compile(r"(?<=})\n(?=[{\[])")
 
 
 @dataclass(frozen=True)
@@ -36,65 +42,79 @@ def server_reason(body: object) -> str:
     return body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, default=str)
 
 
+def events_in(chunks: Iterator[bytes] | AsyncIterator[bytes]) -> httpx2.EventSource:
+    """The server-sent events in a body, whatever its headers call it. A JSON body has none."""
+    import httpx2
+
+    headers = {"content-type": "text/event-stream; charset=utf-8-sig"}
+    response = httpx2.Response(200, headers=headers, content=chunks, request=httpx2.Request("POST", ""))
+    return httpx2.EventSource(response, max_event_size=None)
+
+
 class ResponseReader:
     """Goes by the bytes, not the headers: servers ignore `stream`, and mislabel what they send."""
 
     def __init__(self, endpoint: Endpoint, listener: Callable[[str], None] | None) -> None:
         self._endpoint = endpoint
         self._listener = listener
-        self._unread = bytearray()
-        self._size = 0
-        self._streaming = False
-        self._done = False
-        self._answered = False
+        self._body = bytearray()
+        self._streaming = self._done = self._answered = False
         self._pieces: list[str] = []
         self._refusal = ""
         self._finish_reason: object = None
         self._usage: dict[str, Any] = {}
         self._fault: Fault | None = None
 
-    def feed(self, data: bytes) -> bool:
-        """Take the next bytes, and say whether more are wanted."""
-        self._size += len(data)
-        if self._size > _MAX_BYTES:
-            self._fault = Fault("sent a response over the limit of 64 MiB.")
-            return False
-        self._unread += data
-        self._streaming = self._streaming or self._unread[:256].lstrip().startswith(_EVENT_STREAM_STARTS)
-        if self._streaming:
-            *lines, self._unread = self._unread.split(b"\n")
-            for line in lines:
-                self._read_event(line)
-        return not (self._done or self._fault)
+    def read(self, chunks: Iterator[bytes]) -> ChatReply | Fault:
+        ended = chain(takewhile(self._keep, chunks), [_END_OF_EVENT])
+        all(self._read_event(event.data) for event in events_in(ended))
+        return self._outcome()
 
-    def outcome(self) -> Reply | Fault:
-        if self._streaming:
-            self._read_event(self._unread)
-        elif not self._fault:
-            self._read_json(self._unread, "message")
+    async def aread(self, chunks: AsyncIterator[bytes]) -> ChatReply | Fault:
+        async def ended() -> AsyncIterator[bytes]:
+            while (chunk := await anext(chunks, None)) is not None and self._keep(chunk):
+                yield chunk
+            yield _END_OF_EVENT
+
+        async for event in events_in(ended()):
+            if not self._read_event(event.data):
+                break
+        return self._outcome()
+
+    def _keep(self, chunk: bytes) -> bool:
+        self._body += chunk
+        if len(self._body) > _MAX_BYTES:
+            self._fault = Fault("sent a response over the limit of 64 MiB.")
+        return not self._fault
+
+    def _outcome(self) -> ChatReply | Fault:
+        body = self._body.decode("utf-8-sig", "replace")
+        # Older llama.cpp reports a failure in a field that event streams do not have.
+        if not self._fault and (error := re.search(r"(?m)^error:(.*)", body)):
+            return self._malformed(error[1])
+        if not (self._streaming or self._fault):
+            self._read_json(body, "message")
         if self._fault:
             return self._fault
         if self._streaming and not (self._done or self._finish_reason):
             return Fault("broke off in the middle of its reply.")
         if not self._answered:
-            return self._malformed(self._unread)
+            return self._malformed(body)
         text = self._endpoint.scrub("".join(self._pieces))
-        return Reply(
+        return ChatReply(
             _whole(text), self._count("prompt_tokens"), self._count("completion_tokens"), self._flaw()
         )
 
-    def _read_event(self, line: bytearray) -> None:
-        if self._done or self._fault or not line.lstrip().startswith((b"data:", b"error:")):
-            return
-        data = line.partition(b":")[2].strip()
-        if data == b"[DONE]":
-            self._done = True
-        elif line.startswith(b"error:"):
-            self._fault = self._malformed(data)
-        elif data:
-            self._read_json(data, "delta")
+    def _read_event(self, data: str) -> bool:
+        """Whether more are wanted. Some servers leave out the blank line between two events."""
+        self._streaming = True
+        for part in filter(None, _BETWEEN_EVENTS.split(data.strip())):
+            self._done = self._done or part == "[DONE]"
+            if not (self._done or self._fault):
+                self._read_json(part, "delta")
+        return not (self._done or self._fault)
 
-    def _read_json(self, data: bytearray, part: str) -> None:
+    def _read_json(self, data: str, part: str) -> None:
         try:
             body = json.loads(data)
         except (ValueError, RecursionError):
@@ -126,8 +146,8 @@ class ResponseReader:
             if self._listener:
                 self._listener(_whole(self._endpoint.scrub(content)))
 
-    def _malformed(self, data: bytearray) -> Fault:
-        quoted = self._endpoint.quote(data.decode(errors="replace")) or "(nothing)"
+    def _malformed(self, data: str) -> Fault:
+        quoted = self._endpoint.quote(data) or "(nothing)"
         return Fault(f"sent something that is not a chat completion: {quoted}")
 
     def _count(self, name: str) -> int:

@@ -14,7 +14,7 @@ from lineage.data.encoding import to_json
 from lineage.errors import HeadMoved, LineageError
 from lineage.store.artifacts import Artifacts
 from lineage.store.backend import Overtaken, Write
-from lineage.store.records import Changes, Cost, Header, Record, Ref
+from lineage.store.records import Changes, Cost, Header, Pending, Record, Ref
 from lineage.store.state import Draft, State
 from lineage.store.store import (
     BLOB,
@@ -68,13 +68,12 @@ class Journal:
     def __init__(self, store: Store, name: str, pipeline: str) -> None:
         self.store = store
         stored, self._stored_ref = store.ref(name)
-        self.exists = stored is not None
         self.ref = stored or Ref(name, os.urandom(12).hex(), pipeline)
         self.artifacts = Artifacts(store)
-        self.edits: Changes = {}
-        self.results: Changes = {}
+        self._edits: Changes = {}
+        self._results: Changes = {}
         """The two halves of the next journal page."""
-        self.next = Write()
+        self._next = Write()
 
     def find(self, keys: Mapping[str, bool]) -> dict[str, Result]:
         """The stored results of reuse keys, each given with whether it is private. In two reads."""
@@ -86,7 +85,7 @@ class Journal:
                 digest, cost = self.store.unseal(place, data)
                 results[place] = digest, Cost(*cost)
             except Damaged:
-                self.next.deletes.append(place)
+                self._next.deletes.append(place)
         if not results:
             return {}
         lacking = {
@@ -98,7 +97,7 @@ class Journal:
         for key, each in places.items():
             for place in filter(results.__contains__, each):
                 if any(blob in lacking and blob not in whole for blob in _blobs(results[place])):
-                    self.next.deletes.append(place)
+                    self._next.deletes.append(place)
                 else:
                     found.setdefault(key, results[place])
         return found
@@ -114,40 +113,62 @@ class Journal:
             if blob not in self.artifacts.unsaved:
                 self.artifacts.held[blob] = self.store.blob(blob)
 
-    def publish(self, key: str, result: Result, *, private: bool) -> None:
+    def add_result(self, key: str, result: Result, *, private: bool) -> None:
         row_key = own_key(self.ref.uid, key) if private else RESULT + key
-        replaces_damage = row_key in self.next.deletes
+        replaces_damage = row_key in self._next.deletes
         if replaces_damage:
-            self.next.deletes.remove(row_key)
-        (self.next.puts if private or replaces_damage else self.next.adds)[row_key] = seal(row_key, result)
+            self._next.deletes.remove(row_key)
+        (self._next.puts if private or replaces_damage else self._next.adds)[row_key] = seal(row_key, result)
         self.ref.has_private |= private
 
     def prefer(self, key: str, result: Result) -> None:
         """Keep a result that lost the race to be the shared one, since this run has built on it."""
         row_key = own_key(self.ref.uid, key)
-        self.next.puts[row_key] = seal(row_key, result)
+        self._next.puts[row_key] = seal(row_key, result)
         self.ref.prefers_own = True
 
-    def note(self, name: str, record: Record) -> None:
-        self.results[name] = record
+    def begin(self, outline: str) -> Pending:
+        """Start a run, or carry on the unfinished one."""
+        pending = self.ref.pending = self.ref.pending or Pending()
+        pending.outline = outline
+        return pending
+
+    def note_edit(self, name: str, record: Record | None) -> None:
+        self._edits[name] = record
+
+    def note(self, name: str, record: Record | None) -> None:
+        self._results[name] = record
+
+    @property
+    def unsaved_results(self) -> int:
+        return len(self._results)
+
+    def save_ledger(self, rows: Mapping[str, bytes]) -> None:
+        self._next.puts.update(rows)
+        self.save()
+
+    def step_back(self, parent: str | None) -> None:
+        self.ref.head, self.ref.redo = parent, [*self.ref.redo, self.ref.head or ""]
+
+    def step_forward(self) -> None:
+        self.ref.head = self.ref.redo.pop()
 
     def save(self) -> dict[str, Result]:
         """Make the run so far durable. Returns the results that someone else had published first."""
         pending = self.ref.pending
-        if pending and (self.edits or self.results or self.artifacts.unsaved):
+        if pending and (self._edits or self._results or self.artifacts.unsaved):
             # Some blobs, such as a running node's recipe, are saved before any record names them.
-            page = {"edits": self.edits, "results": self.results, "blobs": list(self.artifacts.unsaved)}
+            page = {"edits": self._edits, "results": self._results, "blobs": list(self.artifacts.unsaved)}
             key = journal_key(self.ref.uid, pending.journal)
-            self.next.puts[key] = seal(key, page)
+            self._next.puts[key] = seal(key, page)
             pending.journal += 1
-            self.edits, self.results = {}, {}
+            self._edits, self._results = {}, {}
         return self._write()
 
     def drop_pending(self) -> None:
-        keys = journal_keys(self.ref)
-        self.next.deletes += keys
+        self._next.deletes += journal_keys(self.ref)
         self.ref.pending = None
-        self.edits, self.results = {}, {}
+        self._edits, self._results = {}, {}
 
     def commit(self, draft: Draft, **details: Any) -> tuple[str, Header, State]:
         """Add a run to the history and move the head to it. The caller saves."""
@@ -177,10 +198,10 @@ class Journal:
 
     def answer(self, request: str, run: str, *, is_new: bool) -> None:
         key = f"{REQUEST}{self.ref.uid}/{request}"
-        self.next.puts[key] = seal(key, [run, is_new])
+        self._next.puts[key] = seal(key, [run, is_new])
 
     def _write(self) -> dict[str, Result]:
-        write, unsaved = self.next, self.artifacts.unsaved
+        write, unsaved = self._next, self.artifacts.unsaved
         write.adds.update({BLOB + digest: data for digest, data in self.artifacts.held.items()})
         ref_key, ref_row = workspace_key(self.ref.name), seal_ref(self.ref)
         if ref_row == self._stored_ref and not (write.puts or write.adds or write.deletes or unsaved):
@@ -199,7 +220,7 @@ class Journal:
                     f"Workspace {self.ref.name!r} was changed by someone else meanwhile."
                 ) from None
             taken = {}
-        self._stored_ref, self.next, self.artifacts.unsaved = ref_row, Write(), {}
+        self._stored_ref, self._next, self.artifacts.unsaved = ref_row, Write(), {}
         self.artifacts.held = {}
         rows = {key: self.store.unseal(key, data) for key, data in taken.items() if key.startswith(RESULT)}
         return {key.removeprefix(RESULT): (row[0], Cost(*row[1])) for key, row in rows.items()}

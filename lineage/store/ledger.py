@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Final
+from typing import Any, Final, Literal
 
 from lineage.store.store import LEDGER, Store, seal
 
@@ -14,6 +14,24 @@ FAILED: Final = "failed"
 CONFLICT: Final = "conflict"
 ABSENT_DIGEST: Final = ""
 """In the place of a digest, for a record that does not exist."""
+Status = Literal["applied", "pending", "waiting", "unknown", "conflict", "superseded"]
+Action = Literal["create", "update", "remove"]
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One record that a node declares, or no longer declares."""
+
+    node: str
+    key: str | None
+    """`None` in a preview, when the node has to run before its records are known."""
+    action: Action | None
+    """What is to be done; once applied, what was done last."""
+    status: Status
+    receipt: Any = None
+    reason: str | None = None
+    """Why it is not applied."""
+    approved_by: str | None = None
 
 
 @dataclass

@@ -9,8 +9,8 @@ from lineage.data.classes import Classes
 from lineage.data.encoding import encode
 from lineage.data.paths import ABSENT, pick
 from lineage.data.rendering import jsonable
-from lineage.effects.status import Effect
 from lineage.history.view import RunView
+from lineage.store.ledger import Effect
 
 Data = dict[str, Any]
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import difflib
 from dataclasses import asdict
 
-from lineage.execution.usage import total
 from lineage.history.diff import Change, Diff, text_of
-from lineage.history.view import RunView
+from lineage.history.view import RunView, total
 from lineage.store.records import Cost, Ref
 from lineage.store.store import Store
 from lineage.views.runs import Data, all_names

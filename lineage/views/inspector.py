@@ -12,13 +12,12 @@ from lineage.data.paths import ABSENT
 from lineage.data.rendering import as_text, jsonable
 from lineage.engine.timeline import Timeline
 from lineage.errors import InputError, UnknownName
-from lineage.execution.usage import total
 from lineage.graph.graph import Graph
 from lineage.history.diff import Diff, text_of, word_edits
 from lineage.history.drawing.diagrams import graph_data
 from lineage.history.drawing.layout import laid_out
 from lineage.history.identity import identity
-from lineage.history.view import RunView
+from lineage.history.view import RunView, total
 from lineage.store.records import GROUP, LOG, PINNED, node_of
 from lineage.views.history import log_data
 from lineage.views.runs import Data, all_names, node_data, run_data

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.data.paths import address_text
 from lineage.data.rendering import jsonable
-from lineage.execution.usage import total
 from lineage.history import explain
 from lineage.history.identity import identity
 from lineage.history.run import Run, view_of
-from lineage.history.view import RunView
+from lineage.history.view import RunView, total
 from lineage.store.records import Cost
 from lineage.views.effects import effects_data, operations_data
 

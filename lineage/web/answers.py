@@ -10,17 +10,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
-from lineage.errors import (
-    DefinitionError,
-    HeadMoved,
-    InputError,
-    LineageError,
-    RunFailed,
-    StoreError,
-    UnknownName,
-)
+from lineage.errors import DefinitionError, HeadMoved, InputError, LineageError, StoreError, UnknownName
 from lineage.history.drawing.diagrams import printable
-from lineage.history.run import view_of
+from lineage.history.run import RunFailed, view_of
 from lineage.views.runs import run_data
 from lineage.web.incoming import checked
 from lineage.web.privacy import with_private_errors, without_folders

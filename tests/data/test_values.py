@@ -132,7 +132,7 @@ TYPED = [
 )
 def test_values_come_back_as_they_were(annotation, value):
     kind = value_type(annotation)
-    tree = json.loads(to_bytes(kind.publish(value)))
+    tree = json.loads(to_bytes(kind.to_tree(value)))
     loaded = kind.load(tree)
     assert (type(loaded), repr(loaded)) == (type(value), repr(value))
     assert json.dumps(jsonable(tree), allow_nan=False)
@@ -140,18 +140,18 @@ def test_values_come_back_as_they_were(annotation, value):
 
 
 def test_no_two_different_values_share_their_bytes():
-    assert len({to_bytes(value_type(Any).publish(value)) for value in PLAIN}) == len(PLAIN)
+    assert len({to_bytes(value_type(Any).to_tree(value)) for value in PLAIN}) == len(PLAIN)
 
 
 def test_a_set_has_one_order():
-    assert to_bytes(value_type(set[str]).publish({"c", "a", "b"})) == b'{"$set":["a","b","c"]}'
+    assert to_bytes(value_type(set[str]).to_tree({"c", "a", "b"})) == b'{"$set":["a","b","c"]}'
 
 
 def test_private_attributes_are_kept():
     animal = Animal(Name="a")
     animal._mood = "cross"
     kind = value_type(Animal)
-    assert kind.load(kind.publish(animal)) == animal
+    assert kind.load(kind.to_tree(animal)) == animal
 
 
 def test_limits_and_undeclared_classes_are_refused():
@@ -161,7 +161,7 @@ def test_limits_and_undeclared_classes_are_refused():
     loop.append(loop)
     for value, message in ((nested, "100 levels"), (loop, "contains itself"), (Point(1, 2), "holds a Point")):
         with pytest.raises(Misfit, match=message):
-            value_type(Any).publish(value)
+            value_type(Any).to_tree(value)
     pipeline = Pipeline("test")
     pipeline.input("text", str)
     with pytest.raises(InputError, match="64 MiB"):

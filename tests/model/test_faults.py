@@ -244,3 +244,20 @@ def test_a_placeholder_key_leaves_replies_alone(serve):
 def test_half_a_surrogate_pair_is_replaced(serve):
     body = json.dumps({"choices": [{"message": {"content": "a\ud83d"}}]})
     assert Model("m", serve([Raw(body)]).url).text("Hi") == "a\ufffd"
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda data: b"\xef\xbb\xbf" + data,
+        lambda data: data.replace(b"\n", b"\r"),
+        lambda data: data.replace(b', "delta"', b',\ndata: "delta"'),
+        lambda data: data.replace(b"\n\n", b"\n"),
+        lambda data: data.rstrip(),
+    ],
+    ids=["byte order mark", "CR", "data on several lines", "no blank lines", "no last line end"],
+)
+def test_an_event_stream_is_read_however_it_is_spelt(serve, ask, tokens, respell):
+    data = respell(delta(content="one ") + delta(content="둘") + delta("stop"))
+    assert ask(Model("m", serve([Raw(data)]).url, retries=0)) == "one 둘"
+    assert tokens == ["one ", "둘"]

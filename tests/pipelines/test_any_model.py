@@ -6,7 +6,7 @@ import random
 import pytest
 
 from lineage import Model
-from lineage.errors import RunFailed
+from lineage.history.run import RunFailed
 from lineage.pipelines import Dialogue, travel
 from tests.model.server import Answer, ChatServer, failure
 from tests.pipelines.forms import dialogue, facts, talk

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from lineage import StoreError
 from tests.pipelines.forms import dialogue
 
 # An earlier release, whose records each lacked a field that has a default today.
@@ -38,3 +39,12 @@ def test_a_conversation_outlives_new_fields_in_its_records(old_store):
         assert chat.reply.facts["hasBudget"].amount == 500
         assert chat.say("$100 more").facts["hasBudget"].amount == 600
         assert chat.rewrite(0, "Oslo with friends").facts["hasDestination"] == "Oslo"
+
+
+def test_an_entry_of_an_unknown_class_is_refused_and_nothing_is_lost(tmp_path):
+    renamed = EARLIER.replace("later = {", "entries.Utterance.__name__ = 'Saying'\nlater = {")
+    subprocess.run([sys.executable, "-c", renamed, tmp_path], check=True, cwd=Path(__file__).parents[2])
+    with dialogue("travel").open("a", store=tmp_path) as chat:
+        with pytest.raises(StoreError, match=r"turns\[0\] is a Saying.*Upgrade"):
+            chat.workspace.run()
+        assert len(chat.workspace.history()) == 3

@@ -1,7 +1,7 @@
 import pytest
 
 from lineage import Model
-from lineage.errors import RunFailed
+from lineage.history.run import RunFailed
 from lineage.pipelines import travel
 from tests.model.server import ChatServer, failure
 from tests.pipelines.models import Scribe

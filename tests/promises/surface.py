@@ -28,9 +28,9 @@ MODULES = [
 # Classes that nobody imports, but whose objects the public names hand out.
 RETURNED = {
     "Change": "lineage.history.diff",
-    "Effect": "lineage.effects.status",
+    "Effect": "lineage.store.ledger",
     "Preview": "lineage.engine.preview",
-    "RunUsage": "lineage.execution.usage",
+    "RunUsage": "lineage.history.view",
     "Usage": "lineage.execution.usage",
     "Slot": "lineage.nodes.forms",
     "Task": "lineage.nodes.forms",

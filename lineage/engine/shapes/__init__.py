@@ -1,1 +1,12 @@
-"""The kinds of node: plain, fan-out, and those over a log."""
+"""The kinds of node. The rest of the engine knows them only as a `Shape`."""
+
+from lineage.engine.shapes.fanout import FanOut
+from lineage.engine.shapes.log import Fold, LogReader
+from lineage.engine.shapes.plain import Plain, Shape
+from lineage.graph.graph import Node
+
+_SHAPES: dict[str, Shape] = {"plain": Plain(), "fan_out": FanOut(), "log_reader": LogReader(), "fold": Fold()}
+
+
+def shape_of(node: Node) -> Shape:
+    return _SHAPES[node.spec.shape]

@@ -8,48 +8,60 @@ from lineage.base.hashing import digest_of
 from lineage.base.limits import MAX_NODES
 from lineage.data.encoding import Tree, to_json
 from lineage.data.paths import address_text, elements, entries, key_text
-from lineage.engine.decide import Decider, Settling
+from lineage.engine.decide import Decider
 from lineage.engine.dispatch import Need
 from lineage.engine.pins import item_slots
+from lineage.engine.shapes.plain import Resolving
 from lineage.errors import LineageError
 from lineage.execution.job import WrongType
 from lineage.graph.graph import Node
+from lineage.store.artifacts import item_names
 from lineage.store.records import BLOCKED, GROUP, SKIPPED, UNKNOWN, Read, Record, item_name
+from lineage.store.state import Records
 
 
-def settle_fan_out(decider: Decider, node: Node, reads: list[Read]) -> Settling:
-    place = next(index for index, read in enumerate(reads) if read.parameter == node.spec.each)
-    source = reads[place]
-    collection = decider.artifacts.field(decider.draft, source.source, source.path)
-    if collection is None:
-        reason = f"{address_text(source.source, source.path)} is None"
-        decider.put_node(node, Record(SKIPPED, extra=reason))
-        return
-    pairs = _items(collection, address_text(source.source, source.path))
-    digests = [digest_of(to_json(item)) for _, item in pairs]
-    shared: list[Tree] = []
+class FanOut:
+    def resolve(self, node: Node, reads: list[Read], decider: Decider) -> Resolving:
+        place = next(index for index, read in enumerate(reads) if read.parameter == node.spec.each)
+        source = reads[place]
+        collection = decider.artifacts.field(decider.draft, source.source, source.path)
+        if collection is None:
+            reason = f"{address_text(source.source, source.path)} is None"
+            decider.put_node(node, Record(SKIPPED, extra=reason))
+            return
+        pairs = _items(collection, address_text(source.source, source.path))
+        digests = [digest_of(to_json(item)) for _, item in pairs]
+        shared: list[Tree] = []
 
-    def trees_for(item: Tree) -> Callable[[], list[Tree]]:
-        def trees() -> list[Tree]:
-            shared[:] = shared or decider.trees(node)
-            return [*shared[:place], item, *shared[place + 1 :]]
+        def trees_for(item: Tree) -> Callable[[], list[Tree]]:
+            def trees() -> list[Tree]:
+                shared[:] = shared or decider.trees(node)
+                return [*shared[:place], item, *shared[place + 1 :]]
 
-        return trees
+            return trees
 
-    outcomes: dict[str, Record | Need] = {}
-    for (key, item), digest, slot in zip(pairs, digests, item_slots(digests), strict=True):
-        name = item_name(node.name, key_text(key))
-        reads[place] = Read(source.parameter, source.source, (*source.path, key), digest, is_item=True)
-        outcomes[name] = decider.decide(name, node, tuple(reads), trees_for(item), slot)
-    if needs := [outcome for outcome in outcomes.values() if isinstance(outcome, Need)]:
-        yield needs
+        outcomes: dict[str, Record | Need] = {}
+        for (key, item), digest, slot in zip(pairs, digests, item_slots(digests), strict=True):
+            name = item_name(node.name, key_text(key))
+            reads[place] = Read(source.parameter, source.source, (*source.path, key), digest, is_item=True)
+            outcomes[name] = decider.decide(name, node, tuple(reads), trees_for(item), slot)
+        if needs := [outcome for outcome in outcomes.values() if isinstance(outcome, Need)]:
+            yield needs
 
-    items = {name: decider.accept(outcome) for name, outcome in outcomes.items()}
-    is_list = elements(collection) is not None
-    reads[place] = source
-    layout = {"count": len(pairs)} if is_list else {"keys": [key for key, _ in pairs]}
-    group = Record(GROUP, reads=tuple(reads), extra=layout)
-    decider.put_node(node, unfinished(group, items) or _whole(decider, node, group, items), items)
+        items = {name: decider.accept(outcome) for name, outcome in outcomes.items()}
+        is_list = elements(collection) is not None
+        reads[place] = source
+        layout = {"count": len(pairs)} if is_list else {"keys": [key for key, _ in pairs]}
+        group = Record(GROUP, reads=tuple(reads), extra=layout)
+        decider.put_node(node, unfinished(group, items) or _whole(decider, node, group, items), items)
+
+    def slot(self, node: Node, name: str, seen: Records) -> str | None:
+        if name == node.name:
+            return None
+        names = dict.fromkeys([*item_names(node.name, seen.get(node.name)), name])
+        items = {each: record for each in names if (record := seen.get(each))}
+        digests = [next(read.digest for read in item.reads if read.is_item) for item in items.values()]
+        return dict(zip(items, item_slots(digests), strict=True))[name]
 
 
 def unfinished(group: Record, items: Mapping[str, Record]) -> Record | None:

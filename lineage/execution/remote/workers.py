@@ -16,13 +16,13 @@ from typing import Any
 
 from lineage.data.encoding import Tree
 from lineage.data.paths import ABSENT, Path
-from lineage.engine.setup import Program
 from lineage.errors import InputError, LimitReached
 from lineage.execution.calls import Budget, ModelCall
 from lineage.execution.events import Event
 from lineage.execution.job import Job, NotRun, Surroundings, describe
 from lineage.execution.remote.shipping import Failure, Packed, Parcel
 from lineage.graph.graph import Node
+from lineage.graph.structure import Program
 
 
 def check_executor(executor: object) -> None:

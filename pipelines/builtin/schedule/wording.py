@@ -3,7 +3,6 @@
 import datetime as dt
 from collections.abc import Iterable
 
-from lineage.effects.status import Effect
 from lineage.model import Model
 from lineage.nodes.completeness import Violation
 from lineage.nodes.forms import Form
@@ -14,6 +13,7 @@ from lineage.nodes.values import show
 from lineage.pipelines.builtin.schedule.guard import FORM, Found
 from lineage.pipelines.builtin.schedule.items import Item, Receipt, Request, Selection, Written
 from lineage.pipelines.builtin.schedule.requests import CONFIRMATION
+from lineage.store.ledger import Effect
 
 _MOST_SHOWN = 10
 _SENTENCES = {

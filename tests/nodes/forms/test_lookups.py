@@ -8,7 +8,8 @@ from typing import NamedTuple
 import pytest
 from pydantic import BaseModel
 
-from lineage.errors import DefinitionError, InputError, RunFailed
+from lineage.errors import DefinitionError, InputError
+from lineage.history.run import RunFailed
 from lineage.nodes import Form, Rejection
 from lineage.pipelines import Dialogue
 
