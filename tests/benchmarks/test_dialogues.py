@@ -33,6 +33,7 @@ def test_values_tells_right_from_wrong_from_asked(tmp_path):
     assert counts["all"] == {"right": 2, "wrong": 1, "asked again": 1}
 
 
+@pytest.mark.slow
 def test_wos_compares_whole_states(tmp_path):
     ontology = {"꽃집-종류": ["none", "dontcare", "장미", "튤립"], "꽃집-배달 시간": ["none", "09:00"]}
     turns = [
@@ -47,6 +48,7 @@ def test_wos_compares_whole_states(tmp_path):
     assert counts == {"model": None, "turns": 2, "joint": 1, "filled": 2, "gold": 3, "right": 2}
 
 
+@pytest.mark.slow
 def test_invented_counts_what_is_stopped_and_what_gets_through(tmp_path):
     claims = [
         {"slot": "hasDestination", "words": "Lisbon", "value": "Lisbon"},

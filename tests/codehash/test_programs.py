@@ -5,7 +5,9 @@ import pytest
 from lineage.codehash import Tracer
 from tests.codehash.cases import after, before, read_cases
 
-pytestmark = pytest.mark.parametrize("with_source", [True, False], ids=["source", "bytecode"])
+pytestmark = pytest.mark.parametrize(
+    "with_source", [True, pytest.param(False, marks=pytest.mark.slow)], ids=["source", "bytecode"]
+)
 
 
 def cases(name):

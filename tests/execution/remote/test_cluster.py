@@ -1,5 +1,6 @@
 """Workers that die, keys, and the command line."""
 
+import gc
 import json
 import logging
 import os
@@ -151,6 +152,7 @@ def test_the_command_line_runs_a_file_that_the_workers_lack(client, tmp_path):
 
 
 def refusal(tmp_path, address):
+    gc.collect()  # a refused Dask client blocks the thread that finalizes it, which may be the next client's
     result = CliRunner().invoke(main, ["run", "memo", "--store", str(tmp_path), "--executor", address])
     assert result.exit_code == 2, result.output
     return result.stderr

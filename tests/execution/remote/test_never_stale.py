@@ -158,6 +158,7 @@ def test_a_constant_rebound_after_the_workers_started(machines, way):
     assert machines.answer() == "rebound"
 
 
+@pytest.mark.slow
 def test_a_module_that_only_the_worker_has_is_not_used(machines):
     flow = f"{ANSWER}try:\n        import optional\n    except ImportError:\n        return 'none'"
     machines.worker_has(flow, "old", **{"optional.py": ""})
