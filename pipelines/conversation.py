@@ -6,21 +6,23 @@ from datetime import datetime, tzinfo
 from typing import Any, Self
 
 from lineage.errors import InputError
-from lineage.history.run import Run, RunFailed
+from lineage.history.run import Run, RunFailed, view_of
 from lineage.logs import Planned, Put
 from lineage.nodes.edits import fact_edit
 from lineage.nodes.entries import FactEdit, Utterance, revived
 from lineage.nodes.forms import Form
-from lineage.pipelines.reply import Reply, reply_to
-from lineage.pipelines.turns import Offered, Said, checked_text, moment
+from lineage.pipelines.reply import Reply
+from lineage.pipelines.steps import Hooks
+from lineage.pipelines.transcript import TURNS, transcript
+from lineage.pipelines.turns import Offered, checked_text, moment, utterance_after
 from lineage.workspace import Workspace
 
 
 class Conversation:
     """Made by `Dialogue.open`. `say` and `edit` also take the keywords of `Workspace.run`."""
 
-    def __init__(self, form: Form, workspace: Workspace, zone: tzinfo | None) -> None:
-        self._form, self._zone = form, zone
+    def __init__(self, form: Form, workspace: Workspace, zone: tzinfo | None, hooks: Hooks) -> None:
+        self._form, self._zone, self._hooks = form, zone, hooks
         self.workspace = workspace
 
     def __enter__(self) -> Self:
@@ -40,7 +42,7 @@ class Conversation:
     @property
     def reply(self) -> Reply:
         """The latest reply, or the opening question."""
-        return self._reply(self.workspace.head)
+        return self._hooks.reply(self.workspace.head)
 
     @property
     def turns(self) -> tuple[Utterance, ...]:
@@ -57,7 +59,7 @@ class Conversation:
         **options: Any,
     ) -> Reply:
         """Take one turn. `asked` and `offered` are for hosts that ask their own questions."""
-        return self._reply(self.workspace.run(self._saying(text, at, task, asked, offered), **options))
+        return self._hooks.reply(self.workspace.run(self._saying(text, at, task, asked, offered), **options))
 
     async def asay(
         self,
@@ -69,7 +71,7 @@ class Conversation:
         **options: Any,
     ) -> Reply:
         run = await self.workspace.arun(self._saying(text, at, task, asked, offered), **options)
-        return self._reply(run)
+        return self._hooks.reply(run)
 
     def astream(
         self,
@@ -87,9 +89,9 @@ class Conversation:
         """Set slots to words or typed values, with no model. None clears a slot."""
         edits = self._editing(facts, task)
         try:
-            return self._reply(self.workspace.run(edits, **options))
+            return self._hooks.reply(self.workspace.run(edits, **options))
         except RunFailed as failure:
-            return self._reply(self.workspace.run(_past_unread_turn(edits, failure), **options))
+            return self._hooks.reply(self.workspace.run(_past_unread_turn(edits, failure), **options))
 
     async def aedit(self, facts: Mapping[str, object], task: str | None = None, **options: Any) -> Reply:
         edits = self._editing(facts, task)
@@ -97,11 +99,11 @@ class Conversation:
             run = await self.workspace.arun(edits, **options)
         except RunFailed as failure:
             run = await self.workspace.arun(_past_unread_turn(edits, failure), **options)
-        return self._reply(run)
+        return self._hooks.reply(run)
 
     def rewrite(self, turn: int, text: str, **options: Any) -> Reply:
         """Change what was said in a turn, counting from 0. Only that turn is read again."""
-        return self._reply(self.workspace.run(self._rewriting(turn, text), **options))
+        return self._hooks.reply(self.workspace.run(self._rewriting(turn, text), **options))
 
     def preview_edit(self, facts: Mapping[str, object], task: str | None = None) -> Any:
         """What `edit` would replay, as `Workspace.preview` gives it. Nothing is stored."""
@@ -113,29 +115,22 @@ class Conversation:
 
     def undo(self) -> Reply:
         """Take back the last turn, edit or rewrite."""
-        return self._reply(self.workspace.undo())
+        return self._hooks.reply(self.workspace.undo())
 
     def reparse(self, **options: Any) -> Reply:
         """Read again the turns whose reading was made with another form, prompt or model."""
         if self.workspace.head is None:
             return self.reply
         edits = Planned(lambda head: {}, action="reparse", reread=True)
-        return self._reply(self.workspace.run(edits, **options))
+        return self._hooks.reply(self.workspace.run(edits, **options))
 
     def resume(self, **options: Any) -> Reply:
         """Retry a turn that failed."""
-        return self._reply(self.workspace.resume(**options))
-
-    def _reply(self, run: Run | None) -> Reply:
-        """An undo of the first turn gives a run with no id."""
-        return reply_to(self._form, run if run and run.id else None)
-
-    def _seen(self) -> int | None:
-        return None
+        return self._hooks.reply(self.workspace.resume(**options))
 
     def _appending(self, entry: Utterance | FactEdit) -> dict[str, Put]:
-        seen = self._seen()
-        return {"turns": Put(entry if seen is None else entry.model_copy(update={"seen": seen}))}
+        seen = self._hooks.seen()
+        return {TURNS: Put(entry if seen is None else entry.model_copy(update={"seen": seen}))}
 
     def _saying(
         self,
@@ -145,8 +140,8 @@ class Conversation:
         asked: Iterable[str] | None,
         offered: Offered | None,
     ) -> Planned:
-        said = Said(self._form, text, moment(at, self._zone), task, asked, offered)
-        return Planned(lambda head: self._appending(said.after(head)), action="say", set_aside=True)
+        said = utterance_after(self._form, text, moment(at, self._zone), task, asked, offered)
+        return Planned(lambda head: self._appending(said(head)), action="say", set_aside=True)
 
     def _editing(self, facts: Mapping[str, object], task: str | None) -> Planned:
         entry = fact_edit(self._form, facts, task, moment(None, self._zone))
@@ -161,14 +156,14 @@ class Conversation:
                 known = f"Turns run from 0 to {len(spoken) - 1}." if spoken else "Nothing has been said yet."
                 raise InputError(f"There is no turn {turn!r}. {known}")
             position, old = spoken[turn]
-            return {"turns": Put(old.model_copy(update={"text": text}), position)}
+            return {TURNS: Put(old.model_copy(update={"text": text}), position)}
 
         return Planned(plan, action="rewrite")
 
 
 def reply_after(conversation: Conversation, run: Run | None) -> Reply:
     """The reply to a run that was asked of the workspace itself. Not public."""
-    return conversation._reply(run)
+    return conversation._hooks.reply(run)
 
 
 def form_of(conversation: Conversation) -> Form:
@@ -184,9 +179,5 @@ def _past_unread_turn(edits: Planned, failure: RunFailed) -> Planned:
 
 
 def _spoken(run: Run | None) -> list[tuple[int, Utterance]]:
-    entries = run["turns"] if run is not None and "turns" in run else ()
-    return [
-        (position, revived(Utterance, entry))
-        for position, entry in enumerate(entries)
-        if isinstance(entry, Utterance) or (isinstance(entry, dict) and "text" in entry)
-    ]
+    entries = enumerate(transcript(view_of(run)) if run else ())
+    return [(position, revived(Utterance, each.fields)) for position, each in entries if each.is_turn]

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from datetime import tzinfo
-from functools import partial, wraps
+from functools import partial
 from types import FrameType
 from typing import Annotated, Any, TypeVar, Union, overload
 
@@ -12,20 +12,17 @@ from pydantic import SkipValidation
 
 from lineage.codehash.hints import resolve_hints
 from lineage.errors import DefinitionError, InputError
-from lineage.logs import LogPipeline, add_fold, add_glossary, add_log, add_pure_node, add_reader
+from lineage.logs import LogPipeline, add_glossary, add_log
 from lineage.model import Model
-from lineage.nodes.accumulate import accumulate
-from lineage.nodes.completeness import LOOKUP, completeness
 from lineage.nodes.entries import FactEdit, Utterance
 from lineage.nodes.forms import Form
-from lineage.nodes.forms.form import worded_for
-from lineage.nodes.parse import parse
 from lineage.nodes.plan import execute_plan
-from lineage.nodes.question import Question, question
-from lineage.pipeline import Pipeline, definition_of
+from lineage.pipeline import Pipeline
 from lineage.pipelines.addresses import BY_NAME, Addresses
 from lineage.pipelines.conversation import Conversation
 from lineage.pipelines.lookups import check_lookup_name, check_lookup_reads
+from lineage.pipelines.steps import FormSteps, Steps, declare_completeness, redeclare
+from lineage.pipelines.transcript import TURNS
 from lineage.pipelines.turns import time_zone
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -46,13 +43,14 @@ _GLOSSARY = {
 }
 
 
-@wraps(question)
-def _task_question(**reads: Any) -> Question:
-    return question(**{**reads, "form": worded_for(reads["form"], reads["task"])})
-
-
 class Dialogue:
     """Fills in `form` by conversation. `pipeline` is the graph underneath."""
+
+    _steps: Steps = FormSteps()
+
+    def __init_subclass__(cls, steps: Steps | None = None, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls._steps = steps or cls._steps
 
     def __init__(self, form: Form) -> None:
         if not isinstance(form, Form):
@@ -60,15 +58,14 @@ class Dialogue:
                 f"Dialogue takes a Form, not a {type(form).__name__}. Make one with Form.load."
             )
         self.form = form
-        self._results: dict[str, dict[str, Any]] = {"lookup": {}, "branch": {}}
         self._lookup_slots: dict[str, tuple[str, ...]] = {}
         pipeline: Pipeline = LogPipeline(form.name)
         self.pipeline = pipeline
         add_glossary(pipeline, _GLOSSARY)
         pipeline.resource("form", Form, default=form)
         pipeline.resource("model", Model | None)
-        add_log(pipeline, "turns", Utterance | FactEdit)
-        self._declare_steps()
+        add_log(pipeline, TURNS, Utterance | FactEdit)
+        self._results = self._steps.declare(pipeline, form)
         self._declare_plan()
 
     @overload
@@ -112,20 +109,8 @@ class Dialogue:
         given = {**(resources or {}), **({} if model is None else {"model": model})}
         if not isinstance(given.get("model"), Model | None):
             raise InputError(f"model= takes a Model, such as Model('gpt-5.2'), not {given['model']!r}.")
-        return Conversation(self.form, self.pipeline.open(name, store, given, **options), zone)
-
-    def _declare_steps(self) -> None:
-        """The first four."""
-        pipeline = self.pipeline
-        add_reader(pipeline, parse, log="turns", entry="turn", only=Utterance)
-        add_fold(pipeline, accumulate, over="parse")
-        self._declare_completeness()
-        reads = {name: f"accumulate.{name}" for name in ("doubts", "tries", "task", "language")}
-        reads |= {name: f"completeness.{name}" for name in ("missing", "violations")}
-        has_own_words = any(task.questions for task in self.form.tasks.values())
-        pipeline.node(
-            _task_question if has_own_words else question, inputs=reads, when="completeness.incomplete"
-        )
+        workspace = self.pipeline.open(name, store, given, **options)
+        return Conversation(self.form, workspace, zone, self._steps.bind(self.form, given))
 
     def _add(self, kind: str, options: dict[str, Any], caller: FrameType, fn: F) -> F:
         name = options.get("name") or getattr(fn, "__name__", "")
@@ -150,16 +135,8 @@ class Dialogue:
         else:
             parents = [slot for parent in addresses.sources for slot in self._lookup_slots.get(parent, ())]
             self._lookup_slots[name] = tuple(dict.fromkeys([*addresses.slots, *parents]))
-            self._declare_completeness()
+            declare_completeness(self.pipeline, self.form, self._lookup_slots)
         return fn
-
-    def _declare_completeness(self) -> None:
-        reads: dict[str, Any] = {"task": "accumulate.task", "values": "accumulate.values"}
-        reads |= {"language": "accumulate.language"} if self.form.messages else {}
-        reads |= {LOOKUP + name: (name,) for name in self._lookup_slots}
-        fixed: dict[str, Any] = {} if self.form.messages else {"language": "en"}
-        step = partial(completeness, lookup_slots=dict(self._lookup_slots), **fixed)
-        self._declare("completeness", step, inputs=reads)
 
     def _declare_plan(self) -> None:
         def assemble(**results: Any) -> Any:
@@ -170,12 +147,7 @@ class Dialogue:
         results: Any = Union[(*kinds, Any)]
         assemble.__annotations__["return"] = Annotated[dict[str, results], SkipValidation]
         reads = {name: (name,) for name in self._results["branch"]}
-        self._declare("execute_plan", assemble, inputs=reads, when=_COMPLETE)
-
-    def _declare(self, name: str, fn: Callable[..., Any], **options: Any) -> None:
-        """Declare a step again, now that it has one more node to read."""
-        definition_of(self.pipeline).remove(name)
-        add_pure_node(self.pipeline, fn, name=name, **options)
+        redeclare(self.pipeline, "execute_plan", assemble, inputs=reads, when=_COMPLETE)
 
 
 def check_dialogue(dialogue: Dialogue) -> None:

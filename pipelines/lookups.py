@@ -1,13 +1,13 @@
 """Checks what a form reads of its lookups: a misspelt field or value would simply never match."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from enum import Enum
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
-from lineage.data.classes import members
+from lineage.data.classes import NotData, field_types, members
 from lineage.errors import DefinitionError, suggest
 from lineage.nodes.completeness import WHOLE, Rejection
 from lineage.nodes.forms import Form
@@ -73,21 +73,10 @@ def _is_open(kind: Any) -> bool:
 
 
 def _fields(kind: Any) -> dict[str, Any]:
-    if not isinstance(kind, type) or kind in (Money, Duration):
-        return {}
-    if issubclass(kind, BaseModel):
-        return {name: field.annotation for name, field in kind.model_fields.items()}
-    if is_dataclass(kind):
-        names = [field.name for field in fields(kind)]
-    elif issubclass(kind, tuple | dict):  # a NamedTuple or a TypedDict
-        names = list(getattr(kind, "__annotations__", ()))
-    else:
-        return {}
     try:
-        hints = get_type_hints(kind)
-    except NameError:
-        hints = {}
-    return {name: hints.get(name, Any) for name in names}
+        return {} if kind in (Money, Duration) else field_types(kind) or {}
+    except NotData as error:
+        raise DefinitionError(f"A lookup's result cannot be stored: {error}.") from None
 
 
 def _items(kind: Any) -> Iterator[Any]:

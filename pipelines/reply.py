@@ -8,7 +8,7 @@ from lineage.history.run import Run
 from lineage.nodes.accumulate import opening_state
 from lineage.nodes.completeness import Status, Violation, completeness
 from lineage.nodes.entries import revived
-from lineage.nodes.forms import Form
+from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.slot import own_question
 from lineage.nodes.plan import plan_text
 from lineage.nodes.question import Question, question, task_name
@@ -48,16 +48,18 @@ def standing(form: Form, run: Run | None) -> tuple[State, Status, Question | Non
     if run is None or "accumulate" not in run:
         state = opening_state(form)
         status = completeness(form, state.task, {}, {}).model_copy(update={"complete": False})
-        return state, status, _by_template(form, state, status, state.language)
+        return state, status, _by_template(form, state, status)
     state, status = revived(State, run["accumulate"]), revived(Status, run["completeness"])
     if "question" in run:
         return state, status, revived(Question, run["question"])
     # A doubt about a change does not take the plan away, but is still asked about.
-    return state, status, _by_template(form, state, status, state.language) if state.doubts else None
+    return state, status, _by_template(form, state, status) if state.doubts else None
 
 
-def _by_template(form: Form, state: State, status: Status, language: str) -> Question:
-    return question(status.missing, status.violations, state.doubts, state.tries, state.task, language, form)
+def _by_template(form: Form, state: State, status: Status) -> Question:
+    return question(
+        status.missing, status.violations, state.doubts, state.tries, state.task, state.language, form
+    )
 
 
 def own_offer(state: State) -> dict[str, tuple[str, ...]]:
@@ -65,6 +67,7 @@ def own_offer(state: State) -> dict[str, tuple[str, ...]]:
 
 
 def reply_to(form: Form, run: Run | None) -> Reply:
+    run = run if run and run.id else None  # an undo of the first turn gives a run with no id
     state, status, asking = standing(form, run)
     plan = run["execute_plan"] if run is not None and "execute_plan" in run else None
     lines = [*_understood(form, state), asking.text if asking else sentence("done", state.language)]
@@ -97,6 +100,15 @@ def _opening(form: Form, asking: Question) -> list[str]:
     return [asking.text]
 
 
+def noted(slots: list[Slot], state: State, separator: str) -> list[str]:
+    """The sentence that reads the slots' values back, if there are any."""
+    language = state.language
+    facts = separator.join(
+        f"{slot.label(language)}: {describe(state.values[slot.name], language, slot)}" for slot in slots
+    )
+    return [sentence("noted", language, facts=facts[0].upper() + facts[1:])] if facts else []
+
+
 def _understood(form: Form, state: State) -> list[str]:
     language = state.language
     parts = []
@@ -105,14 +117,8 @@ def _understood(form: Form, state: State) -> list[str]:
     elif state.event not in (None, "task") and not (state.changed and state.event == "refuse"):
         parts.append(sentence(str(state.event), language))
     slots = [form.slots[name] for name in state.changed if name in form.slots]
-    noted = [
-        f"{slot.label(language)}: {describe(state.values[slot.name], language, slot)}"
-        for slot in slots
-        if slot.name in state.values
-    ]
-    if noted:
-        facts = "; ".join(noted) if language == "en" else ", ".join(noted)
-        parts.append(sentence("noted", language, facts=facts[0].upper() + facts[1:]))
+    separator = "; " if language == "en" else ", "
+    parts += noted([slot for slot in slots if slot.name in state.values], state, separator)
     parts += [
         sentence("cleared", language, label=slot.label(language))
         for slot in slots

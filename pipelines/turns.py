@@ -1,6 +1,6 @@
 """Checking what `say` is given, and recording with it the context in which it is to be read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timezone, tzinfo
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
@@ -58,45 +58,35 @@ def checked_text(text: str) -> str:
     return text
 
 
-class Said:
-    """An utterance that is checked, but not yet placed after the reply it answers."""
+def utterance_after(
+    form: Form,
+    text: str,
+    at: datetime,
+    task: str | None,
+    asked: Iterable[str] | None,
+    offered: Offered | None,
+) -> Callable[[Run | None], Utterance]:
+    """Checks the arguments now. The result places the utterance after the run whose reply it answers."""
+    text, task = checked_text(text), check_task(form, task)
+    if not isinstance(asked, Iterable | None) or not isinstance(offered, Mapping | None):
+        raise InputError("asked= takes slot names, and offered= a dict of slot name to words.")
+    slots = tuple(name for name in ([asked] if isinstance(asked, str) else asked or ()) if name in form.slots)
+    offers = {name: _options(words) for name, words in (offered or {}).items() if name in form.slots}
+    offers = {name: options for name, options in offers.items() if options}
 
-    def __init__(
-        self,
-        form: Form,
-        text: str,
-        at: datetime,
-        task: str | None,
-        asked: Iterable[str] | None,
-        offered: Offered | None,
-    ) -> None:
-        self._form, self._text, self._at, self._task = form, checked_text(text), at, check_task(form, task)
-        if not isinstance(asked, Iterable | None) or not isinstance(offered, Mapping | None):
-            raise InputError("asked= takes slot names, and offered= a dict of slot name to words.")
-        names = [asked] if isinstance(asked, str) else asked
-        self._asked = None if names is None else tuple(name for name in names if name in form.slots)
-        self._offered = (
-            None
-            if offered is None
-            else {
-                name: _options(words)
-                for name, words in offered.items()
-                if name in form.slots and _options(words)
-            }
-        )
-
-    def after(self, head: Run | None) -> Utterance:
-        state, _, question = standing(self._form, head)
-        ours = self._offered is None
+    def after(head: Run | None) -> Utterance:
+        state, _, question = standing(form, head)
         return Utterance(
-            text=self._text,
-            at=self._at,
-            task=self._task,
+            text=text,
+            at=at,
+            task=task,
             during=state.task,
-            asked=(question.asked if question else ()) if self._asked is None else self._asked,
-            offered=own_offer(state) if self._offered is None else self._offered,
-            shown=shown_digest(state.doubts) if ours else None,
+            asked=question.asked if question and asked is None else slots,
+            offered=own_offer(state) if offered is None else offers,
+            shown=shown_digest(state.doubts) if offered is None else None,
         )
+
+    return after
 
 
 def _options(words: Any) -> tuple[str, ...]:

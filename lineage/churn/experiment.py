@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import inspect
 import tempfile
 import time
 from collections import deque
@@ -23,6 +22,7 @@ from lineage.engine.setup import Setup
 from lineage.engine.shapes.log import Put, length_of
 from lineage.errors import InputError, LineageError
 from lineage.history.run import Run, RunFailed, view_of
+from lineage.targets.loading import Opened, Target
 from lineage.workspace import Workspace, timeline_of
 
 if TYPE_CHECKING:
@@ -61,9 +61,9 @@ class Experiment:
         self._observer = Observer(pipeline)
         self._graph = self._observer.graph()
         self._options: Data = {"resources": resources, "on_event": on_event}
-        self._dialogue = copy.copy(dialogue)
-        if self._dialogue:
-            vars(self._dialogue)["pipeline"] = self._observer.pipeline
+        if dialogue := copy.copy(dialogue):
+            dialogue.pipeline = self._observer.pipeline
+        self._target = Target(self._observer.pipeline, dialogue)
 
     def report(self, edits: Sequence[Edit]) -> Data:
         """`setup` is the first run, which is in no total."""
@@ -94,7 +94,7 @@ class Experiment:
 
     def _setup(self, work: Workspace, edits: deque[Edit]) -> Edit:
         """Takes the first entry, and as many more as it needs to give every input a value."""
-        if self._dialogue and edits:
+        if self._target.dialogue and edits:
             return edits.popleft()
         inputs = self._graph.inputs.values()
         if not edits or all(source.default is not ABSENT or source.spec.path for source in inputs):
@@ -160,17 +160,15 @@ class Experiment:
         return program_of(self._observer, work._settings.resources).resources
 
     @contextmanager
-    def _opened(self) -> Iterator[tuple[Workspace, Conversation | None]]:
+    def _opened(self) -> Iterator[Opened]:
         with ExitStack() as stack:
             options: Data = {**self._options, "store": ":memory:"}
-            if self._dialogue is None:
-                yield stack.enter_context(self._observer.pipeline.open(**options)), None
-                return
-            if "db" in inspect.signature(self._dialogue.open).parameters:
+            if self._target.takes_db:
                 folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
                 options["db"] = f"{folder}/empty.sqlite"
-            chat = stack.enter_context(self._dialogue.open(**options))
-            yield chat.workspace, chat
+            opened = self._target.open(**options)
+            with opened.workspace:
+                yield opened
 
 
 def _is_enough(work: Workspace, setup: Edit) -> bool:

@@ -30,11 +30,9 @@ def approve(call: Invocation, target: str, node: str, digest: str | None, by: st
 
     With DIGEST, or its start, only if the content is still what you looked at.
     """
-    from lineage.targets.loading import load_target
-
     if digest is not None and len(digest) < _SHORTEST_DIGEST:
         raise InputError(f"Give at least {_SHORTEST_DIGEST} characters of the digest, not {digest!r}.")
-    workspace, conversation = call.open(load_target(target))
+    workspace, conversation = call.open(target)
     head, node = workspace.head, repaired(node)
     present = head.digest(node) if head and node in head else None
     is_meant = digest is None or (present or "").startswith(digest)
@@ -51,7 +49,5 @@ def approve(call: Invocation, target: str, node: str, digest: str | None, by: st
 )
 def settle(call: Invocation, target: str, node: str, key: str, outcome: str) -> None:
     """Say whether an effect whose call was cut off went through."""
-    from lineage.targets.loading import load_target
-
-    workspace, conversation = call.open(load_target(target))
+    workspace, conversation = call.open(target)
     call.report(workspace.settle(repaired(node), repaired(key), applied=outcome == "applied"), conversation)

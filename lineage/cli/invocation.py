@@ -18,15 +18,15 @@ from lineage.cli.terminal import Styled, Terminal, repaired
 from lineage.engine.timeline import Timeline
 from lineage.errors import DefinitionError, InputError, LimitReached, LineageError, suggest
 from lineage.history.run import Run, RunFailed, view_of
-from lineage.store.connect import connect
+from lineage.store.connect import connect, is_address
 from lineage.store.store import Store
-from lineage.targets.loading import Target, load_target, looks_like_target
+from lineage.targets.loading import Opened, Target, load_target, looks_like_target
 from lineage.targets.userfiles import place_of
-from lineage.views.runs import Data, outcome_data, run_data
+from lineage.views.runs import Data, outcome_data, preview_data, reply_data, run_data
 
 if TYPE_CHECKING:
-    from lineage.pipelines import Conversation
-    from lineage.workspace import Workspace
+    from lineage.engine.preview import Preview
+    from lineage.pipelines import Conversation, Reply
 
 _CONNECT_SECONDS = 10
 
@@ -77,6 +77,12 @@ class Invocation:
         else:
             self.result(run_data(view_of(run)), reports.run_report)
 
+    def reply(self, reply: Reply) -> None:
+        self.result(reply_data(reply), reports.reply_report)
+
+    def preview(self, preview: Preview) -> None:
+        self.result(preview_data(preview), reports.preview_report)
+
     def check_effects(self, data: Data) -> None:
         """A run whose effects have not followed it has failed. A dry run has no `run`."""
         statuses = {effect["status"] for effect in data.get("effects", ())} if "run" in data else set()
@@ -94,7 +100,7 @@ class Invocation:
     def _command(self, name: str, *arguments: str) -> str:
         """A command on the same target and workspace, to paste. A store's URL may hold a password."""
         options = self.options
-        store = "URL" if options.store and "://" in options.store else options.store
+        store = "URL" if options.store and is_address(options.store) else options.store
         places = {"-w": options.workspace, "--store": store, "--db": options.db}
         target = click.get_current_context().params.get("target") or self._target_word
         given = [word for flag, value in places.items() if value for word in (flag, value)]
@@ -124,16 +130,15 @@ class Invocation:
         self._err.line(Styled("error: ", "failed"), message)
         return {**data, "error": message}
 
-    def open(self, target: Target) -> tuple[Workspace, Conversation | None]:
-        """The workspace to run in, and for a dialogue its conversation."""
+    def open(self, target: Target | str) -> Opened:
+        target = load_target(target) if isinstance(target, str) else target
         name = target.name if self.workspace_name is None else self.workspace_name
         given: Data = {"store": self.options.store, **self.open_options(target)}
         given["on_event"] = self.progress.on_event if self._err.is_interactive else None
         self.acts = True
-        if target.dialogue is None:
-            return self._cleanup.enter_context(target.pipeline.open(name, **given)), None
-        conversation = self._cleanup.enter_context(target.dialogue.open(name, **given))
-        return conversation.workspace, conversation
+        opened = target.open(name, **given)
+        self._cleanup.enter_context(opened.workspace)
+        return opened
 
     def open_options(self, target: Target) -> Data:
         given: Data = {"resources": self.resources()}

@@ -105,10 +105,9 @@ def log(call: Invocation, words: Words) -> None:
     """List the workspace's runs, oldest first."""
     from lineage.views.history import log_data
 
-    ref = call.timeline(call.split(words)[0]).ref()
-    assert ref is not None
-    call.result(log_data(call.store, ref), listings.print_log)
-    if ref.pending:
+    timeline = call.timeline(call.split(words)[0])
+    call.result(log_data(timeline), listings.print_log)
+    if (ref := timeline.ref()) and ref.pending:
         call.note(
             f"Unfinished: {ref.pending.action}. `lineage resume` finishes it, `lineage undo` discards it."
         )

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
     from lineage.history.run import Run
     from lineage.pipelines import Conversation
-    from lineage.targets.loading import Target
 
 _EDITS = [
     click.argument("edits", nargs=-1, metavar="[NAME=VALUE]..."),
@@ -77,14 +76,8 @@ def reroll(call: Invocation, target: str, node: str, dry_run: bool) -> None:
 @command(TARGET, *PLACE, *RESOURCES, *LIMITS)
 def resume(call: Invocation, target: str) -> None:
     """Finish a run that failed, was stopped or reached a limit."""
-    workspace, conversation = call.open(_load(target))
+    workspace, conversation = call.open(target)
     _report(call, workspace.resume(**call.limits), conversation)
-
-
-def _load(target: str) -> Target:
-    from lineage.targets.loading import load_target
-
-    return load_target(target)
 
 
 def _replay(
@@ -96,22 +89,22 @@ def _replay(
     dry_run: bool,
 ) -> None:
     from lineage.cli.assignments import fact_edits, pipeline_edits
-    from lineage.views.runs import preview_data, reply_data
+    from lineage.targets.loading import load_target
 
-    loaded = _load(target)
+    loaded = load_target(target)
     workspace, conversation = call.open(loaded)
     if conversation and loaded.dialogue and (edits or unset or task):
         facts = fact_edits(loaded.dialogue.form, edits, unset)
         if dry_run:
-            call.result(preview_data(conversation.preview_edit(facts, task)), reports.preview_report)
+            call.preview(conversation.preview_edit(facts, task))
         else:
-            call.result(reply_data(conversation.edit(facts, task, **call.limits)), reports.reply_report)
+            call.reply(conversation.edit(facts, task, **call.limits))
         return
     if task:
         raise InputError(f"--task is for dialogues, and {target} is a pipeline.")
     changes = pipeline_edits(loaded.graph(), edits, unset)
     if dry_run:
-        call.result(preview_data(workspace.preview(changes)), reports.preview_report)
+        call.preview(workspace.preview(changes))
     else:
         _report(call, workspace.run(changes, **call.limits), conversation)
 
@@ -121,17 +114,15 @@ def _by_hand(
 ) -> None:
     from lineage.cli.assignments import pinned_value
     from lineage.engine.requests import Pin, Reroll, Unpin
-    from lineage.views.runs import preview_data
+    from lineage.targets.loading import load_target
     from lineage.workspace import preview_request
 
-    loaded, node = _load(target), repaired(node)
+    loaded, node = load_target(target), repaired(node)
     workspace, conversation = call.open(loaded)
     values = [] if text is None else [pinned_value(loaded.graph(), node, text)]
     if dry_run:
-        preview = preview_request(
-            workspace, {"pin": Pin, "unpin": Unpin, "reroll": Reroll}[action](node, *values)
-        )
-        call.result(preview_data(preview), reports.preview_report)
+        request = {"pin": Pin, "unpin": Unpin, "reroll": Reroll}[action](node, *values)
+        call.preview(preview_request(workspace, request))
     else:
         _report(call, getattr(workspace, action)(node, *values), conversation)
 

@@ -19,7 +19,6 @@ from lineage.errors import InputError, LineageError
 
 if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
-    from lineage.nodes import Form
     from lineage.pipelines import Conversation
 
 _TURN = [
@@ -32,11 +31,7 @@ _CHAT_HELP = "/edit NAME=VALUE changes a fact, /undo takes a step back, /quit le
 @command(TARGET, click.argument("text", nargs=-1, required=True), *PLACE, *_TURN, *RESOURCES, *LIMITS)
 def say(call: Invocation, target: str, text: tuple[str, ...], **turn: Any) -> None:
     """Take one turn in a conversation."""
-    from lineage.views.runs import reply_data
-
-    conversation, _ = _open(call, target)
-    reply = conversation.say(repaired(" ".join(text)), **turn, **call.limits)
-    call.result(reply_data(reply), reports.reply_report)
+    call.reply(_open(call, target).say(repaired(" ".join(text)), **turn, **call.limits))
 
 
 @command(
@@ -50,21 +45,17 @@ def say(call: Invocation, target: str, text: tuple[str, ...], **turn: Any) -> No
 )
 def rewrite(call: Invocation, target: str, turn: int, text: tuple[str, ...], dry_run: bool) -> None:
     """Change what was said in a turn, counting from 0."""
-    from lineage.views.runs import preview_data, reply_data
-
-    conversation, words = _open(call, target)[0], repaired(" ".join(text))
+    conversation, words = _open(call, target), repaired(" ".join(text))
     if dry_run:
-        call.result(preview_data(conversation.preview_rewrite(turn, words)), reports.preview_report)
+        call.preview(conversation.preview_rewrite(turn, words))
     else:
-        call.result(reply_data(conversation.rewrite(turn, words, **call.limits)), reports.reply_report)
+        call.reply(conversation.rewrite(turn, words, **call.limits))
 
 
 @command(TARGET, *PLACE, *RESOURCES, *LIMITS)
 def reparse(call: Invocation, target: str) -> None:
     """Read old turns again, with the present form and model."""
-    from lineage.views.runs import reply_data
-
-    call.result(reply_data(_open(call, target)[0].reparse(**call.limits)), reports.reply_report)
+    call.reply(_open(call, target).reparse(**call.limits))
 
 
 @command(TARGET, *PLACE, *_TURN, *RESOURCES, *LIMITS)
@@ -73,7 +64,7 @@ def chat(call: Invocation, target: str, **turn: Any) -> None:
 
     /edit NAME=VALUE changes a fact, /undo takes a step back, and /quit leaves.
     """
-    conversation, form = _open(call, target)
+    conversation = _open(call, target)
     is_typed, is_shown = sys.stdin.isatty(), not call.options.as_json
     if is_typed:
         call.note(_CHAT_HELP)
@@ -86,7 +77,7 @@ def chat(call: Invocation, target: str, **turn: Any) -> None:
         if is_shown and not is_typed:
             call.out.line(Styled(f"> {line}", "bold"))
         try:
-            replies.append(_take(call, conversation, form, line, turn))
+            replies.append(_take(call, conversation, line, turn))
         except LineageError as error:
             replies.append(call.fail(error))
     call.result(replies)
@@ -96,18 +87,15 @@ def chat(call: Invocation, target: str, **turn: Any) -> None:
         call.status = 0  # whoever was typing has seen each error, and gone on
 
 
-def _open(call: Invocation, target: str) -> tuple[Conversation, Form]:
-    from lineage.targets.loading import load_target
-
-    loaded = load_target(target)
-    _, conversation = call.open(loaded)
-    if conversation is None or loaded.dialogue is None:
+def _open(call: Invocation, target: str) -> Conversation:
+    if (conversation := call.open(target).conversation) is None:
         raise InputError(f"{target} is a pipeline, not a dialogue. Use `lineage run {target}`.")
-    return conversation, loaded.dialogue.form
+    return conversation
 
 
-def _take(call: Invocation, conversation: Conversation, form: Form, line: str, turn: dict[str, Any]) -> Any:
+def _take(call: Invocation, conversation: Conversation, line: str, turn: dict[str, Any]) -> Any:
     from lineage.cli.assignments import fact_edits
+    from lineage.pipelines.conversation import form_of
     from lineage.views.runs import outcome_data, reply_data
 
     word, _, rest = line.partition(" ")
@@ -117,7 +105,8 @@ def _take(call: Invocation, conversation: Conversation, form: Form, line: str, t
     if word == "/undo":
         data = outcome_data(conversation.workspace.undo(), conversation)
     elif word == "/edit":
-        data = reply_data(conversation.edit(fact_edits(form, _assignments(rest), ()), **call.limits))
+        facts = fact_edits(form_of(conversation), _assignments(rest), ())
+        data = reply_data(conversation.edit(facts, **call.limits))
     else:
         data = reply_data(conversation.say(line, **turn, **call.limits))
     call.progress.clear()

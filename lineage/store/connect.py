@@ -15,21 +15,16 @@ from lineage.store.store import Store
 
 Location = str | os.PathLike[str] | Store | None
 _POSTGRES = re.compile(r"postgres(?:ql)?(?:\+\w+)?://")
-_MISTYPED = re.compile(
-    r"\bpostgres(?:ql)?:|\b(?:password|dbname)=|^(?:\w+:?//?)?[^/\\:]*:[^/\\]+@", re.IGNORECASE
+_ADDRESS = re.compile(
+    r"://|^\s*[\w+.-]{2,}:/|\bpostgres(?:ql)?:|\b(?:password|dbname)=|^(?:\w+:?//?)?[^/\\:]*:[^/\\]+@",
+    re.IGNORECASE,
 )
 _CHOICES = "Give a folder, ':memory:' or postgresql://USER:PASSWORD@HOST/DATABASE."
 
 
 def connect(location: Location) -> Store:
     """The store at `location`, attached. Call `backend.detach()` when done with it."""
-    if isinstance(location, Store):
-        store = location
-    elif folder := folder_of(location):
-        store = _folder_store(folder)
-    else:
-        text = _checked(location)
-        store = Store(MemoryBackend()) if text == ":memory:" else _server_store(text)
+    store = location if isinstance(location, Store) else _store_at(_checked(location))
     store.backend.attach()
     return store
 
@@ -38,7 +33,21 @@ def folder_of(location: Location) -> str | None:
     """`None` for a store that is not a folder."""
     if isinstance(location, Store):
         return str(location.backend.folder) if location.backend.folder else None
-    text = _checked(location)
+    return _folder(_checked(location))
+
+
+def is_address(text: str) -> bool:
+    """Whether it is a server's address, even a mistyped one. It may hold a password, so never quote it."""
+    return bool(_ADDRESS.search(text))
+
+
+def _store_at(text: str) -> Store:
+    if folder := _folder(text):
+        return _folder_store(folder)
+    return Store(MemoryBackend()) if text == ":memory:" else _server_store(text)
+
+
+def _folder(text: str) -> str | None:
     return None if text == ":memory:" or _POSTGRES.match(text) else os.path.realpath(os.path.expanduser(text))
 
 
@@ -58,7 +67,7 @@ def _checked(location: object) -> str:
         return text.strip()
     if scheme := re.match(r"([\w+.-]{2,})://", text):
         raise StoreError(f"There is no store for {scheme[1]}:// addresses. {_CHOICES}")
-    if _MISTYPED.search(text):
+    if is_address(text):
         raise StoreError(
             f"store= looks like a mistyped database address, so no folder is made of it. {_CHOICES}"
         )

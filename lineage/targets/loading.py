@@ -1,9 +1,8 @@
-"""From the words that name a target to its pipeline or dialogue, for both doors."""
+"""From the words that name a target to its pipeline or dialogue, for the command line and the web API."""
 
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import inspect
 import os
 import re
@@ -12,20 +11,27 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lineage.errors import InputError, suggest
 from lineage.pipeline import Pipeline, definition_of
+from lineage.store.connect import is_address
 from lineage.targets.userfiles import run_file
 
 if TYPE_CHECKING:
     from lineage.graph.graph import Graph
-    from lineage.pipelines import Dialogue
+    from lineage.pipelines import Conversation, Dialogue
+    from lineage.workspace import Workspace
 
 BUILT_IN = ("travel", "schedule", "memo")
 """Attributes of `lineage.pipelines`."""
 
 _FILE = re.compile(r"(.+?\.(?:py|ya?ml|json|ttl|rdfs?|owl|n3|nt|jsonld|xml))(?::([^/\\]*))?", re.I | re.S)
+
+
+class Opened(NamedTuple):
+    workspace: Workspace
+    conversation: Conversation | None
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,12 @@ class Target:
     def graph(self) -> Graph:
         return definition_of(self.pipeline).graph()
 
+    def open(self, name: str | None = None, **options: Any) -> Opened:
+        if self.dialogue is None:
+            return Opened(self.pipeline.open(name, **options), None)
+        conversation = self.dialogue.open(name, **options)
+        return Opened(conversation.workspace, conversation)
+
 
 def looks_like_target(word: str) -> bool:
     return (
@@ -53,7 +65,7 @@ def looks_like_target(word: str) -> bool:
 
 def load_target(word: str, *, mention_notes: bool = True) -> Target:
     with warnings.catch_warnings():
-        # The whole list, before every command, would bury the reply.
+        # That warning lists every note on the form. One short line is enough before a command's output.
         warnings.filterwarnings("ignore", "Not all of .* could be carried over")
         target = _load(word)
     if mention_notes and target.dialogue and target.dialogue.form.notes:
@@ -73,9 +85,8 @@ def target_of(given: object) -> Target:
 
 def _load(word: str) -> Target:
     if word in BUILT_IN:
-        built_in = getattr(importlib.import_module("lineage.pipelines"), word)
-        return Target(built_in) if isinstance(built_in, Pipeline) else Target(built_in.pipeline, built_in)
-    if "://" in word:  # not quoted, as it may hold a password
+        return target_of(getattr(importlib.import_module("lineage.pipelines"), word))
+    if is_address(word):
         raise InputError("An address is no target. Give a store's address with --store.")
     match = _FILE.fullmatch(word)
     file, attribute = match.groups() if match else (word, None)
@@ -92,8 +103,7 @@ def _load(word: str) -> Target:
     from lineage.nodes import Form
     from lineage.pipelines import Dialogue
 
-    dialogue = Dialogue(Form.load(path, attribute or None))
-    return Target(dialogue.pipeline, dialogue)
+    return target_of(Dialogue(Form.load(path, attribute or None)))
 
 
 def _pick(module: ModuleType, file: str, attribute: str | None) -> Target:
@@ -105,7 +115,7 @@ def _pick(module: ModuleType, file: str, attribute: str | None) -> Target:
         raise InputError(f"{file}:{attribute} is a {kind}, not a Pipeline or a Dialogue.{suggest('', found)}")
     if attribute:
         raise InputError(f"{file} has no {attribute!r}.{suggest(attribute, found)}")
-    # A dialogue outranks another name for its own pipeline.
+    # A file may name both a dialogue and its `pipeline`. That is one target, the dialogue.
     distinct = {id(each.pipeline): each for each in sorted(found.values(), key=lambda t: bool(t.dialogue))}
     if len(distinct) == 1:
         return next(iter(distinct.values()))
@@ -119,7 +129,7 @@ def _pick(module: ModuleType, file: str, attribute: str | None) -> Target:
 def _as_target(value: object) -> Target | None:
     if isinstance(value, Pipeline):
         return Target(value)
-    # A file that made a dialogue has imported this; any other need not pay for it.
+    # Importing `Dialogue` is slow, and a value can only be one if the package is loaded already.
     pipelines = sys.modules.get("lineage.pipelines")
     dialogue = value if pipelines and isinstance(value, pipelines.Dialogue) else None
     return Target(dialogue.pipeline, dialogue) if dialogue else None

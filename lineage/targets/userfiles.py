@@ -30,7 +30,7 @@ def place_of(error: BaseException) -> str | None:
 
 
 def run_file(path: Path) -> ModuleType:
-    """As an import would, with the file's folder on the path, as `python file.py` has it."""
+    """Import the file, with its folder on `sys.path` as under `python file.py`."""
     file = path.resolve()
     root, parts = file.parent, [] if file.stem == "__init__" else [file.stem]
     while (root / "__init__.py").is_file() and root.name.isidentifier():
@@ -39,7 +39,7 @@ def run_file(path: Path) -> ModuleType:
         folder for folder in dict.fromkeys(map(str, (root, file.parent))) if folder not in sys.path
     ]
     importlib.invalidate_caches()
-    # Cached bytecode goes by the second and the size, so it can hide a quick edit of one character.
+    # Python checks cached bytecode by file size and whole seconds, so it can miss a quick edit.
     wrote_no_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         return _execute(file, parts or [file.stem], root)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from lineage.data.decoding import plain
 from lineage.engine.shapes.log import length_of
 from lineage.engine.timeline import Timeline
 from lineage.graph.graph import Graph
@@ -12,6 +11,7 @@ from lineage.nodes.forms import Slot
 from lineage.nodes.wording import describe
 from lineage.pipelines.conversation import Conversation, form_of, reply_after
 from lineage.pipelines.reply import Reply
+from lineage.pipelines.transcript import TURNS, transcript
 from lineage.views.runs import Data
 from lineage.views.slots import slot_data, slot_names
 
@@ -40,7 +40,7 @@ def _entries(
 
     A reply to words that have since been rewritten is left out.
     """
-    entries = plain(view.tree("turns")) if view.has_value("turns") else []
+    entries = transcript(view)
     replies = {len(entries): last.text}
     latest = timeline.store.header(view.id) if view.id else None
     run = latest.parent if latest else None
@@ -49,16 +49,15 @@ def _entries(
         if run is None:
             break
         header, earlier = timeline.store.header(run), timeline.stored(run, graph)
-        count = length_of(earlier.state, "turns")
+        count = length_of(earlier.state, TURNS)
         is_wanted = header.action in (*_ADDING, "rewrite") and count and count not in replies
-        if is_wanted and not (is_rewritten and plain(earlier.tree("turns")) != entries[:count]):
+        if is_wanted and not (is_rewritten and transcript(earlier) != entries[:count]):
             replies[count] = reply_after(conversation, Run(earlier)).text
         run, is_rewritten = header.parent, is_rewritten or header.action not in _ADDING
-    form, shown, turn = form_of(conversation), [], 0
-    for count, entry in enumerate(entries, 1):
-        if "text" in entry:
+    form, shown = form_of(conversation), []
+    for count, (entry, is_turn, turn) in enumerate(entries, 1):
+        if is_turn:
             shown.append({"turn": turn, "text": entry["text"], "reply": replies.get(count)})
-            turn += 1
         else:
             labels = [form.slots[n].label(last.language) if n in form.slots else n for n in entry["facts"]]
             shown.append({"turn": None, "edited": labels, "reply": replies.get(count)})

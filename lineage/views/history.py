@@ -5,9 +5,10 @@ from __future__ import annotations
 import difflib
 from dataclasses import asdict
 
+from lineage.engine.timeline import Timeline
 from lineage.history.diff import Change, Diff, text_of
 from lineage.history.view import RunView, total
-from lineage.store.records import Cost, Ref
+from lineage.store.records import Cost
 from lineage.store.store import Store
 from lineage.views.runs import Data, all_names
 
@@ -26,10 +27,12 @@ def workspaces_data(store: Store, pipeline: str | None = None) -> list[Data]:
     ]
 
 
-def log_data(store: Store, ref: Ref) -> list[Data]:
+def log_data(timeline: Timeline) -> list[Data]:
     """Oldest first. A run is `undone` when the head is not built on it."""
+    if (ref := timeline.ref()) is None:
+        return []
     runs, wanted = [], ref.head
-    for run, header in store.headers(ref):
+    for run, header in timeline.store.headers(ref):
         runs.append(
             {
                 "run": run,

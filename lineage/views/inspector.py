@@ -19,7 +19,6 @@ from lineage.history.drawing.layout import laid_out
 from lineage.history.identity import identity
 from lineage.history.view import RunView, total
 from lineage.store.records import GROUP, LOG, PINNED, node_of
-from lineage.views.history import log_data
 from lineage.views.runs import Data, all_names, node_data, run_data
 
 if TYPE_CHECKING:
@@ -95,11 +94,6 @@ def saved_data(view: RunView | None) -> Data:
     """What the reused results had cost when they were made."""
     costs = [view.cost(name) for name in view.by_status.get("reused", ())] if view else []
     return {"nodes": len(costs), "seconds": sum(cost.seconds for cost in costs), **asdict(total(*costs))}
-
-
-def runs_data(timeline: Timeline) -> Data:
-    ref = timeline.ref()
-    return {"runs": log_data(timeline.store, ref) if ref else []}
 
 
 def detail_data(view: RunView, name: str) -> Data:

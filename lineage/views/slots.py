@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from lineage.data.decoding import plain
 from lineage.errors import UnknownName, suggest
 from lineage.history.view import RunView
+from lineage.pipelines.transcript import transcript
 from lineage.views.runs import Data
 
 if TYPE_CHECKING:
@@ -78,11 +79,10 @@ def _source(view: RunView, name: str, state: Data, status: Data) -> Data | None:
         return {"kind": "lookup", "lookup": lookup, "read": {s: _spelt(state["values"][s]) for s in read}}
     if (source := state["sources"].get(name)) is None:
         return None
-    if source["turn"] is None:
-        before = sum("text" in entry for entry in plain(view.tree("turns"))[: source["entry"]])
-        return {"kind": "edit", "after_turn": before - 1 if before else None}
-    text = plain(view.tree("turns"))[source["entry"]]["text"]
-    return {"kind": "turn", "turn": source["turn"], "words": source["words"], "text": text}
+    entry = transcript(view)[source["entry"]]
+    if not entry.is_turn:
+        return {"kind": "edit", "after_turn": entry.turns_before - 1 if entry.turns_before else None}
+    return {"kind": "turn", "turn": source["turn"], "words": source["words"], "text": entry.fields["text"]}
 
 
 def _origin(data: Data) -> str:

@@ -13,13 +13,13 @@ from lineage.errors import InputError
 from lineage.graph.json_values import edits_from_json, pin_from_json
 from lineage.history.run import Run
 from lineage.pipeline import Pipeline
-from lineage.targets.loading import Target, target_of
+from lineage.targets.loading import Opened, Target, target_of
 from lineage.views import inspector
-from lineage.views.history import workspaces_data
+from lineage.views.history import log_data, workspaces_data
 from lineage.views.runs import outcome_data, preview_data, reply_data
 from lineage.web import bodies, schemas
 from lineage.web.answers import PROBLEMS, Json, Route
-from lineage.web.service import Authorize, Opened, Service
+from lineage.web.service import Authorize, Service
 from lineage.workspace import timeline_of
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ def _add_reading(one: APIRouter, service: Service) -> None:
     async def runs(name: Name) -> Response:
         """Every run, oldest first."""
         return Json(
-            await service.read(name, lambda opened: inspector.runs_data(timeline_of(opened.workspace)))
+            {"runs": await service.read(name, lambda opened: log_data(timeline_of(opened.workspace)))}
         )
 
     @one.get("/compare", response_model=schemas.Comparison)
@@ -139,28 +139,32 @@ def _add_reading(one: APIRouter, service: Service) -> None:
 
 
 def _add_talking(one: APIRouter, service: Service) -> None:
+    async def replied(name: str, act: Callable[[Any], Any]) -> Response:
+        return Json(await service.change(name, lambda opened: reply_data(act(opened.conversation))))
+
     @one.post("/say", response_model=schemas.Reply)
     async def say(name: Name, body: bodies.Say, key: Key = None) -> Response:
         """Take one turn."""
-        given = {**dict(body), "idempotency_key": key or None}
-        return Json(await service.change(name, lambda opened: reply_data(opened.chat.say(**given))))
+        return await replied(name, lambda chat: chat.say(**dict(body), idempotency_key=key or None))
 
     @one.post("/rewrite", response_model=schemas.Reply)
     async def rewrite(name: Name, body: bodies.Rewrite, key: Key = None) -> Response:
         """Change what was said in a turn."""
-        given = {**dict(body), "idempotency_key": key or None}
-        return Json(await service.change(name, lambda opened: reply_data(opened.chat.rewrite(**given))))
+        return await replied(name, lambda chat: chat.rewrite(**dict(body), idempotency_key=key or None))
 
     @one.post("/preview/rewrite", response_model=schemas.Preview)
     async def preview_rewrite(name: Name, body: bodies.Rewrite) -> Response:
         """What `rewrite` would replay."""
-        preview = await service.read(name, lambda opened: opened.chat.preview_rewrite(body.turn, body.text))
-        return Json(preview_data(preview))
+
+        def look(opened: Any) -> Any:
+            return opened.conversation.preview_rewrite(body.turn, body.text)
+
+        return Json(preview_data(await service.read(name, look)))
 
     @one.post("/reparse", response_model=schemas.Reply)
     async def reparse(name: Name, body: bodies.Body) -> Response:
         """Read old turns again, with the present form and model."""
-        return Json(await service.change(name, lambda opened: reply_data(opened.chat.reparse())))
+        return await replied(name, lambda chat: chat.reparse())
 
 
 def _add_editing(one: APIRouter, service: Service) -> None:

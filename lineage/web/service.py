@@ -5,36 +5,19 @@ import inspect
 import uuid
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from fastapi import HTTPException, Request, Response
 
-from lineage.errors import InputError
 from lineage.execution.events import Event
 from lineage.execution.threads import Threads, in_thread
 from lineage.store.connect import Location, connect
-from lineage.targets.loading import Target
-from lineage.workspace import Workspace, run_async_nodes_on
-
-if TYPE_CHECKING:
-    from lineage.pipelines import Conversation
+from lineage.targets.loading import Opened, Target
+from lineage.workspace import run_async_nodes_on
 
 T = TypeVar("T")
 Authorize = Callable[[Request, str], Any]
-
-
-@dataclass
-class Opened:
-    workspace: Workspace
-    conversation: "Conversation | None"
-
-    @property
-    def chat(self) -> "Conversation":
-        if self.conversation is None:
-            raise InputError("This is a pipeline, not a dialogue. Use `edit` or `run`.")
-        return self.conversation
 
 
 class Service:
@@ -102,11 +85,7 @@ class Service:
         return await self.with_store(work)
 
     def _open(self, name: str, on_event: Callable[[Event], None] | None) -> Opened:
-        options = {**self._options, "store": self.store, "on_event": on_event}
-        if self.target.dialogue is None:
-            return Opened(self.target.pipeline.open(name, **options), None)
-        conversation = self.target.dialogue.open(name, **options)
-        return Opened(conversation.workspace, conversation)
+        return self.target.open(name, **self._options, store=self.store, on_event=on_event)
 
     async def with_store(self, work: Callable[[], T]) -> T:
         """On a thread of its own: in the framework's small pool, slow models would hold up other requests."""

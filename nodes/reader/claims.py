@@ -15,7 +15,7 @@ from lineage.nodes.reader.answers import read_answer
 from lineage.nodes.reader.sentence import Sentence
 from lineage.nodes.values import ANY, Money, Value, as_text
 
-# More words than this do not show which of them state the value.
+# A longer citation is too vague to show that the value was said.
 _MOST_CITED = 6
 _NUMBER = re.compile(r"\d(?:[ ().-]{0,2}\d)*")
 _STOP = re.compile(r"[.!?;\n]")
@@ -78,12 +78,12 @@ class Evidence:
         return not (words.DENIED_BEFORE.search(before) or words.DENIED_AFTER.match(after))
 
     def _is_aside(self, cited: str) -> bool:
-        """Whether the words, telling as they may be, are inside small talk: "nice weather today"."""
+        """Whether the words are part of small talk, as "today" is in "nice weather today"."""
         match, turn = _locate(cited, self.turn.text), self.turn
         return bool(match and Sentence(match.string, self.form, turn.asked, turn.at).is_aside(match.span()))
 
     def weigh(self, claim: Claim) -> Iterator[Command | Reason]:
-        """What to do about a claim, and why it was not simply believed."""
+        """Yield the commands that a claim leads to, and the reason if it is doubted or dropped."""
         slot = self.form.slots.get(claim.slot)
         if slot is None:
             yield "unknown_slot"
@@ -117,19 +117,19 @@ class Evidence:
     def _taken_offer(self, claim: Claim, slot: Slot) -> Iterator[Command | Reason]:
         actions = {each.action for each in self.plain}
         if "select" in actions or any(slot.name in each.slots for each in self.plain):
-            return  # The reader has seen for itself what the user chose.
+            return  # The built-in reader found the user's choice, and it takes precedence.
         options = [fold(option) for option in self.turn.offered[slot.name]]
         wavers = "?" in self.turn.text or words.UNSURE.search(self.turn.text)
         guessed = len(options) > 1 and not (self.says(claim.words) and not _is_small_talk(claim.words))
         if "refuse" in actions or guessed or (wavers and "confirm" not in actions):
             yield "unsupported"
         elif "confirm" not in actions or len(options) > 1:
-            # As a selection it stays bound to what was shown, and lapses with it.
+            # A selection, unlike a value, stops counting if a rewrite changes what was offered.
             index = options.index(fold(claim.value))
             yield Command(action="select", words=claim.words, slots=(slot.name,), value=index)
 
     def _without_value(self, claim: Claim, slot: Slot) -> Command | Reason:
-        """Words that the reader knows to mean something else cannot also wipe a slot."""
+        """A claim of "clear" or "any" is refused if the built-in reader read the words otherwise."""
         action: Action = "clear" if claim.action == "clear" else "set"
         value = None if claim.action == "clear" else ANY
         nearby = self._nearby(claim.words)
@@ -158,7 +158,7 @@ class Evidence:
             or (slot.type == "phone" and _digits(claimed.value) == _digits(each.value))
         ]
         for each in agreeing:
-            # The reader's value is the more exact (it keeps "per person"), and its doubts stand.
+            # Keep the built-in reading: it has details such as "per person", and any alternatives.
             disputed = claimed.action == "remove" and each.action in ("set", "add")
             yield each.model_copy(update={"slots": (slot.name,), "unsure": disputed})
         if agreeing:
@@ -193,10 +193,10 @@ class Evidence:
             yield read.model_copy(update={"slots": (slot.name,), "alternatives": others})
 
     def _is_quoted(self, claimed: Command, slot: Slot) -> bool:
-        """Names, numbers to call and addresses cannot be paraphrased."""
+        """Text, places, phone numbers and emails must be in the user's words. Other types need not."""
         items = claimed.value if isinstance(claimed.value, list) else [claimed.value]
         if slot.type == "phone":
-            # The whole of a number, so that one that has lost its leading zero is not taken for it.
+            # Compare whole numbers, so that a claim that lost the leading zero does not match.
             return {_digits(each) for each in items} <= set(map(_digits, _NUMBER.findall(self.turn.text)))
         if slot.type == "email":
             return all(
@@ -210,7 +210,7 @@ class Evidence:
         return said and not any(_is_small_talk(str(each)) for each in items)
 
     def _is_plausible(self, claimed: Command, slot: Slot, nearby: list[Command]) -> bool:
-        """For words in which the reader found nothing for this slot."""
+        """Whether to believe a claim about words that the built-in reader did not give this slot."""
         stated = claimed.action == "remove" or self.asserts(
             claimed.words, questions=slot.name in self.turn.asked
         )
@@ -218,14 +218,14 @@ class Evidence:
             return False
         if not (slot.type == "text" and slot.name in self.turn.asked) and self._is_aside(claimed.words):
             return False
-        # Free text may hold other values, and a wide citation may hold a name beside them.
+        # The citation may span other slots' values. That is fine if the claimed text is none of them.
         named = slot.type in ("text", "place") and not isinstance(claimed.value, list)
         if named and claimed.value is not None and not self._nearby(as_text(claimed.value)):
             return True
         return not nearby
 
     def _is_a_guess(self, claimed: Command, slot: Slot) -> bool:
-        """Nothing checks the value, and the citation is loose: long, shared, or beside the point."""
+        """Whether to ask the user first: the citation is long, shared, or not about this slot."""
         shared = any(
             each.slot != slot.name and fold(each.words) == fold(claimed.words) for each in self.claims
         )
@@ -238,7 +238,7 @@ class Evidence:
 
 
 def _is_reading(command: Command) -> bool:
-    """That words are none of the choices says only that the reader does not know them."""
+    """Whether the built-in reader understood the words. "None of the choices" means it did not."""
     return bool(command.slots) and command.action != "replace" and command.problem != "choice"
 
 

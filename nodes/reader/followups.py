@@ -1,4 +1,4 @@
-"""Words that lean on what was said before: "a day later", "another night", "not 0417, 0418", "pm".
+"""Words that refer to earlier facts: "a day later", "another night", "not 0417, 0418", "pm".
 
 A reading may not look at the facts, so these become commands that `accumulate` resolves against them.
 """
@@ -17,7 +17,7 @@ from lineage.nodes.reader.sentence import Sentence, overlap
 from lineage.nodes.reader.words import QUESTION, REQUEST
 from lineage.nodes.values import Duration, Money, find
 
-# A follow-up is a remark, not a paragraph; longer text is left to the reader alone.
+# Follow-ups are short, so longer text is not searched for them.
 _LONGEST = 300
 _DAY = timedelta(days=1)
 _LATER = Pattern(
@@ -64,7 +64,7 @@ _HALF_DAYS = (
 
 
 def with_followups(turn: Utterance, form: Form, commands: list[Command]) -> list[Command]:
-    """`commands`, with those that took a follow-up's words for a value replaced by what they mean."""
+    """Add the follow-ups, and drop commands that misread their words, as "a day" in "a day later"."""
     if len(turn.text) > _LONGEST:
         return commands
     sentence = Sentence(turn.text, form, turn.asked, turn.at)
@@ -112,7 +112,7 @@ def _is_asked_about(change: Command, sentence: Sentence) -> bool:
 
 
 def _in_doubt(change: Command, other: Command) -> bool:
-    """Other words give the slot several values, so there is none to change yet."""
+    """Whether other words of the turn leave the slot ambiguous, so it has no value to change yet."""
     return (
         bool(other.alternatives and set(other.slots) & set(change.slots)) and other.words not in change.words
     )
@@ -133,7 +133,7 @@ def _shifts(sentence: Sentence) -> Iterator[Command]:
     text = sentence.text
     if match := _NEXT_DAY.search(text):
         yield _shift(sentence, match.span(), _DAY, later=not (match[1] or match[2]))
-    # With its "later" in place a length is read as a date, so the words of direction are blanked out first.
+    # "Two days later" would be read as a date. Blanking out "later" leaves a duration, at the same offsets.
     bare = _DIRECTION.sub(lambda match: "," * len(match[0]), text)
     bare = re.sub(r"(?i)\bin(?= [\w ]+,,)", ",,", bare)
     for found in find("duration", bare, now=sentence.now):
@@ -220,7 +220,7 @@ def _stay(sentence: Sentence, commands: list[Command]) -> Iterator[Command]:
 
 def _scaled(sentence: Sentence) -> Iterator[Command]:
     if (match := _SCALE.search(sentence.text)) and not _REFUSED.search(sentence.text):
-        # Only of a slot that is named: "double the cheese" is not about a count.
+        # The slot must be named: "double the cheese" is not about a count.
         named = {name for cue in sentence.cues for name in cue.slots}
         numeric = _targets(sentence, match.span(), "money", "int", "number")
         slots = tuple(name for name in numeric if name in named)
@@ -228,7 +228,7 @@ def _scaled(sentence: Sentence) -> Iterator[Command]:
 
 
 def _swap(sentence: Sentence) -> Iterator[Command]:
-    """Free text has no shape to know it by, but the text that it replaces shows whose it is."""
+    """Read "not X, Y" for text slots. `accumulate` finds the slot by looking for the one that holds X."""
     slots = tuple(name for name, slot in sentence.form.slots.items() if slot.type == "text")
     text = sentence.text.strip()
     if slots and (match := next(filter(None, (pattern.fullmatch(text) for pattern in _SWAPS)), None)):

@@ -4,18 +4,20 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import tzinfo
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from lineage.data.paths import ABSENT, entries
 from lineage.errors import InputError, StoreError
 from lineage.history.run import Run, view_of
-from lineage.logs import add_fold, add_pure_node, add_reader
+from lineage.logs import add_pure_node
 from lineage.model import Model
-from lineage.nodes.entries import Record, Utterance, revived
+from lineage.nodes.entries import Record, revived
+from lineage.nodes.forms import Form
 from lineage.nodes.plan import plan_text
 from lineage.nodes.values import Value
-from lineage.nodes.wording import describe, sentence
+from lineage.pipeline import Pipeline
 from lineage.pipelines.builtin.schedule import wording
 from lineage.pipelines.builtin.schedule.database import Database, Locked
 from lineage.pipelines.builtin.schedule.guard import FORM, Found
@@ -24,7 +26,8 @@ from lineage.pipelines.builtin.schedule.reading import read
 from lineage.pipelines.builtin.schedule.requests import CONFIRMATION, Agenda, gather, selection_of, status_of
 from lineage.pipelines.conversation import Conversation
 from lineage.pipelines.dialogue import Dialogue
-from lineage.pipelines.reply import Reply, reply_to
+from lineage.pipelines.reply import Reply, noted, reply_to
+from lineage.pipelines.steps import Hooks, Results, declare_question, declare_reading, from_state
 from lineage.store.connect import folder_of
 
 _FILE = "schedule.sqlite"
@@ -56,7 +59,26 @@ def listing(task: str | None, values: dict[str, Value], db: Database) -> Listing
     return Listing(operation=str(task), arguments=selection, items=items, others=max(others, 0))
 
 
-class Schedule(Dialogue):
+class ScheduleSteps:
+    def declare(self, pipeline: Pipeline, form: Form) -> Results:
+        pipeline.resource("db", Database)
+        declare_reading(pipeline, read, gather)
+        reads = from_state("task", "values", "found", "doubts")
+        add_pure_node(pipeline, status_of, name="completeness", inputs=reads)
+        declare_question(pipeline, wording.ask, "items", "found")
+        add_pure_node(pipeline, requests, inputs=from_state("declared"), effect="db")
+        add_pure_node(
+            pipeline, request, inputs=from_state("declared", "current"), when="completeness.complete"
+        )
+        conditions = ["completeness.complete", "accumulate.lists"]
+        pipeline.node(listing, inputs=from_state("task", "values"), when=conditions, volatile=True)
+        return {"lookup": {"found": Found}, "branch": {"request": Request, "listing": Listing}}
+
+    def bind(self, form: Form, resources: Mapping[str, Any]) -> Hooks:
+        return Hooks(partial(_reply, form, resources["db"]), partial(_revision, resources["db"]))
+
+
+class Schedule(Dialogue, steps=ScheduleSteps()):
     """A `Dialogue` whose `open` also takes `db=`."""
 
     def open(
@@ -71,35 +93,11 @@ class Schedule(Dialogue):
         **options: Any,
     ) -> Conversation:
         """`db` is a SQLite file: by default `schedule.sqlite` in the store's folder."""
-        database = Database(database_path(store, db))
-        given = {**(resources or {}), "db": database}
-        plain = super().open(name, store, given, model=model, timezone=timezone, **options)
-        return _Scheduling(plain, database)
+        given = {**(resources or {}), "db": Database(database_path(store, db))}
+        return super().open(name, store, given, model=model, timezone=timezone, **options)
 
-    def _declare_steps(self) -> None:
-        pipeline = self.pipeline
-        pipeline.resource("db", Database)
-        add_reader(pipeline, read, name="parse", log="turns", entry="turn", only=Utterance)
-        add_fold(pipeline, gather, name="accumulate", over="parse")
-        add_pure_node(
-            pipeline, status_of, name="completeness", inputs=_state("task", "values", "found", "doubts")
-        )
-        reads = _state("doubts", "tries", "task", "language", "items", "found")
-        reads |= {name: f"completeness.{name}" for name in ("missing", "violations")}
-        pipeline.node(wording.ask, name="question", inputs=reads, when="completeness.incomplete")
-        add_pure_node(pipeline, requests, inputs=_state("declared"), effect="db")
-        add_pure_node(pipeline, request, inputs=_state("declared", "current"), when="completeness.complete")
-        conditions = ["completeness.complete", "accumulate.lists"]
-        pipeline.node(listing, inputs=_state("task", "values"), when=conditions, volatile=True)
-        self._results["lookup"]["found"] = Found
-        self._results["branch"] |= {"request": Request, "listing": Listing}
-
-    def _declare_completeness(self) -> None:
+    def lookup(self, *fn: Any, **options: Any) -> NoReturn:
         raise InputError("`schedule` takes branches, but no lookups: its rules are fixed.")
-
-
-def _state(*fields: str) -> dict[str, str]:
-    return {field: f"accumulate.{field}" for field in fields}
 
 
 def database_path(
@@ -112,52 +110,37 @@ def database_path(
     raise InputError("This store has no folder to keep the schedule in. Name a SQLite file with db= or --db.")
 
 
-class _Scheduling(Conversation):
-    def __init__(self, plain: Conversation, db: Database) -> None:
-        super().__init__(plain._form, plain.workspace, plain._zone)
-        self._db = db
+def _revision(db: Database) -> int | None:
+    # A save needs no look at the database, so a lock must not lose the turn.
+    with suppress(Locked):
+        return db.revision()
+    return None
 
-    def _seen(self) -> int | None:
-        # A save needs no look at the database, so a lock must not lose the turn.
-        with suppress(Locked):
-            return self._db.revision()
-        return None
 
-    def _reply(self, run: Run | None) -> Reply:
-        reply = reply_to(self._form, run if run and run.id else None)
-        if run is None:
-            opening = "\n".join(wording.say("open", language) for language in ("en", "ko"))
-            return reply.model_copy(update={"text": opening})
-        has_turns = "accumulate" in run
-        state = revived(Agenda, run["accumulate"]) if has_turns else Agenda(language=_language_left(run))
-        language, plan = state.language, reply.plan
-        is_done = reply.complete and not state.remark
-        lines = _accounts(run, state, state.current if is_done else None)
-        if state.remark:
-            # A remark such as "everything is as it was" would contradict the ledger's news.
-            lines = lines or [wording.say(state.remark, language)]
-        elif state.is_open:
-            lines += [*self._noted(state), run["question"].text]
-        elif plan:
-            plan = self._with_present_listing(plan, state)
-            lines += _plan_lines(plan, language)
-        text = "\n".join(lines) or wording.say("open", language)
-        return reply.model_copy(update={"text": text, "plan": plan, "language": language})
-
-    def _with_present_listing(self, plan: dict[str, Any], state: Agenda) -> dict[str, Any]:
-        """Effects are applied after the nodes have run, and others write too, so it is read again."""
+def _reply(form: Form, db: Database, run: Run | None) -> Reply:
+    reply = reply_to(form, run)
+    if run is None:
+        opening = "\n".join(wording.say("open", language) for language in ("en", "ko"))
+        return reply.model_copy(update={"text": opening})
+    has_turns = "accumulate" in run
+    state = revived(Agenda, run["accumulate"]) if has_turns else Agenda(language=_language_left(run))
+    language, plan = state.language, reply.plan
+    is_done = reply.complete and not state.remark
+    lines = _accounts(run, state, state.current if is_done else None)
+    if state.remark:
+        # A remark such as "everything is as it was" would contradict what the effects report.
+        lines = lines or [wording.say(state.remark, language)]
+    elif state.is_open:
+        slots = [form.slots[name] for name in state.values if name not in _UNSPOKEN]
+        lines += [*noted(slots, state, "; "), run["question"].text]
+    elif plan:
         if "listing" in plan:
+            # Read again: effects are applied after the nodes have run, and other programs write too.
             with suppress(StoreError):
-                return {**plan, "listing": listing(state.task, state.values, self._db)}
-        return plan
-
-    def _noted(self, state: Agenda) -> list[str]:
-        language = state.language
-        slots = [self._form.slots[name] for name in state.values if name not in _UNSPOKEN]
-        facts = "; ".join(
-            f"{slot.label(language)}: {describe(state.values[slot.name], language, slot)}" for slot in slots
-        )
-        return [sentence("noted", language, facts=facts[0].upper() + facts[1:])] if facts else []
+                plan = {**plan, "listing": listing(state.task, state.values, db)}
+        lines += _plan_lines(plan, language)
+    text = "\n".join(lines) or wording.say("open", language)
+    return reply.model_copy(update={"text": text, "plan": plan, "language": language})
 
 
 def _plan_lines(plan: dict[str, Any], language: str) -> list[str]:
@@ -171,7 +154,7 @@ def _plan_lines(plan: dict[str, Any], language: str) -> list[str]:
 
 
 def _accounts(run: Run, state: Agenda, current: str | None) -> list[str]:
-    """The ledger's word on the current request, on any other that this run changed, and on all unfinished."""
+    """What became of the current request, of any other that this run changed, and of all unfinished ones."""
     view = view_of(run)
     trees = (view.artifacts.tree(each, _EFFECT) for each in (view.before, view.state))
     before, after = (dict([] if tree is ABSENT else entries(tree) or []) for tree in trees)

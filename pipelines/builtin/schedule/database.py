@@ -3,7 +3,6 @@
 import datetime as dt
 import json
 import os
-import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -23,6 +22,7 @@ from lineage.pipelines.builtin.schedule.items import (
     Written,
 )
 from lineage.pipelines.builtin.schedule.writes import NEVER_EXISTED, Step, Write, steps_of
+from lineage.store.connect import is_address
 
 SCHEMA_VERSION = 1
 _APPLICATION = int.from_bytes(b"LNAG")
@@ -47,7 +47,7 @@ class Database:
     _ITEMS = f"SELECT id, coalesce(restores, revision), {_COLUMNS} FROM versions"
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        if re.match(r"\s*[\w+.-]{2,}:/", str(path)):  # not quoted, as it may hold a password
+        if is_address(str(path)):
             raise InputError(
                 "db= takes the path of a SQLite file, not an address. The store's goes in store=."
             )
@@ -90,7 +90,7 @@ class Database:
         return tuple(filter(None, map(_item, rows)))
 
     def receipt(self, idempotency_key: str) -> Receipt | None:
-        """Of a call that has gone through."""
+        """The receipt of the call with this key, if it went through."""
         with self._transaction(write=False) as db:
             return self._receipt(db, idempotency_key) if db else None
 
@@ -116,7 +116,7 @@ class Database:
                 action = "withdrawn" if new is None else "amended" if old else "made"
                 self._audit(db, idempotency_key, action, request, receipt.model_dump(mode="json"))
                 return receipt
-        raise refusal  # once its audit row is committed
+        raise refusal  # raised out here so that its audit row is committed
 
     def _receipt(self, db: sqlite3.Connection, idempotency_key: str) -> Receipt | None:
         query = "SELECT result FROM structured_requests WHERE idempotency_key = ? AND action != 'refused'"
@@ -138,7 +138,7 @@ class Database:
         return (row[1], _item(row)) if row else (NEVER_EXISTED, None)
 
     def _take(self, db: sqlite3.Connection, record: str, step: Step) -> Written:
-        """An undo or a redo brings back the version too, so that requests which rest on it still hold."""
+        """Apply one step. Undo and redo restore the item's version too, as later requests check it."""
         number, wanted = step.id, step.wanted
         if step.takes_back:
             row = db.execute(f"{self._ITEMS} WHERE revision = ?", (step.before,)).fetchone()
@@ -152,7 +152,7 @@ class Database:
             ).fetchone()
             self._put(db, number, wanted, record, restores=same)
         version, result = self._present(db, number)
-        # It stays when it is taken back, so that a save which is redone gets the same id.
+        # This row outlives an undo, so that a save which is redone gets the same id.
         db.execute("REPLACE INTO writes VALUES (?, ?, ?, ?)", (record, number, step.before, version))
         return Written(before=step.present, after=result)
 

@@ -104,7 +104,7 @@ def _request(said: Statement) -> list[Command]:
     turn = said.turn
     is_just_that = said.points_back and not (said.ids or said.title or said.moments or said.everything)
     if said.verb.task == "delete" and is_just_that and turn.during == "save":
-        # The item has no id of its own in the conversation: it goes when its request is taken back.
+        # The conversation does not know the new item's id, so it deletes it by withdrawing the request.
         return _only("cancel", turn.text)
     if turn.during and turn.task in (None, turn.during) and _goes_on(said):
         return fill(said, turn.during, begins=False)

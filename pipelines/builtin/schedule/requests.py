@@ -51,7 +51,7 @@ def gather(
     facts = accumulate(state, entry, reading, position, form)
     now = Agenda(**{**dict(before), **dict(facts), "remark": None})
     said = (entry.text,) if isinstance(entry, Utterance) else ()
-    # The revision keeps the key apart from that of a request which was undone at the same place.
+    # An undone request may have had this position in the log. The revision gives this one another key.
     own_key = f"{position}-{entry.seen or 0}"
 
     if now.task is None:
@@ -167,7 +167,7 @@ def _search(now: Agenda, db: Database) -> tuple[tuple[Item, ...], Found]:
         return items, Found.of(items, ())
     found = Found.of(items, selection.ids)
     if now.task == "delete":
-        # The 3 of "3번 출구 미팅" is no id: an item goes only if the other words fit it too.
+        # The 3 of "3번 출구 미팅" is not an id, so an item must match the other words too.
         kind = None if selection.kind == SCHEDULES else selection.kind
         rest = selection.model_copy(update={"ids": (), "kind": kind, "everything": False})
         fitting = {item.id for item in db.find(rest, now.seen)} if rest.facts() else set(selection.ids)
@@ -185,7 +185,7 @@ def _has_words(title: str, words: str | None) -> bool:
 def _declared(now: Agenda, own_key: str, form: Form) -> Agenda:
     is_ready = status_of(now.task, now.values, now.found, now.doubts, form).complete
     earlier = now.declared.get(str(now.current))
-    # An amendment that is still open leaves what was done standing.
+    # Until an amendment is complete, the request stays as it was last applied.
     key = own_key if earlier and earlier.writes and not is_ready else str(now.current)
     declared = {**now.declared, key: _request(now, is_ready)}
     return _with(now, declared=declared, is_open=not is_ready, lists=now.task in ("list", "get"))

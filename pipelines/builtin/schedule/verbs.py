@@ -55,7 +55,7 @@ class Verb(NamedTuple):
 def take_verb(rest: Remainder) -> Verb:
     """The words between the two ends may be a title, so a verb there asks for nothing."""
     leading, closing = _first(_LEADING, rest, "en"), _first(_CLOSING, rest, "ko")
-    # In "Delete old files 저장해줘" and "Save 파일 삭제", the other end belongs to the title.
+    # In "Delete old files 저장해줘" and "Save 파일 삭제", only one verb is the request; the other is title.
     is_korean = closing and (not leading or ASKING.search(closing[1][0]) or closing[0] == "save")
     chosen = closing if is_korean else leading
     if chosen is None:

@@ -51,7 +51,7 @@ def steps_of(
         mine = earlier.get(number)
         if number not in wanted and (mine is None or mine.before == mine.after):
             continue
-        # A fork shares the request's writes, so the version alone cannot tell whose the row is.
+        # A forked workspace shares this request's writes, so the version does not show who wrote last.
         if number in left:
             is_intact = bool(mine and mine.after == version) and left[number] == (
                 present and present.details()
