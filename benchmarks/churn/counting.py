@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from benchmarks.churn.tasks import GRAPH
 from lineage import Model, Pipeline
-from lineage.model.exchange import Backend, Reply, Request
+from lineage.model.exchange import Backend, ChatReply, ChatRequest
 
 
 def counted_memo(executions: list[str]) -> Pipeline:
@@ -33,21 +33,21 @@ class CountedModel(Model):
     """Keeps every reply, and takes one that was cut at the length limit as it is, in every condition."""
 
     def __init__(self, model: Model) -> None:
-        self.replies: list[Reply] = []
+        self.replies: list[ChatReply] = []
         self._identity = model.fingerprint()
         self._backend = _Counting(model._backend, self.replies)
 
 
-def is_cut(reply: Reply) -> bool:
+def is_cut(reply: ChatReply) -> bool:
     return "length limit" in (reply.error or "")
 
 
 class _Counting:
-    def __init__(self, backend: Backend, replies: list[Reply]) -> None:
+    def __init__(self, backend: Backend, replies: list[ChatReply]) -> None:
         self._backend = backend
         self._replies = replies
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: ChatRequest) -> ChatReply:
         reply = self._backend.complete(request)
         self._replies.append(reply)
         return replace(reply, error=None) if is_cut(reply) else reply
