@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import NamedTuple
 
-from lineage.errors import InputError, suggest
 from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.form_rules import built_in, rules_of
 from lineage.nodes.forms.slot import condition_of
+from lineage.nodes.forms.spec import chosen_task
 from lineage.nodes.values import Value, as_amount, as_text
 from lineage.rules.proof import Fact, Proof
 from lineage.rules.syntax import INT_MAX, INT_MIN, Row
@@ -22,7 +22,7 @@ _NOTHING: Values = MappingProxyType({})
 _REQUIRED_FOR, _MISSING = built_in("required_for"), built_in("missing")
 
 
-class Violation(NamedTuple):
+class Breach(NamedTuple):
     slot: str
     message: str
 
@@ -34,7 +34,7 @@ class Assessment:
     missing: tuple[str, ...] = ()
     required: tuple[str, ...] = ()
     lapsed: tuple[str, ...] = ()
-    violations: tuple[Violation, ...] = ()
+    violations: tuple[Breach, ...] = ()
 
 
 class CitedRule(NamedTuple):
@@ -51,11 +51,8 @@ class Requirement:
 
 
 def assess(form: Form, task: str | None, facts: Values, looked_up: Values = _NOTHING) -> Assessment:
-    """`facts` holds every value given, lapsed or not; `looked_up` maps "lookup.field" to a value.
-
-    `task` may be `None` in a form with one task. In a form with several, it means that none is chosen yet.
-    """
-    task = _task(form, task)
+    """`facts` holds every value given, lapsed or not; `looked_up` maps "lookup.field" to a value."""
+    task = chosen_task(form, task)
     filled = {name: facts[name] for name in form.slots if facts.get(name) is not None}
     found = _derive(form, task, filled, looked_up)
     lapsed = _lapsed(form, task, filled, looked_up) if _may_lapse(form, filled, found) else set()
@@ -67,7 +64,7 @@ def assess(form: Form, task: str | None, facts: Values, looked_up: Values = _NOT
             break
         lapsed -= needed
     order = {name: position for position, name in enumerate(form.slots)}
-    violations = (Violation(str(slot), str(message)) for _, slot, message in found["violation"])
+    violations = (Breach(str(slot), str(message)) for _, slot, message in found["violation"])
     return Assessment(
         missing=tuple(filter(_slots(found[_MISSING]).__contains__, form.slots)),
         required=tuple(filter(_slots(found[_REQUIRED_FOR]).__contains__, form.slots)),
@@ -113,14 +110,6 @@ def _show(fact: Fact) -> str:
     return str(fact).replace(f'("{_REQUEST}"', "(R", 1)
 
 
-def _task(form: Form, task: str | None) -> str | None:
-    if task is None:
-        return next(iter(form.tasks)) if len(form.tasks) == 1 else None
-    if task not in form.tasks:
-        raise InputError(f"The form {form.name!r} has no task {task!r}.{suggest(task, form.tasks)}")
-    return task
-
-
 def _derive(form: Form, task: str | None, facts: Values, looked_up: Values) -> dict[str, list[Row]]:
     relations = _relations(task, {**facts, **looked_up})
     relations[built_in("required")] = [(task, slot) for slot in form.tasks[task].required] if task else []
@@ -154,7 +143,7 @@ def _may_lapse(form: Form, filled: Values, found: Mapping[str, list[Row]]) -> bo
 
 
 def _lapsed(form: Form, task: str | None, filled: Values, looked_up: Values) -> set[str]:
-    """The filled slots that no rule can come to require. One that is ruled out decides those that read it."""
+    """The filled slots that no rule can come to require. Ruling one out can rule out its dependants."""
     possibilities = rules_of(form).possibilities
     conditional = possibilities.conditional.difference(form.tasks[task].required if task else ())
     lookups = {name.partition(".")[0] for name in looked_up}

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from lineage.base.document import Place
 from lineage.base.textfiles import read_text
 from lineage.errors import DefinitionError
 from lineage.rules.checker import check
 from lineage.rules.engine import Engine
 from lineage.rules.parser import MAX_BYTES, parse
-from lineage.rules.syntax import Facts, Place, Row
+from lineage.rules.syntax import Facts, Row
 
 
 def read_rules(path: Path) -> str:

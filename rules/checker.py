@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
+from lineage.base.document import Place
 from lineage.errors import suggest
 from lineage.rules.syntax import (
     WILDCARD,
@@ -16,7 +17,6 @@ from lineage.rules.syntax import (
     ColumnType,
     Comparison,
     Declaration,
-    Place,
     Program,
     Rule,
     Term,

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
+from lineage.base.document import Place
 from lineage.errors import DefinitionError, suggest
 from lineage.rules.syntax import (
     INT_MAX,
@@ -16,7 +17,6 @@ from lineage.rules.syntax import (
     ColumnType,
     Comparison,
     Declaration,
-    Place,
     Program,
     Rule,
     Term,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from lineage.errors import DefinitionError
+from lineage.base.document import Place
 
 INT_MIN, INT_MAX = -(2**63) + 1, 2**63 - 1
 
@@ -14,18 +14,6 @@ ColumnType: TypeAlias = Literal["symbol", "int64"]
 Constant: TypeAlias = str | int
 Row: TypeAlias = tuple[Constant, ...]
 Facts: TypeAlias = Mapping[str, Iterable[Iterable[Constant]]]
-
-
-@dataclass(frozen=True)
-class Place:
-    file: str = "rules"
-    line: int = 0
-
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.file
-
-    def error(self, message: str) -> DefinitionError:
-        return DefinitionError(f"{self}: {message}")
 
 
 @dataclass(frozen=True)
@@ -101,7 +89,7 @@ class Declaration:
     name: str
     columns: tuple[str, ...]
     types: tuple[ColumnType, ...]
-    place: Place = Place()
+    place: Place = field(default=Place())
 
     def __str__(self) -> str:
         return f"{self.name}({', '.join(map('{}: {}'.format, self.columns, self.types))})"

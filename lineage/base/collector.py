@@ -19,7 +19,7 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
-            # Ages them at once, which spares a scan for each generation. Not if the program froze its own.
+            # Moves the new objects to the oldest generation, unless that would thaw the program's own.
             if gc.get_count()[0] > _MANY and not gc.get_freeze_count():
                 gc.freeze()
                 gc.unfreeze()

@@ -10,14 +10,29 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 
 from lineage.errors import DefinitionError, suggest
-from lineage.rules.syntax import Place
 
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 @dataclass(frozen=True)
-class Node:
-    value: str | list[Node] | dict[str, Node] | None
+class Place:
+    file: str = "rules"
+    line: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+    def error(self, message: str) -> DefinitionError:
+        return DefinitionError(f"{self}: {message}")
+
+
+class Bare(str):
+    """An unquoted value in YAML. What it means depends on the type that it is for."""
+
+
+@dataclass(frozen=True)
+class Element:
+    value: str | list[Element] | dict[str, Element] | None
     place: Place
     """For a mapping's value, the place of its key."""
     size: int = 1
@@ -32,9 +47,9 @@ class Node:
         return self.value.strip()
 
     def flag(self, what: str) -> bool:
-        if not isinstance(self.value, str) or self.value.lower() not in _FLAGS:
+        if not isinstance(self.value, str) or self.value.lower() not in FLAGS:
             raise self._not("true or false", what)
-        return _FLAGS[self.value.lower()]
+        return FLAGS[self.value.lower()]
 
     def number(self, what: str) -> Decimal:
         try:
@@ -45,11 +60,17 @@ class Node:
             raise self._not("a number of at most 30 digits", what)
         return number
 
-    def items(self) -> list[Node]:
+    def items(self) -> list[Element]:
         """A list's items. A single value is a list of one."""
         return self.value if isinstance(self.value, list) else [] if self.value is None else [self]
 
-    def mapping(self, what: str, keys: Collection[str] | None = None) -> dict[str, Node]:
+    def plain(self) -> object:
+        """The value as dicts, lists and text, without places."""
+        if isinstance(self.value, dict):
+            return {key: child.plain() for key, child in self.value.items()}
+        return [child.plain() for child in self.value] if isinstance(self.value, list) else self.value
+
+    def mapping(self, what: str, keys: Collection[str] | None = None) -> dict[str, Element]:
         """The entries. With `keys`, any other key is an error and an entry with no value is left out."""
         if self.value is None:
             return {}

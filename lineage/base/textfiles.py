@@ -1,17 +1,20 @@
 """Reading users' text files, however their editor saved them."""
 
-import codecs
+import io
+import json
 from pathlib import Path
 
 from lineage.errors import InputError, LineageError
 
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+
+def decode(data: bytes) -> str:
+    """UTF-8, UTF-16 or UTF-32, without its byte order mark."""
+    return data.decode(json.detect_encoding(data))
+
+
+def decode_stream(stream: io.BufferedReader, errors: str = "strict") -> io.TextIOWrapper:
+    """As `decode`, for lines that are read as they arrive."""
+    return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)), errors)
 
 
 def read_text(path: Path, *, max_bytes: int, limit: str, error: type[LineageError] = InputError) -> str:
@@ -23,9 +26,8 @@ def read_text(path: Path, *, max_bytes: int, limit: str, error: type[LineageErro
         raise error(f"{path}: cannot be read: {getattr(problem, 'strerror', None) or problem}.") from None
     if len(data) > max_bytes:
         raise error(f"{path}: the file is larger than the limit of {limit}.")
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
     try:
-        text = data.decode(encoding)
+        text = decode(data)
     except UnicodeDecodeError as problem:
         line = data.count(b"\n", 0, problem.start) + 1
         raise error(f"{path}:{line}: this is not UTF-8 or UTF-16 text. Save the file as UTF-8.") from None

@@ -4,29 +4,38 @@ from __future__ import annotations
 
 import json
 import re
-import shlex
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lineage.base.document import FLAGS, Bare
 from lineage.base.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
+from lineage.base.parsing import NULLS
 from lineage.base.textfiles import read_text
 from lineage.churn.experiment import Edit
 from lineage.cli.assignments import fact_edits, text_of, typed
-from lineage.cli.edit_syntax import Bare, Line, entries_of
+from lineage.cli.edit_syntax import entries_of
 from lineage.data.paths import NoSuchField, allows_none, follow
 from lineage.errors import InputError, suggest
 from lineage.graph.address import split_address
 from lineage.graph.json_values import edits_from_json, pin_from_json
+from lineage.nodes.forms.spec import slot_named
 
 if TYPE_CHECKING:
     from lineage.targets.loading import Target
 
 _ACTIONS = ("set", "pin", "unpin", "undo", "say")
 _COMMAND = re.compile(r"(set|pin|unpin|undo|say)(?:\s+(?!\s*=)(.*))?", re.S)
-_YAML_WORDS = {"yes": "true", "no": "false", "on": "true", "off": "false", "true": "true", "false": "false"}
+_QUOTED = r"""(?:'[^']*'|"(?:\\"|[^"])*")"""
+# NAME=VALUE, with quotes around either part or around the whole. Any other quote is part of the text.
+_ASSIGNMENT = re.compile(
+    rf"""(?:({_QUOTED}|(?!["'])[^\s=]+)=({_QUOTED}|(?!["'])\S*)|({_QUOTED}))(?:\s+#(?:\s.*)?$|\s+|$)"""
+)
+
+
+class Line(str):
+    """The value in a `name=value`."""
 
 
 def read_edits(path: Path, target: Target) -> list[Edit]:
@@ -35,19 +44,13 @@ def read_edits(path: Path, target: Target) -> list[Edit]:
     edits: list[Edit] = []
     for number, (line, entry) in enumerate(entries_of(text, path), 1):
         place = f"{path}:{line}: entry {number}"
-        with _at(place):
+        try:
             edits += _Reader(target, path.parent, place).edits(entry)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
     if not edits:
         raise InputError(f"{path}: there are no edits. Write one to a line, as NAME=VALUE.")
     return edits
-
-
-@contextmanager
-def _at(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 class _Reader:
@@ -67,7 +70,8 @@ class _Reader:
             return [self._set(entry)]
         advice = f" To give a value to something named {action!r}, put it inside `set`."
         if len(entry) > 1:
-            raise InputError(f"`{action}` must be alone in its entry.{advice}")
+            hint = " Put quotes around text that has a comma." if "" in entry.values() else advice
+            raise InputError(f"`{action}` must be alone in its entry.{hint}")
         given = entry[action]
         if action == "set" and isinstance(given, dict):
             return [self._set(given)]
@@ -76,7 +80,7 @@ class _Reader:
         nodes = given if isinstance(given, list) else [given]
         if action == "unpin" and nodes and all(isinstance(node, str) and node for node in nodes):
             return [Edit("unpin", self._node(node), place=self._place) for node in nodes]
-        if action == "undo" and (given is True or _YAML_WORDS.get(str(given).lower()) == "true"):
+        if action == "undo" and FLAGS.get(str(given).lower()):
             return [Edit("undo", place=self._place)]
         if action == "say" and self._form is None:
             raise InputError(f"`say` is for dialogues, and {self._graph.name!r} is a pipeline.{advice}")
@@ -92,7 +96,7 @@ class _Reader:
         if action == "undo":
             return {action: rest or True}
         if action in ("say", "unpin"):
-            return {action: rest[1:-1] if re.fullmatch(r"\"[^\"]*\"|'[^']*'", rest) else rest}
+            return {action: _unquoted(rest)}
         if action == "pin":
             rest = re.sub(r"^([^\s=]+)\s+(?![\s=])", r"\1=", rest)
         values: dict[str, Line] = {}
@@ -129,8 +133,7 @@ class _Reader:
     def _fact(self, name: str, value: Any) -> Any:
         form = self._form
         assert form is not None
-        if name not in form.slots:
-            raise InputError(f"The form {form.name!r} has no slot {name!r}.{suggest(name, form.slots)}")
+        slot_named(form, name)
         if isinstance(value, Line):
             return fact_edits(form, [f"{name}={'@' * value.startswith('@')}{value}"], ())[name]
         return _as_declared(name, value, str | None if not isinstance(value, dict) else Any)
@@ -147,20 +150,29 @@ class _Reader:
 
 
 def _assignments(line: str) -> list[tuple[str, str]]:
-    """Split as a shell would, unless the line only makes sense as one value with spaces or quotes in it."""
+    """Several, if every word of the line is one. Otherwise one, whose value is the rest of the line."""
     first = re.fullmatch(r"([^=]+?)\s*=\s*(.*)", line, re.S)
     if first is None:
         raise InputError(f"{line[:60]!r} is not NAME=VALUE, nor one of {', '.join(_ACTIONS[1:])}.")
     with suppress(ValueError, RecursionError):
         if isinstance(json.loads(first[2]), list | dict):
             return [(first[1], first[2])]
-    with suppress(ValueError):
-        words = shlex.split(f"{first[1]}={first[2]}")
-        words = words[: words.index("#")] if "#" in words and first[2][-1] not in "\"'" else words
-        is_plain = len(words) == 1 and not re.search("[\"'#]", line)
-        if not is_plain and all(re.match(r"[^=]+=", word) for word in words):
-            return [(name, value) for name, _, value in (word.partition("=") for word in words)]
-    return [(first[1], first[2])]
+    text, at, pairs = f"{first[1]}={first[2]}", 0, []
+    while at < len(text):
+        word = _ASSIGNMENT.match(text, at)
+        if word is None or "=" not in (word[3] or word[0]):
+            return [(first[1], first[2])]
+        name, value = _unquoted(word[3]).partition("=")[::2] if word[3] else map(_unquoted, word.group(1, 2))
+        pairs.append((name, value))
+        at = word.end()
+    return pairs
+
+
+def _unquoted(text: str) -> str:
+    """Without the quotes around the whole of it. The only escape is for a double quote inside two others."""
+    if not re.fullmatch(_QUOTED, text):
+        return text
+    return text[1:-1].replace('\\"', '"') if text[0] == '"' else text[1:-1]
 
 
 def _as_declared(name: str, value: Any, annotation: Any) -> Any:
@@ -171,7 +183,7 @@ def _as_declared(name: str, value: Any, annotation: Any) -> Any:
         }
     if isinstance(value, list):
         return [_as_declared(f"{name}.{at}", each, _inner(annotation, at)) for at, each in enumerate(value)]
-    if isinstance(value, Bare) and value in ("", "~", "null", "Null", "NULL"):
+    if isinstance(value, Bare) and value in NULLS:
         return None if allows_none(annotation) or annotation is not str else str(value)
     if isinstance(value, Bare) and value.lower() in ("true", "false") and annotation in (Any, object):
         return value.lower() == "true"

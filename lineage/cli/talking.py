@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import io
 import shlex
 import sys
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from lineage.base.textfiles import decode_stream
 from lineage.cli import reports
 from lineage.cli.command import DRY_RUN, LIMITS, PLACE, RESOURCES, TARGET, command
 from lineage.cli.terminal import Styled, repaired
@@ -143,9 +143,7 @@ def _piped_lines() -> Iterator[str]:
     """UTF-8 whatever the locale, or UTF-16 with its mark. Lines come as they arrive."""
     stream: Any = sys.stdin.buffer
     buffered = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
-    is_wide = buffered.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    text = io.TextIOWrapper(buffered, "utf-16" if is_wide else "utf-8", errors="replace")
-    for number, line in enumerate(text, 1):
+    for number, line in enumerate(decode_stream(buffered, "replace"), 1):
         if "\ufffd" in line or "\0" in line:
             raise InputError(f"Line {number} of the input is not UTF-8 text. The lines before it were taken.")
-        yield line.lstrip("\ufeff")
+        yield line.lstrip("\ufeff")  # files joined by `cat` each bring their own mark

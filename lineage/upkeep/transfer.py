@@ -10,6 +10,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from lineage.base.textfiles import decode_stream
 from lineage.engine.timeline import Timeline, check_workspace_name
 from lineage.errors import InputError, StoreError
 from lineage.store.backend import Overtaken, Write
@@ -76,9 +77,7 @@ def import_workspace(store: Store, path: str | os.PathLike[str], name: str | Non
     if name is not None:
         check_workspace_name(name)
     try:
-        with open(path, "rb") as file:
-            mark = file.read(2)
-        with open(path, encoding="utf-16" if mark in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig") as text:
+        with open(path, "rb") as file, decode_stream(file) as text:
             ref, rows = _read(text, str(path), name)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None

@@ -6,6 +6,8 @@ from typing import Any, NoReturn
 from fastapi import HTTPException, Request
 from starlette.types import Message
 
+from lineage.base.textfiles import decode
+
 MAX_BODY_BYTES = 1024 * 1024
 NO_SLASH = "A workspace whose name holds a slash cannot be reached over HTTP."
 _SEND_JSON = "Send a JSON object, {} at the least, with Content-Type: application/json."
@@ -50,7 +52,7 @@ class _JsonRequest(Request):
 
     async def json(self) -> Any:
         try:
-            return json.loads((await self.body()).decode("utf-8-sig"), parse_constant=_refuse_constant)
+            return json.loads(decode(await self.body()), parse_constant=_refuse_constant)
         except json.JSONDecodeError as error:
             fault = f"is not JSON: {error}"
         except UnicodeDecodeError as error:

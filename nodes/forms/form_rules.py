@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from importlib import resources
 
-from lineage.nodes.forms.form import Form
+from lineage.base.document import Place
 from lineage.nodes.forms.lapsing import Possibilities
 from lineage.nodes.forms.rule_names import DERIVED, READ, check_names
 from lineage.nodes.forms.slot import Slot, condition_of
+from lineage.nodes.forms.spec import FormSpec
 from lineage.rules.checker import check
 from lineage.rules.engine import Engine
 from lineage.rules.parser import parse
 from lineage.rules.proof import Prover
-from lineage.rules.syntax import Atom, Declaration, Place, Program, Rule, Variable, reads
+from lineage.rules.syntax import Atom, Declaration, Program, Rule, Variable, reads
 
 _REQUEST = Variable("R")
 
@@ -42,7 +43,7 @@ def _completeness() -> Program:
 
 
 class FormRules:
-    def __init__(self, form: Form) -> None:
+    def __init__(self, form: FormSpec) -> None:
         base = _completeness()
         shared = {name: base.declarations[name] for name in (*READ, *DERIVED)}
         self.own = own = parse(form.rules, Place(*form._rules_origin), shared)
@@ -66,7 +67,7 @@ class FormRules:
 
     @functools.cached_property
     def prover(self) -> Prover:
-        """For `needs`. Conditions explain themselves, so they are left out unless a rule builds on them."""
+        """Proves `needs`. A slot's own condition takes no proof, so it is here only if a rule reads it."""
         dependencies = reads(self.own.rules).get("needs", set())
         if "needs" in dependencies:
             return Prover(self.program)
@@ -74,7 +75,7 @@ class FormRules:
         return Prover(Program(self.own.declarations, used))
 
 
-def _condition_rules(slot: Slot, form: Form, declarations: dict[str, Declaration]) -> Iterator[Rule]:
+def _condition_rules(slot: Slot, form: FormSpec, declarations: dict[str, Declaration]) -> Iterator[Rule]:
     """`required: {...}` as a rule over tables of the accepted values, which join `declarations`."""
     tasks = tuple(task.name for task in form.tasks.values() if slot.name in task.slots)
     tests = [("present", (other,), values) for other, values in condition_of(slot).items()]
@@ -95,10 +96,10 @@ def _condition_rules(slot: Slot, form: Form, declarations: dict[str, Declaration
     yield Rule(head, tuple(body), f"required: {{{', '.join(shown)}}}")
 
 
-_compiled: weakref.WeakKeyDictionary[Form, FormRules] = weakref.WeakKeyDictionary()
+_compiled: weakref.WeakKeyDictionary[FormSpec, FormRules] = weakref.WeakKeyDictionary()
 
 
-def rules_of(form: Form) -> FormRules:
+def rules_of(form: FormSpec) -> FormRules:
     """Checked and compiled once for each form."""
     if (rules := _compiled.get(form)) is None:
         rules = _compiled[form] = FormRules(form)

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
+from lineage.base.document import Place
 from lineage.errors import suggest
-from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.slot import Slot
-from lineage.rules.syntax import Atom, Comparison, Place, Program, Rule, Term, Variable
+from lineage.nodes.forms.spec import FormSpec
+from lineage.rules.syntax import Atom, Comparison, Program, Rule, Term, Variable
 
 READ = ("request", "task", "present", "amount")
 DERIVED = ("needs", "violation")
 _WITH_AMOUNT = ("int", "number", "money", "duration", "date", "time")
 
 
-def check_names(program: Program, form: Form) -> None:
+def check_names(program: Program, form: FormSpec) -> None:
     known = {*READ, *DERIVED, *(rule.head.relation for rule in program.rules)}
     for rule in program.rules:
         if rule.head.relation in READ:
@@ -30,7 +31,7 @@ def check_names(program: Program, form: Form) -> None:
                 _check_atom(atom, rule, form)
 
 
-def _check_atom(atom: Atom, rule: Rule, form: Form) -> None:
+def _check_atom(atom: Atom, rule: Rule, form: FormSpec) -> None:
     if not isinstance(atom.terms[0], Variable):
         raise atom.place.error(f"the first argument of {atom.relation!r} is the request: use a variable, R.")
     if atom.relation == "request":

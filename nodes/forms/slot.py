@@ -9,9 +9,9 @@ from decimal import Decimal
 from types import GenericAlias
 from typing import Any, Literal
 
+from lineage.base.document import Place
 from lineage.nodes.patterns import Pattern
 from lineage.nodes.values.types import Duration, Money
-from lineage.rules.syntax import Place
 
 SlotType = Literal[
     "text", "choice", "place", "email", "phone", "bool", "int", "number", "date", "time", "money", "duration"

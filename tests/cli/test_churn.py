@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from lineage.churn.experiment import Edit
 from lineage.cli.edit_files import read_edits
 from lineage.engine import decide
 from lineage.targets.loading import load_target
@@ -205,6 +206,15 @@ def test_a_dialogue(cli):
     assert executed(report)[-1] == ["accumulate", "completeness", "question"]
 
 
+@pytest.mark.parametrize("has_libyaml", [True, False])
+def test_a_question_in_braces_is_said_as_written(cli, monkeypatch, has_libyaml):
+    if not has_libyaml:
+        monkeypatch.delattr("yaml.CSafeLoader", raising=False)
+    cli.write("e.yaml", "- {say: Can we go to Porto?}")
+    [edit] = read_edits(Path("e.yaml"), load_target("travel"))
+    assert edit == Edit("say", "Can we go to Porto?", place="e.yaml:1: entry 1")
+
+
 def test_schedule_gets_no_database(cli):
     cli.write("edits.txt", "say Meeting with Kim tomorrow at 3pm\nundo\nsay Lunch on Friday at noon")
     assert cli.json("churn", "schedule", "edits.txt")["total"]["edits"] == 2
@@ -242,6 +252,26 @@ for name, kind in dict(text=str, pin=str, n=int, maybe=str | None, tags=list[str
         ("n=2  # more", {"n": 2}),
         ("text=it's C:\\new: room #4", {"text": "it's C:\\new: room #4"}),
         ('tags=["a b", "c=d"]', {"tags": ["a b", "c=d"]}),
+        ("text=l'hotel d'Angleterre", {"text": "l'hotel d'Angleterre"}),
+        ("text=rock'n'roll n=2", {"text": "rock'n'roll", "n": 2}),
+        ('text=5"x7" n=2', {"text": '5"x7"', "n": 2}),
+        ('text="Up" or "Cars"', {"text": '"Up" or "Cars"'}),
+        ("text='tis n=2", {"text": "'tis n=2"}),
+        (r"text=C:\Users\kim n=2", {"text": r"C:\Users\kim", "n": 2}),
+        (r"text=C:\Users\kim  # Kim's", {"text": r"C:\Users\kim"}),
+        (r"text=C:\ Users", {"text": r"C:\ Users"}),
+        (r'text="\\host\my files\" n=2', {"text": "\\\\host\\my files\\", "n": 2}),
+        (r'text="say \"hi\" # now" n=2', {"text": 'say "hi" # now', "n": 2}),
+        ("'text=a b' \"maybe\"=''", {"text": "a b", "maybe": ""}),
+        ('tags=["a","b"] n=2', {"tags": ["a", "b"], "n": 2}),
+        ("- text=l'hotel d'Angleterre", {"text": "l'hotel d'Angleterre"}),
+        (
+            "- {text: Can we go to Porto?, maybe: at 3:30? ok}",
+            {"text": "Can we go to Porto?", "maybe": "at 3:30? ok"},
+        ),
+        ("- text: e\u0301", {"text": "e\u0301"}),
+        ("- text: null", {"text": "null"}),
+        ("- {<<: [{text: a}, {text: b, n: 1}]}", {"text": "a", "n": 1}),
         ("text=@note.md maybe=@@kim", {"text": "hello", "maybe": "@kim"}),
     ],
 )
@@ -273,7 +303,15 @@ def test_values_are_read_as_their_declared_types(cli, text, values):
         ("e.yaml", "- facts.city: A\n- [", "e.yaml:2: this is not valid YAML"),
         ("e.json", "```json\n[]\n```", "Remove the ``` lines"),
         ("e.yaml", "- facts:\n\tcity: A", "Indent with spaces"),
-        ("e.yaml", "- &a [*a]", "limit of 100 levels"),
+        ("e.yaml", "- &a [*a]", "e.yaml:1: the alias *a refers to nothing that is complete"),
+        ("e.yaml", "- " + "[" * 101 + "]" * 101, "limit of 100 levels"),
+        (
+            "e.yaml",
+            "- &0 x\n" + "".join(f"- &{n + 1} [{f'*{n}, ' * 10}]\n" for n in range(9)),
+            "limit of 1,000,000 values",
+        ),
+        ("e.yaml", "- {say: Porto, or Lisbon?}", "Put quotes around text that has a comma"),
+        ("e.yaml", "edits: [undo]\nedits: [undo]", "e.yaml:2: 'edits' is given twice"),
         ("e.json", '[{"facts.city": "A"},\n 3]', "e.json:2: entry 2: an entry maps"),
         ("e.jsonl", '{"facts.city": "A"}\n{"facts.city" 1}', "e.jsonl:2: this is not valid JSON"),
     ],

@@ -14,8 +14,8 @@ from pydantic import BaseModel, EmailStr
 from pydantic.fields import FieldInfo
 
 from lineage.errors import DefinitionError
-from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.formats.files import form_from_dict
+from lineage.nodes.forms.spec import FormSpec
 from lineage.nodes.values import Duration, Money, NoPreference
 
 _SLOT_TYPES: dict[Any, str] = {
@@ -34,7 +34,7 @@ _SLOT_TYPES: dict[Any, str] = {
 _BOUNDS = {"ge": ("min", 0), "gt": ("min", 1), "le": ("max", 0), "lt": ("max", -1)}
 
 
-def form_from_model(model: type[BaseModel], rules: str | os.PathLike[str] | None) -> Form:
+def form_from_model(model: type[BaseModel], rules: str | os.PathLike[str] | None) -> FormSpec:
     if not (isinstance(model, type) and issubclass(model, BaseModel)):
         raise DefinitionError(f"A form is made from a pydantic model's class, not from {model!r}.")
     notes: list[str] = []

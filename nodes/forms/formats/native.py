@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import graphlib
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from lineage.base.document import Node
+from lineage.base.document import Element, Place
 from lineage.errors import suggest
-from lineage.nodes.forms.form import Form, Task
 from lineage.nodes.forms.form_rules import rules_of
 from lineage.nodes.forms.formats.slot_settings import (
     read_description,
@@ -19,17 +19,17 @@ from lineage.nodes.forms.formats.slot_settings import (
     read_words,
 )
 from lineage.nodes.forms.slot import Condition, Slot, condition_of
+from lineage.nodes.forms.spec import FormSpec, Task
 from lineage.nodes.values import as_text
 from lineage.rules.api import read_rules
-from lineage.rules.syntax import Place
 
 MAX_SLOTS = 2_000
 
 
-def read_form(root: Node, default_name: str | None, folder: Path) -> Form:
+def read_form(root: Element, default_name: str | None, folder: Path) -> FormSpec:
     """The form in `root`. Its rules file is looked for in `folder`."""
     settings = root.mapping("a form", ("name", "description", "slots", "tasks", "rules", "messages"))
-    if not (entries := settings.get("slots", Node(None, root.place)).mapping("'slots'")):
+    if not (entries := settings.get("slots", Element(None, root.place)).mapping("'slots'")):
         raise settings.get("slots", root).error("a form needs 'slots', with at least one slot.")
     check_slot_count(len(entries), settings["slots"].place)
     name = settings["name"].text("the form's name") if "name" in settings else default_name
@@ -37,8 +37,8 @@ def read_form(root: Node, default_name: str | None, folder: Path) -> Form:
         raise root.error("a form needs a 'name'.")
     slots = _slots(entries)
     declared = settings["tasks"].mapping("'tasks'") if "tasks" in settings else {}
-    tasks = {key: _task(key, node, slots) for key, node in declared.items()}
-    form = Form(name, slots, tasks, description=read_description(settings, "the form"))
+    tasks = {key: _task(key, element, slots) for key, element in declared.items()}
+    form = FormSpec(name, slots, tasks, description=read_description(settings, "the form"))
     form = _with_rules(form, settings["rules"], folder) if "rules" in settings else form
     return _with_messages(form, settings["messages"]) if "messages" in settings else form
 
@@ -48,19 +48,19 @@ def check_slot_count(count: int, place: Place) -> None:
         raise place.error(f"{count:,} slots are past the limit of {MAX_SLOTS:,}.")
 
 
-def _with_messages(form: Form, node: Node) -> Form:
+def _with_messages(form: FormSpec, element: Element) -> FormSpec:
     heads = (rule.head for rule in rules_of(form).own.rules)
     stated = [term for head in heads for term in head.terms if isinstance(term, str)]
     messages = {}
-    for key, child in node.mapping("'messages'").items():
+    for key, child in element.mapping("'messages'").items():
         if key not in stated:
             raise child.error(f"no rule gives the message {key!r}.{suggest(key, stated)}")
         messages[key] = read_texts(child, f"the message {key!r}")
     return replace(form, messages=messages)
 
 
-def _slots(entries: Mapping[str, Node]) -> dict[str, Slot]:
-    read = {name: read_slot(name, node) for name, node in entries.items()}
+def _slots(entries: Mapping[str, Element]) -> dict[str, Slot]:
+    read = {name: read_slot(name, element) for name, element in entries.items()}
     slots = {name: slot for name, (slot, _) in read.items()}
     for name, (slot, condition) in read.items():
         if condition is not None:
@@ -74,9 +74,9 @@ def _slots(entries: Mapping[str, Node]) -> dict[str, Slot]:
     return slots
 
 
-def _condition(name: str, node: Node, slots: Mapping[str, Slot]) -> Condition:
+def _condition(name: str, element: Element, slots: Mapping[str, Slot]) -> Condition:
     condition = {}
-    for other, values in node.mapping("a condition").items():
+    for other, values in element.mapping("a condition").items():
         what = f"the value in the condition of {name!r}"
         if not values.items():
             raise values.error(f"{what} is empty.")
@@ -90,9 +90,9 @@ def _condition(name: str, node: Node, slots: Mapping[str, Slot]) -> Condition:
     return condition
 
 
-def _task(name: str, node: Node, slots: Mapping[str, Slot]) -> Task:
+def _task(name: str, element: Element, slots: Mapping[str, Slot]) -> Task:
     what = f"task {name!r}"
-    settings = node.mapping(what, ("description", "phrases", "required", "optional"))
+    settings = element.mapping(what, ("description", "phrases", "required", "optional"))
     listed: dict[str, str] = {}
     for group in ("required", "optional"):
         for item in settings[group].items() if group in settings else ():
@@ -111,21 +111,17 @@ def _task(name: str, node: Node, slots: Mapping[str, Slot]) -> Task:
     )
 
 
-def _with_rules(form: Form, node: Node, folder: Path) -> Form:
-    if node.value == "":
+def _with_rules(form: FormSpec, element: Element, folder: Path) -> FormSpec:
+    if element.value == "":
         return form
-    text = node.text("'rules' (a file's name, or Datalog)")
+    text = element.text("'rules' (a file's name, or Datalog)")
     if "\n" in text or ":-" in text:
         # A block of YAML starts on the line after its key.
-        block = isinstance(node.value, str) and "\n" in node.value and node.place.line > 0
-        origin = (node.place.file, node.place.line + 1 if block else node.place.line or 1)
-        return replace(form, rules=str(node.value), _rules_origin=origin)
+        block = isinstance(element.value, str) and "\n" in element.value and element.place.line > 0
+        origin = (element.place.file, element.place.line + 1 if block else element.place.line or 1)
+        return replace(form, rules=str(element.value), _rules_origin=origin)
     path = folder / text
-    try:
-        exists = path.is_file()
-    except OSError:
-        exists = False
-    if not exists:
+    if not os.path.isfile(path):  # unlike `Path.is_file`, this takes a name that is too long
         hint = suggest(text, sorted(each.name for each in folder.glob("*.dl")))
-        raise node.error(f"there is no rules file {str(path)!r}.{hint}")
+        raise element.error(f"there is no rules file {str(path)!r}.{hint}")
     return replace(form, rules=read_rules(path), _rules_origin=(str(path), 1))

@@ -91,7 +91,7 @@ class Ontology:
         return [each for each in dict.fromkeys(instances or family[1:]) if each.kind == "iri"]
 
     def _inherited(self, of: Term, *predicates: str) -> list[Term]:
-        """What the property says, else the nearest above it. A union stands for its members."""
+        """The property's own values, else its nearest superproperty's. A union gives its members."""
         for each in _closure([of], lambda below: self.values(below, "rdfs:subPropertyOf")):
             if found := self.values(each, *predicates):
                 return [part for value in found for part in self.items(value, "owl:unionOf") or [value]]

@@ -6,11 +6,11 @@ import graphlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from lineage.base.document import Node
+from lineage.base.document import Element
 from lineage.errors import DefinitionError, suggest
-from lineage.nodes.forms.form import Form, Task
 from lineage.nodes.forms.formats.native import check_slot_count
 from lineage.nodes.forms.formats.rasa_slots import SlotReader, Use, in_words, texts
+from lineage.nodes.forms.spec import FormSpec, Task
 
 _SIGNS = ("forms", "intents", "responses", "templates", "entities", "session_config")
 _SECTIONS = (*_SIGNS, "version", "slots", "actions", "e2e_actions", "config")
@@ -18,15 +18,18 @@ _FORM_SETTINGS = ("required_slots", "ignored_intents")
 # Rasa's own bookkeeping, which no user is asked for.
 _INTERNAL = ("requested_slot", "session_started_metadata")
 
+# By slot.
+Uses = dict[str, Use]
 
-def is_domain(root: Node) -> bool:
+
+def is_domain(root: Element) -> bool:
     return isinstance(root.value, dict) and any(key in root.value for key in _SIGNS)
 
 
-def read_domain(root: Node, path: Path, name: str | None) -> Form:
+def read_domain(root: Element, path: Path, name: str | None) -> FormSpec:
     """The form called `name`, or else every form of the domain, each as a task."""
     domain = root.mapping("a Rasa domain")
-    empty = Node(None, root.place)
+    empty = Element(None, root.place)
     notes: list[str] = []
     uses = _picked_forms(domain.get("forms", empty), path, name, notes)
     declared = domain.get("slots", empty).mapping("'slots'")
@@ -50,10 +53,10 @@ def read_domain(root: Node, path: Path, name: str | None) -> Form:
     }
     notes += _left_out(domain, uses)
     title = next(iter(tasks)) if len(tasks) == 1 else path.stem
-    return Form(title, slots, tasks, notes=tuple(dict.fromkeys(notes)))
+    return FormSpec(title, slots, tasks, notes=tuple(dict.fromkeys(notes)))
 
 
-def _asking_order(uses: Mapping[str, Mapping[str, Use]], notes: list[str]) -> list[str]:
+def _asking_order(uses: Mapping[str, Uses], notes: list[str]) -> list[str]:
     """One order for all slots that keeps each form's own, so that a shared confirmation stays last."""
     sorter = graphlib.TopologicalSorter[str]()
     for listed in uses.values():
@@ -72,7 +75,7 @@ def _asking_order(uses: Mapping[str, Mapping[str, Use]], notes: list[str]) -> li
         return list(dict.fromkeys(slot for listed in uses.values() for slot in listed))
 
 
-def _picked_forms(section: Node, path: Path, name: str | None, notes: list[str]) -> dict[str, dict[str, Use]]:
+def _picked_forms(section: Element, path: Path, name: str | None, notes: list[str]) -> dict[str, Uses]:
     if isinstance(section.value, list) and section.value:
         raise section.error(
             "'forms' lists only names, as in Rasa 1, where a form's slots are in Python code. "
@@ -87,40 +90,40 @@ def _picked_forms(section: Node, path: Path, name: str | None, notes: list[str])
     if name is not None and name not in forms:
         raise DefinitionError(f"{path}: there is no form {name!r}.{suggest(name, forms)}")
     picked = {}
-    for form, node in forms.items():
+    for form, element in forms.items():
         if name not in (None, form):
             continue
-        if listed := _listed_slots(form, node, notes):
+        if listed := _listed_slots(form, element, notes):
             picked[form] = listed
         else:
-            notes.append(f"{node.place}: form {form!r} lists no slots, so it is left out.")
+            notes.append(f"{element.place}: form {form!r} lists no slots, so it is left out.")
     if not picked:
         form = name or next(iter(forms))
         raise forms[form].error(f"form {form!r} lists no slots. Name them under 'required_slots'.")
     return picked
 
 
-def _listed_slots(form: str, node: Node, notes: list[str]) -> dict[str, Use]:
-    """In 3.x a list of names; in 2.x names with their mappings, at first with no 'required_slots' above."""
+def _listed_slots(form: str, element: Element, notes: list[str]) -> Uses:
+    """Rasa 3 lists names. Rasa 2 gives each name its mappings, with or without 'required_slots' above."""
     what = f"form {form!r}"
-    settings = node.mapping(what)
+    settings = element.mapping(what)
     if ignored := texts(settings.get("ignored_intents")):
         notes.append(f"{settings['ignored_intents'].place}: {what} no longer ignores {', '.join(ignored)}.")
     entries = {key: child for key, child in settings.items() if key not in _FORM_SETTINGS}
-    # A mapping has settings, so a list of bare names is a misspelt 'required_slots'.
+    # Slots hold mappings, so a key that holds bare names is a misspelt 'required_slots'.
     if "required_slots" in settings or any(texts(child) for child in entries.values()):
-        node.mapping(what, _FORM_SETTINGS)
+        element.mapping(what, _FORM_SETTINGS)
         required = settings["required_slots"]
         entries = dict(required.value) if isinstance(required.value, dict) else {}
         for item in () if isinstance(required.value, dict) else required.items():
-            entries[item.text(f"a required slot of {what}")] = Node(None, item.place)
+            entries[item.text(f"a required slot of {what}")] = Element(None, item.place)
     for slot in _INTERNAL:
         if slot in entries:
             notes.append(f"{entries.pop(slot).place}: {slot!r} is Rasa's own slot, so it is left out.")
     return {slot: Use(child.place, child.items()) for slot, child in entries.items()}
 
 
-def _left_out(domain: Mapping[str, Node], uses: Mapping[str, Mapping[str, Use]]) -> Iterator[str]:
+def _left_out(domain: Mapping[str, Element], uses: Mapping[str, Uses]) -> Iterator[str]:
     if "actions" in domain:
         actions = [
             action
@@ -141,6 +144,6 @@ def _left_out(domain: Mapping[str, Node], uses: Mapping[str, Mapping[str, Use]])
         key for key in ("intents", "responses", "templates") if key in domain and domain[key].value
     ]:
         yield f"{domain[unread[0]].place}: intents, and responses other than a slot's question, are not used."
-    for key, node in domain.items():
+    for key, element in domain.items():
         if key not in _SECTIONS:
-            yield f"{node.place}: the section {key!r} is not read."
+            yield f"{element.place}: the section {key!r} is not read."

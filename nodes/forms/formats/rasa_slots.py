@@ -8,14 +8,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from lineage.base.document import Node
+from lineage.base.document import Element, Place
 from lineage.errors import DefinitionError
 from lineage.nodes.forms.formats.slot_settings import read_value
 from lineage.nodes.forms.slot import Slot, SlotType
 from lineage.nodes.patterns import Pattern
-from lineage.rules.syntax import Place
 
-Settings = Mapping[str, Node]
+Settings = Mapping[str, Element]
 
 _UNTYPED = ("text", "any", "unfeaturized", "list")
 # Duckling's dimensions and spaCy's labels. The first that a slot is mapped to decides.
@@ -43,16 +42,16 @@ class Use(NamedTuple):
     """Where a form lists a slot, and the mappings that a 2.x form gives it there."""
 
     place: Place
-    mappings: list[Node]
+    mappings: list[Element]
 
 
 def in_words(name: str) -> str:
     return Slot(name.replace("-", " ")).label("")
 
 
-def texts(node: Node | None) -> list[str]:
+def texts(element: Element | None) -> list[str]:
     """A text or a list of them; anything else gives none."""
-    items = node.items() if node else ()
+    items = element.items() if element else ()
     return [item.value.strip() for item in items if isinstance(item.value, str) and item.value.strip()]
 
 
@@ -66,7 +65,7 @@ class SlotReader:
     def __init__(
         self,
         name: str,
-        node: Node | None,
+        element: Element | None,
         uses: Mapping[str, Use],
         responses: Settings,
         siblings: Collection[str],
@@ -74,9 +73,9 @@ class SlotReader:
     ) -> None:
         self._name, self._uses, self._siblings, self._notes = name, uses, siblings, notes
         self._what = f"slot {name!r}"
-        self._place = (node or next(iter(uses.values()))).place
-        self._settings = node.mapping(self._what) if node else {}
-        if node is None:
+        self._place = (element or next(iter(uses.values()))).place
+        self._settings = element.mapping(self._what) if element else {}
+        if element is None:
             self._note("is not declared under 'slots'.")
         given = [each for use in uses.values() for each in use.mappings]
         given += self._settings["mappings"].items() if "mappings" in self._settings else []
@@ -106,7 +105,7 @@ class SlotReader:
         return [mapping for mapping in self._mappings if _text(mapping, "type") in kinds]
 
     def _find_prompts(self, responses: Settings) -> dict[str, Settings]:
-        """The variation that each form asks with."""
+        """For each form, the variation of its `utter_ask` response that is used as the question."""
         prompts = {}
         for form in self._uses:
             keys = (f"utter_ask_{form}_{self._name}", f"utter_ask_{self._name}")
@@ -114,10 +113,10 @@ class SlotReader:
                 prompts[form] = self._variation(key, responses[key])
         return prompts
 
-    def _variation(self, key: str, node: Node) -> Settings:
+    def _variation(self, key: str, element: Element) -> Settings:
         variations = [
             {"text": each} if isinstance(each.value, str) else each.mapping(f"a variation of {key!r}")
-            for each in node.items()
+            for each in element.items()
         ]
         if any("condition" in each or "channel" in each for each in variations):
             self._note(f"is always asked the same way: the conditions and channels of {key!r} are not read.")
@@ -138,7 +137,7 @@ class SlotReader:
     def _worded(self, question: str) -> str:
         if found := _PLACEHOLDERS.findall(question):
             self._note(f"is asked without the values of {' '.join(found)}.")
-            # A summary of values after the question would be left with nothing to say.
+            # Text after the question only lists values, which are not filled in here, so it is dropped.
             first, mark, rest = question.partition("?")
             question = first + mark if "{" in rest else question
         article = "" if re.search("[가-힣]", question) else "the "
@@ -213,7 +212,7 @@ class SlotReader:
         return "date"
 
     def _buttons(self) -> dict[str, str]:
-        """Value to title."""
+        """The title of each button, by the value that it sets."""
         offered = {}
         for prompt in self._prompts:
             for item in prompt["buttons"].items() if "buttons" in prompt else ():
@@ -242,10 +241,10 @@ class SlotReader:
 
     def _with_default(self, slot: Slot) -> Slot:
         """Rasa does not ask for a slot that starts with a value."""
-        if not texts(node := self._settings.get("initial_value")) or node is None:
+        if not texts(element := self._settings.get("initial_value")) or element is None:
             return slot
         try:
-            values = [read_value(slot, item, "it") for item in node.items()]
+            values = [read_value(slot, item, "it") for item in element.items()]
         except DefinitionError:
             self._note(f"has an initial_value that is no {slot.type}, so it is asked for.")
             return slot

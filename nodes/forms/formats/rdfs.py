@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from pathlib import Path
 
+from lineage.base.document import Element, Place
 from lineage.errors import DefinitionError, suggest
-from lineage.nodes.forms.form import Form, Task
 from lineage.nodes.forms.formats.native import check_slot_count
 from lineage.nodes.forms.formats.ontology import Ontology, short
 from lineage.nodes.forms.formats.triples import Term, parse_turtle
 from lineage.nodes.forms.slot import Slot, SlotType
-from lineage.rules.syntax import Place
+from lineage.nodes.forms.spec import FormSpec, Task
 
 
 def _each(prefix: str, names: str, kind: SlotType) -> dict[str, SlotType]:
@@ -56,7 +56,7 @@ _UNDERSTOOD = {
 }
 
 
-def read_ontology(text: str, path: Path, name: str | None) -> Form:
+def read_ontology(text: str, path: Path, name: str | None) -> FormSpec:
     """The class called `name`, or else every class that is not just the value of a property."""
     return _Reader(Ontology(parse_turtle(text, path)), path).read(name)
 
@@ -66,7 +66,7 @@ class _Reader:
         self._ontology, self._path = ontology, path
         self._notes: list[str] = []
 
-    def read(self, name: str | None) -> Form:
+    def read(self, name: str | None) -> FormSpec:
         ontology = self._ontology
         classes = self._by_name(self._picked(name), "classes")
         owned = {each: ontology.properties(each) for each in classes.values()}
@@ -79,7 +79,7 @@ class _Reader:
         self._notes += self._left_out([*above, *properties.values()])
         only = next(iter(tasks.values())) if len(tasks) == 1 else Task(self._path.stem)
         notes = tuple(f"{self._path}: {note}" for note in dict.fromkeys(self._notes))
-        return Form(only.name, slots, tasks, description=only.description, notes=notes)
+        return FormSpec(only.name, slots, tasks, description=only.description, notes=notes)
 
     def _picked(self, name: str | None) -> list[Term]:
         ontology, classes = self._ontology, self._ontology.classes
@@ -92,7 +92,7 @@ class _Reader:
                 return found
             hint = suggest(name, (each.local_name for each in classes))
             raise DefinitionError(f"{self._path}: there is no class {name!r} with properties.{hint}")
-        # A class that only its own properties point to, as a booking to an earlier one, is still a request.
+        # A class that is a property's value is no task, unless the property is its own.
         ranges = {
             each
             for key, owners in ontology.domains.items()
@@ -137,12 +137,7 @@ class _Reader:
         return [int(self._number(each, f"a cardinality of {of.local_name!r}")) for each in found]
 
     def _number(self, term: Term, what: str) -> Decimal:
-        try:
-            if (number := Decimal(term.text)).is_finite() and abs(number.adjusted()) <= 30:
-                return number
-        except InvalidOperation:
-            pass
-        raise DefinitionError(f"{self._path}: {what} must be a number, but is {term.text[:60]!r}.")
+        return Element(term.text, Place(str(self._path))).number(what)
 
     def _slot(self, of: Term, above: list[Term]) -> Slot:
         slot, labels = self._typed(of), self._labels(of)

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from pydantic import TypeAdapter, ValidationError
 
-from lineage.base.document import Node
+from lineage.base.document import Element
 from lineage.errors import suggest
 from lineage.nodes.forms.fitting import item_problem
 from lineage.nodes.forms.slot import PYTHON_TYPES, Slot, SlotType, Texts
@@ -25,17 +25,17 @@ _OTHER_TYPE_NAMES = {
     **dict.fromkeys(("enum", "categorical", "select", "list"), "choice"),
     **dict.fromkeys(("float", "decimal"), "number"),
 }
-# Only words that need no clock are read, so any moment will do.
+# `find` wants the current time, which money and durations do not depend on.
 _NO_CLOCK = datetime.datetime(2000, 1, 1, tzinfo=datetime.UTC)
 
 
-def read_slot(name: str, node: Node) -> tuple[Slot, Node | None]:
+def read_slot(name: str, element: Element) -> tuple[Slot, Element | None]:
     """The slot, and its condition, which can only be read once the other slots are known."""
     what = f"slot {name!r}"
     if "." in name:
-        raise node.error(f"{what} cannot have a '.' in its name: that marks a lookup's field.")
-    settings = {"type": node} if isinstance(node.value, str) else node.mapping(what, _KEYS)
-    empty = Node(None, node.place)
+        raise element.error(f"{what} cannot have a '.' in its name: that marks a lookup's field.")
+    settings = {"type": element} if isinstance(element.value, str) else element.mapping(what, _KEYS)
+    empty = Element(None, element.place)
     choices, choice_labels = _choices(settings.get("choices", empty), what)
     slot = Slot(
         name,
@@ -51,7 +51,7 @@ def read_slot(name: str, node: Node) -> tuple[Slot, Node | None]:
         words=read_words(settings.get("words", empty), f"a word of {what}"),
         examples=read_texts(settings.get("example", empty), f"the example of {what}"),
     )
-    _check_settings_fit_type(slot, settings, node)
+    _check_settings_fit_type(slot, settings, element)
     if "default" in settings:
         slot = replace(slot, default=_default(slot, settings["default"]), required=False)
     if (required := settings.get("required")) is None:
@@ -61,52 +61,52 @@ def read_slot(name: str, node: Node) -> tuple[Slot, Node | None]:
     return replace(slot, required=required.flag(f"'required' of {what}, unless it is a condition,")), None
 
 
-def read_description(settings: dict[str, Node], what: str) -> str:
-    node = settings.get("description")
-    if node is None or node.value == "":
+def read_description(settings: dict[str, Element], what: str) -> str:
+    element = settings.get("description")
+    if element is None or element.value == "":
         return ""
-    return " / ".join(read_texts(node, f"the description of {what}").values())
+    return " / ".join(read_texts(element, f"the description of {what}").values())
 
 
-def read_texts(node: Node, what: str) -> Texts:
+def read_texts(element: Element, what: str) -> Texts:
     """One text, or one for each language."""
-    if not isinstance(node.value, dict):
-        return {} if node.value is None else {"": node.text(what)}
-    return {_language(key, child, what): child.text(what) for key, child in node.value.items()}
+    if not isinstance(element.value, dict):
+        return {} if element.value is None else {"": element.text(what)}
+    return {_language(key, child, what): child.text(what) for key, child in element.value.items()}
 
 
-def read_words(node: Node, what: str) -> tuple[str, ...]:
+def read_words(element: Element, what: str) -> tuple[str, ...]:
     """A word or a list of words, or such for each language."""
-    groups = [node]
-    if isinstance(node.value, dict):
-        groups = [child for key, child in node.value.items() if _language(key, child, what)]
+    groups = [element]
+    if isinstance(element.value, dict):
+        groups = [child for key, child in element.value.items() if _language(key, child, what)]
     return tuple(dict.fromkeys(item.text(what) for group in groups for item in group.items()))
 
 
-def _language(key: str, node: Node, what: str) -> str:
+def _language(key: str, element: Element, what: str) -> str:
     if match := _LANGUAGE.fullmatch(key):
         return match[1].lower()
     hint = "Put quotes around text that has a comma or a colon."
-    raise node.error(f"in {what}, {key!r} is not a language code such as 'en' or 'ko'. {hint}")
+    raise element.error(f"in {what}, {key!r} is not a language code such as 'en' or 'ko'. {hint}")
 
 
-def _type(node: Node, what: str) -> SlotType:
-    name = node.text(f"the type of {what}")
+def _type(element: Element, what: str) -> SlotType:
+    name = element.text(f"the type of {what}")
     if name not in PYTHON_TYPES:
         hint = suggest(_OTHER_TYPE_NAMES.get(name.lower(), name), PYTHON_TYPES)
-        raise node.error(f"{what} has the unknown type {name!r}.{hint}")
+        raise element.error(f"{what} has the unknown type {name!r}.{hint}")
     return cast(SlotType, name)
 
 
-def _choices(node: Node, what: str) -> tuple[dict[str, tuple[str, ...]], dict[str, Texts]]:
-    if isinstance(node.value, str):
-        raise node.error(f"the choices of {what} must be a list, as in [small, large].")
-    entries: list[tuple[str, Node]] = []
-    for item in node.items():
+def _choices(element: Element, what: str) -> tuple[dict[str, tuple[str, ...]], dict[str, Texts]]:
+    if isinstance(element.value, str):
+        raise element.error(f"the choices of {what} must be a list, as in [small, large].")
+    entries: list[tuple[str, Element]] = []
+    for item in element.items():
         if isinstance(item.value, dict):
             entries += item.value.items()
         else:
-            entries.append((item.text(f"a choice of {what}"), Node(None, item.place)))
+            entries.append((item.text(f"a choice of {what}"), Element(None, item.place)))
     choices: dict[str, tuple[str, ...]] = {}
     labels: dict[str, Texts] = {}
     owners: dict[str, str] = {}
@@ -123,10 +123,10 @@ def _choices(node: Node, what: str) -> tuple[dict[str, tuple[str, ...]], dict[st
     return choices, labels
 
 
-def _check_settings_fit_type(slot: Slot, settings: dict[str, Node], node: Node) -> None:
+def _check_settings_fit_type(slot: Slot, settings: dict[str, Element], element: Element) -> None:
     what = f"slot {slot.name!r}"
     if slot.type == "choice" and not slot.choices:
-        raise node.error(f"{what} is a choice, so it needs 'choices'.")
+        raise element.error(f"{what} is a choice, so it needs 'choices'.")
     if slot.type != "choice" and slot.choices:
         raise settings["choices"].error(f"{what} has choices, so its type must be 'choice'.")
     if slot.many and slot.type == "bool":
@@ -138,53 +138,57 @@ def _check_settings_fit_type(slot: Slot, settings: dict[str, Node], node: Node) 
         raise settings["min"].error(f"in {what}, min ({slot.min}) is above max ({slot.max}).")
 
 
-def _default(slot: Slot, node: Node) -> Any:
-    if isinstance(node.value, dict) and list(node.value) == ["any"]:
+def _default(slot: Slot, element: Element) -> Any:
+    if isinstance(element.value, dict) and list(element.value) == ["any"]:
         return ANY
     what = f"the default of slot {slot.name!r}"
     return (
-        [read_value(slot, item, what) for item in node.items()] if slot.many else read_value(slot, node, what)
+        [read_value(slot, item, what) for item in element.items()]
+        if slot.many
+        else read_value(slot, element, what)
     )
 
 
-def read_value(slot: Slot, node: Node, what: str) -> Any:
+def read_value(slot: Slot, element: Element, what: str) -> Any:
     """A single value of the slot, as a form's author writes it."""
-    value = _typed(slot, node, what)
+    value = _typed(slot, element, what)
     problem = item_problem(slot, value)
     if problem is None:
         return value
     if problem.code == "choice":
         by_synonym = (key for key, words in slot.choices.items() if value in words)
         hint = suggest(next(by_synonym, value), slot.choices)
-        raise node.error(f"{what} is {value!r}, which is not a choice of {slot.name!r}.{hint}")
+        raise element.error(f"{what} is {value!r}, which is not a choice of {slot.name!r}.{hint}")
     if problem.limit is not None:
-        raise node.error(f"{what} is outside the range of {slot.name!r}, which ends at {problem.limit}.")
-    raise node.error(f"{what} is not a valid {slot.type}.")
+        raise element.error(f"{what} is outside the range of {slot.name!r}, which ends at {problem.limit}.")
+    raise element.error(f"{what} is not a valid {slot.type}.")
 
 
-def _typed(slot: Slot, node: Node, what: str) -> object:
+def _typed(slot: Slot, element: Element, what: str) -> object:
     """The value, or `None` if it cannot be read as the slot's type."""
     if slot.type == "bool":
-        return node.flag(what)
+        return element.flag(what)
     if slot.type in ("int", "number"):
-        number = node.number(what)
+        number = element.number(what)
         return int(number) if slot.type == "int" and number == int(number) else number
     if slot.type in ("date", "time"):
         parse = datetime.date.fromisoformat if slot.type == "date" else datetime.time.fromisoformat
         try:
-            return parse(re.sub(r"^(?=\d:)", "0", node.text(what)))
+            return parse(re.sub(r"^(?=\d:)", "0", element.text(what)))
         except ValueError:
             shape = "2026-03-31" if slot.type == "date" else "14:30"
-            raise node.error(f"{what} must be a {slot.type}, written like {shape}.") from None
+            raise element.error(f"{what} must be a {slot.type}, written like {shape}.") from None
     if slot.type not in ("money", "duration"):
-        return node.text(what)
+        return element.text(what)
     try:
-        if isinstance(node.value, dict):
-            fields = {key: child.value for key, child in node.value.items()}
+        if isinstance(element.value, dict):
+            fields = {key: child.value for key, child in element.value.items()}
             return TypeAdapter(PYTHON_TYPES[slot.type]).validate_python(fields)
-        if slot.type == "duration" and node.text(what).startswith("P"):
-            return Duration.model_validate({"length": node.value})
+        if slot.type == "duration" and element.text(what).startswith("P"):
+            return Duration.model_validate({"length": element.value})
     except ValidationError:
         return None
-    found = find("money" if slot.type == "money" else "duration", node.text(what), now=_NO_CLOCK, asked=True)
+    found = find(
+        "money" if slot.type == "money" else "duration", element.text(what), now=_NO_CLOCK, asked=True
+    )
     return found[0].value if len(found) == 1 and not found[0].alternatives else None

@@ -9,9 +9,9 @@ import unicodedata
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from lineage.base.document import Place
 from lineage.base.extras import imported
 from lineage.errors import DefinitionError
-from lineage.rules.syntax import Place
 
 
 class Term(NamedTuple):

@@ -11,10 +11,10 @@ from urllib.parse import quote
 
 from pydantic_core import to_jsonable_python
 
-from lineage.errors import InputError, suggest
+from lineage.errors import InputError
 from lineage.nodes.forms.fitting import problem_with
-from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.slot import Slot
+from lineage.nodes.forms.spec import FormSpec, chosen_task, slot_named
 from lineage.nodes.values import ANY, Duration, Money
 
 _PREFIXES = """\
@@ -25,22 +25,20 @@ _PREFIXES = """\
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
-def facts_as_turtle(form: Form, facts: Mapping[str, Any], task: str | None) -> str:
-    if task is not None and task not in form.tasks:
-        raise InputError(f"The form {form.name!r} has no task {task!r}.{suggest(task, form.tasks)}")
+def facts_as_turtle(form: FormSpec, facts: Mapping[str, Any], task: str | None) -> str:
+    task = chosen_task(form, task)
     if not isinstance(facts, Mapping):
         raise InputError(
             f"Facts map slot names to values, as reply.facts does; this is a {type(facts).__name__}."
         )
     for name, value in facts.items():
-        if name not in form.slots:
-            raise InputError(f"The form {form.name!r} has no slot {name!r}.{suggest(name, form.slots)}")
-        if value is not None and problem_with(form.slots[name], value):
-            raise InputError(f"{name}: {value!r:.60} does not fit this {form.slots[name].type} slot.")
+        slot = slot_named(form, name)
+        if value is not None and problem_with(slot, value):
+            raise InputError(f"{name}: {value!r:.60} does not fit this {slot.type} slot.")
     properties = {name: _iri(slot._iri or _minted("slot", form, name)) for name, slot in form.slots.items()}
     statements, request = [], ["a lineage:Request"]
-    if task is not None or len(form.tasks) == 1:
-        chosen = form.tasks[task or next(iter(form.tasks))]
+    if task is not None:
+        chosen = form.tasks[task]
         kind = _iri(chosen._iri or _minted("task", form, chosen.name))
         request[0] += f", {kind}"
         if chosen.required:
@@ -54,7 +52,7 @@ def facts_as_turtle(form: Form, facts: Mapping[str, Any], task: str | None) -> s
     return "\n".join([_PREFIXES, "[] " + " ;\n    ".join(request) + " .\n", *statements])
 
 
-def _minted(kind: str, form: Form, name: str) -> str:
+def _minted(kind: str, form: FormSpec, name: str) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[^\w.-]", lambda match: quote(match[0], safe="", errors="surrogatepass"), text)
 
