@@ -152,6 +152,8 @@ class _Reader:
 def _assignments(line: str) -> list[tuple[str, str]]:
     """Several, if every word of the line is one. Otherwise one, whose value is the rest of the line."""
     first = re.fullmatch(r"([^=]+?)\s*=\s*(.*)", line, re.S)
+    if first is None and ":\xa0" in line:
+        raise InputError("a no-break space (U+00A0) follows the colon; type an ordinary one.")
     if first is None:
         raise InputError(f"{line[:60]!r} is not NAME=VALUE, nor one of {', '.join(_ACTIONS[1:])}.")
     with suppress(ValueError, RecursionError):

@@ -295,6 +295,7 @@ def test_values_are_read_as_their_declared_types(cli, text, values):
             "- facts.city: A\n- pin: {hotl: x}",
             "e.yaml:2: entry 2: There is no node named 'hotl'. Did",
         ),
+        ("e.yaml", "- facts.city:\xa0A", "e.yaml:1: entry 1: a no-break space"),
         ("e.yaml", "- hotel: x", "pin it"),
         ("e.yaml", "- say: hello", "`say` is for dialogues"),
         ("e.yaml", "- undo: false", "{undo: true}"),
