@@ -42,9 +42,12 @@ def test_a_conversation_outlives_new_fields_in_its_records(old_store):
 
 
 def test_an_entry_of_an_unknown_class_is_refused_and_nothing_is_lost(tmp_path):
-    renamed = EARLIER.replace("later = {", "entries.Utterance.__name__ = 'Saying'\nlater = {")
+    rename = "entries.Utterance.__name__ = entries.Utterance.__qualname__ = 'Saying'"
+    renamed = EARLIER.replace("later = {", f"{rename}\nlater = {{")
     subprocess.run([sys.executable, "-c", renamed, tmp_path], check=True, cwd=Path(__file__).parents[2])
     with dialogue("travel").open("a", store=tmp_path) as chat:
         with pytest.raises(StoreError, match=r"turns\[0\] is a Saying.*Upgrade"):
             chat.workspace.run()
+        with pytest.raises(StoreError, match="unknown class 'Saying'"):
+            chat.rewrite(0, "Oslo")
         assert len(chat.workspace.history()) == 3
