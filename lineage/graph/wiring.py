@@ -6,18 +6,9 @@ import collections.abc as abc
 from collections.abc import Mapping
 from typing import Any, NamedTuple, get_args, get_origin
 
-from lineage.data.classes import NotData, type_name
+from lineage.data.classes import NotData, members, type_name
 from lineage.data.encoding import encode
-from lineage.data.paths import (
-    NoSuchField,
-    Path,
-    address_text,
-    allows_none,
-    follow,
-    members,
-    root_type,
-    union_of,
-)
+from lineage.data.paths import NoSuchField, Path, address_text, allows_none, follow, root_type, union_of
 from lineage.data.valuetype import ValueType, value_type
 from lineage.errors import DefinitionError, suggest
 from lineage.graph.address import Address, AddressLike, split_address
