@@ -12,15 +12,14 @@ from lineage.nodes.entries import MAX_UTTERANCE, FactEdit
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.fitting import problem_with
 from lineage.nodes.forms.slot import PYTHON_TYPES
+from lineage.nodes.forms.spec import chosen_task, slot_named
 from lineage.nodes.reader.answers import means_any, read_answer
 from lineage.nodes.values import ANY, Duration, Money, Value
 from lineage.nodes.wording import describe, either, help_for, reason
 
 
 def check_task(form: Form, task: str | None) -> str | None:
-    if task is not None and (not isinstance(task, str) or task not in form.tasks):
-        raise InputError(f"The form {form.name!r} has no task {task!r}.{suggest(task, form.tasks)}")
-    return task
+    return None if task is None else chosen_task(form, task)
 
 
 def fact_edit(form: Form, facts: Mapping[str, object], task: str | None, now: datetime) -> FactEdit:
@@ -29,9 +28,8 @@ def fact_edit(form: Form, facts: Mapping[str, object], task: str | None, now: da
         raise InputError(f"An edit maps slot names to values; this is a {type(facts).__name__}.")
     values: dict[str, Value | None] = {}
     for name, given in facts.items():
-        if name not in form.slots:
-            raise InputError(f"The form {form.name!r} has no slot {name!r}.{suggest(name, form.slots)}")
-        values[name] = None if given is None else _checked(form.slots[name], given, now)
+        slot = slot_named(form, name)
+        values[name] = None if given is None else _checked(slot, given, now)
     return FactEdit(facts=values, task=check_task(form, task))
 
 

@@ -109,9 +109,7 @@ class _Chain:
         """A step grouped by variables only: pyrewire overwrites a constant beside an aggregate."""
         self._step()
         self._bound = list(dict.fromkeys(each for each in head if isinstance(each, Variable)))
-        result = Variable(self._writer.fresh_name())
-        self._step((result, term))
-        return result
+        return self._named(term)
 
     def _is_ready(self, clause: Clause) -> bool:
         return set(variables(*clause.terms)) <= set(self._bound) or bool(assignment(clause, self._bound))
@@ -132,9 +130,11 @@ class _Chain:
     def _simplify(self, term: Term) -> Term:
         if not isinstance(term, Arithmetic):
             return term
-        formula = Arithmetic(term.operator, self._simplify(term.left), self._simplify(term.right))
+        return self._named(Arithmetic(term.operator, self._simplify(term.left), self._simplify(term.right)))
+
+    def _named(self, term: Term) -> Variable:
         result = Variable(self._writer.fresh_name())
-        self._step((result, formula))
+        self._step((result, term))
         return result
 
     def _step(self, new: tuple[Variable, Term] | None = None) -> None:
@@ -159,8 +159,7 @@ class _Writer:
     def emit(self, head: Atom, body: Iterable[Clause]) -> None:
         scope: dict[Variable, int] = {}
         clauses = ", ".join(self._clause(clause, scope) for clause in body)
-        line = f"{self._clause(head, scope)} :- {clauses}."
-        self.lines.append(line)
+        self.lines.append(f"{self._clause(head, scope)} :- {clauses}.")
 
     def _clause(self, clause: Clause, scope: dict[Variable, int]) -> str:
         terms = [self._term(term, scope) for term in clause.terms]

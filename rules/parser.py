@@ -135,14 +135,20 @@ class _Parser:
         self._position += 1
         return self._tokens[self._position - 1].text
 
-    def _in_brackets(self, item: Callable[[], T]) -> list[T]:
-        if not self._accept("("):
-            raise self._expected("'('")
+    def _expect(self, text: str, what: str) -> None:
+        if not self._accept(text):
+            raise self._expected(what)
+
+    def _separated(self, item: Callable[[], T]) -> list[T]:
         items = [item()]
         while self._accept(","):
             items.append(item())
-        if not self._accept(")"):
-            raise self._expected("',' or ')'")
+        return items
+
+    def _in_brackets(self, item: Callable[[], T]) -> list[T]:
+        self._expect("(", "'('")
+        items = self._separated(item)
+        self._expect(")", "',' or ')'")
         return items
 
     def _declare(self) -> None:
@@ -154,8 +160,7 @@ class _Parser:
 
     def _column(self) -> tuple[str, ColumnType]:
         name = self._word("a column's name")
-        if not self._accept(":"):
-            raise self._expected(f"the column's type, as in '{name}: symbol'")
+        self._expect(":", f"the column's type, as in '{name}: symbol'")
         place, kind = self._place, self._word("'symbol' or 'int64'")
         if kind not in _TYPES:
             raise place.error(f"{kind!r} is not a column type.{suggest(kind, ('symbol', 'int64'))}")
@@ -163,17 +168,13 @@ class _Parser:
 
     def _rule(self) -> Rule:
         start, self._operators = self._next.start, 0
-        head, body = self._atom(), []
-        if self._accept(":-"):
-            body.append(self._clause())
-            while self._accept(","):
-                body.append(self._clause())
+        head = self._atom()
+        body = self._separated(self._clause) if self._accept(":-") else []
         last = self._tokens[self._position - 1]
         if self._next.text != "." and self._next.line > last.line:
             raise Place(self._file, last.line).error("expected ',' or '.' at the end of this line.")
         end = self._next.start + 1
-        if not self._accept("."):
-            raise self._expected("',' or '.'" if body else "':-' or '.'")
+        self._expect(".", "',' or '.'" if body else "':-' or '.'")
         return Rule(head, tuple(body), self._text[start:end])
 
     def _atom(self, negated: bool = False) -> Atom:
@@ -217,8 +218,7 @@ class _Parser:
             return -term if isinstance(term, int) else Arithmetic("-", 0, term)
         if self._operator("("):
             term = self._sum()
-            if not self._accept(")"):
-                raise self._expected("')'")
+            self._expect(")", "')'")
             return term
         if self._next.kind in ("string", "integer"):
             return self._constant()

@@ -72,7 +72,7 @@ class Experiment:
 
     def _rows(self, edits: deque[Edit]) -> Iterator[Data]:
         with self._opened() as (work, chat):
-            judge = Judge(self._observer, self._resources(work))
+            judge = Judge(self._observer, program_of(self._observer, work._settings.resources).resources)
             old_replay = old_rerun = _NOTHING
             for edit in [self._setup(work, edits), *edits]:
                 with _placed(edit):
@@ -155,9 +155,6 @@ class Experiment:
     def _log_length(self, side: Side) -> int:
         logs = (name for name, source in self._graph.inputs.items() if source.spec.is_log)
         return sum(length_of(view_of(side.run).state, log) for log in logs) if side.run else 0
-
-    def _resources(self, work: Workspace) -> Mapping[str, object]:
-        return program_of(self._observer, work._settings.resources).resources
 
     @contextmanager
     def _opened(self) -> Iterator[Opened]:

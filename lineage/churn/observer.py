@@ -8,12 +8,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lineage.base.hashing import digest_of
-from lineage.data.classes import Classes
 from lineage.data.encoding import encode, to_json
 from lineage.graph.declarations import NodeSpec
 from lineage.graph.definition import Definition
 from lineage.graph.graph import Graph, Node
-from lineage.graph.structure import Structures
+from lineage.graph.structure import EveryClass, Structures
 from lineage.pipeline import Pipeline, definition_of
 
 
@@ -23,14 +22,9 @@ class Call(NamedTuple):
     """What the body is handed, resources aside."""
 
 
-class _AnyClass(Classes):
-    def holds(self, cls: type) -> bool:
-        return True
-
-
 def call_of(node: Node, arguments: Mapping[str, Any]) -> Call:
     values = {name: arguments[name] for name in sorted(arguments) if name not in node.resources}
-    return Call(node.name, digest_of(to_json(encode(values, _AnyClass()))))
+    return Call(node.name, digest_of(to_json(encode(values, EveryClass()))))
 
 
 def subject_of(node: Node, arguments: Mapping[str, Any]) -> Call:

@@ -51,8 +51,8 @@ class Artifact:
 Snapshot = dict[str, Artifact]
 
 
-def snapshot(graph: Graph, run: Run | None) -> Snapshot:
-    if run is None or not run.id:
+def snapshot(graph: Graph, run: Run) -> Snapshot:
+    if not run.id:
         return {}
     view, pinned, failed = view_of(run), set(run.pinned), set(run.failed)
     found: Snapshot = {}
@@ -68,7 +68,10 @@ def snapshot(graph: Graph, run: Run | None) -> Snapshot:
 
 def _call(view: RunView, node: Node, trees: list[Tree]) -> Call | None:
     if node.spec.shape == "fold":
-        log = [_field(view, name, ()) for name in (*view.outline.inputs, node.spec.over or "")]
+        log = [
+            view.artifacts.field(view.state, name, ())
+            for name in (*view.outline.inputs, node.spec.over or "")
+        ]
         return Call(node.name, digest_of(to_json([*log, *trees])))
     try:
         return call_of(node, arguments_of(node, trees, dict.fromkeys(node.resources.values())))
@@ -80,7 +83,7 @@ def _due(graph: Graph, view: RunView, node: Node) -> Iterator[tuple[str, list[Tr
     """The artifacts that the node should have, each with the values it is to be made from."""
 
     def read(wire: Wire) -> Tree:
-        return _field(view, wire.source, wire.path)
+        return view.artifacts.field(view.state, wire.source, wire.path)
 
     trees = list(map(read, node.wires))
     if any(tree is ABSENT or not plain(tree) for tree in map(read, node.conditions)):
@@ -100,7 +103,3 @@ def _due(graph: Graph, view: RunView, node: Node) -> Iterator[tuple[str, list[Tr
             yield item_name(node.name, number), [entry, *trees]
     else:
         yield node.name, trees
-
-
-def _field(view: RunView, source: str, path: tuple[Any, ...]) -> Tree:
-    return view.artifacts.field(view.state, source, path)

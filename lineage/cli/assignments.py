@@ -15,7 +15,7 @@ from lineage.base.textfiles import read_text
 from lineage.cli.terminal import repaired
 from lineage.data.classes import field_types, members
 from lineage.data.editing import DELETE
-from lineage.data.paths import NoSuchField, allows_none, follow
+from lineage.data.paths import NoSuchField, allows_none, follow, root_type
 from lineage.errors import InputError
 from lineage.graph.address import split_address
 from lineage.graph.graph import Graph
@@ -104,20 +104,16 @@ def _is_text(option: Any) -> bool:
 
 def _is_structure(option: Any) -> bool:
     kind = get_origin(option) or option
-    if not isinstance(kind, type) or issubclass(kind, str | bytes | Enum) or _is_root_model(kind):
+    if not isinstance(kind, type) or issubclass(kind, str | bytes | Enum) or root_type(kind):
         return False
     return issubclass(kind, Mapping | Collection) or field_types(kind) is not None
-
-
-def _is_root_model(option: Any) -> bool:
-    return bool(getattr(option, "__pydantic_root_model__", False))
 
 
 def _takes(option: Any, value: Any) -> bool:
     if option in (Any, object):
         return True
-    if _is_root_model(option):
-        return any(_takes(inner, value) for inner in members(option.model_fields["root"].annotation))
+    if root := root_type(option):
+        return any(_takes(inner, value) for inner in members(root))
     if isinstance(value, dict | list):
         return _is_structure(option)
     if get_origin(option) is Literal or (isinstance(option, type) and issubclass(option, Enum)):

@@ -7,25 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from lineage.base.cells import clipped, padded, width
 from lineage.cli import reports
 from lineage.cli.command import MODEL, TARGET, command
-from lineage.cli.terminal import Styled, Terminal, clipped, one_line, padded, width
+from lineage.cli.terminal import Styled, Terminal, one_line
 from lineage.errors import LineageError
 
 if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
 
-_HEADER = (
-    "executions",
-    "calls",
-    "tokens",
-    "seconds",
-    "churn",
-    "preserved",
-    "propagated",
-    "stale",
-    "needless",
-)
+_HEADER = ("executions", "calls", "tokens", "seconds", "churn", "preserved", "propagated")
 _FINDINGS = {
     "stale": "not what its present inputs give",
     "needless": "ran again on values it had already run on",
@@ -60,7 +51,7 @@ def churn(call: Invocation, target: str, edits: str) -> None:
 
 def _render(out: Terminal, report: dict[str, Any]) -> None:
     setup, edits, total = report["setup"], report["edits"], report["total"]
-    rows = [["", "", *_HEADER]]
+    rows = [["", "", *_HEADER, *_FINDINGS]]
     for label, row in [*((edit["edit"], edit) for edit in edits), ("total", total)]:
         faults = [str(row[kind] if row is total else len(row[kind])) for kind in _FINDINGS]
         rows.append([clipped(one_line(label), 28), "replay", *_cells(row["replay"]), *faults])

@@ -37,15 +37,13 @@ MODEL = [
 EXECUTOR = click.option("--executor", metavar="ADDRESS", help="Run the nodes on this Dask scheduler.")
 RESOURCES = [*MODEL, DB, EXECUTOR]
 LIMITS = [
-    click.option(
-        "--max-calls", type=click.IntRange(0), metavar="N", help="Start no model call past N calls."
-    ),
-    click.option(
-        "--max-tokens", type=click.IntRange(0), metavar="N", help="Start no model call past N tokens."
-    ),
+    click.option(f"--max-{of}", type=click.IntRange(0), metavar="N", help=f"Start no model call past N {of}.")
+    for of in ("calls", "tokens")
 ]
 DRY_RUN = click.option("--dry-run", is_flag=True, help="List what would run. Change nothing.")
 TARGET = click.argument("target")
+NODE = click.argument("node")
+TASK = click.option("--task", metavar="NAME", help="The form's task, if it has several.")
 _SHARED = ("as_json", "store", "workspace", "model", "base_url", "db", "executor", "max_calls", "max_tokens")
 
 

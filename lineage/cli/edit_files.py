@@ -131,11 +131,10 @@ class _Reader:
         return edits_from_json(self._graph, {address: _as_declared(address, value, annotation)})[address]
 
     def _fact(self, name: str, value: Any) -> Any:
-        form = self._form
-        assert form is not None
-        slot_named(form, name)
+        assert self._form is not None
+        slot_named(self._form, name)
         if isinstance(value, Line):
-            return fact_edits(form, [f"{name}={'@' * value.startswith('@')}{value}"], ())[name]
+            return fact_edits(self._form, [f"{name}={'@' * value.startswith('@')}{value}"], ())[name]
         return _as_declared(name, value, str | None if not isinstance(value, dict) else Any)
 
     def _pin(self, name: str, value: Any) -> Edit:

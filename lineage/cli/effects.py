@@ -6,20 +6,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lineage.cli.command import DB, PLACE, TARGET, command
+from lineage.cli.command import DB, NODE, PLACE, TARGET, command
 from lineage.cli.terminal import repaired
 from lineage.errors import InputError
 
 if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
 
-_NODE = click.argument("node")
 _SHORTEST_DIGEST = 6
 
 
 @command(
     TARGET,
-    _NODE,
+    NODE,
     click.argument("digest", required=False),
     click.option("--by", metavar="NAME", help="Who approves; kept in the ledger."),
     *PLACE,
@@ -41,7 +40,7 @@ def approve(call: Invocation, target: str, node: str, digest: str | None, by: st
 
 @command(
     TARGET,
-    _NODE,
+    NODE,
     click.argument("key"),
     click.argument("outcome", type=click.Choice(["applied", "not-applied"])),
     *PLACE,

@@ -6,7 +6,7 @@ import json
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from lineage.cli import reports
+from lineage.cli.reports import effect_rows, folded, run_summary, table, usage_text
 from lineage.cli.terminal import Styled, Terminal
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def local_time(at: str) -> str:
 def print_overview(out: Terminal, data: dict[str, Any], view: RunView) -> None:
     from lineage.views.runs import all_names
 
-    out.line(Styled(data["workspace"], "bold"), Styled(f" · {reports.run_summary(data)}", "dim"))
+    out.line(Styled(data["workspace"], "bold"), Styled(f" · {run_summary(data)}", "dim"))
     rows = []
     for name in all_names(view):
         status = "input" if name in view.outline.inputs else view.status(name)
@@ -29,9 +29,9 @@ def print_overview(out: Terminal, data: dict[str, Any], view: RunView) -> None:
         text = (
             " ".join(value[:500].split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         )
-        rows.append([Styled(name, None), Styled(status, status), Styled(text[:500], "dim")])
-    reports.table(out, rows, indent="  ", wrap=False)
-    reports.table(out, reports.effect_rows(data["effects"]), indent="  ")
+        rows.append([Styled(name), Styled(status, status), Styled(text[:500], "dim")])
+    table(out, rows, indent="  ", wrap=False)
+    table(out, effect_rows(data["effects"]), indent="  ")
 
 
 def print_traces(out: Terminal, nodes: list[dict[str, Any]]) -> None:
@@ -46,19 +46,18 @@ def print_trace(out: Terminal, node: dict[str, Any]) -> None:
         "identity": node["identity"],
         "digest": node["digest"],
         "reads": ", ".join(node["reads"].values()),
-        "cost": f"{node['seconds']:.2f}s, {reports.usage_text(node['usage'])}",
+        "cost": f"{node['seconds']:.2f}s, {usage_text(node['usage'])}",
     }
-    reports.table(out, [[Styled(k, "dim"), Styled(v, None)] for k, v in facts.items() if v], indent="  ")
+    table(out, [[Styled(k, "dim"), Styled(v)] for k, v in facts.items() if v], indent="  ")
     for number, call in enumerate(node["trace"], 1):
         out.line(
             Styled(f"call {number} of {call['node']}", "bold"), Styled(f" {call.get('model') or ''}", "dim")
         )
         for message in call["prompt"] if isinstance(call["prompt"], list) else [call["prompt"]]:
-            is_message = isinstance(message, dict) and "content" in message
-            _block(
-                out,
-                *((message.get("role", "prompt"), message["content"]) if is_message else ("prompt", message)),
-            )
+            if isinstance(message, dict) and "content" in message:
+                _block(out, message.get("role", "prompt"), message["content"])
+            else:
+                _block(out, "prompt", message)
         for key in ("reply", "error"):
             if call.get(key):
                 _block(out, key, call[key])
@@ -82,14 +81,11 @@ def print_log(out: Terminal, runs: list[dict[str, Any]]) -> None:
             Styled(run["run"][:8], "executed"),
             Styled(local_time(run["at"]), "dim"),
             Styled("head" if run["head"] else "undone" if run["undone"] else "", "bold"),
-            Styled(
-                f"{run['action']} · {len(run['executed']):,} replayed · {reports.usage_text(run['usage'])}",
-                None,
-            ),
+            Styled(f"{run['action']} · {len(run['executed']):,} replayed · {usage_text(run['usage'])}"),
         ]
         for run in runs
     ]
-    reports.table(out, rows)
+    table(out, rows)
 
 
 def print_diff(out: Terminal, data: dict[str, Any]) -> None:
@@ -100,4 +96,4 @@ def print_diff(out: Terminal, data: dict[str, Any]) -> None:
             out.line(Styled("  …\n" if index else "", "dim"), "\n".join(f"  {line}" for line in hunk))
         out.line()
     if data["unchanged"]:
-        out.line(Styled(f"unchanged: {reports.folded(data['unchanged'])}", "dim"))
+        out.line(Styled(f"unchanged: {folded(data['unchanged'])}", "dim"))

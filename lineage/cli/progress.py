@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
+from lineage.base.cells import clipped
 from lineage.cli.reports import counted
-from lineage.cli.terminal import Terminal, clipped, one_line
+from lineage.cli.terminal import Terminal, one_line
 
 if TYPE_CHECKING:
     from lineage.execution.events import Event

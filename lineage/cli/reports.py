@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from lineage.cli.terminal import Styled, Terminal, clipped, one_line, padded, width, wrapped
+from lineage.base.cells import clipped, padded, width
+from lineage.cli.terminal import Styled, Terminal, one_line, wrapped
 
 Data = dict[str, Any]
 _MOST_NAMED = 8
@@ -92,15 +93,11 @@ def preview_report(out: Terminal, data: Data) -> None:
             f"{effect['action']} {effect['key']}" if effect["key"] is not None else "may change its records"
         )
         reason = f" ({effect['reason']})" if effect["reason"] else ""
-        rows.append([Styled("effect", "pinned"), Styled(f"{effect['node']}: {what}{reason}", None)])
+        rows.append([Styled("effect", "pinned"), Styled(f"{effect['node']}: {what}{reason}")])
     if rest := data["effects"][_MOST_NAMED:]:
-        rows.append([Styled("", None), Styled(f"and {len(rest):,} more", "dim")])
+        rows.append([Styled(""), Styled(f"and {len(rest):,} more", "dim")])
     table(out, rows, indent="  ")
     out.line(Styled(f"  Dry run: nothing was changed{'' if rows else ', and nothing would run'}.", "dim"))
-
-
-def open_effects(data: Data) -> list[Data]:
-    return [effect for effect in data["effects"] if effect["status"] != "applied"]
 
 
 def effect_rows(effects: Sequence[Data]) -> list[list[Styled]]:
@@ -122,7 +119,7 @@ def effect_rows(effects: Sequence[Data]) -> list[list[Styled]]:
 
 
 def _listed(title: str, style: str, names: Sequence[str]) -> list[list[Styled]]:
-    return [[Styled(title, style), Styled(folded(names), None)]] if names else []
+    return [[Styled(title, style), Styled(folded(names))]] if names else []
 
 
 def _explained(title: str, style: str, names: Sequence[str], why: Data) -> list[list[Styled]]:
@@ -136,7 +133,7 @@ def _explained(title: str, style: str, names: Sequence[str], why: Data) -> list[
             [Styled("" if rows else title, style), Styled(_group_label(group), "bold"), Styled(reason, "dim")]
         )
     if rest := sum(map(len, groups[_MOST_NAMED:])):
-        rows.append([Styled("", None), Styled(f"and {rest:,} more; `lineage why` lists them all", "dim")])
+        rows.append([Styled(""), Styled(f"and {rest:,} more; `lineage why` lists them all", "dim")])
     return rows
 
 

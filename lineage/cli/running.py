@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from lineage.cli import reports
-from lineage.cli.command import DRY_RUN, LIMITS, PLACE, RESOURCES, TARGET, command
+from lineage.cli.command import DRY_RUN, LIMITS, NODE, PLACE, RESOURCES, TARGET, TASK, command
 from lineage.cli.terminal import Styled, repaired
 from lineage.errors import InputError
 
@@ -21,9 +21,8 @@ _EDITS = [
     click.option(
         "--unset", multiple=True, metavar="NAME", help="Delete a key, reset a field or clear a fact."
     ),
-    click.option("--task", metavar="NAME", help="The form's task, if it has several."),
+    TASK,
 ]
-_NODE = click.argument("node")
 _MOST_RESULTS, _MOST_LINES = 3, 30
 
 
@@ -48,7 +47,7 @@ def run(call: Invocation, **given: Any) -> None:
     _replay(call, **given)
 
 
-@command(TARGET, _NODE, click.argument("value", required=False), *PLACE, *RESOURCES, DRY_RUN)
+@command(TARGET, NODE, click.argument("value", required=False), *PLACE, *RESOURCES, DRY_RUN)
 def pin(call: Invocation, target: str, node: str, value: str | None, dry_run: bool) -> None:
     """Replace a node's result with your own.
 
@@ -61,13 +60,13 @@ def pin(call: Invocation, target: str, node: str, value: str | None, dry_run: bo
     _by_hand(call, target, "pin", node, dry_run, value)
 
 
-@command(TARGET, _NODE, *PLACE, *RESOURCES, DRY_RUN)
+@command(TARGET, NODE, *PLACE, *RESOURCES, DRY_RUN)
 def unpin(call: Invocation, target: str, node: str, dry_run: bool) -> None:
     """Remove a pin, and go back to the node's own result."""
     _by_hand(call, target, "unpin", node, dry_run)
 
 
-@command(TARGET, _NODE, *PLACE, *RESOURCES, DRY_RUN)
+@command(TARGET, NODE, *PLACE, *RESOURCES, DRY_RUN)
 def reroll(call: Invocation, target: str, node: str, dry_run: bool) -> None:
     """Take a fresh sample of a node."""
     _by_hand(call, target, "reroll", node, dry_run)

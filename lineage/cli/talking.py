@@ -13,7 +13,7 @@ import click
 
 from lineage.base.textfiles import decode_stream
 from lineage.cli import reports
-from lineage.cli.command import DRY_RUN, LIMITS, PLACE, RESOURCES, TARGET, command
+from lineage.cli.command import DRY_RUN, LIMITS, PLACE, RESOURCES, TARGET, TASK, command
 from lineage.cli.terminal import Styled, repaired
 from lineage.errors import InputError, LineageError
 
@@ -21,28 +21,18 @@ if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
     from lineage.pipelines import Conversation
 
-_TURN = [
-    click.option("--at", metavar="TIME", help="When it was said, in ISO 8601. Default: now."),
-    click.option("--task", metavar="NAME", help="The form's task, if it has several."),
-]
+_TEXT = click.argument("text", nargs=-1, required=True)
+_TURN = [click.option("--at", metavar="TIME", help="When it was said, in ISO 8601. Default: now."), TASK]
 _CHAT_HELP = "/edit NAME=VALUE changes a fact, /undo takes a step back, /quit leaves."
 
 
-@command(TARGET, click.argument("text", nargs=-1, required=True), *PLACE, *_TURN, *RESOURCES, *LIMITS)
+@command(TARGET, _TEXT, *PLACE, *_TURN, *RESOURCES, *LIMITS)
 def say(call: Invocation, target: str, text: tuple[str, ...], **turn: Any) -> None:
     """Take one turn in a conversation."""
     call.reply(_open(call, target).say(repaired(" ".join(text)), **turn, **call.limits))
 
 
-@command(
-    TARGET,
-    click.argument("turn", type=int),
-    click.argument("text", nargs=-1, required=True),
-    *PLACE,
-    *RESOURCES,
-    *LIMITS,
-    DRY_RUN,
-)
+@command(TARGET, click.argument("turn", type=int), _TEXT, *PLACE, *RESOURCES, *LIMITS, DRY_RUN)
 def rewrite(call: Invocation, target: str, turn: int, text: tuple[str, ...], dry_run: bool) -> None:
     """Change what was said in a turn, counting from 0."""
     conversation, words = _open(call, target), repaired(" ".join(text))
@@ -111,7 +101,8 @@ def _take(call: Invocation, conversation: Conversation, line: str, turn: dict[st
         data = reply_data(conversation.say(line, **turn, **call.limits))
     call.progress.clear()
     if not call.options.as_json:
-        if word == "/edit" or data["restored"] or data["conflicts"] or reports.open_effects(data):
+        has_open_effect = any(effect["status"] != "applied" for effect in data["effects"])
+        if word == "/edit" or data["restored"] or data["conflicts"] or has_open_effect:
             reports.reply_report(call.out, data)
         else:
             gap = "\n\n" if data["plan"] else "\n"

@@ -8,12 +8,13 @@ import os
 import re
 import shutil
 import sys
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any, NamedTuple, TextIO
 
 import click
+
+from lineage.base.cells import width
 
 # Control characters but tab and newline, direction overrides, and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -32,7 +33,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 class Styled(NamedTuple):
     text: str
-    style: str | None
+    style: str | None = None
 
 
 def escaped(text: str) -> str:
@@ -41,31 +42,6 @@ def escaped(text: str) -> str:
 
 def one_line(text: str) -> str:
     return escaped(text).replace("\n", "\\n").replace("\t", " ")
-
-
-def width(text: str) -> int:
-    """In terminal cells: Korean takes two, a combining mark none."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        0
-        if unicodedata.category(char) in ("Mn", "Me", "Cf")
-        else 1 + (unicodedata.east_asian_width(char) in "WF")
-        for char in text
-    )
-
-
-def padded(text: str, cells: int) -> str:
-    return text + " " * (cells - width(text))
-
-
-def clipped(text: str, cells: int) -> str:
-    text = text[: 2 * cells]
-    if width(text) <= cells:
-        return text
-    while text and width(text) >= cells:
-        text = text[:-1]
-    return text + "…"
 
 
 def wrapped(text: str, cells: int) -> list[str]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from lineage.base.cells import padded, width
 from lineage.cli.reports import folded, table
-from lineage.cli.terminal import Styled, Terminal, one_line, padded, width
+from lineage.cli.terminal import Styled, Terminal, one_line
 from lineage.history.drawing.diagrams import status_text
 
 _DEEPEST = 12
@@ -22,7 +23,7 @@ def draw_tree(out: Terminal, data: dict[str, Any]) -> None:
         reads = f"{'also ' if above else ''}reads {folded(others)}" if others else ""
         status = Styled(status_text(node), node["status"] or "dim")
         identity = [Styled((node["identity"] or "")[:8], "dim")] if data["run"] else []
-        cells.append([Styled(padded(label, names), None), status, *identity, Styled(reads, "dim")])
+        cells.append([Styled(padded(label, names)), status, *identity, Styled(reads, "dim")])
     table(out, cells)
 
 

@@ -159,7 +159,7 @@ def _workspaces(out: Terminal, workspaces: list[dict[str, Any]]) -> None:
     rows = [
         [
             Styled(each["name"], "bold"),
-            Styled(each["pipeline"], None),
+            Styled(each["pipeline"]),
             Styled((each["head"] or "")[:8], "executed"),
             Styled(local_time(each["at"]) if each["at"] else "", "dim"),
             Styled("unfinished" if each["unfinished"] else "", "failed"),
@@ -176,7 +176,7 @@ def _check(out: Terminal, data: dict[str, Any]) -> None:
         out.line(Styled(spot["what"], "bold"), Styled(spot["where"] and f" ({spot['where']})", "dim"))
         sharing = "; results are not shared between workspaces" if spot["private"] else ""
         lines = [spot["reason"], f"Reached by {reports.folded(spot['nodes'])}{sharing}."]
-        reports.table(out, [[Styled(line, None)] for line in lines], indent="  ")
+        reports.table(out, [[Styled(line)] for line in lines], indent="  ")
     for note in data["notes"]:
         out.line(Styled("note: ", "dim"), note)
     if not data["errors"]:

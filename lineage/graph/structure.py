@@ -23,8 +23,8 @@ class Fingerprint(NamedTuple):
     private: bool = False
 
 
-class _EveryClass(Classes):
-    """A fingerprint is never loaded again, so it may hold any model, dataclass or enum."""
+class EveryClass(Classes):
+    """What is only hashed is never loaded again, so it may hold any model, dataclass or enum."""
 
     def holds(self, cls: type) -> bool:
         return True
@@ -38,7 +38,7 @@ def fingerprint_of(name: str, resource: object) -> Fingerprint:
         return Fingerprint(digest, {label: digest}, private=resource is not None)
     value = method()
     try:
-        tree = encode(value, _EveryClass())
+        tree = encode(value, EveryClass())
     except NotData as error:
         raise DefinitionError(f"The fingerprint of resource {name!r} must be data: {error}.") from None
     digest = digest_of(to_json(tree))

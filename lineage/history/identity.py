@@ -28,18 +28,13 @@ def identity(view: RunView, name: str) -> str:
     return known[name]
 
 
-def _has_value(view: RunView, name: str) -> bool:
-    record = view.state.get(name)
-    return record is not None and record.digest is not None
-
-
 def _is_whole(view: RunView, read: Read) -> bool:
-    return not read.path and _has_value(view, read.source)
+    return not read.path and view.has_value(read.source)
 
 
 def _parents(view: RunView, name: str, record: Record) -> list[str]:
     if record.kind == GROUP:
-        return [item for item in item_names(name, record) if _has_value(view, item)]
+        return [item for item in item_names(name, record) if view.has_value(item)]
     return [read.source for read in record.reads if _is_whole(view, read)]
 
 

@@ -9,13 +9,14 @@ from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from starlette.exceptions import HTTPException
 
 from lineage.data.editing import DELETE
+from lineage.engine.timeline import Timeline
 from lineage.errors import InputError
 from lineage.graph.json_values import edits_from_json, pin_from_json
 from lineage.history.run import Run
 from lineage.pipeline import Pipeline
 from lineage.targets.loading import Opened, Target, target_of
-from lineage.views import inspector
 from lineage.views.history import log_data, workspaces_data
+from lineage.views.inspector import comparison_data, detail_data, view_at, workspace_data
 from lineage.views.runs import outcome_data, preview_data, reply_data
 from lineage.web import bodies, schemas
 from lineage.web.answers import PROBLEMS, Json, Route
@@ -92,14 +93,15 @@ def _add_listing(api: APIRouter, service: Service) -> None:
 def _add_reading(one: APIRouter, service: Service) -> None:
     target = service.target
 
+    async def shown(name: str, look: Callable[[Timeline], Any]) -> Response:
+        return Json(await service.read(name, lambda opened: look(timeline_of(opened.workspace))))
+
     @one.get("", response_model=schemas.Workspace)
     async def workspace(name: Name, run: RunId = None) -> Response:
         """A run with its graph; for a dialogue, also the chat and the facts. A new name is empty."""
 
         def look(opened: Opened) -> Any:
-            return inspector.workspace_data(
-                timeline_of(opened.workspace), target.graph(), opened.conversation, run
-            )
+            return workspace_data(timeline_of(opened.workspace), target.graph(), opened.conversation, run)
 
         return Json(await service.read(name, look))
 
@@ -114,28 +116,17 @@ def _add_reading(one: APIRouter, service: Service) -> None:
     @one.get("/node", response_model=schemas.Node)
     async def node(name: Name, node: str, run: RunId = None) -> Response:
         """An input, node or item: its value, why it ran, its cost and calls, and how it changed."""
-
-        def look(opened: Opened) -> Any:
-            return inspector.detail_data(inspector.view_at(timeline_of(opened.workspace), run), node)
-
-        return Json(await service.read(name, look))
+        return await shown(name, lambda timeline: detail_data(view_at(timeline, run), node))
 
     @one.get("/runs", response_model=schemas.Runs)
     async def runs(name: Name) -> Response:
         """Every run, oldest first."""
-        return Json(
-            {"runs": await service.read(name, lambda opened: log_data(timeline_of(opened.workspace)))}
-        )
+        return await shown(name, lambda timeline: {"runs": log_data(timeline)})
 
     @one.get("/compare", response_model=schemas.Comparison)
     async def compare(name: Name, old: str, new: RunId = None) -> Response:
         """How two runs differ, and what reuse saved in each."""
-
-        def look(opened: Opened) -> Any:
-            timeline = timeline_of(opened.workspace)
-            return inspector.comparison_data(*(inspector.view_at(timeline, run) for run in (old, new)))
-
-        return Json(await service.read(name, look))
+        return await shown(name, lambda runs: comparison_data(view_at(runs, old), view_at(runs, new)))
 
 
 def _add_talking(one: APIRouter, service: Service) -> None:

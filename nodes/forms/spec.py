@@ -63,6 +63,6 @@ def chosen_task(form: FormSpec, task: str | None) -> str | None:
     """`None` stands for a form's only task. In a form with several, it means that none is chosen yet."""
     if task is None:
         return next(iter(form.tasks)) if len(form.tasks) == 1 else None
-    if task not in form.tasks:
+    if not isinstance(task, str) or task not in form.tasks:
         raise InputError(f"The form {form.name!r} has no task {task!r}.{suggest(task, form.tasks)}")
     return task

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from lineage.cli.terminal import clipped, width
+from lineage.base.cells import clipped, width
 
 pytestmark = pytest.mark.slow
 

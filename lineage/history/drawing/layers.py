@@ -21,8 +21,7 @@ class Layers:
     def __init__(self, parents: Mapping[str, Sequence[str]]) -> None:
         """`parents` is in an order that has parents first."""
         depths, self._blocks = _depths(parents)
-        self.depth: dict[Key, int] = {}
-        self.depth.update(depths.items())
+        self.depth: dict[Key, int] = dict(depths.items())
         self.routes: dict[tuple[str, str], list[Key]] = {}
         self._route([(parent, name) for name in parents for parent in parents[name]])
         self.rows: list[list[Key]] = [[] for _ in range(max(self.depth.values()) + 1)]
@@ -67,9 +66,7 @@ class Layers:
         at = {key: (index + 0.5) / len(row) for row in self.rows for index, key in enumerate(row)}
         for rows, neighbours in self._sweeps():
             for row in rows:
-                row.sort(
-                    key={key: fmean([at[o] for o in neighbours[key]] or [at[key]]) for key in row}.__getitem__
-                )
+                row.sort(key=lambda key: fmean([at[other] for other in neighbours[key]] or [at[key]]))
                 at |= {key: (index + 0.5) / len(row) for index, key in enumerate(row)}
 
     def _sweeps(self) -> list[tuple[list[list[Key]], dict[Key, list[Key]]]]:

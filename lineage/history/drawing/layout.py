@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
+from lineage.base.cells import clipped, width
 from lineage.history.drawing.diagrams import Data, printable, status_text
 from lineage.history.drawing.layers import Key, Layers
 
@@ -32,16 +32,16 @@ class _Drawing(NamedTuple):
 
 def laid_out(graph: Data) -> Data:
     """`graph_data`, with a `label`, `detail`, `x` and `y` for each node, and an SVG path for each edge."""
-    labels = {node["name"]: _clipped(printable(node["name"]), _MOST_CELLS) for node in graph["nodes"]}
-    cells = max([_FEWEST_CELLS, *map(_cells, labels.values())])
+    labels = {node["name"]: clipped(printable(node["name"]), _MOST_CELLS) for node in graph["nodes"]}
+    cells = max([_FEWEST_CELLS, *map(width, labels.values())])
     # Room for a fan-out's counts is kept whatever they are now, so that boxes stay put from run to run.
     cells = max(cells, 20) if any(node["items"] is not None for node in graph["nodes"]) else cells
-    width = round(cells * _CELL) + 24
+    box = round(cells * _CELL) + 24
     shape = tuple((node["name"], tuple(node["parents"])) for node in graph["nodes"])
-    drawing, is_down = _best(shape, width)
+    drawing, is_down = _best(shape, box)
     nodes = [
         node
-        | {"label": labels[node["name"]], "detail": _clipped(status_text(node), cells + 2)}
+        | {"label": labels[node["name"]], "detail": clipped(status_text(node), cells + 2)}
         | dict(zip("xy", map(round, drawing.boxes[node["name"]]), strict=True))
         for node in graph["nodes"]
     ]
@@ -50,7 +50,7 @@ def laid_out(graph: Data) -> Data:
         "paths": [_path(drawing.edges[parent, child], is_down=is_down) for parent, child in graph["edges"]],
         "width": math.ceil(drawing.width),
         "height": math.ceil(drawing.height),
-        "box": {"width": width, "height": HEIGHT},
+        "box": {"width": box, "height": HEIGHT},
     }
 
 
@@ -126,16 +126,3 @@ def _path(points: list[Point], *, is_down: bool) -> str:
             "L" if is_straight else "C{:.0f} {:.0f} {:.0f} {:.0f} ".format(*bends)
         ) + f"{x1:.0f} {y1:.0f}"
     return path
-
-
-def _cells(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
-
-
-def _clipped(text: str, cells: int) -> str:
-    if _cells(text) <= cells:
-        return text
-    text = text[:cells]
-    while _cells(text) >= cells:
-        text = text[:-1]
-    return text + "…"
