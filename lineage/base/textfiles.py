@@ -7,14 +7,20 @@ from pathlib import Path
 from lineage.errors import InputError, LineageError
 
 
+def _encoding(start: bytes) -> str:
+    # With no byte order mark, `json` guesses from NUL bytes, and would read a binary file as text.
+    name = json.detect_encoding(start)
+    return "utf-8" if name.endswith(("-le", "-be")) else name
+
+
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 or UTF-32, without its byte order mark."""
-    return data.decode(json.detect_encoding(data))
+    return data.decode(_encoding(data))
 
 
 def decode_stream(stream: io.BufferedReader, errors: str = "strict") -> io.TextIOWrapper:
     """As `decode`, for lines that are read as they arrive."""
-    return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)), errors)
+    return io.TextIOWrapper(stream, _encoding(stream.peek(4)), errors)
 
 
 def read_text(path: Path, *, max_bytes: int, limit: str, error: type[LineageError] = InputError) -> str:

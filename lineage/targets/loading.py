@@ -86,12 +86,12 @@ def target_of(given: object) -> Target:
 def _load(word: str) -> Target:
     if word in BUILT_IN:
         return target_of(getattr(importlib.import_module("lineage.pipelines"), word))
-    if is_address(word):
-        raise InputError("An address is no target. Give a store's address with --store.")
     match = _FILE.fullmatch(word)
     file, attribute = match.groups() if match else (word, None)
     path = Path(os.path.expanduser(file))
     if not os.path.isfile(path):
+        if is_address(word):
+            raise InputError("An address is no target. Give a store's address with --store.")
         nearby = [str(each) for each in Path().glob("*") if _FILE.fullmatch(each.name)]
         nearest = suggest(file, [*BUILT_IN, *nearby])
         raise InputError(
