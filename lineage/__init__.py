@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from lineage.data.editing import DELETE
     from lineage.execution.calls import record_call
     from lineage.execution.events import Event
+    from lineage.execution.steps import step
     from lineage.execution.telemetry import opentelemetry_spans
     from lineage.history.run import Run, RunFailed
     from lineage.model import Model
@@ -44,6 +45,7 @@ __all__ = [
     "Workspace",
     "opentelemetry_spans",
     "record_call",
+    "step",
 ]
 
 # Loaded on first use, so that `lineage --help` starts at once.
@@ -57,6 +59,7 @@ _HOMES = {
     "Workspace": "lineage.workspace",
     "opentelemetry_spans": "lineage.execution.telemetry",
     "record_call": "lineage.execution.calls",
+    "step": "lineage.execution.steps",
 }
 
 if not TYPE_CHECKING:

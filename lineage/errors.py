@@ -42,7 +42,7 @@ class HeadMoved(LineageError):
 
 
 class LimitReached(LineageError):
-    """`max_calls` or `max_tokens` is used up. `run` holds what finished; `resume()` does the rest."""
+    """A limit on calls, tokens or dollars is used up. `run` holds what finished; `resume()` does the rest."""
 
     run: Any = None
 

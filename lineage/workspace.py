@@ -15,7 +15,7 @@ from lineage.engine.resources import check_resources, program_of, targets_of
 from lineage.engine.timeline import Follow, Timeline
 from lineage.engine.transaction import Transaction
 from lineage.errors import InputError
-from lineage.execution.calls import Budget
+from lineage.execution.budget import Budget, Dollars
 from lineage.execution.events import Event
 from lineage.execution.remote.workers import check_executor
 from lineage.graph.definition import Definition
@@ -84,11 +84,14 @@ class Workspace:
         *,
         max_calls: int | None = None,
         max_tokens: int | None = None,
+        max_cost: Dollars | None = None,
         base: str | None = None,
         idempotency_key: str | None = None,
     ) -> Run:
         """Apply the edits and replay what they reach."""
-        return self._replay(_edit(edits), _terms(max_calls, max_tokens, base, idempotency_key))
+        return self._replay(
+            _edit(edits), _terms(Budget(max_calls, max_tokens, max_cost), base, idempotency_key)
+        )
 
     async def arun(
         self,
@@ -96,6 +99,7 @@ class Workspace:
         *,
         max_calls: int | None = None,
         max_tokens: int | None = None,
+        max_cost: Dollars | None = None,
         base: str | None = None,
         idempotency_key: str | None = None,
     ) -> Run:
@@ -103,7 +107,8 @@ class Workspace:
         from lineage.engine.asynchronous import replay_async
 
         return await replay_async(
-            partial(self._replay, _edit(edits)), _terms(max_calls, max_tokens, base, idempotency_key)
+            partial(self._replay, _edit(edits)),
+            _terms(Budget(max_calls, max_tokens, max_cost), base, idempotency_key),
         )
 
     def astream(
@@ -112,6 +117,7 @@ class Workspace:
         *,
         max_calls: int | None = None,
         max_tokens: int | None = None,
+        max_cost: Dollars | None = None,
         base: str | None = None,
         idempotency_key: str | None = None,
     ) -> AsyncIterator[Event]:
@@ -119,7 +125,8 @@ class Workspace:
         from lineage.engine.asynchronous import replay_stream
 
         return replay_stream(
-            partial(self._replay, _edit(edits)), _terms(max_calls, max_tokens, base, idempotency_key)
+            partial(self._replay, _edit(edits)),
+            _terms(Budget(max_calls, max_tokens, max_cost), base, idempotency_key),
         )
 
     def preview(self, edits: Edits = None) -> Preview:
@@ -137,9 +144,11 @@ class Workspace:
         """Take a fresh sample of a node, for this workspace and its forks."""
         return self._replay(Reroll(node), Terms())
 
-    def resume(self, *, max_calls: int | None = None, max_tokens: int | None = None) -> Run:
+    def resume(
+        self, *, max_calls: int | None = None, max_tokens: int | None = None, max_cost: Dollars | None = None
+    ) -> Run:
         """Finish a run that failed, was killed or cancelled, or reached a limit."""
-        return self._replay(Resume(), Terms(budget=Budget(max_calls, max_tokens)))
+        return self._replay(Resume(), Terms(budget=Budget(max_calls, max_tokens, max_cost)))
 
     def undo(self) -> Run:
         """Discard an unfinished run's edits, or else go back one run. Executes nothing; effects follow."""
@@ -271,9 +280,9 @@ def _edit(edits: Edits) -> Request:
     return edits if isinstance(edits, Planned) else Edit(edits)
 
 
-def _terms(max_calls: int | None, max_tokens: int | None, base: object, idempotency_key: object) -> Terms:
+def _terms(budget: Budget, base: object, idempotency_key: object) -> Terms:
     base = base.id if isinstance(base, Run) else base
     if not isinstance(base, str | None):
         raise InputError(f"base= takes the id of a run, not {base!r:.60}.")
     key = None if idempotency_key is None else str(idempotency_key)
-    return Terms(base, key, Budget(max_calls, max_tokens))
+    return Terms(base, key, budget)

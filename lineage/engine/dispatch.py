@@ -9,19 +9,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
-from lineage.data.classes import Classes, NotData
-from lineage.data.encoding import Tree, encode, to_json
+from lineage.data.encoding import Tree, to_json
+from lineage.engine.requests import Terms
 from lineage.errors import LimitReached
+from lineage.execution.context import NodeContext
 from lineage.execution.events import Event
 from lineage.execution.job import Job, NotRun, Surroundings, describe
 from lineage.execution.threads import Crew
+from lineage.execution.usage import summed
 from lineage.graph.graph import Node
 from lineage.graph.structure import Recipe
 from lineage.history.view import total
 from lineage.store.journal import Cancelled, Journal, Result
 from lineage.store.records import BLOCKED, FAILED, MADE, PRIVATE, REROLLED, VOLATILE, Cost, Read, Record
+from lineage.store.saved import NodeShelf
 
 if TYPE_CHECKING:
     from lineage.execution.remote.workers import Workers
@@ -44,6 +48,8 @@ class Need:
     trees: Callable[[], list[Tree]]
     """The values of the node's wires: loaded only if the body has to run."""
     reroll: bool = False
+    item: tuple[str, ...] = ("",)
+    """Whose saved calls it gets: an item's own, then those of the item that it has taken the place of."""
     record: Record | None = None
     deliver: Callable[[Need], None] | None = None
 
@@ -82,6 +88,8 @@ class Dispatcher:
         workers: int,
         emit: Callable[[Event], None] | None,
         remote: Workers | None,
+        terms: Terms,
+        shelf_of: Callable[[Need], NodeShelf],
     ) -> None:
         self.report = RunReport()
         self._journal = journal
@@ -89,10 +97,10 @@ class Dispatcher:
         self._workers = workers
         self._emit = emit
         self._crew = Crew()
-        self._remote = remote
         self._new_job = remote.job if remote else Job
         self._inbox: queue.SimpleQueue[Job | Event] = queue.SimpleQueue()
-        around.report = self._inbox.put if emit else None
+        self._terms, self._budget, self._shelf_of = terms, terms.budget, shelf_of
+        self._contexts: dict[Job, NodeContext] = {}
         self._queued: deque[Need] = deque()
         self._elsewhere: list[Need] = []
         """Claimed by another run."""
@@ -152,13 +160,12 @@ class Dispatcher:
     def abandon(self) -> None:
         """After an interruption: keep what has finished, and let go of the rest."""
         self._around.stopped.set()
-        self._around.budget.max_calls = 0  # a thread cannot be stopped, but it can be kept from spending
         for job in self._running:
             job.cancel()
         while not self._inbox.empty():
             self._inbox.get()
         for job, need in self._running.items():
-            if job.data:
+            if job.data and job in self._contexts:
                 self._record(need, job)
         self._journal.save()
 
@@ -166,10 +173,7 @@ class Dispatcher:
         self._journal.store.backend.release(self._claims)
 
     def _room(self) -> int:
-        budget = self._around.budget
-        is_limited = budget.max_calls is not None or budget.max_tokens is not None
-        if is_limited and self._remote and not self._remote.are_threads:
-            return 1  # other processes cannot see each other's calls
+        budget = self._budget
         if budget.max_calls is None:
             return self._workers
         # Calls through another client are known only afterwards, so they must not all be in flight at once.
@@ -182,7 +186,7 @@ class Dispatcher:
         if unclaimed := [key for key, private in wanted.items() if not private and key not in self._claims]:
             self._claims.update(self._journal.store.backend.claim(unclaimed))
         stored = self._journal.find(wanted) if wanted else {}
-        budget, jobs, delivered = self._around.budget, [], False
+        budget, jobs, delivered = self._budget, [], False
         for need in needs:
             if not need.is_fresh and (found := self._unsaved.get(need.key) or stored.get(need.key)):
                 self._journal.note(need.name, record := need.made(*found))
@@ -196,7 +200,7 @@ class Dispatcher:
                 self._fail(need, refusal, None)
                 delivered = True
             else:
-                jobs.append((self._new_job(need.name, need.node, need.trees(), self._around), need))
+                jobs.append((self._job(need), need))
         self._running.update(jobs)
         if jobs and not self._has_started:
             self._has_started = True
@@ -204,6 +208,20 @@ class Dispatcher:
         for job, _ in jobs:
             self._start(job)
         return delivered
+
+    def _job(self, need: Need) -> Job:
+        context = NodeContext(
+            need.name,
+            need.node.spec.timeout,
+            partial(self._shelf_of, need),
+            self._budget,
+            self._around.stopped,
+            self._inbox.put if self._emit else None,
+            self._terms.stream is not None,
+        )
+        job = self._new_job(need.name, need.node, need.trees(), self._around, context)
+        self._contexts[job] = context
+        return job
 
     def _start(self, job: Job) -> None:
         if self._emit:
@@ -218,7 +236,7 @@ class Dispatcher:
 
     def _receive(self, messages: list[Job | Event]) -> None:
         """The slow results among them are made durable together, before anything builds on one."""
-        made: list[tuple[Need, Record, Cost]] = []
+        made: list[tuple[Need, Record, Cost, bool]] = []
         has_slow = False
         for message in messages:
             if isinstance(message, Event):
@@ -226,23 +244,24 @@ class Dispatcher:
                     self._emit(message)
                 continue
             job, need = message, self._running[message]
-            if job.meter.uses_other_client:
+            if self._contexts[job].uses_other_client:
                 self._other_clients.add(id(need.node.spec.fn))
             if isinstance(job.error, KeyboardInterrupt):
                 raise job.error
             if job.error is None:
+                is_shared = not (need.is_fresh or self._contexts[job].is_private)
                 record, cost = self._record(need, job)
-                made.append((need, record, cost))
-                has_slow = has_slow or job.seconds >= SLOW_SECONDS or bool(cost.calls)
+                made.append((need, record, cost, is_shared))
+                has_slow = has_slow or job.seconds >= SLOW_SECONDS or bool(cost.trace)
             del self._running[job]
             if job.error is not None:
                 self._fail(need, job.error, self._cost(job))
         winners = self.save() if has_slow else {}
-        for need, record, cost in made:
+        for need, record, cost, is_shared in made:
             if winner := winners.get(need.key):
                 self._journal.hold(*winner)
                 self._journal.note(need.name, record := need.made(*winner))
-            elif not (has_slow or need.is_fresh):
+            elif is_shared and not has_slow:
                 self._unsaved[need.key] = record.digest or "", cost
             self.report.executed.add(need.name)
             if self._emit:
@@ -250,23 +269,25 @@ class Dispatcher:
             self._deliver(need, record)
 
     def _record(self, need: Need, job: Job) -> tuple[Record, Cost]:
-        journal, cost = self._journal, self._cost(job)
-        digest = journal.artifacts.add(job.data, job.tree)
-        if not need.is_fresh:
+        journal, context = self._journal, self._contexts[job]
+        cost, digest = self._cost(job), journal.artifacts.add(job.data, job.tree)
+        if context.is_private and not (need.is_fresh or need.recipe.private):
+            journal.prefer(need.key, (digest, cost))
+        elif not need.is_fresh:
             journal.add_result(need.key, (digest, cost), private=need.recipe.private)
+        if context.has_steps or (cost.trace and need.node.spec.volatile):
+            journal.drop_rows(journal.store.backend.keys(self._shelf_of(need).scratch))
         journal.note(need.name, record := need.made(digest, cost))
         return record, cost
 
     def _cost(self, job: Job) -> Cost:
-        calls = list(job.meter.calls)
-        if not calls:
+        entries = self._contexts.pop(job).close(has_result=job.error is None)
+        if not entries:
             return Cost(round(job.seconds, 6))
-        try:
-            trace = to_json(encode([vars(call) for call in calls], Classes()))
-        except NotData:
-            trace = to_json([{**vars(call), "prompt": str(call.prompt)} for call in calls])
-        tokens = sum(call.input_tokens for call in calls), sum(call.output_tokens for call in calls)
-        cost = Cost(round(job.seconds, 6), len(calls), *tokens, self._journal.artifacts.add(trace))
+        *counts, dollars = summed(entry.spending for entry in entries if not entry.saved)
+        saved = summed(entry.spending for entry in entries if entry.saved)
+        trace = self._journal.artifacts.add(to_json([vars(entry) for entry in entries]))
+        cost = Cost(round(job.seconds, 6), counts[0], counts[1], counts[2], trace, dollars, saved)
         self.report.spent[job.name] = cost
         return cost
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from lineage.execution.calls import Budget
+from lineage.execution.budget import Budget
 from lineage.execution.events import Event
 from lineage.history.run import Run
 

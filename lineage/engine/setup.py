@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 
+from lineage.base.hashing import tagged_hash
 from lineage.data.paths import pick
 from lineage.effects.status import attach_effects
 from lineage.engine.decide import Decider
+from lineage.engine.dispatch import Need
 from lineage.engine.handedits import HandEdits
 from lineage.engine.requests import Edit, Pin, Planned, Request, Reroll, Resume, Unpin, action_text
 from lineage.engine.sources import Sources
@@ -15,7 +18,19 @@ from lineage.graph.structure import Program
 from lineage.history.run import Run
 from lineage.history.view import RunView
 from lineage.store.journal import Journal
-from lineage.store.records import ENTRY, INPUT, LOG, PINS, VOLATILE, Changes, node_of
+from lineage.store.records import (
+    ENTRY,
+    INPUT,
+    LOG,
+    PINS,
+    SAMPLES,
+    VOLATILE,
+    Changes,
+    Record,
+    hidden_name,
+    node_of,
+)
+from lineage.store.saved import NodeShelf, SavedCalls
 from lineage.store.state import Draft
 from lineage.store.store import Damaged
 
@@ -46,6 +61,7 @@ class Setup:
         for name in {*draft.changes, *journaled}:
             if name not in journaled or journaled[name] != draft.get(name):
                 journal.note_edit(name, draft.get(name))
+        self.calls = SavedCalls(store, ref)
         self.decider = Decider(
             draft,
             journal.artifacts,
@@ -80,6 +96,22 @@ class Setup:
         if pending.reread:
             yield from (node for node in graph.nodes.values() if node.entry)
 
+    def shelf_of(self, need: Need) -> NodeShelf:
+        """Where the need's calls are saved. Called from the node's own thread."""
+        spec, samples = need.node.spec, self._samples(need.node.name)
+        owners = [tagged_hash("caller", spec.name, repr(spec.version), item) for item in need.item]
+        shelf = NodeShelf(self.calls, need.name, need.key, owners, [token for _, token in samples])
+        if spec.volatile:
+            shelf.sample, shelf.is_volatile = f"{self.pending.id}.{self.pending.refreshes}", True
+        if need.reroll:
+            # An unfinished reroll of format 1 has no token.
+            shelf.sample += next((token for name, token in samples if name in (need.name, spec.name)), "1")
+        return shelf
+
+    def _samples(self, node: str) -> list[list[str]]:
+        record = self.draft.get(hidden_name(SAMPLES, node))
+        return record.extra if record else []
+
     def _apply(self, request: Request, recovered: Changes) -> None:
         program, pending, journal = self._program, self.pending, self._journal
         sources = Sources(program.graph, program.structures, self.draft, journal.artifacts)
@@ -93,7 +125,7 @@ class Setup:
             request = Edit(request.plan(head or None))
         match request:
             case Edit(edits):
-                pending.refresh = True
+                pending.refresh, pending.refreshes = True, pending.refreshes + 1
                 volatile = [name for name, made in recovered.items() if made and VOLATILE in made.marks]
                 self._forget(recovered, volatile)
                 sources.read_files()
@@ -105,6 +137,8 @@ class Setup:
             case Reroll(node):
                 by_hand.check_reroll(node)
                 pending.reroll.append(node)
+                samples = [[node, os.urandom(8).hex()], *self._samples(node_of(node))]
+                self.draft.put(hidden_name(SAMPLES, node_of(node)), Record(SAMPLES, extra=samples))
                 self._forget(recovered, [name for name in recovered if node in (name, node_of(name))])
         # An unfinished run's edits may have been made under other code than the head's.
         if self._is_new_graph or pending.journal:

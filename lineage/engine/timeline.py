@@ -16,7 +16,8 @@ from lineage.store.journal import Journal, locked
 from lineage.store.ledger import load_ledger
 from lineage.store.reach import Reach
 from lineage.store.records import Ref
-from lineage.store.store import Damaged, Store, journal_keys, own_key, seal, seal_ref, workspace_key
+from lineage.store.saved import saved_rows
+from lineage.store.store import CALL, Damaged, Store, journal_keys, own_key, seal, seal_ref, workspace_key
 
 if TYPE_CHECKING:
     from lineage.graph.graph import Graph
@@ -132,7 +133,12 @@ class Timeline:
             fork = replace(source, name=name, uid=os.urandom(12).hex(), redo=[], pending=None)
             key = workspace_key(name)
             ledger = load_ledger(self.store, source.uid).forked().row(fork.uid)
-            rows = {**self._own_results(source, fork), **ledger, key: seal_ref(fork)}
+            rows = {
+                **self._own_results(source, fork),
+                **self._replies(source, fork),
+                **ledger,
+                key: seal_ref(fork),
+            }
             write = Write(puts=rows, guards={key: None})
             try:
                 self.store.backend.write(write)
@@ -154,6 +160,10 @@ class Timeline:
         reach.add_history(source)
         rows = {own_key(fork.uid, key): self.store.row(own_key(source.uid, key)) for key in reach.results}
         return {key: seal(key, row) for key, row in rows.items() if row}
+
+    def _replies(self, source: Ref, fork: Ref) -> dict[str, bytes]:
+        rows = saved_rows(self.store, f"{CALL}{source.uid}/")
+        return {(copy := key.replace(source.uid, fork.uid, 1)): seal(copy, row) for key, row in rows}
 
     def stored(self, run: str, graph: Graph | None) -> RunView:
         view = RunView.stored(self.store, run, graph)

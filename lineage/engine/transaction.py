@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from lineage.base.hashing import tagged_hash
 from lineage.effects.reconcile import Reconciler
@@ -18,12 +19,13 @@ from lineage.execution.events import Event
 from lineage.execution.job import Surroundings, describe
 from lineage.execution.remote.workers import Workers
 from lineage.execution.threads import threads
+from lineage.execution.usage import Spending, summed
 from lineage.graph.structure import Program
 from lineage.history.run import Run, RunFailed
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.journal import Journal
-from lineage.store.records import FAILED, PINS
+from lineage.store.records import FAILED, PINS, SAMPLES, Cost
 
 
 @dataclass
@@ -64,16 +66,9 @@ class Transaction:
 
     def _replay(self, setup: Setup) -> Run:
         terms, program = self.terms, self.program
-        around = Surroundings(
-            program.resources,
-            terms.budget,
-            terms.stopped,
-            terms.loop,
-            streams_tokens=terms.stream is not None,
-            blocks_shared_loop=threads.is_loop_thread(),
-        )
+        around = Surroundings(program.resources, terms.stopped, terms.loop, threads.is_loop_thread())
         remote = None if self.executor is None else Workers(self.executor, program)
-        dispatcher = Dispatcher(self.journal, around, self.workers, self.emit, remote)
+        dispatcher = Dispatcher(self.journal, around, self.workers, self.emit, remote, terms, setup.shelf_of)
         replay = Replay(setup.decider, dispatcher, self.emit)
         try:
             try:
@@ -101,13 +96,17 @@ class Transaction:
     def _commit(self, setup: Setup, dispatcher: Dispatcher, replay: Replay) -> RunView:
         journal, graph, draft, head = self.journal, self.program.graph, setup.draft, setup.head
         report, ref = dispatcher.report, journal.ref
-        journal.drop_pending()
+        candidates = {
+            *(head.retry if head else ()),
+            *(node.name for node in replay.resolved if report.failed),
+        }
+        retry = sorted(name for name in candidates if _has_failure(setup, name))
+        # A node whose failure was let pass has not published, so its steps stay.
+        journal.drop_pending(keeps_steps=bool(retry))
+        payments, earlier = setup.calls.payments()
+        journal.drop_rows(payments)
         is_new = bool(draft.changes) or head is None or head.outline != graph.outline_digest
         if is_new:
-            candidates = {
-                *(head.retry if head else ()),
-                *(node.name for node in replay.resolved if report.failed),
-            }
             journal.commit(
                 draft,
                 action=setup.pending.action,
@@ -115,8 +114,8 @@ class Transaction:
                 graph=self.program.structures.digest,
                 resources=self.program.resource_digests,
                 executed=sorted(report.executed),
-                spent={name: list(cost) for name, cost in report.spent.items()},
-                retry=sorted(name for name in candidates if _has_failure(setup, name)),
+                spent=_spent(report, earlier),
+                retry=retry,
             )
         assert ref.head is not None
         for request_id in setup.pending.requests:
@@ -130,7 +129,9 @@ class Transaction:
         """Save all that finished, and make the error for what did not."""
         journal, draft, report = self.journal, setup.draft, dispatcher.report
         for name in {*draft.changes, *setup.decider.recovered}:
-            (journal.note_edit if name.startswith(f"[{PINS}]") else journal.note)(name, draft.get(name))
+            (journal.note_edit if name.startswith((f"[{PINS}]", f"[{SAMPLES}]")) else journal.note)(
+                name, draft.get(name)
+            )
         dispatcher.save()
         run = Run(self._view(None, setup, report))
         failed = [name for name in run.failed if name in report.failures]
@@ -153,6 +154,16 @@ class Transaction:
         return RunView(
             store, run_id, lambda: state, lambda: before, graph.outline, report.executed, report.spent, graph
         )
+
+
+def _spent(report: RunReport, earlier: list[tuple[str, Spending]]) -> dict[str, list[Any]]:
+    """By node, what the whole run has paid: in this try, and in those that failed or were killed."""
+    spent = dict(report.spent)
+    for name, paid in earlier:
+        cost = spent.get(name, Cost())
+        calls, inputs, outputs, dollars = summed([cost.paid, paid])
+        spent[name] = cost._replace(calls=calls, input_tokens=inputs, output_tokens=outputs, dollars=dollars)
+    return {name: list(cost) for name, cost in spent.items()}
 
 
 def _has_failure(setup: Setup, node: str) -> bool:

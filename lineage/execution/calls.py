@@ -1,108 +1,189 @@
-"""Counting model calls: usage, limits and traces, for whichever node is running."""
+"""A model call or a step, as its maker sees it. All of them go through `Call`, which saves and counts them.
+
+    with Call("call", name, request, prompt, tariff) as call:
+        if (outcome := call.saved()) is None:
+            call.begin()
+            call.end(outcome := send(request))
+
+Outside a node, none of that does anything.
+"""
 
 from __future__ import annotations
 
 import json
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, Protocol, Self
 
-from lineage.errors import InputError, LimitReached
+from lineage.base.hashing import tagged_hash
+from lineage.errors import InputError
+from lineage.execution.prices import Tariff, Tokens
+from lineage.execution.threads import off_loop
+
+
+class Stopped(BaseException):
+    """The node has timed out, failed or been cancelled. No `except Exception` may keep its thread going."""
 
 
 @dataclass(frozen=True)
-class ModelCall:
-    """One request to a model. `prompt` is a string or a list of messages."""
+class Outcome:
+    """How one request ended."""
 
-    model: str
-    prompt: Any
-    reply: str
-    input_tokens: int = 0
-    output_tokens: int = 0
-    seconds: float = 0.0
+    reply: Any = None
+    """JSON data, from which its maker can do without the request. Saved unless there is an `error`."""
+    shown: Any = ""
+    """The reply's text, or the step's result, for the trace."""
+    tokens: Tokens = Tokens()  # noqa: RUF009  (a named tuple)
     error: str | None = None
+    is_final: bool = False
+    """The error would come again, as a 401 would, so the node is not retried."""
+    counts: bool = True
+    """False if the server turned the request away, and so it is no call."""
 
 
-class Budget:
-    """What one run may still spend, shared by all its nodes."""
+class Asked(NamedTuple):
+    """A `Call`, as data."""
 
-    def __init__(self, max_calls: int | None = None, max_tokens: int | None = None) -> None:
-        for name, limit in (("max_calls", max_calls), ("max_tokens", max_tokens)):
-            if limit is not None and (type(limit) is not int or limit < 0):
-                raise InputError(f"{name} must be a whole number, 0 or more, not {limit!r}.")
-        self.max_calls = max_calls
-        self.max_tokens = max_tokens
-        self.overdrawn: LimitReached | None = None
-        self._calls = 0
-        self._tokens = 0
-        self._lock = threading.Lock()
-
-    def refusal(self) -> LimitReached | None:
-        """The error that the next call would meet, if any."""
-        if self.max_calls is not None and self._calls >= self.max_calls:
-            return LimitReached(f"The limit of {self.max_calls} model calls (max_calls) is reached.")
-        if self.max_tokens is not None and self._tokens >= self.max_tokens:
-            return LimitReached(f"The limit of {self.max_tokens} tokens (max_tokens) is reached.")
-        return None
-
-    def calls_left(self) -> int:
-        return (self.max_calls or 0) - self._calls
-
-    def take_call(self) -> None:
-        with self._lock:
-            if refusal := self.refusal():
-                raise refusal
-            self._calls += 1
-
-    def take_spent(self, calls: Sequence[ModelCall]) -> None:
-        """Calls that a worker made against its own copy of this budget."""
-        with self._lock:
-            self._calls += len(calls)
-            self._tokens += sum(call.input_tokens + call.output_tokens for call in calls)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_lock": None, "overdrawn": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
-
-    def take_tokens(self, count: int) -> None:
-        with self._lock:
-            self._tokens += count
+    kind: str
+    name: str
+    key: str
+    sent: str
+    """The prompt or the arguments, as JSON text."""
+    within: str
+    """The steps that it is made inside of."""
 
 
-@dataclass
-class Meter:
-    """The model calls of one node's execution."""
+class Context(Protocol):
+    """One running node. Arguments and results are plain data, so it can stand in another process."""
 
-    budget: Budget
-    on_token: Callable[[str], None] | None = None
-    calls: list[ModelCall] = field(default_factory=list)
-    uses_other_client: bool = False
+    streams: bool
+
+    def open(self, attempt: int, asked: Asked) -> tuple[int, int] | None:
+        """A ticket, and how many equal requests came before. `None` once the node has its result."""
+
+    def saved(self, ticket: int) -> tuple[Outcome, str | None] | None:
+        """The saved outcome, and what it had cost."""
+
+    def begin(self, ticket: int, is_priced: bool) -> None: ...
+
+    def end(self, ticket: int, outcome: Outcome, dollars: str | None) -> None: ...
+
+    def release(self, ticket: int) -> None: ...
+
+    def reject(self, ticket: int) -> None: ...
+
+    def report(self, asked: Asked, outcome: Outcome, dollars: str | None, seconds: float) -> None:
+        """A call that has been made already."""
+
+    def emit(self, attempt: int, kind: str, text: str) -> None: ...
+
+    def fail(self, blame: str) -> tuple[str | None, bool]:
+        """End an attempt. Returns the limit that it had met, and whether trying again is pointless."""
 
 
-current_meter: ContextVar[Meter | None] = ContextVar("lineage_meter", default=None)
+class Place(NamedTuple):
+    """Where the calling code runs."""
+
+    context: Context
+    attempt: int
+    within: str = ""
 
 
-def begin_call() -> None:
-    """Claim one call of the run's budget before a request goes out, or raise `LimitReached`."""
-    if meter := current_meter.get():
-        meter.budget.take_call()
+current_place: ContextVar[Place | None] = ContextVar("lineage_place", default=None)
 
 
-def end_call(call: ModelCall) -> None:
-    """Record a request that `begin_call` allowed, answered or not."""
-    if meter := current_meter.get():
-        meter.calls.append(call)
-        meter.budget.take_tokens(call.input_tokens + call.output_tokens)
+class Call:
+    """Make it where the order of calls is decided: the nth equal request gets the nth saved reply.
 
+    Its other methods may be called from any thread. `saved`, `end` and `reject` use the store.
+    """
 
-def token_listener() -> Callable[[str], None] | None:
-    """Where the running node's tokens go, when someone is streaming the run."""
-    meter = current_meter.get()
-    return meter.on_token if meter else None
+    def __init__(self, kind: str, name: str, request: Any, sent: Any, tariff: Tariff | None = None) -> None:
+        """`request` is JSON data that decides the reply. `sent` is what the trace shows. No key in them."""
+        self._tariff = tariff
+        self._place = place = current_place.get()
+        self._ticket: int | None = None
+        self._has_begun = False
+        if place:
+            key = tagged_hash(kind, name, json.dumps(request))
+            asked = Asked(kind, name, key, json.dumps(sent, ensure_ascii=False), place.within)
+            if opened := place.context.open(place.attempt, asked):
+                self._ticket = opened[0]
+                # Not by a step's code, so that the calls inside it outlast an edit to that.
+                self._inside = tagged_hash("within", place.within, name, asked.sent, str(opened[1]))
+                self._context = place.context
+
+    @property
+    def is_in_node(self) -> bool:
+        return self._ticket is not None
+
+    @property
+    def streams(self) -> bool:
+        """Whether someone is waiting for tokens."""
+        return self._ticket is not None and self._context.streams
+
+    def token(self, text: str) -> None:
+        if self._place and self.streams:
+            self._context.emit(self._place.attempt, "token", text)
+
+    def saved(self) -> Outcome | None:
+        found = None if self._ticket is None else self._context.saved(self._ticket)
+        return found[0] if found else None
+
+    def begin(self) -> None:
+        """Just before each request goes out. Raises `Stopped` or `LimitReached` if it must not.
+
+        It claims one call of the run's budget, unless an earlier `begin` has not been ended yet.
+        """
+        if self._ticket is not None:
+            self._context.begin(self._ticket, self._tariff is None or self._tariff.is_known)
+            self._has_begun = True
+
+    def end(self, outcome: Outcome) -> None:
+        """After an error, `begin` may follow again."""
+        if self._ticket is not None and self._has_begun:
+            self._has_begun = False
+            dollars = self._tariff.dollars(outcome.tokens) if self._tariff and outcome.counts else "0"
+            self._context.end(self._ticket, outcome, dollars)
+
+    def reject(self) -> None:
+        """The reply has led to a `ModelError`, so it is never to be used again."""
+        if self._ticket is not None:
+            self._context.reject(self._ticket)
+
+    async def asaved(self) -> Outcome | None:
+        return await off_loop(self.saved) if self.is_in_node else None
+
+    async def aend(self, outcome: Outcome) -> None:
+        if self.is_in_node:
+            await off_loop(partial(self.end, outcome))
+
+    @contextmanager
+    def inside(self) -> Iterator[None]:
+        """Around a step's body. Its calls are numbered apart, since a saved step makes none."""
+        place = self._place._replace(within=self._inside) if self._place and self.is_in_node else self._place
+        token = current_place.set(place)
+        try:
+            yield
+        finally:
+            current_place.reset(token)
+
+    def close(self, error: BaseException | None = None) -> None:
+        """If no reply came, the next equal request takes this one's number."""
+        if error is not None:
+            # By its class alone, as a client's error may hold the key.
+            self.end(Outcome(error=f"was interrupted by {type(error).__name__}"))
+        if self._ticket is not None:
+            self._context.release(self._ticket)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        self.close(error)
 
 
 def record_call(
@@ -114,25 +195,17 @@ def record_call(
     output_tokens: int | None = 0,
     seconds: float = 0.0,
 ) -> None:
-    """Report a call that the running node made with another client. Does nothing outside a run.
+    """Report a call that the running node made with a client that `wrap` does not take. It is not saved.
 
     The call is paid for already, so a node's first call past a limit is kept and the run stops after
-    the node. A node that keeps calling gets `LimitReached`.
+    the node. A node that keeps calling gets `LimitReached`. Does nothing outside a run.
     """
     for name, count in (("input_tokens", input_tokens), ("output_tokens", output_tokens)):
         if count is not None and (type(count) is not int or count < 0):
             raise InputError(f"record_call: {name} must be a whole number, 0 or more, not {count!r}.")
-    meter = current_meter.get()
-    if meter is None:
-        return
-    meter.uses_other_client = True
-    refusal = None
-    try:
-        begin_call()
-    except LimitReached as error:
-        refusal = meter.budget.overdrawn = error
-    # A copy as plain data: the node may go on appending to its list of messages.
-    messages = json.loads(json.dumps(prompt, default=str))
-    end_call(ModelCall(str(model), messages, str(reply), input_tokens or 0, output_tokens or 0, seconds))
-    if refusal and len(meter.calls) > 1:
-        raise refusal
+    if place := current_place.get():
+        tokens = Tokens(input_tokens or 0, output_tokens or 0)
+        asked = Asked("call", str(model), "", json.dumps(prompt, default=str, ensure_ascii=False), "")
+        place.context.report(
+            asked, Outcome(None, str(reply), tokens), Tariff(str(model)).dollars(tokens), seconds
+        )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import concurrent.futures
 import threading
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +13,9 @@ from lineage.data.classes import NotData
 from lineage.data.encoding import Tree, to_bytes
 from lineage.data.paths import ABSENT, address_text
 from lineage.data.valuetype import Misfit
-from lineage.errors import LimitReached, LineageError
-from lineage.execution.calls import Budget, Meter, current_meter
-from lineage.execution.events import Event
+from lineage.errors import LimitReached, LineageError, ModelError, StoreError
+from lineage.execution.calls import Context, Place, Stopped, current_place
+from lineage.execution.following import follow_threads
 from lineage.execution.threads import in_thread, result_of, schedule
 from lineage.graph.graph import Node
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _FIRST_PAUSE = 0.02
 _LONGEST_PAUSE = 2.0
+_CLIENTS = ("openai", "anthropic", "httpx", "httpx2")
 
 
 class WrongType(LineageError, TypeError):
@@ -39,12 +40,9 @@ class Surroundings:
     """What all the jobs of one run share."""
 
     resources: Mapping[str, object]
-    budget: Budget
     stopped: threading.Event
     loop: asyncio.AbstractEventLoop | None = None
     """The caller's loop, under `arun`."""
-    report: Callable[[Event], None] | None = None
-    streams_tokens: bool = False
     blocks_shared_loop: bool = False
     """An async node has called `run`, so the loop it runs on is waiting for this run."""
 
@@ -80,32 +78,45 @@ def encode_result(node: Node, value: Any) -> tuple[Tree, bytes]:
         raise WrongType(f"its result cannot be stored: {error}.") from None
 
 
+def _blame(error: BaseException | None, depth: int = 0) -> str:
+    """`client` if a model or its client is among the error's causes, else `code`."""
+    if error is None or depth > 20:
+        return "code"
+    if isinstance(error, ModelError) or type(error).__module__.partition(".")[0] in _CLIENTS:
+        return "client"
+    causes = error.exceptions if isinstance(error, BaseExceptionGroup) else [error.__cause__]
+    return "client" if any(_blame(cause, depth + 1) == "client" for cause in causes) else "code"
+
+
 class Job:
-    def __init__(self, name: str, node: Node, trees: list[Tree], around: Surroundings) -> None:
+    def __init__(
+        self, name: str, node: Node, trees: list[Tree], around: Surroundings, context: Context
+    ) -> None:
         self.name = name
         self.node = node
-        self.meter = Meter(around.budget, self._on_token if around.streams_tokens else None)
         self.tree: Tree = ABSENT
         self.data = b""
         self.error: BaseException | None = None
         self.seconds = 0.0
         self._trees = trees
         self._around = around
+        self._context = context
+        self._has_timed_out = False
         self._awaited: concurrent.futures.Future[Any] | None = None
 
     def run(self) -> None:
         """Never raises: the outcome is `tree` and `data`, or `error`."""
-        current_meter.set(self.meter)
+        follow_threads()
         began = time.perf_counter()
         for attempt in range(self.node.spec.retries + 1):
-            if self.error is not None and not self._pause_before_retry(self.error, attempt):
-                break
+            current_place.set(Place(self._context, attempt))
             try:
                 self.tree, self.data = encode_result(self.node, self._attempt())
+                self.error = None
+                break
             except BaseException as error:
                 self.error = error
-            else:
-                self.error = None
+            if not self._fail(self.error, attempt):
                 break
         self.seconds = time.perf_counter() - began
 
@@ -113,13 +124,25 @@ class Job:
         if (awaited := self._awaited) is not None:
             awaited.cancel()
 
-    def _pause_before_retry(self, error: BaseException, attempt: int) -> bool:
-        around = self._around
-        if isinstance(error, LimitReached) or not isinstance(error, Exception) or around.stopped.is_set():
+    def _fail(self, error: BaseException, attempt: int) -> bool:
+        """End an attempt, and pause before the next. False if there is to be none."""
+        stopped = self._around.stopped
+        is_stop = self._has_timed_out or isinstance(error, LimitReached) or not isinstance(error, Exception)
+        self._has_timed_out = False
+        try:
+            limit, is_hopeless = self._context.fail("stop" if is_stop else _blame(error))
+        except StoreError as failure:
+            self.error = failure
             return False
-        if around.report:
-            around.report(Event("retried", self.name, describe(error)))
-        return not around.stopped.wait(min(_FIRST_PAUSE * 2 ** min(attempt - 1, 10), _LONGEST_PAUSE))
+        if limit:  # a client or a framework has wrapped it in an error of its own
+            error = self.error = LimitReached(limit)
+        if isinstance(error, Stopped):
+            self.error = NotRun("it was stopped, together with the node that runs this pipeline.")
+        is_over = is_hopeless or attempt == self.node.spec.retries or stopped.is_set()
+        if is_over or isinstance(error, LimitReached) or not isinstance(error, Exception):
+            return False
+        self._context.emit(attempt + 1, "retried", describe(error))
+        return not stopped.wait(min(_FIRST_PAUSE * 2 ** min(attempt, 10), _LONGEST_PAUSE))
 
     def _attempt(self) -> Any:
         node, timeout = self.node, self.node.spec.timeout
@@ -143,10 +166,7 @@ class Job:
         try:
             future.exception(timeout)
         except TimeoutError:
+            self._has_timed_out = True
             future.cancel()  # stops a coroutine; a thread cannot be stopped, and is left to itself
             raise TimeoutError(f"no result within its timeout of {timeout:g} s") from None
         return result_of(future)
-
-    def _on_token(self, text: str) -> None:
-        if self._around.report:
-            self._around.report(Event("token", self.name, text))

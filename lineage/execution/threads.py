@@ -128,6 +128,13 @@ def in_thread(function: Callable[[], T], pool: Threads = threads) -> Future[T]:
     return future
 
 
+async def off_loop(function: Callable[[], T]) -> T:
+    """Await a function that blocks. It runs to its end even if the caller is cancelled."""
+    import asyncio
+
+    return await asyncio.wrap_future(in_thread(function))
+
+
 @dataclass
 class _Escaped:
     error: BaseException

@@ -73,7 +73,7 @@ class Run:
 
     @property
     def usage(self) -> RunUsage:
-        return RunUsage(self._view.spent, self._view)
+        return RunUsage(self._view)
 
     def identity(self, name: str) -> str:
         """The hash of a result together with its ancestry."""

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Collection, Container, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lineage.data.decoding import plain
 from lineage.data.encoding import Tree
 from lineage.errors import UnknownName, suggest
-from lineage.execution.usage import Usage
+from lineage.execution.trace import read_trace
+from lineage.execution.usage import Usage, usage_of
 from lineage.store.artifacts import Artifacts, item_names
 from lineage.store.records import CONFLICT, GROUP, MADE, PINNED, PINS, Cost, Record, hidden_name, node_of
 from lineage.store.state import State
@@ -43,22 +44,34 @@ def parse_outline(data: bytes) -> Outline:
 
 
 def total(*costs: Cost) -> Usage:
-    return Usage(*(sum(cost[column] for cost in costs) for column in (1, 2, 3)))  # type: ignore[misc]
+    return usage_of(cost.paid for cost in costs)
+
+
+def whole_cost(*costs: Cost) -> Usage:
+    """What these executions would have cost with no saved reply."""
+    return usage_of(part for cost in costs for part in (cost.paid, cost.saved) if part)
 
 
 class RunUsage(Usage):
     """What one run spent. `usage[name]` is the share of a node, an item or a whole fan-out."""
 
-    _spent: Mapping[str, Cost]
-    _names: Container[str]
+    _view: RunView
 
-    def __init__(self, spent: Mapping[str, Cost], names: Container[str]) -> None:
-        self.__dict__.update(vars(total(*spent.values())), _spent=spent, _names=names)
+    def __init__(self, view: RunView) -> None:
+        self.__dict__.update(vars(total(*view.spent.values())), _view=view)
 
     def __getitem__(self, name: str) -> Usage:
-        if name not in self._names:
+        if name not in self._view:
             raise UnknownName(f"This run has no node named {name!r}.")
-        return total(*(cost for other, cost in self._spent.items() if name in (other, node_of(other))))
+        return total(*(cost for other, cost in self._view.spent.items() if name in (other, node_of(other))))
+
+    @property
+    def saved(self) -> Usage:
+        """What the run did not pay for: the calls behind its reused results, and its saved replies."""
+        view = self._view
+        reused = (view.record(name).cost or Cost() for name in view.by_status.get("reused", ()))
+        replies = (Cost(saved=cost.saved) for cost in view.spent.values())
+        return whole_cost(*reused, *replies)
 
 
 class RunView:
@@ -199,10 +212,10 @@ class RunView:
 
     def cost(self, name: str) -> Cost:
         """What making the result took, in this run or in the one that it is reused from."""
-        return self.spent.get(name) or self.record(name).cost or Cost()
+        spent = self.spent.get(name)
+        return spent if spent and spent.trace else self.record(name).cost or Cost()
 
     def calls(self, name: str) -> list[dict[str, Any]]:
-        """The prompts and replies behind a result or a failure."""
+        """The calls and steps behind a result or a failure."""
         trace = self.cost(name).trace
-        calls: list[dict[str, Any]] = plain(self.store.json(trace, f"The trace of {name!r}")) if trace else []
-        return calls
+        return read_trace(self.store.json(trace, f"The trace of {name!r}")) if trace else []

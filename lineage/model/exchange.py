@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from lineage.execution.calls import ModelCall, begin_call, end_call
+from lineage.execution.calls import Call, Outcome
+from lineage.execution.prices import Tariff, Tokens
 
 Message = dict[str, Any]
 Prompt = str | Sequence[Mapping[str, Any]]
@@ -37,30 +37,17 @@ class Backend(Protocol):
     async def acomplete(self, request: ChatRequest) -> ChatReply: ...
 
 
-class CallCounter:
-    """Pairs each claim on the run's budget with exactly one record, so `max_calls` and `usage` agree."""
+class CallCounter(Call):
+    def __init__(self, model: str, identity: Any, request: ChatRequest, prompt: Any, url: str = "") -> None:
+        super().__init__("call", model, [identity, vars(request)], prompt, Tariff(model, url))
 
-    def __init__(self, model: str, prompt: list[Message]) -> None:
-        self._model = model
-        self._prompt = prompt
-        self._started: float | None = None
+    def earlier(self) -> ChatReply | None:
+        if (outcome := self.saved()) is None:
+            return None
+        self.token(outcome.reply)
+        return ChatReply(outcome.reply)
 
-    def begin(self) -> None:
-        """Claim a call, unless the last claim is still unspent."""
-        if self._started is None:
-            begin_call()
-            self._started = time.monotonic()
-
-    def end(self, reply: ChatReply) -> None:
-        if self._started is None:
-            return
-        seconds, self._started = time.monotonic() - self._started, None
-        tokens = reply.input_tokens, reply.output_tokens
-        end_call(ModelCall(self._model, self._prompt, reply.text, *tokens, seconds, reply.error))
-
-    def __enter__(self) -> CallCounter:
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind is not None:
-            self.end(ChatReply(error=f"was interrupted by {kind.__name__}"))
+    def finish(self, reply: ChatReply) -> None:
+        self.end(
+            Outcome(reply.text, reply.text, Tokens(reply.input_tokens, reply.output_tokens), reply.error)
+        )

@@ -101,7 +101,7 @@ class Recovery:
         return body
 
     def finish(self, reply: ChatReply) -> ChatReply:
-        self._counter.end(reply)
+        self._counter.finish(reply)
         # Only now is it known that doing without them helps.
         if not reply.error:
             self._quirks.learn(self._dropped, self._request)
@@ -115,7 +115,7 @@ class Recovery:
         too_long = fault.retry_after is not None and fault.retry_after > LONGEST_RETRY_AFTER
         hopeless = too_long or self._retried == self._retries or not _may_pass(fault)
         if hopeless or not fault.refused:
-            self._counter.end(ChatReply(error=fault.reason))
+            self._counter.finish(ChatReply(error=fault.reason))
         if hopeless:
             message = f"{self._subject} {fault.reason}"
             if too_long:

@@ -14,7 +14,6 @@ from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 
 from lineage.errors import InputError, ModelError
-from lineage.execution.calls import token_listener
 from lineage.model.exchange import CallCounter, ChatReply, ChatRequest, Message
 from lineage.model.model import Model
 
@@ -68,7 +67,9 @@ class _Script:
         vars(self).update(state, _lock=threading.Lock())
 
     def complete(self, request: ChatRequest) -> ChatReply:
-        with CallCounter(self._name, request.messages) as counter:
+        with CallCounter(self._name, None, request, request.messages) as counter:
+            if saved := counter.earlier():
+                return saved
             counter.begin()
             answer = self._next(request)
             if inspect.iscoroutine(answer):
@@ -77,7 +78,9 @@ class _Script:
             return self._deliver(answer, request, counter)
 
     async def acomplete(self, request: ChatRequest) -> ChatReply:
-        with CallCounter(self._name, request.messages) as counter:
+        with CallCounter(self._name, None, request, request.messages) as counter:
+            if saved := counter.earlier():
+                return saved
             counter.begin()
             answer = self._next(request)
             # Like a real request, let other tasks run.
@@ -104,17 +107,17 @@ class _Script:
         if isinstance(answer, type) and issubclass(answer, BaseException):
             answer = answer()
         if isinstance(answer, BaseException):
-            counter.end(ChatReply(error=f"{type(answer).__name__}: {answer}"))
+            counter.finish(ChatReply(error=f"{type(answer).__name__}: {answer}"))
             raise answer
         try:
             text = answer if isinstance(answer, str) else to_json(answer, by_alias=True).decode()
         except PydanticSerializationError:
             raise InputError(f"ScriptedModel cannot send a {type(answer).__name__} as JSON.") from None
-        if listener := token_listener():
+        if counter.streams:
             for piece in re.findall(r"\s*\S+\s*", text):
-                listener(piece)
+                counter.token(piece)
         reply = ChatReply(text, len(_text(request.messages).split()), len(text.split()))
-        counter.end(reply)
+        counter.finish(reply)
         return reply
 
 

@@ -16,7 +16,6 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from lineage.errors import InputError, ModelError
-from lineage.execution.calls import token_listener
 from lineage.model.endpoint import OPENAI_URL, Endpoint
 from lineage.model.exchange import CallCounter, ChatReply, ChatRequest
 from lineage.model.recovery import Quirks, Recovery
@@ -57,14 +56,18 @@ class Transport:
             raise InputError("This model's http_client is async: use atext() or astructured().")
         counter, recovery = self._prepare(request)
         with counter:
-            while isinstance(outcome := self._send(recovery.next_body()), Fault):
+            if saved := counter.earlier():
+                return saved
+            while isinstance(outcome := self._send(recovery.next_body(), counter), Fault):
                 time.sleep(recovery.pause_after(outcome))
             return recovery.finish(outcome)
 
     async def acomplete(self, request: ChatRequest) -> ChatReply:
         counter, recovery = self._prepare(request)
         with counter:
-            while isinstance(outcome := await self._asend(recovery.next_body()), Fault):
+            if saved := counter.earlier():
+                return saved
+            while isinstance(outcome := await self._asend(recovery.next_body(), counter), Fault):
                 await asyncio.sleep(recovery.pause_after(outcome))
             return recovery.finish(outcome)
 
@@ -75,23 +78,29 @@ class Transport:
                 f"Model {name!r} has no API key. Set OPENAI_API_KEY or pass api_key=; "
                 "for a local server, set OPENAI_BASE_URL or pass base_url=."
             )
-        counter = CallCounter(name, _scrubbed(request.messages, endpoint))
+        counter = CallCounter(
+            name,
+            [endpoint.url, self._parameters],
+            request,
+            _scrubbed(request.messages, endpoint),
+            endpoint.url,
+        )
         return counter, Recovery(
             f"Model {name!r} at {endpoint.url}",
             self._parameters,
             request,
-            stream=token_listener() is not None,
+            stream=counter.streams,
             retries=self._retries,
             quirks=self._quirks,
             counter=counter,
         )
 
-    def _send(self, body: dict[str, Any]) -> ChatReply | Fault:
+    def _send(self, body: dict[str, Any], counter: CallCounter) -> ChatReply | Fault:
         import httpx2
         import openai
 
         create = self._client().chat.completions.with_streaming_response.create
-        reader = ResponseReader(self._endpoint, token_listener())
+        reader = ResponseReader(self._endpoint, counter.token)
         # The client's timeout is per read, which a server that trickles never reaches.
         deadline = time.monotonic() + self._timeout
         try:
@@ -101,13 +110,13 @@ class Transport:
             return self._fault(error)
         return self._timed_out() if isinstance(outcome, Fault) and time.monotonic() > deadline else outcome
 
-    async def _asend(self, body: dict[str, Any]) -> ChatReply | Fault:
+    async def _asend(self, body: dict[str, Any], counter: CallCounter) -> ChatReply | Fault:
         if self._http_client is not None and not hasattr(self._http_client, "aclose"):
-            return await asyncio.to_thread(self._send, body)
+            return await asyncio.to_thread(self._send, body, counter)
         import httpx2
         import openai
 
-        reader = ResponseReader(self._endpoint, token_listener())
+        reader = ResponseReader(self._endpoint, counter.token)
         try:
             async with AsyncExitStack() as stack:
                 # Connections belong to one event loop and nothing says when that ends, so none is kept.

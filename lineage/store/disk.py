@@ -26,6 +26,7 @@ _FAULTS = (sqlite3.Error, OSError, diskcache.Timeout)
 # time on expiry and eviction, which a store has neither of.
 _GET = "SELECT mode, filename, value FROM Cache WHERE key = ? AND raw = 1"
 _GET_MANY = "SELECT key, mode, filename, value FROM Cache WHERE raw = 1 AND key IN ({})"
+_KEYS = "SELECT key, raw FROM Cache WHERE key >= ? AND key < ?"
 _MOST_PARAMETERS = 500
 _PUT = (
     f"INSERT INTO Cache (key, raw, mode, value) VALUES (?, 1, {MODE_RAW}, ?) ON CONFLICT (key, raw) "
@@ -84,6 +85,7 @@ class DiskBackend:
         self._claims = claims_on(folder / _CLAIMS)
         self._cache: Any = None
         self._identity: tuple[int, int] | None = None
+        self._is_older = False
         self._users = 0
         self._pid = os.getpid()
         # SQLite makes waiting writers poll; threads of one process queue here instead.
@@ -105,15 +107,13 @@ class DiskBackend:
     def keys(self, prefix: str) -> Iterator[str]:
         with self._explained():
             cache = self._open(create=False)
-            # Keys come sorted, and the few that are listed often (workspaces) sort last.
-            for key in () if cache is None else cache.iterkeys(reverse=True):
-                if key < prefix:
-                    return
-                if key.startswith(prefix):
-                    yield key
+            rows = [] if cache is None else cache._con.execute(_KEYS, (prefix, prefix + "\x7f")).fetchall()
+            return iter([cache.disk.get(*row) for row in rows])
 
     def write(self, write: Write) -> dict[str, bytes]:
         with self._transaction() as cache:
+            if self._is_older:
+                self._mark_format()
             if any(_read(cache, key) != expected for key, expected in write.guards.items()):
                 raise Overtaken
             taken = _read_many(cache, list(write.adds))
@@ -218,7 +218,7 @@ class DiskBackend:
                     "Choose another folder."
                 ) from None
             return False
-        check_format(marker.strip(), f"The store {self.label}")
+        self._is_older = not check_format(marker.strip(), f"The store {self.label}")
         return True
 
     def _create_folder(self) -> None:
@@ -227,9 +227,13 @@ class DiskBackend:
         is_shared = any(not entry.name.startswith(ours) for entry in self._root.iterdir())
         with contextlib.suppress(FileExistsError), open(self._root / ".gitignore", "x") as ignore:
             ignore.write(f"{_MARKER}\n{DBNAME}*\n{_CLAIMS}\n" if is_shared else "*\n")
+        self._mark_format()
+
+    def _mark_format(self) -> None:
         draft = self._root / f"{_MARKER}.{os.getpid()}"
         draft.write_text(f"{FORMAT_VERSION}\n")
         draft.replace(self._root / _MARKER)
+        self._is_older = False
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:

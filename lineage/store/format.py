@@ -2,10 +2,12 @@
 
 from lineage.errors import StoreError
 
-FORMAT_VERSION = 1
+# Each version has only added to the one before, so an older store needs no more than the new number.
+FORMAT_VERSION = 2
 
 
-def check_format(found: object, subject: str) -> None:
+def check_format(found: object, subject: str) -> bool:
+    """Whether it is the present version. Raises for one that cannot be read."""
     text = str(found)
     if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) > 0):
         raise StoreError(
@@ -16,3 +18,4 @@ def check_format(found: object, subject: str) -> None:
             f"{subject} has format version {text}, newer than the {FORMAT_VERSION} that this release reads. "
             "Upgrade execution-lineage."
         )
+    return int(text) == FORMAT_VERSION

@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -122,14 +122,14 @@ class Journal:
         self.ref.has_private |= private
 
     def prefer(self, key: str, result: Result) -> None:
-        """Keep a result that lost the race to be the shared one, since this run has built on it."""
+        """Keep for this workspace a result that is not the shared one: it lost the race, or used a step."""
         row_key = own_key(self.ref.uid, key)
         self._next.puts[row_key] = seal(row_key, result)
         self.ref.prefers_own = True
 
     def begin(self, outline: str) -> Pending:
         """Start a run, or carry on the unfinished one."""
-        pending = self.ref.pending = self.ref.pending or Pending()
+        pending = self.ref.pending = self.ref.pending or Pending(id=os.urandom(8).hex())
         pending.outline = outline
         return pending
 
@@ -149,9 +149,11 @@ class Journal:
 
     def step_back(self, parent: str | None) -> None:
         self.ref.head, self.ref.redo = parent, [*self.ref.redo, self.ref.head or ""]
+        self.ref.epoch += 1
 
     def step_forward(self) -> None:
         self.ref.head = self.ref.redo.pop()
+        self.ref.epoch += 1
 
     def save(self) -> dict[str, Result]:
         """Make the run so far durable. Returns the results that someone else had published first."""
@@ -165,7 +167,12 @@ class Journal:
             self._edits, self._results = {}, {}
         return self._write()
 
-    def drop_pending(self) -> None:
+    def drop_rows(self, keys: Iterable[str]) -> None:
+        self._next.deletes += keys
+
+    def drop_pending(self, *, keeps_steps: bool = False) -> None:
+        if self.ref.pending and self.ref.pending.journal and not keeps_steps:
+            self.ref.epoch += 1
         self._next.deletes += journal_keys(self.ref)
         self.ref.pending = None
         self._edits, self._results = {}, {}

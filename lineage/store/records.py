@@ -23,6 +23,8 @@ UNKNOWN: Final = "unknown"
 # Bookkeeping, under names that start with "[".
 PINS: Final = "pins"
 REROLLS: Final = "rerolls"
+SAMPLES: Final = "samples"
+"""The name and token of each reroll. The replies that it got are saved under the token."""
 LINK: Final = "link"
 STEP: Final = "step"
 
@@ -52,7 +54,14 @@ class Cost(NamedTuple):
     input_tokens: int = 0
     output_tokens: int = 0
     trace: str | None = None
-    """The blob that holds the prompts and replies."""
+    """The blob that holds the calls and steps."""
+    dollars: str | None = None
+    saved: list[Any] | None = None
+    """Like `paid`, for the saved replies that it used."""
+
+    @property
+    def paid(self) -> list[Any]:
+        return [self.calls, self.input_tokens, self.output_tokens, self.dollars]
 
 
 class Record(NamedTuple):
@@ -148,6 +157,9 @@ class Pending:
     reroll: list[str] = field(default_factory=list)
     requests: list[str] = field(default_factory=list)
     """The hashes of the idempotency keys that it answers."""
+    id: str = ""
+    refreshes: int = 0
+    """How often `run` has been called on it. Each time, volatile nodes ask afresh."""
 
 
 @dataclass
@@ -164,3 +176,5 @@ class Ref:
     prefers_own: bool = False
     """Some shareable result of its history differs from, or is absent from, the shared ones."""
     has_private: bool = False
+    epoch: int = 0
+    """Saved steps are valid only while this stays the same."""

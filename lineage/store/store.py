@@ -22,11 +22,13 @@ from lineage.store.records import Changes, Header, Pending, Ref, load_changes
 from lineage.store.state import State
 
 BLOB = "blob/"
+CALL = "call/"
 JOURNAL = "journal/"
 LEDGER = "ledger/"
 OWN = "own/"
 REQUEST = "request/"
 RESULT = "result/"
+SCRATCH = "scratch/"
 WORKSPACE = "workspace/"
 
 T = TypeVar("T")

@@ -7,7 +7,20 @@ from typing import NamedTuple
 from lineage.store.backend import Write
 from lineage.store.reach import Reach
 from lineage.store.records import Cost
-from lineage.store.store import BLOB, JOURNAL, LEDGER, OWN, REQUEST, RESULT, Damaged, Store, journal_keys
+from lineage.store.saved import live_scratch
+from lineage.store.store import (
+    BLOB,
+    CALL,
+    JOURNAL,
+    LEDGER,
+    OWN,
+    REQUEST,
+    RESULT,
+    SCRATCH,
+    Damaged,
+    Store,
+    journal_keys,
+)
 
 
 class Freed(NamedTuple):
@@ -39,12 +52,15 @@ def _garbage(store: Store) -> list[str]:
         reach.add_ledger(ref)
     uids = {ref.uid for ref in refs}
     pages = {key for ref in refs for key in journal_keys(ref)}
+    scratch = {prefix for ref in refs for prefix in live_scratch(ref)}
     keys = list(store.backend.keys(""))
     garbage = []
     for key in keys:
         if key.startswith(JOURNAL):
             is_alive = key in pages
-        elif key.startswith((LEDGER, OWN, REQUEST)) and key.split("/")[1] not in uids:
+        elif key.startswith(SCRATCH):
+            is_alive = "/".join([*key.split("/")[:3], ""]) in scratch
+        elif key.startswith((CALL, LEDGER, OWN, REQUEST)) and key.split("/")[1] not in uids:
             is_alive = False
         else:
             is_alive = not key.startswith((OWN, RESULT)) or _keep_result(store, key, reach)

@@ -18,11 +18,14 @@ from lineage.store.format import FORMAT_VERSION, check_format
 from lineage.store.memory import MemoryBackend
 from lineage.store.reach import Reach
 from lineage.store.records import Ref
+from lineage.store.saved import imported_row, live_scratch, saved_rows
 from lineage.store.store import (
     BLOB,
+    CALL,
     JOURNAL,
     LEDGER,
     REQUEST,
+    SCRATCH,
     Store,
     journal_keys,
     load_ref,
@@ -36,6 +39,7 @@ from lineage.upkeep.verify import verify
 _KIND = "lineage workspace"
 # Rows that belong to a workspace, under keys that hold its uid.
 _FAMILIES = {"journal": JOURNAL, "ledger": LEDGER, "request": REQUEST}
+_SAVED = {"call": CALL, "scratch": SCRATCH}
 
 
 def export_workspace(store: Store, name: str, path: str | os.PathLike[str]) -> None:
@@ -69,6 +73,9 @@ def _lines(store: Store, ref: Ref) -> Iterator[dict[str, Any]]:
         keys = journal_keys(ref) if prefix == JOURNAL else sorted(store.backend.keys(f"{prefix}{ref.uid}/"))
         for key in keys:
             yield {"row": family, "name": key.rpartition("/")[2], "value": store.row(key)}
+    for key, row in saved_rows(store, f"{CALL}{ref.uid}/", *live_scratch(ref)):
+        family, _, name = key.split("/", 2)
+        yield {"row": family, "name": name, "value": row}
     yield {"end": True}
 
 
@@ -112,10 +119,12 @@ def _read(lines: Iterable[str], place: str, name: str | None) -> tuple[Ref, dict
                 data = line["text"].encode() if "text" in line else base64.b64decode(line["base64"])
                 rows[BLOB + line["blob"]] = data
             else:
-                if not line["name"].isalnum():
+                if not line["name"].replace("/", "").isalnum():
                     raise ValueError
-                key = f"{_FAMILIES[line['row']]}{ref.uid}/{line['name']}"
-                rows[key] = seal(key, line["value"])
+                key = f"{(_FAMILIES | _SAVED)[line['row']]}{ref.uid}/{line['name']}"
+                rows[key] = seal(
+                    key, imported_row(key, line["value"]) if line["row"] in _SAVED else line["value"]
+                )
         except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
             fault = "damaged" if ref else "not a workspace exported by lineage"
             raise InputError(f"{place}:{number}: the file is {fault}.") from None

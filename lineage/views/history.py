@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import difflib
-from dataclasses import asdict
 
 from lineage.engine.timeline import Timeline
+from lineage.execution.usage import usage_data
 from lineage.history.diff import Change, Diff, text_of
 from lineage.history.view import RunView, total
 from lineage.store.records import Cost
@@ -42,7 +42,7 @@ def log_data(timeline: Timeline) -> list[Data]:
                 "head": run == ref.head,
                 "undone": run != wanted,
                 "executed": header.executed,
-                "usage": asdict(total(*(Cost(*cost) for cost in header.spent.values()))),
+                "usage": usage_data(total(*(Cost(*cost) for cost in header.spent.values()))),
             }
         )
         if run == wanted:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import json
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from lineage.data.classes import type_name
@@ -12,6 +11,7 @@ from lineage.data.paths import ABSENT
 from lineage.data.rendering import as_text, jsonable
 from lineage.engine.timeline import Timeline
 from lineage.errors import InputError, UnknownName
+from lineage.execution.usage import usage_data
 from lineage.graph.graph import Graph
 from lineage.history.diff import Diff, text_of, word_edits
 from lineage.history.drawing.diagrams import graph_data
@@ -93,7 +93,7 @@ def _editable(value: object, *, is_text: bool) -> str:
 def saved_data(view: RunView | None) -> Data:
     """What the reused results had cost when they were made."""
     costs = [view.cost(name) for name in view.by_status.get("reused", ())] if view else []
-    return {"nodes": len(costs), "seconds": sum(cost.seconds for cost in costs), **asdict(total(*costs))}
+    return {"nodes": len(costs), "seconds": sum(cost.seconds for cost in costs), **usage_data(total(*costs))}
 
 
 def detail_data(view: RunView, name: str) -> Data:
@@ -132,7 +132,11 @@ def comparison_data(old: RunView, new: RunView) -> Data:
     changed = [name for name in names if diff[name].changed]
     return {
         **{
-            side: {"run": view.id, "usage": asdict(total(*view.spent.values())), "saved": saved_data(view)}
+            side: {
+                "run": view.id,
+                "usage": usage_data(total(*view.spent.values())),
+                "saved": saved_data(view),
+            }
             for side, view in (("old", old), ("new", new))
         },
         "changed": {name: _change(text_of(old, name), text_of(new, name)) for name in changed},

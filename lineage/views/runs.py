@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from lineage.data.paths import address_text
 from lineage.data.rendering import jsonable
+from lineage.execution.usage import usage_data
 from lineage.history import explain
 from lineage.history.identity import identity
 from lineage.history.run import Run, view_of
@@ -26,14 +26,14 @@ def run_data(view: RunView | None) -> Data:
     """`why` covers what ran, failed, was restored or is in conflict. `None` stands for no run yet."""
     if view is None:
         empty: Data = {key: [] for key in (*STATUSES, "restored", "conflicts", "effects")}
-        return {"run": None, **empty, "why": {}, "usage": asdict(total())}
+        return {"run": None, **empty, "why": {}, "usage": usage_data(total())}
     data: Data = {"run": view.id, **{status: list(view.by_status.get(status, ())) for status in STATUSES}}
     data |= {"restored": _restored(view), "conflicts": list(view.conflicts)}
     data["effects"] = effects_data(view.effects, view)
     notable = [name for key in ("executed", "restored", "failed", "conflicts") for name in data[key]]
     notable = [name for name in notable if name in view or name not in view.outline.effects]
     data["why"] = {name: explain.why(view, name) for name in notable}
-    return data | {"usage": asdict(total(*view.spent.values()))}
+    return data | {"usage": usage_data(total(*view.spent.values()))}
 
 
 def reply_data(reply: Reply) -> Data:
@@ -91,7 +91,7 @@ def node_data(view: RunView, name: str, *, trace: bool = False) -> Data:
         "digest": record.digest,
         "reads": {read.parameter: address_text(read.source, read.path) for read in record.reads},
         "seconds": sum(cost.seconds for cost in costs),
-        "usage": asdict(total(*costs)),
+        "usage": usage_data(total(*costs)),
     }
     if trace:
         data["trace"] = [{"node": part, **call} for part in parts for call in view.calls(part)]

@@ -6,7 +6,6 @@ import pytest
 from pydantic import BaseModel
 
 from lineage.errors import InputError, LimitReached, ModelError
-from lineage.execution.calls import Budget
 from lineage.model import Model
 from lineage.testing import ScriptedModel
 
@@ -123,7 +122,7 @@ def test_a_bug_in_a_check_is_not_sent_to_the_model():
 
 
 def test_a_limit_stops_the_drafts(meter):
-    meter.budget = Budget(max_calls=2)
+    meter.budget.max_calls = 2
     model = ScriptedModel(lambda _: "bad")
     with pytest.raises(LimitReached):
         model.text("?", check=lambda _: False, attempts=9)

@@ -10,7 +10,6 @@ import pytest
 from pydantic import BaseModel, Field
 
 from lineage.errors import LimitReached, ModelError
-from lineage.execution.calls import Budget
 from lineage.model import Model, transport
 from tests.model.server import HANG, Answer, Raw, delta, event, failure
 
@@ -34,10 +33,10 @@ def ask(request):
 @pytest.mark.parametrize("status", [408, 409, 429, 500, 502, 503])
 def test_a_refused_request_is_retried_as_the_same_call(serve, ask, meter, status):
     server = serve([failure(status, "busy"), failure(status, "busy"), "ok"])
-    meter.budget = Budget(max_calls=1)
+    meter.budget.max_calls = 1
     model = Model("m", server.url)
     assert ask(model) == "ok"
-    assert [(call.reply, call.input_tokens, call.output_tokens) for call in meter.calls] == [("ok", 10, 5)]
+    assert [(call.got, call.input_tokens, call.output_tokens) for call in meter.calls] == [("ok", 10, 5)]
     with pytest.raises(LimitReached):
         ask(model)
     assert (len(server.requests), len(meter.calls)) == (3, 1)
@@ -77,7 +76,7 @@ def test_a_lasting_fault_is_a_bounded_clear_error(
     serve, ask, meter, schema, response, reason, requests, calls
 ):
     server = serve(lambda _: response)
-    meter.budget = Budget(max_calls=calls)
+    meter.budget.max_calls = calls
     with pytest.raises(ModelError, match=reason) as raised:
         ask(Model("m", server.url), schema)
     assert len(str(raised.value)) < 700

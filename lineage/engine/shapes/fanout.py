@@ -45,11 +45,14 @@ class FanOut:
             name = item_name(node.name, key_text(key))
             reads[place] = Read(source.parameter, source.source, (*source.path, key), digest, is_item=True)
             outcomes[name] = decider.decide(name, node, tuple(reads), trees_for(item), slot)
+        is_list = elements(collection) is not None
         if needs := [outcome for outcome in outcomes.values() if isinstance(outcome, Need)]:
+            present = set(digests)
+            for need in needs:
+                need.item = _known_as(need, decider.draft.base, present) if is_list else (need.name,)
             yield needs
 
         items = {name: decider.accept(outcome) for name, outcome in outcomes.items()}
-        is_list = elements(collection) is not None
         reads[place] = source
         layout = {"count": len(pairs)} if is_list else {"keys": [key for key, _ in pairs]}
         group = Record(GROUP, reads=tuple(reads), extra=layout)
@@ -62,6 +65,13 @@ class FanOut:
         items = {each: record for each in names if (record := seen.get(each))}
         digests = [next(read.digest for read in item.reads if read.is_item) for item in items.values()]
         return dict(zip(items, item_slots(digests), strict=True))[name]
+
+
+def _known_as(need: Need, before: Records, present: set[str]) -> tuple[str, ...]:
+    """An item of a list is known by its content. One that was edited in its place follows the old one."""
+    old = before.get(need.name)
+    own, *former = (read.digest for read in (*need.reads, *(old.reads if old else ())) if read.is_item)
+    return own, *(digest for digest in former if digest not in present)
 
 
 def unfinished(group: Record, items: Mapping[str, Record]) -> Record | None:

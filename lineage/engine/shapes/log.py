@@ -135,6 +135,8 @@ class LogReader:
             outcome = decider.decide(
                 name, node, item_reads, _trees(decider, node, entry_name), _entry_slot(item_reads[0])
             )
+            if isinstance(outcome, Need):
+                outcome.item = (entry.digest,)
             outcomes[name] = outcome if reread else _kept_reading(draft, name, outcome, entry.digest)
         if needs := [outcome for outcome in outcomes.values() if isinstance(outcome, Need)]:
             yield needs

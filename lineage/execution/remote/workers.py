@@ -17,7 +17,7 @@ from typing import Any
 from lineage.data.encoding import Tree
 from lineage.data.paths import ABSENT, Path
 from lineage.errors import InputError, LimitReached
-from lineage.execution.calls import Budget, ModelCall
+from lineage.execution.calls import Context
 from lineage.execution.events import Event
 from lineage.execution.job import Job, NotRun, Surroundings, describe
 from lineage.execution.remote.shipping import Failure, Packed, Parcel
@@ -103,12 +103,12 @@ class Workers:
         self._parcels: dict[tuple[Any, ...], Parcel | NotRun] = {}
         self._targets = {node.spec.effect for node in program.graph.effects.values()}
 
-    def job(self, name: str, node: Node, trees: list[Tree], around: Surroundings) -> Job:
+    def job(self, name: str, node: Node, trees: list[Tree], around: Surroundings, context: Context) -> Job:
         # Effects are applied here, so a copy of their target elsewhere would show another file or state.
         if node.spec.pure or not self._targets.isdisjoint(node.resources.values()):
-            return Job(name, node, trees, around)
+            return Job(name, node, trees, around, context)
         if self.are_threads:
-            return _PooledJob(name, node, trees, around, self)
+            return _PooledJob(name, node, trees, around, context, self)
         return _RemoteJob(name, node, trees, around, self, self._parcel(node, around))
 
     def submit(self, label: str, function: Callable[[Any], Any], argument: object) -> Any:
@@ -144,9 +144,15 @@ class _PooledJob(Job):
     """On one of the executor's threads, where it shares everything with the run."""
 
     def __init__(
-        self, name: str, node: Node, trees: list[Tree], around: Surroundings, workers: Workers
+        self,
+        name: str,
+        node: Node,
+        trees: list[Tree],
+        around: Surroundings,
+        context: Context,
+        workers: Workers,
     ) -> None:
-        super().__init__(name, node, trees, around)
+        super().__init__(name, node, trees, around, context)
         self._workers = workers
         self._submitted: Any = None
 

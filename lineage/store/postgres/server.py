@@ -7,14 +7,14 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, TypeVar
 
 import psycopg
 
 from lineage.errors import StoreError
 from lineage.store.backend import Overtaken
-from lineage.store.format import check_format
+from lineage.store.format import FORMAT_VERSION, check_format
 from lineage.store.postgres.address import label_of, settings_of
 from lineage.store.postgres.forks import reset_now_and_after_fork
 from lineage.store.postgres.schema import CREATE, OVERTAKEN, STORE_LOCK
@@ -47,7 +47,7 @@ class Server:
         # In SQL_ASCII, which is the encoding of some databases, keys would come back as bytes.
         self._settings: dict[str, Any] = _DEFAULTS | settings_of(url) | {"client_encoding": "utf8"}
         self.label = label_of(self._settings)
-        self._has_connected = self._has_tables = False
+        self._has_connected = self._has_tables = self._is_older = False
         self._idle: list[Connection] = []
         self._inherited: list[Connection] = []
         reset_now_and_after_fork(self)
@@ -145,14 +145,18 @@ class Server:
         return db
 
     def _ensure_tables(self, db: Connection, *, create: bool) -> bool:
-        if self._has_tables:
+        if self._has_tables and not (create and self._is_older):
             return True
         if not rows_of(db, "SELECT to_regclass('lineage_format') IS NOT NULL")[0][0]:
             if not create:
                 return False
             db.execute(CREATE.encode())
         versions = rows_of(db, "SELECT version FROM lineage_format")
-        check_format(versions[0][0] if versions else "", f"The store {self.label}")
+        self._is_older = not check_format(versions[0][0] if versions else "", f"The store {self.label}")
+        if create and self._is_older:
+            with suppress(psycopg.errors.InsufficientPrivilege):  # a role that may only write rows
+                db.execute("UPDATE lineage_format SET version = %s", (FORMAT_VERSION,))
+            self._is_older = False
         self._has_tables = True
         return True
 
