@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from lineage.errors import ModelError
-from lineage.model.exchange import CallCounter, ChatReply, ChatRequest
+from lineage.model.exchange import ChatCall, ChatReply, ChatRequest
 from lineage.model.wire import Fault
 
 FIRST_PAUSE = 0.5
@@ -63,7 +63,7 @@ class Recovery:
         stream: bool,
         retries: int,
         quirks: Quirks,
-        counter: CallCounter,
+        counter: ChatCall,
     ) -> None:
         self._subject = subject
         self._parameters = parameters
@@ -101,7 +101,7 @@ class Recovery:
         return body
 
     def finish(self, reply: ChatReply) -> ChatReply:
-        self._counter.finish(reply)
+        reply = self._counter.finish(reply)
         # Only now is it known that doing without them helps.
         if not reply.error:
             self._quirks.learn(self._dropped, self._request)

@@ -16,8 +16,9 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from lineage.errors import InputError, ModelError
+from lineage.execution.prices import Tariff
 from lineage.model.endpoint import OPENAI_URL, Endpoint
-from lineage.model.exchange import CallCounter, ChatReply, ChatRequest
+from lineage.model.exchange import ChatCall, ChatReply, ChatRequest
 from lineage.model.recovery import Quirks, Recovery
 from lineage.model.wire import Fault, ResponseReader, server_reason
 
@@ -71,19 +72,15 @@ class Transport:
                 await asyncio.sleep(recovery.pause_after(outcome))
             return recovery.finish(outcome)
 
-    def _prepare(self, request: ChatRequest) -> tuple[CallCounter, Recovery]:
+    def _prepare(self, request: ChatRequest) -> tuple[ChatCall, Recovery]:
         name, endpoint = self._parameters["model"], self._endpoint
         if endpoint.url == OPENAI_URL and not endpoint.key and self._http_client is None:
             raise ModelError(
                 f"Model {name!r} has no API key. Set OPENAI_API_KEY or pass api_key=; "
                 "for a local server, set OPENAI_BASE_URL or pass base_url=."
             )
-        counter = CallCounter(
-            name,
-            [endpoint.url, self._parameters],
-            request,
-            _scrubbed(request.messages, endpoint),
-            endpoint.url,
+        counter = ChatCall(
+            Tariff(name, endpoint.url), [endpoint.url, self._parameters], request, endpoint.scrub
         )
         return counter, Recovery(
             f"Model {name!r} at {endpoint.url}",
@@ -95,7 +92,7 @@ class Transport:
             counter=counter,
         )
 
-    def _send(self, body: dict[str, Any], counter: CallCounter) -> ChatReply | Fault:
+    def _send(self, body: dict[str, Any], counter: ChatCall) -> ChatReply | Fault:
         import httpx2
         import openai
 
@@ -110,7 +107,7 @@ class Transport:
             return self._fault(error)
         return self._timed_out() if isinstance(outcome, Fault) and time.monotonic() > deadline else outcome
 
-    async def _asend(self, body: dict[str, Any], counter: CallCounter) -> ChatReply | Fault:
+    async def _asend(self, body: dict[str, Any], counter: ChatCall) -> ChatReply | Fault:
         if self._http_client is not None and not hasattr(self._http_client, "aclose"):
             return await asyncio.to_thread(self._send, body, counter)
         import httpx2

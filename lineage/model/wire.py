@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, takewhile
 from typing import TYPE_CHECKING, Any
 
+from lineage.execution.prices import Tokens
 from lineage.model.endpoint import Endpoint
 from lineage.model.exchange import ChatReply
 
@@ -102,7 +103,7 @@ class ResponseReader:
             return self._malformed(body)
         text = self._endpoint.scrub("".join(self._pieces))
         return ChatReply(
-            _whole(text), self._count("prompt_tokens"), self._count("completion_tokens"), self._flaw()
+            _whole(text), Tokens(self._count("prompt_tokens"), self._count("completion_tokens")), self._flaw()
         )
 
     def _read_event(self, data: str) -> bool:
