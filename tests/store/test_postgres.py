@@ -41,10 +41,10 @@ def test_a_newer_format_is_refused_and_left_alone(url):
     pipeline, _ = trip()
     with pipeline.open("kim", store=url) as work:
         work.run()
-    sql(url, "UPDATE lineage_format SET version = 2")
+    sql(url, "UPDATE lineage_format SET version = 99")
     before = sql(url, "SELECT * FROM lineage_rows ORDER BY key")
     done = lineage("say", "travel", "Tokyo", "--store", url)
-    assert done.returncode and "format version 2" in done.stderr and "Traceback" not in done.stderr
+    assert done.returncode and "format version 99" in done.stderr and "Traceback" not in done.stderr
     assert sql(url, "SELECT * FROM lineage_rows ORDER BY key") == before
 
 

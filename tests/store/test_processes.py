@@ -11,6 +11,7 @@ import pytest
 
 from benchmarks._postgres import scratch_schema, sql
 from lineage import StoreError
+from lineage.store.format import FORMAT_VERSION
 from tests.store.worker import chain
 
 leases = pytest.importorskip("lineage.store.postgres.leases", reason="needs the extra `postgres`")
@@ -64,7 +65,7 @@ def test_processes_create_the_tables_at_once_and_all_their_edits_apply(url, spaw
         assert len(results(child)) == 8
     with chain.open("shared", store=url) as work:
         assert work.head["total"] == len(work.history()) == 32 and work.verify() == []
-    assert ran() == ["first", "second"] and sql(url, "SELECT * FROM lineage_format") == [(1,)]
+    assert ran() == ["first", "second"] and sql(url, "SELECT * FROM lineage_format") == [(FORMAT_VERSION,)]
     assert sql(url, "SELECT * FROM lineage_leases") == []
 
 
