@@ -81,6 +81,8 @@ class Transaction:
                 raise self._stop(setup, dispatcher)
             view = self._commit(setup, dispatcher, replay)
         finally:
+            if remote:
+                remote.close()
             dispatcher.close()
         return self._with_effects(view)
 

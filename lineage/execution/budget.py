@@ -35,6 +35,16 @@ class Budget:
         self._dollars = Decimal(0)
         self._lock = threading.Lock()
 
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_lock": None}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
+    @property
+    def is_limited(self) -> bool:
+        return (self.max_calls, self.max_tokens, self.max_cost) != (None, None, None)
+
     def refusal(self) -> LimitReached | None:
         """The error that the next call would meet, if any."""
         if self.max_calls is not None and self._calls >= self.max_calls:

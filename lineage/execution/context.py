@@ -107,7 +107,7 @@ class NodeContext:
         """It used a step, or a reply that another workspace would not get."""
         self.has_steps = self.uses_other_client = False
         self._name, self._timeout, self._make_shelf = name, timeout, shelf
-        self._budget, self._stopped = budget, stopped
+        self.budget, self._stopped = budget, stopped
         self._listener, self._shows_tokens = listener, streams
         self._attempt = 0
         self._has_result = self._is_closed = False
@@ -180,13 +180,13 @@ class NodeContext:
             claims = own.entry is None and not own.is_step
             try:
                 if claims:
-                    self._budget.take_call(own.asked.name, is_priced=is_priced)
+                    self.budget.take_call(own.asked.name, is_priced=is_priced)
                 try:
                     if self._outer and own.outer is not None:
                         self._outer.context.begin(own.outer, is_priced)
                 except BaseException:
                     if claims:
-                        self._budget.give_back_call()
+                        self.budget.give_back_call()
                     raise
             except LimitReached as refusal:
                 assert self._now
@@ -205,9 +205,9 @@ class NodeContext:
             assert entry and own.arrived
             paid = _fill(entry, outcome, dollars).spending
             entry.seconds = round(time.monotonic() - own.began, 6)
-            self._budget.take(outcome.tokens.input + outcome.tokens.output, dollars)
+            self.budget.take(outcome.tokens.input + outcome.tokens.output, dollars)
             if not (outcome.counts or own.is_step):
-                self._budget.give_back_call()
+                self.budget.give_back_call()
             if outcome.error is None:
                 own.row = {
                     "reply": outcome.reply,
@@ -253,7 +253,7 @@ class NodeContext:
             self._outer.context.reject(own.outer)
 
     def report(self, asked: Asked, outcome: Outcome, dollars: str | None, seconds: float) -> None:
-        budget, refusal = self._budget, None
+        budget, refusal = self.budget, None
         with self._lock:
             is_closed, is_first = self._is_closed, self._trace is None
             self.uses_other_client = True

@@ -53,7 +53,7 @@ class Step:
         if not callable(fn) or inspect.isclass(fn):
             raise DefinitionError(f"A {kind} is a function, not {fn!r:.60}.")
         # A step that serves as a tool is saved once.
-        is_step = getattr(fn, "__globals__", None) is globals() and inspect.isfunction(fn)
+        is_step = inspect.isfunction(fn) and fn.__globals__.get("__name__") == __name__
         self.fn: Callable[..., Any] = vars(fn)["__wrapped__"] if is_step else fn
         self.kind = kind
         self.name: str = getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__)

@@ -9,6 +9,7 @@ import functools
 import importlib.util
 import os
 import pickle
+import re
 import sys
 import threading
 import typing
@@ -78,6 +79,7 @@ class ByValue(ByName):
             return reduced
         make, arguments, state, _, _, fill = reduced
         if type(obj) is FunctionType:
+            state[1]["__globals__"].update(_named_in_annotations(obj))
             state = fill, state, self._imported_by(obj)
             return (
                 _function,
@@ -111,6 +113,12 @@ class ByValue(ByName):
                 elif importlib.util.find_spec(top) is None:
                     modules[name] = None
         return modules
+
+
+def _named_in_annotations(function: FunctionType) -> dict[str, Any]:
+    """A step's or a tool's annotations are resolved on the worker, and may be written as strings."""
+    names = re.findall(r"(?<![\w.])\w+", " ".join(map(str, function.__annotations__.values())))
+    return {name: function.__globals__[name] for name in names if name in function.__globals__}
 
 
 def _module_of(obj: object) -> str:

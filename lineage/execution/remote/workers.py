@@ -10,16 +10,20 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from lineage.data.encoding import Tree
 from lineage.data.paths import ABSENT, Path
 from lineage.errors import InputError, LimitReached
-from lineage.execution.calls import Context
-from lineage.execution.events import Event
+from lineage.execution.calls import Asked, Context, Outcome, Stopped
+from lineage.execution.context import NodeContext
 from lineage.execution.job import Job, NotRun, Surroundings, describe
+from lineage.execution.prices import Tokens
+from lineage.execution.remote.channels import QueueAddress
+from lineage.execution.remote.proxy import Directions, Proxy, Untold
+from lineage.execution.remote.serving import Desk, Switchboard, desks
 from lineage.execution.remote.shipping import Failure, Packed, Parcel
 from lineage.graph.graph import Node
 from lineage.graph.structure import Program
@@ -48,49 +52,35 @@ class Order:
     sources: list[tuple[str, Path]]
     trees: list[list[Tree]]
     """Each in a list, which is empty for a value that is absent."""
-    budget: Budget
-    streams_tokens: bool
+    directions: Directions
 
 
 @dataclass(repr=False)
-class Outcome:
+class Delivery:
     data: bytes = b""
     failure: Failure | None = None
     seconds: float = 0.0
-    calls: list[ModelCall] = field(default_factory=list)
-    uses_other_client: bool = False
-    overdrawn: str | None = None
-    events: list[Event] = field(default_factory=list)
+    untold: Untold = field(default_factory=Untold)
 
 
-def run_node(order: Order) -> Outcome:
+def run_node(order: Order) -> Delivery:
     """On the worker. Never raises, so that the executor has nothing of the user's to log."""
-    events: list[Event] = []
     try:
         model, resources, classes = order.packed.open()
     except NotRun as error:
-        return Outcome(failure=Failure.of(error))
+        return Delivery(failure=Failure.of(error))
     wires = [
         replace(wire, source=source, path=path)
         for wire, (source, path) in zip(model.wires, order.sources, strict=True)
     ]
-    around = Surroundings(
-        resources, order.budget, threading.Event(), None, events.append, order.streams_tokens
-    )
+    if isinstance(address := order.directions.address, QueueAddress):
+        address.worker = sys.modules["distributed"].get_worker()
+    around, proxy = Surroundings(resources, threading.Event()), Proxy(order.name, order.directions)
     trees = [each[0] if each else ABSENT for each in order.trees]
-    job = Job(order.name, replace(model, name=order.node, wires=wires), trees, around)
+    job = Job(order.name, replace(model, name=order.node, wires=wires), trees, around, proxy)
     contextvars.copy_context().run(job.run)
-    meter, overdrawn = job.meter, order.budget.overdrawn
     failure = None if job.error is None else Failure.of(job.error, classes)
-    return Outcome(
-        job.data,
-        failure,
-        job.seconds,
-        list(meter.calls),  # a body that timed out may still be adding to both
-        meter.uses_other_client,
-        str(overdrawn) if overdrawn else None,
-        list(events),
-    )
+    return Delivery(job.data, failure, job.seconds, proxy.finish(has_result=failure is None))
 
 
 class Workers:
@@ -98,18 +88,27 @@ class Workers:
 
     def __init__(self, executor: Any, program: Program) -> None:
         self.are_threads = isinstance(executor, concurrent.futures.ThreadPoolExecutor)
+        self.switchboard = Switchboard(executor if _is_dask(executor) else None)
+        self.is_cut_off = False
+        """A worker could not reach this process, and so cannot see what others spend."""
+        self.turn = threading.Lock()
         self._executor = executor
         self._structures = program.structures
         self._parcels: dict[tuple[Any, ...], Parcel | NotRun] = {}
         self._targets = {node.spec.effect for node in program.graph.effects.values()}
 
-    def job(self, name: str, node: Node, trees: list[Tree], around: Surroundings, context: Context) -> Job:
+    def job(
+        self, name: str, node: Node, trees: list[Tree], around: Surroundings, context: NodeContext
+    ) -> Job:
         # Effects are applied here, so a copy of their target elsewhere would show another file or state.
         if node.spec.pure or not self._targets.isdisjoint(node.resources.values()):
             return Job(name, node, trees, around, context)
         if self.are_threads:
             return _PooledJob(name, node, trees, around, context, self)
-        return _RemoteJob(name, node, trees, around, self, self._parcel(node, around))
+        return _RemoteJob(name, node, trees, around, context, self, self._parcel(node, around))
+
+    def close(self) -> None:
+        self.switchboard.release()
 
     def submit(self, label: str, function: Callable[[Any], Any], argument: object) -> Any:
         if _is_dask(self._executor):
@@ -191,35 +190,58 @@ class _RemoteJob(_PooledJob):
         node: Node,
         trees: list[Tree],
         around: Surroundings,
+        context: NodeContext,
         workers: Workers,
         parcel: Parcel | NotRun,
     ) -> None:
-        super().__init__(name, node, trees, around, workers)
-        self._parcel = parcel
+        super().__init__(name, node, trees, around, context, workers)
+        self._parcel, self._home = parcel, context
 
     def _run(self) -> None:
-        around, parcel = self._around, self._parcel
+        parcel, workers = self._parcel, self._workers
         if isinstance(parcel, NotRun):
             raise NotRun(str(parcel))
-        order = Order(
-            self.name,
-            self.node.name,
-            parcel.packed,
-            [(wire.source, wire.path) for wire in self.node.wires],
-            [[] if tree is ABSENT else [tree] for tree in self._trees],
-            copy.copy(around.budget),
-            around.streams_tokens,
-        )
-        outcome: Outcome = self._on_executor(run_node, order)
-        around.budget.take_spent(outcome.calls)
-        if outcome.overdrawn:
-            around.budget.overdrawn = LimitReached(outcome.overdrawn)
-        self.meter.calls, self.meter.uses_other_client = outcome.calls, outcome.uses_other_client
-        if around.report:
-            for event in outcome.events:
-                around.report(event)
-        self.seconds = outcome.seconds
-        if outcome.failure:
-            self.error = outcome.failure.error(parcel.contents.classes)
+        with workers.turn if workers.is_cut_off and self._home.budget.is_limited else nullcontext():
+            delivery = self._send(parcel)
+        self.seconds = delivery.seconds
+        if delivery.failure:
+            self.error = delivery.failure.error(parcel.contents.classes)
         else:
-            self.tree, self.data = json.loads(outcome.data), outcome.data
+            self.tree, self.data = json.loads(delivery.data), delivery.data
+
+    def _send(self, parcel: Parcel) -> Delivery:
+        context, switchboard, token = self._home, self._workers.switchboard, os.urandom(16).hex()
+        desk = desks[os.getpid(), token] = Desk(context)
+        try:
+            order = Order(
+                self.name,
+                self.node.name,
+                parcel.packed,
+                [(wire.source, wire.path) for wire in self.node.wires],
+                [[] if tree is ABSENT else [tree] for tree in self._trees],
+                Directions(token, switchboard.hold(), context.streams, copy.copy(context.budget)),
+            )
+            delivery: Delivery = self._on_executor(run_node, order)
+        finally:
+            del desks[os.getpid(), token]
+            switchboard.release()
+        self._catch_up(desk, delivery.untold)
+        return delivery
+
+    def _catch_up(self, desk: Desk, untold: Untold) -> None:
+        context = self._home
+        self._workers.is_cut_off |= untold.was_cut_off
+        if untold.backlog:
+            desk.start(untold.backlog)
+        for event in untold.events:
+            context.emit(desk.attempt, event.kind, event.text)
+        for entry in untold.entries:
+            if entry.kind != "call":
+                context.is_private = True
+            elif entry.counts:
+                asked = Asked(entry.kind, entry.name, "", json.dumps(entry.sent, ensure_ascii=False), "")
+                tokens = Tokens(entry.input_tokens, entry.output_tokens)
+                with suppress(LimitReached, Stopped):  # the run sees both for itself
+                    context.report(
+                        asked, Outcome(None, entry.got, tokens, entry.error), entry.cost, entry.seconds
+                    )
