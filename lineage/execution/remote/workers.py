@@ -25,6 +25,7 @@ from lineage.execution.remote.channels import QueueAddress
 from lineage.execution.remote.proxy import Directions, Proxy, Untold
 from lineage.execution.remote.serving import Desk, Switchboard, desks
 from lineage.execution.remote.shipping import Failure, Packed, Parcel
+from lineage.execution.trace import read_trace
 from lineage.graph.graph import Node
 from lineage.graph.structure import Program
 
@@ -235,11 +236,12 @@ class _RemoteJob(_PooledJob):
             desk.start(untold.backlog)
         for event in untold.events:
             context.emit(desk.attempt, event.kind, event.text)
-        for entry in untold.entries:
+        shown = read_trace([vars(entry) for entry in untold.entries])
+        for entry, row in zip(untold.entries, shown, strict=True):
             if entry.kind != "call":
                 context.is_private = True
             elif entry.counts:
-                asked = Asked(entry.kind, entry.name, "", json.dumps(entry.sent, ensure_ascii=False), "")
+                asked = Asked(entry.kind, entry.name, "", json.dumps(row["prompt"], ensure_ascii=False), "")
                 tokens = Tokens(entry.input_tokens, entry.output_tokens)
                 with suppress(LimitReached, Stopped):  # the run sees both for itself
                     context.report(
