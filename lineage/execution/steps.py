@@ -49,6 +49,9 @@ class _Types(NamedTuple):
 class Step:
     """As a `tool`, it also saves a `ValueError`, whose text is an answer to the model."""
 
+    sent_digest: str | None = None
+    """On a worker, which lacks the source and so would hash the same code differently."""
+
     def __init__(self, fn: Callable[..., Any], kind: str = "step") -> None:
         if not callable(fn) or inspect.isclass(fn):
             raise DefinitionError(f"A {kind} is a function, not {fn!r:.60}.")
@@ -118,7 +121,7 @@ class Step:
         except NameError as error:
             raise DefinitionError(f"{self._subject}: {error}") from None
         shown = {name: jsonable(tree) for name, tree in trees.items() if name not in ("self", "cls")}
-        return Call(self.kind, self.name, [self._code_digest(), trees, label], shown)
+        return Call(self.kind, self.name, [self.code_digest(), trees, label], shown)
 
     def _argument(self, name: str, value: Any) -> Tree:
         if name in ("self", "cls") and name not in self.hints:
@@ -128,7 +131,9 @@ class Step:
         except NotData as error:
             raise WrongType(f"{self._subject}: its argument {name!r} must be data, but {error}.") from None
 
-    def _code_digest(self) -> str:
+    def code_digest(self) -> str:
+        if self.sent_digest:
+            return self.sent_digest
         with _hashing:
             hashed = getattr(self, "_hashed", None)
             if hashed is None or hashed[0].changed():

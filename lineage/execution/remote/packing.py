@@ -22,6 +22,7 @@ import cloudpickle
 
 from lineage.data.classes import alias_value, is_model
 from lineage.execution.remote.environment import Survey, is_users
+from lineage.execution.steps import Step
 
 _CACHED_FUNCTION = type(functools.cache(bool))
 _IMPORT_MACHINERY = ("__builtins__", "__loader__", "__spec__")
@@ -48,6 +49,9 @@ class ByValue(ByName):
         module = obj.__name__ if issubclass(kind, ModuleType) else _module_of(obj)
         if kind is functools.cached_property:  # holds a lock before Python 3.12
             return kind, (obj.func,), {"attrname": obj.attrname}
+        if kind is Step:
+            make, arguments, state = obj.__reduce__()
+            return make, arguments, {**state, "sent_digest": obj.code_digest()}
         if not is_users(module):
             if home := _home_of_sentinel(obj):
                 return getattr, home

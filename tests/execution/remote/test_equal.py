@@ -177,8 +177,8 @@ def test_a_limit_holds_and_resume_pays_only_for_the_rest(executor, server, limit
     def notes(topics: str, model: Model) -> str:
         return model.text(topics)
 
-    # Threads are as a local run: calls that are under way have not counted their tokens yet.
-    workers = 1 if isinstance(executor, ThreadPoolExecutor) else None
+    # As in a local run, calls that are under way have not counted their tokens yet.
+    workers = 1 if "max_tokens" in limit else None
     with pipeline.open(store=":memory:", executor=executor, workers=workers) as work:
         with pytest.raises(LimitReached, match=next(iter(limit))):
             work.run({"topics": list("abcde")}, **limit)
