@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from lineage.execution.telemetry import opentelemetry_spans
     from lineage.history.run import Run, RunFailed
     from lineage.model import Model
+    from lineage.model.wrapping import wrap
     from lineage.pipeline import Pipeline
     from lineage.workspace import Workspace
 
@@ -46,6 +47,7 @@ __all__ = [
     "opentelemetry_spans",
     "record_call",
     "step",
+    "wrap",
 ]
 
 # Loaded on first use, so that `lineage --help` starts at once.
@@ -60,6 +62,7 @@ _HOMES = {
     "opentelemetry_spans": "lineage.execution.telemetry",
     "record_call": "lineage.execution.calls",
     "step": "lineage.execution.steps",
+    "wrap": "lineage.model.wrapping",
 }
 
 if not TYPE_CHECKING:
