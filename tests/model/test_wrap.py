@@ -1,5 +1,6 @@
 """Wrapped clients: the real packages, against servers on loopback."""
 
+import asyncio
 import gc
 import gzip
 import json
@@ -135,7 +136,7 @@ def test_a_call_is_limited_counted_priced_and_saved(tmp_path, kind, body):
         assert (run["node"], usage.calls, usage.input_tokens, usage.output_tokens) == ("one two", 1, 10, 5)
         assert usage.cost == Decimal("0.00002")
         rekeyed = opened(tmp_path, body, wrap(made(kind, server.url, "another-key")))
-        assert rekeyed.run().usage.saved.calls == 0
+        assert list(rekeyed.run().reused) == ["node"]
         run = rekeyed.run({"turn": 1}, max_calls=0)
         assert (run["node"], run.usage.saved.calls, len(server.requests)) == ("one two", 1, 1)
 
@@ -212,10 +213,14 @@ def test_tokens_come_while_the_server_is_still_writing(tmp_path, kind, body):
 
     with ChatServer([Raw(headers=SSE, chunks=chunks())]) as server:
         tokens = []
-        for each in opened(tmp_path, body, wrap(made(kind, server.url))).stream():
-            if each.kind == "token":
-                tokens.append(each.text)
-                seen.set()
+
+        async def watch():
+            async for each in opened(tmp_path, body, wrap(made(kind, server.url))).astream():
+                if each.kind == "token":
+                    tokens.append(each.text)
+                    seen.set()
+
+        asyncio.run(watch())
     assert (tokens, in_time) == (["one ", "two"], [True])
 
 
@@ -302,6 +307,50 @@ def test_an_unknown_client_is_refused_by_name(client, name):
     with pytest.raises(InputError, match=f"not .*{name}.*http_client=") as refused:
         wrap(client)
     assert KEY not in str(refused.value)
+
+
+MODULE = """
+import sys
+from concurrent.futures import ProcessPoolExecutor
+import lineage, openai
+
+URL = sys.argv[1]
+shared = lineage.wrap(openai.OpenAI(base_url=URL, api_key=sys.argv[2]))
+pipeline = lineage.Pipeline("places")
+pipeline.resource("given", openai.OpenAI, default=shared)
+
+def ask(client):
+    return client.chat.completions.create(model="m", messages=[]).choices[0].message.content
+
+@pipeline.node
+def from_global() -> str:
+    return ask(shared)
+
+@pipeline.node
+def from_resource(given: openai.OpenAI) -> str:
+    return ask(given)
+
+@pipeline.node
+def made_inside() -> str:
+    return ask(lineage.wrap(openai.OpenAI(base_url=URL, api_key="none")))
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor(1) as pool:
+        options = {"executor": pool} if sys.argv[3] == "pool" else {}
+        run = pipeline.open("kim", store="store", **options).run()
+    print(len(run.reused), run.usage.calls)
+"""
+
+
+@pytest.mark.parametrize("place", ["here", "pool"])
+def test_a_client_counts_by_its_address_wherever_it_is_made(tmp_path, place):
+    (tmp_path / "places.py").write_text(MODULE)
+    with ChatServer(lambda _: "yes") as server:
+        for path, key, expected in [("", KEY, "0 3"), ("", "another-key", "3 0"), ("/other", KEY, "0 3")]:
+            command = [sys.executable, "places.py", server.url + path, key, place]
+            done = subprocess.run(command, cwd=tmp_path, text=True, capture_output=True)
+            assert (done.stdout.strip(), done.stderr) == (expected, "")
+        assert len(server.requests) == 6
 
 
 def test_a_langchain_model(tmp_path):

@@ -165,8 +165,8 @@ class _Sdk:
         )
         if kind.__name__ not in _PORTABLE or not has_own_http or has_more or not self.api_key:
             raise _not_portable()
-        names = ("timeout", "max_retries", "organization", "project")
-        options = {name: getattr(self, name) for name in names if hasattr(self, name)} | {
+        names = ("timeout", "max_retries", *(("organization", "project") if maker == "openai" else ()))
+        options = {name: getattr(self, name) for name in names} | {
             "api_key": None if self.api_key == os.environ.get(f"{maker.upper()}_API_KEY") else self.api_key,
             "base_url": str(self.base_url),
             "default_headers": self._custom_headers,
