@@ -4,70 +4,76 @@ from __future__ import annotations
 
 import inspect
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from lineage.errors import InputError, ModelError
-from lineage.model.exchange import ChatReply, ChatRequest, Message, Prompt
+from lineage.errors import InputError
+from lineage.model.exchange import Message, Prompt
 from lineage.model.shapes import Shape, describe_problems
+from lineage.model.thinking import without_thinking
 
-_THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>\s*|\Z)", re.DOTALL)
+_TOOLS_FIRST = "Call the tools that you need first. What follows is about your final answer.\n"
 
 
 class Drafts:
-    """Holds the accepted draft in `value`, once `accept` has returned true."""
+    """Holds the accepted draft in `value`, once `judge` has had no complaint."""
 
     def __init__(
         self,
-        model: str,
         prompt: Prompt,
         system: str | None,
         shape: Shape | None,
         check: Callable[[Any], object] | None,
         attempts: int,
+        *,
+        has_tools: bool,
     ) -> None:
         if type(attempts) is not int or attempts < 1:
             raise InputError(f"attempts must be a whole number, 1 or more, not {attempts!r}.")
         if check is not None and not callable(check):
             raise InputError(f"check must be a function of the draft, not {type(check).__name__}.")
-        self._model = model
         self._shape = shape
         self._check = check
-        self._attempts = attempts
-        self._rejected = 0
-        self._messages = _messages(prompt, system)
-        if shape:
-            _instruct(self._messages, shape.instruction())
         self._draft = ""
+        self.attempts = attempts
+        self.json_schema = shape.json_schema if shape else None
+        self.messages = _messages(prompt, system)
+        if shape:
+            _instruct(self.messages, (_TOOLS_FIRST if has_tools else "") + shape.instruction())
         self.value: Any = None
 
-    def request(self) -> ChatRequest:
-        return ChatRequest(list(self._messages), self._shape.json_schema if self._shape else None)
-
-    def accept(self, reply: ChatReply) -> bool:
-        """Judge a reply. A bad one joins the next request with the reason, or ends in `ModelError`."""
-        verdict = self._judge(reply)
+    def judge(self, reply: str) -> str:
+        """What is wrong with a reply. Empty if it is accepted."""
+        verdict = self._verdict(reply)
         if inspect.iscoroutine(verdict):
             verdict.close()
             raise InputError("An async check needs atext() or astructured().")
-        return self._conclude(verdict)
+        return _in_words(verdict)
 
-    async def aaccept(self, reply: ChatReply) -> bool:
-        verdict = self._judge(reply)
+    async def ajudge(self, reply: str) -> str:
+        verdict = self._verdict(reply)
         if inspect.isawaitable(verdict):
             try:
                 verdict = await verdict
             except (ValueError, AssertionError) as error:
                 verdict = _complaint(error)
-        return self._conclude(verdict)
+        return _in_words(verdict)
 
-    def _judge(self, reply: ChatReply) -> object:
-        if reply.error:
-            raise ModelError(f"Model {self._model!r} {reply.error}")
-        self._draft = _THINKING.sub("", reply.text)
+    def send_back(self, complaint: str) -> None:
+        # Servers refuse an empty assistant message, so after one the same messages are sent again.
+        if self._draft.strip():
+            self.messages += [
+                {"role": "assistant", "content": self._draft},
+                {"role": "user", "content": f"That was rejected: {complaint}\nGive a corrected answer only."},
+            ]
+
+    def excerpt(self) -> str:
+        return f"{self._draft[:200]!r}{'...' if len(self._draft) > 200 else ''}"
+
+    def _verdict(self, reply: str) -> object:
+        self._draft = without_thinking(reply)
         if not self._draft.strip():
             return "The reply is empty."
         try:
@@ -76,26 +82,12 @@ class Drafts:
         except (ValueError, AssertionError) as error:
             return _complaint(error)
 
-    def _conclude(self, verdict: object) -> bool:
-        # By name, so that numpy's False counts too.
-        if type(verdict).__name__ in ("bool", "bool_") and not verdict:
-            verdict = _complaint(ValueError())
-        if not isinstance(verdict, str) or not verdict:
-            return True
-        self._rejected += 1
-        if self._rejected == self._attempts:
-            tries = "1 attempt" if self._attempts == 1 else f"{self._attempts} attempts"
-            raise ModelError(
-                f"Model {self._model!r} gave no acceptable answer in {tries}. {verdict}\n"
-                f"Its last draft: {self._draft[:200]!r}{'...' if len(self._draft) > 200 else ''}"
-            )
-        # Servers refuse an empty assistant message, so after one the same request is made again.
-        if self._draft.strip():
-            self._messages += [
-                {"role": "assistant", "content": self._draft},
-                {"role": "user", "content": f"That was rejected: {verdict}\nGive a corrected answer only."},
-            ]
-        return False
+
+def _in_words(verdict: object) -> str:
+    # By name, so that numpy's False counts too.
+    if type(verdict).__name__ in ("bool", "bool_") and not verdict:
+        return _complaint(ValueError())
+    return verdict if isinstance(verdict, str) else ""
 
 
 def _complaint(error: Exception) -> str:
@@ -129,5 +121,7 @@ def _instruct(messages: list[Message], instruction: str) -> None:
     first = messages[0]
     if first["role"] in ("system", "developer") and isinstance(first.get("content"), str):
         first["content"] += f"\n\n{instruction}"
+    elif first["role"] in ("system", "developer") and isinstance(first.get("content"), list):
+        first["content"].append({"type": "text", "text": instruction})
     else:
         messages.insert(0, {"role": "system", "content": instruction})

@@ -1,4 +1,4 @@
-"""`Model`: text and typed values from a chat-completions server."""
+"""`Model`: text, typed values and embeddings from a chat-completions server."""
 
 from __future__ import annotations
 
@@ -6,19 +6,22 @@ import copy
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from lineage.errors import InputError
 
 # Every dialogue names `Model`, so the rest of this package is imported only once there is one.
 if TYPE_CHECKING:
-    from lineage.model.drafts import Drafts
+    from lineage.execution.prices import Price
+    from lineage.model.agent import Loop
     from lineage.model.exchange import Backend, Prompt
 
 T = TypeVar("T")
 Check = Callable[[T], object] | None
+Tools = Iterable[Callable[..., Any]] | None
 _TEXT = object()
+_OF_THE_MODEL = "name|base_url|api_key|timeout|retries|http_client|concurrency|requests_per_minute|price|identity"
 
 # Names that would break the exchange, or carry a key into the fingerprint, if passed on as sampling.
 _NOT_SAMPLING = {
@@ -38,7 +41,9 @@ class Model:
 
     `base_url` and `api_key` default to `OPENAI_BASE_URL` and `OPENAI_API_KEY`. Further keywords are sent
     as sampling parameters. `timeout` is in seconds for one request, and `retries` counts further requests
-    after a fault that may pass.
+    after a fault that may pass. `concurrency` and `requests_per_minute` pace the requests of a whole process.
+    `price` is `(input, output)` in dollars for a million tokens. `identity` stands in hashes for the name
+    and address, so that a model can move without a replay.
     """
 
     def __init__(
@@ -54,8 +59,13 @@ class Model:
         timeout: float = 300.0,
         retries: int = 2,
         http_client: Any = None,
+        concurrency: int | None = None,
+        requests_per_minute: float | None = None,
+        price: Price | None = None,
+        identity: str | None = None,
         **sampling: Any,
     ) -> None:
+        from lineage.execution.prices import checked_price
         from lineage.model.endpoint import Endpoint
         from lineage.model.transport import Transport
 
@@ -63,23 +73,40 @@ class Model:
             raise InputError(f"Model: the name must be a non-empty string, not {name!r}.")
         _require_number("timeout", timeout, least=0.001)
         _require_number("retries", retries, least=0, whole=True)
+        if concurrency is not None:
+            _require_number("concurrency", concurrency, least=1, whole=True)
+        if requests_per_minute is not None:
+            _require_number("requests_per_minute", requests_per_minute, least=0.001)
+        if identity is not None and (not isinstance(identity, str) or not identity.strip()):
+            raise InputError(f"Model: identity must be a non-empty string, not {identity!r:.60}.")
         if http_client is not None and not hasattr(http_client, "build_request"):
             raise InputError("Model: http_client must be an httpx2.Client or an httpx2.AsyncClient.")
         endpoint = Endpoint(base_url, api_key)
         parameters = _sampling(
             {"temperature": temperature, "top_p": top_p, "max_tokens": max_tokens, "seed": seed, **sampling}
         )
-        self._identity: dict[str, Any] = {"name": name, "base_url": endpoint.url, **parameters}
+        known_as = {"identity": identity} if identity else {"name": name, "base_url": endpoint.url}
+        self._name = name
+        self._identity: dict[str, Any] = known_as | parameters
         self._backend: Backend = Transport(
-            endpoint, {"model": name, **parameters}, timeout, retries, http_client
+            endpoint,
+            name,
+            parameters,
+            identity=self._identity,
+            timeout=timeout,
+            retries=retries,
+            http_client=http_client,
+            concurrency=concurrency,
+            requests_per_minute=requests_per_minute,
+            price=checked_price(price),
         )
 
     @property
     def name(self) -> str:
-        return str(self._identity["name"])
+        return self._name
 
     def fingerprint(self) -> dict[str, Any]:
-        """What decides the model's answers: its name, base URL and sampling parameters. Never the key."""
+        """What decides the model's answers: name and base URL, or `identity`, and sampling. Never the key."""
         return copy.deepcopy(self._identity)
 
     def __repr__(self) -> str:
@@ -87,20 +114,44 @@ class Model:
         return f"{type(self).__name__}({', '.join([repr(self.name), *settings])})"
 
     def text(
-        self, prompt: Prompt, system: str | None = None, *, check: Check[str] = None, attempts: int = 3
+        self,
+        prompt: Prompt,
+        system: str | None = None,
+        *,
+        check: Check[str] = None,
+        attempts: int = 3,
+        tools: Tools = (),
+        max_steps: int = 10,
+        **sampling: Any,
     ) -> str:
         """The model's answer to a string or a list of messages.
 
         `check` rejects a draft by raising `ValueError` or `AssertionError`, or by returning `False` or a
         complaint. The model is told why and tries again, up to `attempts` drafts; then `ModelError`.
+        `tools` are typed functions that it may call, within `max_steps` model calls.
+        Further keywords are sampling parameters for this question.
         """
-        return str(self._ask(self._drafts(prompt, system, check, attempts)))
+        from lineage.model.agent import drive
+
+        loop = self._converse(_TEXT, prompt, system, check, attempts, tools, max_steps, sampling)
+        return str(drive(loop))
 
     async def atext(
-        self, prompt: Prompt, system: str | None = None, *, check: Check[str] = None, attempts: int = 3
+        self,
+        prompt: Prompt,
+        system: str | None = None,
+        *,
+        check: Check[str] = None,
+        attempts: int = 3,
+        tools: Tools = (),
+        max_steps: int = 10,
+        **sampling: Any,
     ) -> str:
         """`text` for async code. `check` may be async too."""
-        return str(await self._aask(self._drafts(prompt, system, check, attempts)))
+        from lineage.model.agent import adrive
+
+        loop = self._converse(_TEXT, prompt, system, check, attempts, tools, max_steps, sampling)
+        return str(await adrive(loop))
 
     @overload
     def structured(
@@ -111,6 +162,9 @@ class Model:
         *,
         check: Check[T] = None,
         attempts: int = 3,
+        tools: Tools = (),
+        max_steps: int = 10,
+        **sampling: Any,
     ) -> T: ...
 
     @overload
@@ -122,6 +176,9 @@ class Model:
         *,
         check: Check[Any] = None,
         attempts: int = 3,
+        tools: Tools = (),
+        max_steps: int = 10,
+        **sampling: Any,
     ) -> Any: ...
 
     def structured(
@@ -132,9 +189,15 @@ class Model:
         *,
         check: Check[Any] = None,
         attempts: int = 3,
+        tools: Tools = (),
+        max_steps: int = 10,
+        **sampling: Any,
     ) -> Any:
         """The answer as a value of `schema`, any type that pydantic validates. Otherwise like `text`."""
-        return self._ask(self._drafts(prompt, system, check, attempts, schema))
+        from lineage.model.agent import drive
+
+        loop = self._converse(schema, prompt, system, check, attempts, tools, max_steps, sampling)
+        return drive(loop)
 
     @overload
     async def astructured(
@@ -145,6 +208,9 @@ class Model:
         *,
         check: Check[T] = None,
         attempts: int = 3,
+        tools: Tools = (),
+        max_steps: int = 10,
+        **sampling: Any,
     ) -> T: ...
 
     @overload
@@ -156,6 +222,9 @@ class Model:
         *,
         check: Check[Any] = None,
         attempts: int = 3,
+        tools: Tools = (),
+        max_steps: int = 10,
+        **sampling: Any,
     ) -> Any: ...
 
     async def astructured(
@@ -166,33 +235,61 @@ class Model:
         *,
         check: Check[Any] = None,
         attempts: int = 3,
+        tools: Tools = (),
+        max_steps: int = 10,
+        **sampling: Any,
     ) -> Any:
         """`structured` for async code. `check` may be async too."""
-        return await self._aask(self._drafts(prompt, system, check, attempts, schema))
+        from lineage.model.agent import adrive
 
-    def _drafts(
-        self, prompt: Prompt, system: str | None, check: Check[Any], attempts: int, schema: object = _TEXT
-    ) -> Drafts:
+        loop = self._converse(schema, prompt, system, check, attempts, tools, max_steps, sampling)
+        return await adrive(loop)
+
+    def embed(self, texts: Iterable[str], **sampling: Any) -> list[list[float]]:
+        """A vector for each text, in order. Keywords, such as `dimensions`, are sent with each batch."""
+        from lineage.model.agent import drive, embed
+
+        return drive(embed(self._backend, texts, _sampling_of_call(sampling)))
+
+    async def aembed(self, texts: Iterable[str], **sampling: Any) -> list[list[float]]:
+        """`embed` for async code."""
+        from lineage.model.agent import adrive, embed
+
+        return await adrive(embed(self._backend, texts, _sampling_of_call(sampling)))
+
+    def _converse(
+        self,
+        schema: object,
+        prompt: Prompt,
+        system: str | None,
+        check: Check[Any],
+        attempts: int,
+        tools: Tools,
+        max_steps: int,
+        sampling: dict[str, Any],
+    ) -> Loop[Any]:
+        from lineage.model.agent import converse
         from lineage.model.drafts import Drafts
         from lineage.model.shapes import Shape
+        from lineage.model.tools import Toolbox
 
-        return Drafts(self.name, prompt, system, None if schema is _TEXT else Shape(schema), check, attempts)
+        _require_number("max_steps", max_steps, least=1, whole=True)
+        shape, toolbox = None if schema is _TEXT else Shape(schema), Toolbox(tools)
+        drafts = Drafts(prompt, system, shape, check, attempts, has_tools=bool(toolbox.definitions))
+        return converse(self.name, self._backend, drafts, toolbox, max_steps, _sampling_of_call(sampling))
 
-    def _ask(self, drafts: Drafts) -> Any:
-        while not drafts.accept(self._backend.complete(drafts.request())):
-            pass
-        return drafts.value
 
-    async def _aask(self, drafts: Drafts) -> Any:
-        while not await drafts.aaccept(await self._backend.acomplete(drafts.request())):
-            pass
-        return drafts.value
+def _sampling_of_call(given: dict[str, Any]) -> dict[str, Any]:
+    for name in given:
+        if re.fullmatch(_OF_THE_MODEL, name):
+            raise InputError(f"One call takes no {name}=. It is an argument of Model().")
+    return _sampling(given)
 
 
 def _sampling(given: dict[str, Any]) -> dict[str, Any]:
     """The parameters that are set, as a copy in plain data, so the fingerprint cannot drift from them."""
     extra = given.pop("extra_body", None) or {}
-    if not isinstance(extra, dict) or {"name", "base_url"} & extra.keys():
+    if not isinstance(extra, dict) or {"name", "base_url", "identity"} & extra.keys():
         raise InputError("Model: extra_body must be a dict of sampling parameters.")
     parameters = {}
     for name, value in sorted((given | extra).items()):
