@@ -34,7 +34,7 @@ class CountedModel(Model):
 
     def __init__(self, model: Model) -> None:
         self.replies: list[ChatReply] = []
-        self._identity = model.fingerprint()
+        self._name, self._identity = model.name, model.fingerprint()
         self._backend = _Counting(model._backend, self.replies)
 
 

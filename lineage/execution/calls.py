@@ -101,7 +101,9 @@ class Call:
     Its other methods may be called from any thread. `saved`, `end` and `reject` use the store.
     """
 
-    def __init__(self, kind: str, name: str, request: Any, sent: Any, tariff: Tariff | None = None) -> None:
+    def __init__(
+        self, kind: str, name: str, request: Any, sent: Any, tariff: Tariff | None = None, *, label: str = ""
+    ) -> None:
         """`request` is JSON data that decides the reply. `sent` is what the trace shows. No key in them."""
         self._tariff = tariff
         self._place = place = current_place.get()
@@ -113,7 +115,13 @@ class Call:
             if opened := place.context.open(place.attempt, asked):
                 self._ticket = opened[0]
                 # Not by a step's code, so that the calls inside it outlast an edit to that.
-                self._inside = tagged_hash("within", place.within, name, asked.sent, str(opened[1]))
+                self._inside = tagged_hash(
+                    "within",
+                    place.within,
+                    name,
+                    asked.sent,
+                    f"{label}/{opened[1]}" if label else str(opened[1]),
+                )
                 self._context = place.context
 
     @property

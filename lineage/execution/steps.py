@@ -7,6 +7,7 @@ import inspect
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from types import MethodType
 from typing import Any, NamedTuple, TypeVar, cast
 
 from lineage.codehash import Tracer, resolve_hints
@@ -41,6 +42,16 @@ def step(fn: F) -> F:
     return cast(F, acall if inspect.iscoroutinefunction(fn) else call)
 
 
+def _undecorated(fn: Callable[..., Any]) -> Callable[..., Any]:
+    """A step that serves as a tool is saved once, also as a method or in a partial."""
+    if type(fn) is functools.partial:
+        return functools.partial(_undecorated(fn.func), *fn.args, **fn.keywords)
+    if isinstance(fn, MethodType):
+        return MethodType(_undecorated(fn.__func__), fn.__self__)
+    is_step = inspect.isfunction(fn) and fn.__globals__.get("__name__") == __name__
+    return vars(fn)["__wrapped__"] if is_step else fn
+
+
 class _Types(NamedTuple):
     parameters: dict[str, ValueType]
     result: ValueType
@@ -55,9 +66,7 @@ class Step:
     def __init__(self, fn: Callable[..., Any], kind: str = "step") -> None:
         if not callable(fn) or inspect.isclass(fn):
             raise DefinitionError(f"A {kind} is a function, not {fn!r:.60}.")
-        # A step that serves as a tool is saved once.
-        is_step = inspect.isfunction(fn) and fn.__globals__.get("__name__") == __name__
-        self.fn: Callable[..., Any] = vars(fn)["__wrapped__"] if is_step else fn
+        self.fn = _undecorated(fn)
         self.kind = kind
         self.name: str = getattr(getattr(fn, "func", fn), "__name__", type(fn).__name__)
         self._subject = f"{kind.capitalize()} {self.name!r}"
@@ -79,7 +88,12 @@ class Step:
 
     @functools.cached_property
     def signature(self) -> inspect.Signature:
-        return inspect.signature(self.fn)
+        whole = inspect.signature(self.fn)
+        if self.kind != "tool" or not isinstance(self.fn, functools.partial):
+            return whole
+        # What a partial has fixed is not the model's to choose. It counts with the code.
+        free = [parameter for name, parameter in whole.parameters.items() if name not in self.fn.keywords]
+        return whole.replace(parameters=free)
 
     @functools.cached_property
     def types(self) -> _Types:
@@ -121,7 +135,7 @@ class Step:
         except NameError as error:
             raise DefinitionError(f"{self._subject}: {error}") from None
         shown = {name: jsonable(tree) for name, tree in trees.items() if name not in ("self", "cls")}
-        return Call(self.kind, self.name, [self.code_digest(), trees, label], shown)
+        return Call(self.kind, self.name, [self.code_digest(), trees, label], shown, label=label)
 
     def _argument(self, name: str, value: Any) -> Tree:
         if name in ("self", "cls") and name not in self.hints:

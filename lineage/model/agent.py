@@ -62,7 +62,7 @@ def converse(
         if reply.error:
             raise ModelError(f"Model {model!r} {reply.error}")
         replies.append(reply)
-        uses = tools.read(reply.tool_calls, len(drafts.messages)) if tools.definitions else []
+        uses = tools.read(reply.tool_calls) if tools.definitions else []
         if uses:
             last = f"It was still calling {', '.join(sorted({use.name for use in uses})):.200}."
         else:
@@ -76,7 +76,9 @@ def converse(
                 yield from _give_up(rejected, f"Model {model!r} gave no acceptable answer in {tries}. {last}")
             drafts.send_back(complaint)
         if tools.definitions and len(replies) == max_steps:
-            yield from _give_up(replies, f"Model {model!r} gave no answer within max_steps={max_steps}. {last}")
+            yield from _give_up(
+                replies, f"Model {model!r} gave no answer within max_steps={max_steps}. {last}"
+            )
         if uses:
             yield Work(run_all, arun_all, ([use for use in uses if use.tool],))
             calls = [use.call for use in uses]

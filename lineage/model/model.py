@@ -21,7 +21,9 @@ T = TypeVar("T")
 Check = Callable[[T], object] | None
 Tools = Iterable[Callable[..., Any]] | None
 _TEXT = object()
-_OF_THE_MODEL = "name|base_url|api_key|timeout|retries|http_client|concurrency|requests_per_minute|price|identity"
+_OF_THE_MODEL = (
+    "name|base_url|api_key|timeout|retries|http_client|concurrency|requests_per_minute|price|identity"
+)
 
 # Names that would break the exchange, or carry a key into the fingerprint, if passed on as sampling.
 _NOT_SAMPLING = {

@@ -8,8 +8,8 @@ _TAGS = "think|thinking|reasoning"
 _BLOCK = re.compile(rf"\A\s*<({_TAGS})>.*?(?:</\1>\s*|\Z)", re.DOTALL)
 _MARK = re.compile(rf'<(?P<slash>/?)(?:{_TAGS})>|`+|["\n]')
 # A sentence about the tag leads up to it, or goes on after it.
-_LEADS_UP = re.compile(r"(?:[\w,] +|:\s*|[(\[“‘*]|(?<!\S)')\Z")  # noqa: RUF001
-_GOES_ON = re.compile(r" +[a-z]| *[,.;:?)”’]")  # noqa: RUF001
+_LEADS_UP = re.compile(r"(?:[\w,] +|:\s*|[(\[“‘*]|(?<!\S)')\Z")
+_GOES_ON = re.compile(r" +[a-z]| *[,.;:?)”’]")
 
 
 def without_thinking(reply: str) -> str:

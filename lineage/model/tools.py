@@ -45,8 +45,6 @@ class Tool:
             self._arguments = create_model(step.name, __config__=ConfigDict(extra="forbid"), **self._fields())
             schema = self._arguments.model_json_schema(schema_generator=_Untitled)
         except (NameError, ValueError, PydanticUserError) as error:
-            if isinstance(error, DefinitionError):
-                raise
             reason = str(error).partition("\n")[0]
             raise DefinitionError(f"{self._subject} cannot be described to a model: {reason}") from None
         del schema["title"]
@@ -58,7 +56,9 @@ class Tool:
         fields, hints = {}, self.step.hints
         for index, (name, parameter) in enumerate(self.step.signature.parameters.items()):
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-                raise DefinitionError(f"{self._subject}: a model cannot fill {parameter}. Name each parameter.")
+                raise DefinitionError(
+                    f"{self._subject}: a model cannot fill {parameter}. Name each parameter."
+                )
             if name not in hints:
                 raise DefinitionError(f"{self._subject}: its parameter {name!r} needs a type annotation.")
             default = ... if parameter.default is parameter.empty else parameter.default
@@ -105,7 +105,7 @@ class Use:
 
     @property
     def name(self) -> str:
-        return str(self.call["function"].get("name"))
+        return str(self.call["function"]["name"])
 
     def message(self) -> Message:
         return {"role": "tool", "tool_call_id": self.call["id"], "content": self.answer}
@@ -138,10 +138,14 @@ class Use:
 
 class Toolbox:
     def __init__(self, functions: Iterable[Callable[..., Any]] | None) -> None:
-        if functions is not None and (isinstance(functions, str | Mapping) or not isinstance(functions, Iterable)):
+        if functions is not None and (
+            isinstance(functions, str | Mapping) or not isinstance(functions, Iterable)
+        ):
             raise InputError(f"tools must be a list of functions, not {type(functions).__name__}.")
         tools = [Tool(fn) for fn in functions or ()]
-        if isinstance(functions, set | frozenset):  # its order differs in each process, and so would the request
+        if isinstance(
+            functions, set | frozenset
+        ):  # its order differs in each process, and so would the request
             tools.sort(key=lambda tool: tool.step.name)
         self._tools: dict[str, Tool] = {}
         for tool in tools:
@@ -149,12 +153,12 @@ class Toolbox:
                 raise DefinitionError(f"Two tools are named {tool.step.name!r}. A model calls them by name.")
         self.definitions = tuple(tool.definition for tool in tools)
 
-    def read(self, calls: Sequence[Mapping[str, Any]], turn: int) -> list[Use]:
+    def read(self, calls: Sequence[Mapping[str, Any]]) -> list[Use]:
         uses = []
         equal: Counter[tuple[str, bytes]] = Counter()
-        for index, call in enumerate(calls):
-            function = dict(call.get("function") or {})
-            use = Use({**call, "id": call.get("id") or f"call_{turn}_{index}", "function": function})
+        for call in calls:
+            function = dict(call["function"])
+            use = Use({**call, "function": function})
             uses.append(use)
             with use.telling_the_model():
                 name, given = use.name, _parsed_arguments(function)
@@ -170,7 +174,7 @@ class Toolbox:
 
 def _parsed_arguments(function: dict[str, Any]) -> dict[str, Any]:
     """Servers refuse a conversation that holds broken arguments, so those are emptied in `function`."""
-    text = function.get("arguments") or "{}"
+    text = function["arguments"].strip() or "{}"
     try:
         given = json.loads(text, strict=False)
     except (ValueError, RecursionError):
