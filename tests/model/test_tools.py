@@ -57,9 +57,9 @@ def answers(model):
 
 def opened(body, model):
     pipeline = Pipeline("agent")
-    pipeline.resource("model", Model)
+    pipeline.resource("model", Model, default=model)
     pipeline.node(body, name="node")
-    return pipeline.open("kim", store=":memory:", model=model)
+    return pipeline.open("kim", store=":memory:")
 
 
 def agent(ask, model, **options):
@@ -288,8 +288,8 @@ def test_an_edited_tool_replays_its_node_and_pays_for_what_differs(tmp_path, mar
         (path := tmp_path / f"tools{index}.py").write_text(source.format(mark=mark))
         exec(compile(path.read_text(), path, "exec"), names := {"__name__": "edited"})
         pipeline = Pipeline("agent")
-        pipeline.resource("model", Model)
+        pipeline.resource("model", Model, default=model)
         pipeline.node(names["node"])
-        with pipeline.open("kim", store=tmp_path / "store", model=model) as work:
+        with pipeline.open("kim", store=tmp_path / "store") as work:
             run = work.run()
     assert ("node" in run.executed, len(model.calls)) == (replays, paid)
