@@ -242,12 +242,13 @@ def test_no_key_reaches_the_store_or_an_error(tmp_path):
     assert [key for key in keys if key.encode() in stored or key in str(failed.value)] == []
 
 
-def test_only_model_calls_are_saved_and_a_beta_is_another_request(tmp_path):
+@pytest.mark.parametrize("header", ["anthropic-beta", "anthropic-version", "x-portkey-provider"])
+def test_only_model_calls_are_saved_and_some_headers_make_another_request(tmp_path, header):
     def node(turn: int, client) -> int:
         body = {"model": "m", "messages": HI}
         client.post("messages/count_tokens", json=body)
         client.post("responses", json={**body, "background": True})
-        client.post("messages", json=body, headers={"anthropic-beta": str(turn // 2), "x-trace": str(turn)})
+        client.post("messages", json=body, headers={header: str(turn // 2), "x-trace": str(turn)})
         return turn
 
     with ChatServer(either) as server:

@@ -68,7 +68,8 @@ def _sdk_subclass(kind: type) -> type:
 
 def _wrap_http(client: Any, price: _Price) -> Any:
     mixin = _Sync if isinstance(client, _package_of(client).Client) else _Async
-    wrapped: Any = object.__new__(_subclass(mixin, type(client)))
+    kind: type = type(client)
+    wrapped: Any = object.__new__(_subclass(mixin, kind))
     vars(wrapped).update(vars(client))
     wrapped.headers, wrapped.event_hooks = copy.copy(client.headers), client.event_hooks
     # Kept alive, since an SDK's client closes its connections when it is collected.
@@ -78,7 +79,8 @@ def _wrap_http(client: Any, price: _Price) -> Any:
 
 
 def _wrap_sdk(own: Any, price: _Price) -> Any:
-    own.__class__ = _sdk_subclass(getattr(own, "_lineage_kind", type(own)))
+    kind: type = getattr(own, "_lineage_kind", type(own))
+    own.__class__ = _sdk_subclass(kind)
     own._client = _wrap_http(own._client, price)
     return own
 

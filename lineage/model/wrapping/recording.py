@@ -18,7 +18,7 @@ from lineage.model.endpoint import HIDDEN, Endpoint
 from lineage.model.wire import server_reason
 from lineage.model.wrapping.dialects import Question, Reply
 
-_SECRET_HEADER = re.compile(r"key|token|secret|passw|auth|credential|cookie")
+_SECRET_HEADER = re.compile(r"(\b|_|api)key|token|secret|passw|auth|credential|cookie")
 _DECIDING_HEADER = re.compile(r"(anthropic|api)-version|beta|model|deployment|provider")
 _ABOUT_ENCODING = ("content-encoding", "content-length", "transfer-encoding")
 _WORD = re.compile(r"[\w*•…+/=%.~-]{4,}")
