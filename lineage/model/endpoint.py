@@ -59,6 +59,11 @@ class Endpoint:
         # The address is in the fingerprint, so it travels. A key from the environment does not.
         return Endpoint, (self._given_url, self._given_key)
 
+    def hide(self, secret: str) -> None:
+        """One more credential to keep out."""
+        if secret and secret not in self._secrets:
+            self._secrets = sorted([*self._secrets, secret], key=len, reverse=True)
+
     def scrub(self, text: str) -> str:
         """A prompt or reply without whole credentials, and otherwise untouched."""
         for secret in self._secrets:
