@@ -70,8 +70,8 @@ class _Trial:
         costs = {
             "steps executed": len(self._executions),
             "model calls": len(replies),
-            "input tokens": sum(reply.input_tokens for reply in replies),
-            "output tokens": sum(reply.output_tokens for reply in replies),
+            "input tokens": sum(reply.tokens.input for reply in replies),
+            "output tokens": sum(reply.tokens.output for reply in replies),
             "replies cut short": sum(map(is_cut, replies)),
             "seconds": seconds,
         }

@@ -67,6 +67,8 @@ class Context(Protocol):
     def saved(self, ticket: int) -> tuple[Outcome, str | None] | None:
         """The saved outcome, and what it had cost."""
 
+    def check(self, ticket: int) -> None: ...
+
     def begin(self, ticket: int, is_priced: bool) -> None: ...
 
     def end(self, ticket: int, outcome: Outcome, dollars: str | None) -> None: ...
@@ -140,6 +142,11 @@ class Call:
     def saved(self) -> Outcome | None:
         found = None if self._ticket is None else self._context.saved(self._ticket)
         return found[0] if found else None
+
+    def check(self) -> None:
+        """While waiting to send. Raises `Stopped` if there is no point in waiting on."""
+        if self._ticket is not None:
+            self._context.check(self._ticket)
 
     def begin(self) -> None:
         """Just before each request goes out. Raises `Stopped` or `LimitReached` if it must not.

@@ -173,6 +173,12 @@ class NodeContext:
         self.is_private |= bool(row.get("private"))
         return Outcome(row["reply"], row["shown"], Tokens(*row["tokens"])), row["cost"]
 
+    def check(self, ticket: int) -> None:
+        own = self._tickets[ticket]
+        self._check(own.attempt)
+        if self._outer and own.outer is not None:
+            self._outer.context.check(own.outer)
+
     def begin(self, ticket: int, is_priced: bool) -> None:
         own = self._tickets[ticket]
         with self._lock:

@@ -6,7 +6,7 @@ import pytest
 from lineage.execution.budget import Budget
 from lineage.execution.calls import Place, current_place
 from lineage.execution.context import NodeContext
-from lineage.model import recovery
+from lineage.model import pacing, recovery
 from tests.model.server import ChatServer
 
 
@@ -15,6 +15,8 @@ def no_ambient_settings(monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     monkeypatch.setattr(recovery, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(pacing, "FIRST_HOLD", 0.001)
+    monkeypatch.setattr(pacing, "_gates", {})
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import asyncio
 import itertools
 import json
 import socket
+import threading
 import time
 import traceback
 from email.utils import formatdate
@@ -10,7 +11,8 @@ import pytest
 from pydantic import BaseModel, Field
 
 from lineage.errors import LimitReached, ModelError
-from lineage.model import Model, transport
+from lineage.model import Model
+from lineage.model.recovery import Recovery
 from tests.model.server import HANG, Answer, Raw, delta, event, failure
 
 KEY = "sk-proj-Qw7Er9Ty2Ui4Op6As8Df0Gh1Jk3Lz5Xc"
@@ -49,6 +51,20 @@ def test_a_refused_request_is_retried_as_the_same_call(serve, ask, meter, status
         (failure(503, "overloaded"), "503: overloaded", 3, 1),
         (failure(429, "pay up", "insufficient_quota"), "pay up", 1, 1),
         (failure(429, "later", headers={"Retry-After": "3600"}), "wait of 3600 s", 1, 1),
+        (failure(429, "Request too large for m"), "too large", 1, 1),
+        (failure(429, "Try again in 3m20s."), "wait of 200 s", 1, 1),
+        (failure(429, "full"), "429: full", 3, 1),
+        (
+            Raw({"error": {"message": "Failed", "metadata": {"raw": '{"error": "no GPU"}'}}}, 404),
+            "no GPU",
+            1,
+            1,
+        ),
+        (Raw({"choices": [{"finish_reason": "content_filter"}]}), "content filter", 1, 1),
+        (Answer("half", "content_filter: RECITATION"), "content filter.*RECITATION", 1, 1),
+        (Answer("half", "model_length"), "truncated", 1, 1),
+        (Answer("half", "insufficient_system_resource"), "did not finish.*insufficient", 1, 1),
+        (Answer("half", "repetition"), "did not finish.*repetition", 1, 1),
         (failure(400, "too big", "exceed_context_size_error"), "too big", 1, 1),
         (failure(401, "who are you"), "who are you.*OPENAI_API_KEY", 1, 1),
         (failure(404, "no such model"), "no such model", 1, 1),
@@ -86,14 +102,14 @@ def test_a_lasting_fault_is_a_bounded_clear_error(
 
 def test_retry_after_is_honoured_in_each_of_its_forms(serve, monkeypatch):
     pauses = []
-    monkeypatch.setattr(transport.time, "sleep", pauses.append)
+    monkeypatch.setattr(Recovery, "_pause", lambda _, seconds: pauses.append(seconds))
     forms = [
         {"Retry-After": "7"},
         {"retry-after-ms": "250"},
         {"Retry-After": formatdate(time.time() + 100, usegmt=True)},
         {"Retry-After": "nan"},
     ]
-    server = serve([*(failure(429, "slow down", headers=form) for form in forms), "ok"])
+    server = serve([*(failure(503, "slow down", headers=form) for form in forms), "ok"])
     assert Model("m", server.url, retries=4).text("Hi") == "ok"
     assert pauses[:2] == [7, 0.25] and 50 < pauses[2] <= 100 and pauses[3] < 1
 
@@ -198,8 +214,11 @@ def test_ignored_streaming_gives_one_piece(serve, ask, tokens):
     assert (tokens, len(server.requests)) == (["a b"], 1)
 
 
-def test_a_cancelled_call_is_recorded(serve, meter):
-    server = serve([HANG])
+@pytest.mark.parametrize(("response", "got"), [("late", "late"), (failure(503, "busy"), "")])
+def test_a_cancelled_call_keeps_its_reply_and_sends_no_more(serve, meter, response, got):
+    cancelled, released = threading.Event(), threading.Event()
+    server = serve(lambda _: cancelled.wait(10) and response)
+    meter.context.release = lambda _: released.set()
 
     async def cancel():
         task = asyncio.create_task(Model("m", server.url).atext("Hi"))
@@ -210,7 +229,9 @@ def test_a_cancelled_call_is_recorded(serve, meter):
 
     with pytest.raises(asyncio.CancelledError):
         asyncio.run(cancel())
-    assert ["CancelledError" in call.error for call in meter.calls] == [True]
+    cancelled.set()
+    assert released.wait(10)
+    assert ([call.got for call in meter.calls], len(server.requests)) == ([got], 1)
 
 
 @pytest.mark.slow

@@ -130,6 +130,9 @@ class Proxy:
     def saved(self, ticket: int) -> Any:
         return self._ask("saved", ticket)
 
+    def check(self, ticket: int) -> None:
+        self._ask("check", ticket)
+
     def begin(self, ticket: int, is_priced: bool) -> None:
         with self._held():
             self._ask("begin", ticket, is_priced)
