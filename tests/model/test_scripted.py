@@ -3,7 +3,13 @@ import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
+import asyncio
+import subprocess
+import sys
+
 import pytest
+from lineage import Model
+from tests.model.test_tools import opened
 from pydantic import BaseModel, Field
 
 from lineage.errors import InputError, ModelError
@@ -61,3 +67,65 @@ def test_a_copy_goes_on_from_the_same_place(duplicate):
 def test_a_single_reply_is_not_a_script(script):
     with pytest.raises(InputError, match="list"):
         ScriptedModel(script)
+
+
+def test_gathered_calls_take_a_lists_replies_in_order():
+    async def body(model: Model) -> list[str]:
+        return await asyncio.gather(*(model.atext(f"Say {number}.") for number in range(40)))
+
+    replies = [str(number) for number in range(40)]
+    with opened(body, ScriptedModel(replies)) as work:
+        assert work.run()["node"] == replies
+
+
+def test_a_reply_on_its_way_is_kept_when_its_node_is_cancelled():
+    async def main():
+        asked, cancelled = asyncio.Event(), asyncio.Event()
+
+        async def script(prompt):
+            asked.set()
+            await cancelled.wait()
+            return "Late."
+
+        async def body(model: Model) -> str:
+            return await model.atext("Hello?")
+
+        model = ScriptedModel(script)
+        with opened(body, model) as work:
+            running = asyncio.create_task(work.arun())
+            await asked.wait()
+            running.cancel()
+            with pytest.raises(asyncio.CancelledError):
+                await running
+            cancelled.set()
+            return (await work.arun())["node"], len(model.calls)
+
+    assert asyncio.run(main()) == ("Late.", 1)
+
+
+def test_a_price_is_by_the_word():
+    def body(model: Model) -> str:
+        return model.text("One two three")
+
+    with opened(body, ScriptedModel(["four"], price=(1_000_000, 2_000_000))) as work:
+        assert work.run().usage.cost == 5
+
+
+@pytest.mark.slow
+def test_the_default_name_loads_no_price_tables():
+    program = """
+import sys
+from lineage import Model, Pipeline
+from lineage.testing import ScriptedModel
+
+pipeline = Pipeline("plain")
+pipeline.resource("model", Model, default=ScriptedModel(["Hi."]))
+
+@pipeline.node
+def greeting(model: Model) -> str:
+    return model.text("Hello.")
+
+with pipeline.open(store=":memory:") as work:
+    print(work.run().usage.calls, "genai_prices" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["1", "False"]
