@@ -52,7 +52,7 @@ def read(notes: dict[str, str], path: str) -> Note:
 
 
 def stand_in(prompt: str) -> ToolCall | list[ToolCall] | Answer:
-    """Search, read the hits, and quote the best sentence. The prompt is the question and the tools' results."""
+    """Search, read the hits, and quote a sentence. The prompt is the question and then each result."""
     question, *results = prompt.split("\n\n")
     if not results:
         return ToolCall("search", query=question)

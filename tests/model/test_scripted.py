@@ -1,20 +1,17 @@
 import asyncio
 import copy
 import pickle
-from concurrent.futures import ThreadPoolExecutor
-
-import asyncio
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from lineage import Model
-from tests.model.test_tools import opened
 from pydantic import BaseModel, Field
 
 from lineage.errors import InputError, ModelError
 from lineage.model import Model
 from lineage.testing import ScriptedModel
+from tests.model.test_tools import opened
 
 
 class City(BaseModel):
