@@ -97,7 +97,7 @@ class Model:
             identity=self._identity,
             timeout=timeout,
             retries=retries,
-            http_client=http_client,
+            http_client=getattr(http_client, "_lineage_original", http_client),  # or `wrap` counts it too
             concurrency=concurrency,
             requests_per_minute=requests_per_minute,
             price=checked_price(price),

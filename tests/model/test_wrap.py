@@ -16,7 +16,7 @@ import httpx2
 import openai
 import pytest
 
-from lineage import InputError, LimitReached, Pipeline, RunFailed, wrap
+from lineage import InputError, LimitReached, Model, Pipeline, RunFailed, wrap
 from lineage.execution.prices import Tokens
 from lineage.model.wrapping.dialects import Reply
 from tests.execution.remote.support import until
@@ -352,6 +352,15 @@ def test_a_client_counts_by_its_address_wherever_it_is_made(tmp_path, place):
             done = subprocess.run(command, cwd=tmp_path, text=True, capture_output=True)
             assert (done.stdout.strip(), done.stderr) == (expected, "")
         assert len(server.requests) == 6
+
+
+def test_a_model_over_a_wrapped_client_counts_once(tmp_path):
+    def node(client) -> str:
+        return client.text("hi")
+
+    with ChatServer(["yes"]) as server:
+        model = Model("m", server.url, api_key=KEY, http_client=wrap(httpx2.Client()))
+        assert opened(tmp_path, node, model).run().usage.calls == 1
 
 
 def test_a_langchain_model(tmp_path):
