@@ -7,8 +7,10 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 # Longer than any answer takes, even with a store that is restarting.
@@ -87,20 +89,29 @@ class QueueAddress:
         return _WorkerEnd(self.worker, self.name)
 
 
-class _WorkerEnd:
-    """Not by `distributed.Queue`, which would open a client here, and make a closed run's queue anew."""
+def _ask_scheduler(party: Any, operation: str, **arguments: object) -> Any:
+    """As a client or a worker.
 
+    `distributed.Queue` sends the same. But it would open a client on each worker, make a finished run's
+    queue anew, and wait for ever on a client that has closed.
+    """
+    import asyncio
+
+    request = getattr(party.scheduler, operation)(**arguments)
+    answer = asyncio.run_coroutine_threadsafe(request, party.loop.asyncio_loop)
+    while not wait([answer], _ROLL_CALL_SECONDS).done:
+        if getattr(party.status, "name", party.status) == "closed":
+            raise EOFError
+    return answer.result()
+
+
+class _WorkerEnd:
     def __init__(self, worker: Any, inbox: str) -> None:
         self._worker, self._inbox, self._name = worker, inbox, f"{inbox}-{os.urandom(8).hex()}"
+        self._ask = partial(_ask_scheduler, worker)
         self._is_new = True
         self._ask("queue_qsize", name=inbox)  # raises if the run is over
         self._ask("queue_create", name=self._name)
-
-    def _ask(self, operation: str, **arguments: object) -> Any:
-        import asyncio
-
-        request = getattr(self._worker.scheduler, operation)(**arguments)
-        return asyncio.run_coroutine_threadsafe(request, self._worker.loop.asyncio_loop).result()
 
     def send_bytes(self, data: bytes) -> None:
         sender, self._is_new = self._worker.address if self._is_new else "", False
@@ -123,36 +134,38 @@ class QueueListener:
     """One queue on the scheduler for all that workers send, and one for each connection's answers."""
 
     def __init__(self, serve: Callable[[Connection], None], client: Any) -> None:
-        from distributed import Queue
-
-        self.client = client
+        self._client = client
+        self.ask = partial(_ask_scheduler, client)
         self.address = QueueAddress(f"lineage-{os.urandom(16).hex()}")
         self.ends: dict[str, _RunEnd] = {}
-        self._inbox = Queue(self.address.name, client)
+        self.ask("queue_create", name=self.address.name)
         self._roll_call: tuple[float, Any] = 0.0, ()
         _start(self._sort, serve)
 
     def _sort(self, serve: Callable[[Connection], None]) -> None:
         with suppress(Exception):  # the client has closed
-            while message := self._inbox.get():
+            while message := self.ask("queue_get", name=self.address.name)["value"]:
                 name, sender, data = message
                 if sender:
                     self.ends[name] = _RunEnd(self, name, sender)
                     _start(serve, self.ends[name])
                 if end := self.ends.get(name):
                     end.received.put(data)
-            self._inbox.close()
+            self.remove(self.address.name)
         for end in list(self.ends.values()):
             end.received.put(b"")
 
+    def remove(self, name: str) -> None:
+        self._client._send_to_scheduler({"op": "queue_release", "name": name})
+
     def has_worker(self, address: str, since: float) -> bool:
         if self._roll_call[0] < since:
-            self._roll_call = time.monotonic(), self.client.nthreads()
+            self._roll_call = time.monotonic(), self.ask("ncores")
         return address in self._roll_call[1]
 
     def close(self) -> None:
         with suppress(Exception):
-            self._inbox.put(None)
+            self.ask("queue_put", name=self.address.name, data=b"")
 
 
 class _RunEnd:
@@ -161,8 +174,7 @@ class _RunEnd:
         self._listener, self._name, self._worker = listener, name, worker
 
     def send_bytes(self, data: bytes) -> None:
-        client = self._listener.client
-        client.sync(client.scheduler.queue_put, name=self._name, data=data)
+        self._listener.ask("queue_put", name=self._name, data=data)
 
     def recv_bytes(self) -> bytes:
         while True:
@@ -175,4 +187,4 @@ class _RunEnd:
     def close(self) -> None:
         del self._listener.ends[self._name]
         self.send_bytes(b"")
-        self._listener.client._send_to_scheduler({"op": "queue_release", "name": self._name})
+        self._listener.remove(self._name)

@@ -6,6 +6,7 @@ import asyncio
 import os
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -108,6 +109,16 @@ def test_a_stop_keeps_the_reply_that_comes_after_the_run(executor, server, tmp_p
     assert prompts(server) == ["same", "same", "held", "last"]
 
 
+def test_a_slow_reply_is_not_taken_for_a_lost_worker(executor, server, tmp_path, monkeypatch):
+    monkeypatch.setattr(channels, "_ROLL_CALL_SECONDS", 0.02)
+    with opened(loop, server, tmp_path, executor) as work, ThreadPoolExecutor(1) as background:
+        running = background.submit(work.run)
+        assert server.holds.wait(60)
+        time.sleep(0.2)
+        server.go.set()
+        assert running.result().usage.calls == len(server.requests) == 4
+
+
 def test_tokens_arrive_while_the_node_runs(executor, server, tmp_path):
     async def watch(work):
         async for event in work.astream():
@@ -159,16 +170,17 @@ def test_a_node_without_calls_never_connects(executor, server, tmp_path, monkeyp
     wait_until_nothing_is_left(executor)
 
 
-@pytest.mark.parametrize("kind", ["pool", "dask"])
-def test_a_killed_worker_loses_only_the_call_in_flight(server, tmp_path, kind):
+@pytest.mark.parametrize(("kind", "place"), [("pool", "folder"), ("dask", "postgres")])
+def test_a_killed_worker_loses_only_the_call_in_flight(server, tmp_path, request, kind, place):
+    store = tmp_path / "s" if place == "folder" else request.getfixturevalue("url")
     with EXECUTORS[kind]() as executor, ThreadPoolExecutor(1) as background:
-        with opened(loop, server, tmp_path, executor, tmp_path / "s") as work:
+        with opened(loop, server, tmp_path, executor, store) as work:
             running = background.submit(work.run)
             assert server.holds.wait(60)
             os.kill(Log(tmp_path).rows()[0][1], signal.SIGKILL)
             assert isinstance(running.exception(), RunFailed if kind == "pool" else type(None))
         wait_until_nothing_is_left(executor)
-    with opened(loop, server, tmp_path, None, tmp_path / "s") as work:
+    with opened(loop, server, tmp_path, None, store) as work:
         assert work.run()["loop"] == ["re same", "re same", "re held", "re last"]
     assert prompts(server) == ["same", "same", "held", "held", "last"]
 

@@ -14,6 +14,7 @@ import pytest
 from pydantic import BaseModel, field_validator
 
 from lineage import InputError, LimitReached, Model, Pipeline, RunFailed, record_call
+from lineage.execution.trace import read_trace
 from lineage.history.run import view_of
 from lineage.pipelines import memo, schedule, travel
 from lineage.pipelines.builtin.schedule.database import Database
@@ -55,7 +56,7 @@ def account(run, events):
 
 def traces(view, name):
     cost = view.state.get(name).cost
-    return json.loads(view.store.blob(cost.trace)) if cost and cost.trace else []
+    return read_trace(json.loads(view.store.blob(cost.trace))) if cost and cost.trace else []
 
 
 def streamed(pipeline, edits, **options):
