@@ -15,6 +15,7 @@ import pytest
 
 from lineage import LimitReached, Model, Pipeline, RunFailed, step
 from lineage.execution.remote import channels, serving
+from lineage.execution.steps import Step
 from tests.execution.remote.support import Log, dask_client, processes, until
 from tests.model.server import ChatServer
 
@@ -195,3 +196,15 @@ def test_a_worker_that_cannot_reach_the_run_reports_afterwards(server, tmp_path,
         assert len(server.requests) == 1
         usage = work.resume().usage
     assert (usage.calls, usage.input_tokens, len(server.requests)) == (4, 40, 5)
+
+
+def test_a_tool_travels_with_the_types_that_only_its_annotations_name(executor, server, tmp_path):
+    def spell(found: Found) -> str:
+        return found.word
+
+    def use() -> str:
+        tool = Step(spell, "tool")
+        return tool.run([tool.hints["found"]("x")], {})
+
+    with opened(use, server, tmp_path, executor) as work:
+        assert work.run()["use"] == "x"
