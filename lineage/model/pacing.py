@@ -21,6 +21,7 @@ WINDOW = 65.0
 _FIRST_WIDTH = 64
 _SUCCESSES_PER_PLACE = 8
 _SUCCESSES_BEFORE_WIDENING = 20
+_MOST_PATIENCE = 160
 # Requests do not arrive as evenly as they leave.
 _MARGIN = 1.02
 _POLL_SECONDS = 0.25
@@ -56,6 +57,7 @@ class Pace:
     _width_before: float | None = None
     _is_narrowed: bool = False
     _step: int = 1
+    _patience: int = _SUCCESSES_BEFORE_WIDENING
     _widens_at: float = math.inf
     _gap: float = 0.0
     _holds: int = 0
@@ -118,8 +120,13 @@ class Pace:
         self.strikes += not is_full
         if not self._is_narrowed:
             self._width_before, self._is_narrowed = self._width, True
+            # Each try at one more may cost everyone a named wait, so tries that fail grow rarer.
+            has_just_widened = self._step == 2
+            self._patience = (
+                min(2 * self._patience, _MOST_PATIENCE) if has_just_widened else _SUCCESSES_BEFORE_WIDENING
+            )
         self._width = max(1, min(others, self._width or others))
-        self._step, self._widens_at = 1, self._successes + _SUCCESSES_BEFORE_WIDENING
+        self._step, self._widens_at = 1, self._successes + self._patience
         if named_wait is not None:
             self._held_until = max(self._held_until, now + named_wait)
         if (turn.is_careful or not others) and turn.holds == self._holds:
