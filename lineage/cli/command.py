@@ -8,7 +8,8 @@ import gc
 import sys
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from decimal import Decimal, InvalidOperation
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -25,6 +26,21 @@ INTERRUPTED, PIPE_CLOSED = 130, 141
 # More objects than the imports and one turn make.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
+
+def _dollars(text: str) -> Decimal:
+    with suppress(InvalidOperation):
+        amount = Decimal(text.strip().removeprefix("$"))
+        if amount.is_finite() and amount >= 0 and abs(amount.adjusted()) < 20:
+            return amount
+    raise click.BadParameter(f"{text!r} is not a number of dollars, 0 or more, such as 0.25.")
+
+
+def _price(text: str) -> tuple[Decimal, ...]:
+    if text.count(",") != 1:
+        raise click.BadParameter(f"{text!r} is not two prices, for input and output, such as 0.15,0.60.")
+    return tuple(map(_dollars, text.split(",")))
+
+
 JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 STORE = click.option("--store", help="A folder or a PostgreSQL URL. Default: $LINEAGE_STORE, else .lineage.")
 WORKSPACE = click.option("-w", "--workspace", metavar="NAME", help="Default: the target's name.")
@@ -33,18 +49,20 @@ DB = click.option("--db", metavar="FILE", help="The database of `schedule`. Defa
 MODEL = [
     click.option("--model", metavar="NAME", help="Supply the resource `model`."),
     click.option("--base-url", metavar="URL", help="The model's server. Default: $OPENAI_BASE_URL."),
+    click.option("--price", type=_price, metavar="IN,OUT", help="The model's dollars for a million tokens."),
 ]
 EXECUTOR = click.option("--executor", metavar="ADDRESS", help="Run the nodes on this Dask scheduler.")
 RESOURCES = [*MODEL, DB, EXECUTOR]
 LIMITS = [
     click.option(f"--max-{of}", type=click.IntRange(0), metavar="N", help=f"Start no model call past N {of}.")
     for of in ("calls", "tokens")
-]
-DRY_RUN = click.option("--dry-run", is_flag=True, help="List what would run. Change nothing.")
+] + [click.option("--max-cost", type=_dollars, metavar="DOLLARS", help="Start no model call past this cost.")]
+DRY_RUN = click.option("--dry-run", is_flag=True, help="List what would run, and its cost. Change nothing.")
 TARGET = click.argument("target")
 NODE = click.argument("node")
 TASK = click.option("--task", metavar="NAME", help="The form's task, if it has several.")
-_SHARED = ("as_json", "store", "workspace", "model", "base_url", "db", "executor", "max_calls", "max_tokens")
+_LIMITS = ("max_calls", "max_tokens", "max_cost")
+_SHARED = ("as_json", "store", "workspace", "model", "base_url", "price", "db", "executor", *_LIMITS)
 
 
 def words(usage: str) -> Decorator:

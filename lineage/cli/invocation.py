@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -38,10 +39,12 @@ class Options:
     workspace: str | None = None
     model: str | None = None
     base_url: str | None = None
+    price: tuple[Decimal, Decimal] | None = None
     db: str | None = None
     executor: str | None = None
     max_calls: int | None = None
     max_tokens: int | None = None
+    max_cost: Decimal | None = None
 
 
 class Invocation:
@@ -51,7 +54,7 @@ class Invocation:
         self.status = 0
         self.progress = cleanup.enter_context(Progress(err))
         self.workspace_name = options.workspace and repaired(options.workspace)
-        self.limits: Data = {"max_calls": options.max_calls, "max_tokens": options.max_tokens}
+        self.limits: Data = {name: value for name, value in vars(options).items() if name.startswith("max_")}
         self.acts = False
         """Whether this call was to bring the outside world in line with a run."""
         self._target_word = "TARGET"
@@ -125,6 +128,8 @@ class Invocation:
             message += (
                 "\nWhat finished is kept: `lineage resume` tries again, `lineage undo` discards the edit."
             )
+        elif self.options.model and "price=(input, output)" in message:
+            message = message.replace("price=(input, output)", "--price IN,OUT")
         elif "needs the resource 'model'" in message:
             message = message.partition(" Hand it over")[0] + " Name one with --model."
         self._err.line(Styled("error: ", "failed"), message)
@@ -154,10 +159,12 @@ class Invocation:
         if self.options.model is None:
             if self.options.base_url is not None:
                 raise InputError("--base-url needs --model, the name of a model on that server.")
+            if self.options.price is not None:
+                raise InputError("--price needs --model. A model that your code makes takes price=.")
             return {}
         from lineage.model import Model
 
-        return {"model": Model(self.options.model, base_url=self.options.base_url)}
+        return {"model": Model(self.options.model, base_url=self.options.base_url, price=self.options.price)}
 
     @cached_property
     def store(self) -> Store:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from lineage.cli.reports import effect_rows, folded, run_summary, table, usage_text
+from lineage.cli.reports import counted, effect_rows, folded, run_summary, saved_text, table, usage_text
 from lineage.cli.terminal import Styled, Terminal
 
 if TYPE_CHECKING:
@@ -46,21 +47,13 @@ def print_trace(out: Terminal, node: dict[str, Any]) -> None:
         "identity": node["identity"],
         "digest": node["digest"],
         "reads": ", ".join(node["reads"].values()),
-        "cost": f"{node['seconds']:.2f}s, {usage_text(node['usage'])}",
+        "cost": f"{node['seconds']:.2f}s, {usage_text(node['usage'])}{saved_text(node['saved'])}",
     }
     table(out, [[Styled(k, "dim"), Styled(v)] for k, v in facts.items() if v], indent="  ")
-    for number, call in enumerate(node["trace"], 1):
-        out.line(
-            Styled(f"call {number} of {call['node']}", "bold"), Styled(f" {call.get('model') or ''}", "dim")
-        )
-        for message in call["prompt"] if isinstance(call["prompt"], list) else [call["prompt"]]:
-            if isinstance(message, dict) and "content" in message:
-                _block(out, message.get("role", "prompt"), message["content"])
-            else:
-                _block(out, "prompt", message)
-        for key in ("reply", "error"):
-            if call.get(key):
-                _block(out, key, call[key])
+    numbers: Counter[str] = Counter()
+    for entry in node["trace"]:
+        numbers[entry["kind"]] += 1
+        _print_entry(out, numbers[entry["kind"]], entry)
     for effect in node["effects"]:
         out.line(Styled(f"{effect['action']} {effect['key']}", "bold"), Styled(f" {effect['status']}", "dim"))
         for key in ("record", "receipt", "reason", "approved_by"):
@@ -68,6 +61,21 @@ def print_trace(out: Terminal, node: dict[str, Any]) -> None:
                 _block(out, key.replace("_", " "), effect[key])
     if node["digest"] and not node["effects"]:
         _block(out, "value", node["value"])
+
+
+def _print_entry(out: Terminal, number: int, entry: dict[str, Any]) -> None:
+    is_call = entry["kind"] == "call"
+    facts = [entry.get("model" if is_call else "name")]
+    if is_call:
+        facts.append(usage_text({**entry, "calls": 1}).partition(", ")[2])
+    if entry["saved"]:
+        facts.append("saved, not paid again" if is_call else "saved, not run again")
+    title = f"{entry['kind']} {number} of {entry['node']}"
+    out.line(Styled(title, "bold"), Styled(f" {' · '.join(filter(None, facts))}", "dim"))
+    if entry.get("repeated"):
+        out.line(Styled(f"  … {counted(entry['repeated'], 'message')} from above", "dim"))
+    for title, text in entry["parts"]:
+        _block(out, title, text)
 
 
 def _block(out: Terminal, title: object, content: object) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lineage.cli import listings
+from lineage.cli import listings, reports
 from lineage.cli.command import PLACE, command, words
 from lineage.cli.terminal import repaired
 from lineage.errors import InputError, suggest
@@ -20,9 +20,7 @@ Words = tuple[str, ...]
 _RUN = click.option(
     "--run", metavar="ID", help="The start of a run's id, or `unfinished`. Default: the head."
 )
-_TRACE = click.option(
-    "--trace", is_flag=True, help="Add what it read, its cost, and its prompts and replies."
-)
+_TRACE = click.option("--trace", is_flag=True, help="Add what it read, its cost, and its calls and steps.")
 _TURTLE = click.option("--turtle", is_flag=True, help="Print the facts of the dialogue TARGET as RDF.")
 _FORMAT = click.option(
     "--format", "form", type=click.Choice(["tree", "mermaid", "dot", "svg"]), default="tree"
@@ -103,13 +101,16 @@ def graph(call: Invocation, words: Words, run: str | None, form: str) -> None:
 @command(words(""), *PLACE)
 def log(call: Invocation, words: Words) -> None:
     """List the workspace's runs, oldest first."""
-    from lineage.views.history import log_data
+    from lineage.views.history import log_data, unfinished_usage_data
 
     timeline = call.timeline(call.split(words)[0])
     call.result(log_data(timeline), listings.print_log)
     if (ref := timeline.ref()) and ref.pending:
+        usage = unfinished_usage_data(timeline)
+        paid = f" So far: {reports.usage_text(usage)}." if usage["calls"] else ""
         call.note(
-            f"Unfinished: {ref.pending.action}. `lineage resume` finishes it, `lineage undo` discards it."
+            f"Unfinished: {ref.pending.action}.{paid} "
+            "`lineage resume` finishes it, `lineage undo` discards it."
         )
 
 

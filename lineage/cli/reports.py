@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 from lineage.base.cells import clipped, padded, width
@@ -29,11 +30,27 @@ def folded(names: Sequence[str]) -> str:
     return ", ".join(labels) + (f" and {rest:,} more" if rest else "")
 
 
+def dollars_text(cost: str) -> str:
+    """To the cent, or to three digits where that is finer, so that only nothing reads as $0.00."""
+    amount = Decimal(cost)
+    whole, _, part = f"{amount:,.{max(2, 2 - amount.adjusted())}f}".partition(".")
+    return f"${whole}.{part.rstrip('0'):0<2}"
+
+
+def _priced(text: str, usage: Data) -> str:
+    return text if usage["cost"] is None else f"{text}, {dollars_text(usage['cost'])}"
+
+
+def saved_text(saved: Data) -> str:
+    """To follow `usage_text`."""
+    return _priced(f" · saved {counted(saved['calls'], 'call')}", saved) if saved["calls"] else ""
+
+
 def usage_text(usage: Data) -> str:
     if not usage["calls"]:
         return "no model calls"
     tokens = f"{counted(usage['input_tokens'], 'token')} in, {usage['output_tokens']:,} out"
-    return f"{counted(usage['calls'], 'model call')}, {tokens}"
+    return _priced(f"{counted(usage['calls'], 'model call')}, {tokens}", usage)
 
 
 def table(out: Terminal, rows: Sequence[Sequence[Styled]], *, indent: str = "", wrap: bool = True) -> None:
@@ -78,7 +95,7 @@ def run_report(out: Terminal, data: Data) -> None:
 def run_summary(data: Data) -> str:
     counts = f"{len(data['executed']):,} replayed, {len(data['reused']):,} reused"
     name = f"run {data['run'][:8]}" if data["run"] else "no finished run"
-    return f"{name} · {counts} · {usage_text(data['usage'])}"
+    return f"{name} · {counts} · {usage_text(data['usage'])}{saved_text(data['saved'])}"
 
 
 def reply_report(out: Terminal, data: Data) -> None:
@@ -96,6 +113,10 @@ def preview_report(out: Terminal, data: Data) -> None:
         rows.append([Styled("effect", "pinned"), Styled(f"{effect['node']}: {what}{reason}")])
     if rest := data["effects"][_MOST_NAMED:]:
         rows.append([Styled(""), Styled(f"and {len(rest):,} more", "dim")])
+    if Decimal(data["cost"] or 0):
+        rows.append(
+            [Styled("cost", "dim"), Styled(f"about {dollars_text(data['cost'])}, if all of these run")]
+        )
     table(out, rows, indent="  ")
     out.line(Styled(f"  Dry run: nothing was changed{'' if rows else ', and nothing would run'}.", "dim"))
 

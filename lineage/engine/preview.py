@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import Decimal
 
 from lineage.effects.status import effects_of
 from lineage.engine.dispatch import Need, RunReport
+from lineage.engine.estimate import estimate
 from lineage.engine.replay import Replay
 from lineage.engine.requests import Request
 from lineage.engine.setup import Setup
@@ -15,7 +17,7 @@ from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.journal import Journal
 from lineage.store.ledger import Effect, load_ledger
-from lineage.store.records import GROUP, UNKNOWN, Cost, Record
+from lineage.store.records import GROUP, UNKNOWN, Cost, Record, node_of
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Preview:
     """These run only if a parent's new result differs."""
     effects: tuple[Effect, ...] = ()
     """What would be done to the outside world, or wait for approval."""
+    cost: Decimal | None = field(default=Decimal(0), compare=False)
+    """Dollars if all of them run, by each one's last execution. `None` if one has none, or no price."""
 
 
 class _Forecast:
@@ -58,6 +62,7 @@ class _Forecast:
 
 
 def preview(program: Program, journal: Journal, request: Request) -> Preview:
+    _, unfinished = journal.store.journal(journal.ref)
     setup, forecast = Setup(program, journal, request), _Forecast(program, journal)
     replay = Replay(setup.decider, forecast, None)
     replay.run(setup.seeds())
@@ -74,7 +79,9 @@ def preview(program: Program, journal: Journal, request: Request) -> Preview:
             )
             (will_run if is_certain else may_run).append(node.name)
     effects = _effects(program, journal, setup) if program.graph.effects else ()
-    return Preview(tuple(will_run), tuple(may_run), effects)
+    paid = (name for name in (*will_run, *may_run) if not program.graph.nodes[node_of(name)].spec.pure)
+    cost = estimate(journal.store, journal.ref, unfinished, paid)
+    return Preview(tuple(will_run), tuple(may_run), effects, cost)
 
 
 def _effects(program: Program, journal: Journal, setup: Setup) -> tuple[Effect, ...]:

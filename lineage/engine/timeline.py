@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, TypeVar
 
 from lineage.effects.status import attach_effects
 from lineage.errors import DefinitionError, InputError, suggest
+from lineage.execution.usage import Spending, summed
 from lineage.history.view import RunView
 from lineage.store.backend import Overtaken, Write
 from lineage.store.journal import Journal, locked
 from lineage.store.ledger import load_ledger
 from lineage.store.reach import Reach
-from lineage.store.records import Ref
-from lineage.store.saved import saved_rows
+from lineage.store.records import Cost, Ref
+from lineage.store.saved import live_scratch, saved_rows
 from lineage.store.store import CALL, Damaged, Store, journal_keys, own_key, seal, seal_ref, workspace_key
 
 if TYPE_CHECKING:
@@ -93,8 +94,15 @@ class Timeline:
         head = self._view(ref.head, graph)
         edits, results = self.store.journal(ref)
         state = head.state.updated({**edits, **{name: record for name, record in results.items() if record}})
+        payments: dict[str, list[Spending]] = {}
+        for _, (name, paid) in saved_rows(self.store, live_scratch(ref)[1]):
+            payments.setdefault(name, []).append(paid)
+        spent = {}
+        for name, parts in payments.items():
+            calls, inputs, outputs, dollars = summed(parts)
+            spent[name] = Cost(0.0, calls, inputs, outputs, dollars=dollars)
         return RunView(
-            self.store, None, lambda: state, lambda: head.state, ref.pending.outline, (), {}, graph
+            self.store, None, lambda: state, lambda: head.state, ref.pending.outline, (), spent, graph
         )
 
     def undo(

@@ -36,13 +36,15 @@ def opentelemetry_spans(tracer: Any = None) -> Callable[[Event], None]:
         elif event.kind == "retried":
             retries.setdefault(event.node, []).append((now, event.text))
         elif event.kind != "token":
-            attributes = {
+            attributes: dict[str, Any] = {
                 "lineage.node": event.node,
                 "lineage.status": event.kind,
                 "lineage.model_calls": event.usage.calls,
                 "gen_ai.usage.input_tokens": event.usage.input_tokens,
                 "gen_ai.usage.output_tokens": event.usage.output_tokens,
             }
+            if event.usage.cost is not None:
+                attributes["lineage.cost"] = float(event.usage.cost)
             span = tracer.start_span(
                 event.node, attributes=attributes, start_time=now - int(event.seconds * 1e9)
             )

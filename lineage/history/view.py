@@ -69,7 +69,9 @@ class RunUsage(Usage):
     def saved(self) -> Usage:
         """What the run did not pay for: the calls behind its reused results, and its saved replies."""
         view = self._view
-        reused = (view.record(name).cost or Cost() for name in view.by_status.get("reused", ()))
+        # A result from an earlier try of this very run was paid for by it.
+        names = (name for name in view.by_status.get("reused", ()) if name not in view.spent)
+        reused = (view.record(name).cost or Cost() for name in names)
         replies = (Cost(saved=cost.saved) for cost in view.spent.values())
         return whole_cost(*reused, *replies)
 

@@ -50,6 +50,11 @@ def log_data(timeline: Timeline) -> list[Data]:
     return runs[::-1]
 
 
+def unfinished_usage_data(timeline: Timeline) -> Data:
+    view = timeline.unfinished()
+    return usage_data(total(*view.spent.values()) if view else total())
+
+
 def diff_data(old: RunView, new: RunView, name: str | None = None) -> Data:
     """For one name, or for every input, node and item of either run."""
     diff = Diff(old, new)

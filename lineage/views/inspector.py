@@ -17,7 +17,7 @@ from lineage.history.diff import Diff, text_of, word_edits
 from lineage.history.drawing.diagrams import graph_data
 from lineage.history.drawing.layout import laid_out
 from lineage.history.identity import identity
-from lineage.history.view import RunView, total
+from lineage.history.view import RunUsage, RunView, total
 from lineage.store.records import GROUP, LOG, PINNED, node_of
 from lineage.views.runs import Data, all_names, node_data, run_data
 
@@ -91,9 +91,10 @@ def _editable(value: object, *, is_text: bool) -> str:
 
 
 def saved_data(view: RunView | None) -> Data:
-    """What the reused results had cost when they were made."""
+    """What the reused results and saved replies had cost when they were made."""
     costs = [view.cost(name) for name in view.by_status.get("reused", ())] if view else []
-    return {"nodes": len(costs), "seconds": sum(cost.seconds for cost in costs), **usage_data(total(*costs))}
+    usage = usage_data(RunUsage(view).saved if view else total())
+    return {"nodes": len(costs), "seconds": sum(cost.seconds for cost in costs), **usage}
 
 
 def detail_data(view: RunView, name: str) -> Data:

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from lineage.data.paths import address_text
 from lineage.data.rendering import jsonable
-from lineage.execution.usage import usage_data
+from lineage.execution.usage import Usage, usage_data
 from lineage.history import explain
 from lineage.history.identity import identity
 from lineage.history.run import Run, view_of
-from lineage.history.view import RunView, total
+from lineage.history.view import RunUsage, RunView, total, whole_cost
 from lineage.store.records import Cost
 from lineage.views.effects import effects_data, operations_data
+from lineage.views.traces import trace_data
 
 if TYPE_CHECKING:
     from lineage.engine.preview import Preview
@@ -26,14 +27,15 @@ def run_data(view: RunView | None) -> Data:
     """`why` covers what ran, failed, was restored or is in conflict. `None` stands for no run yet."""
     if view is None:
         empty: Data = {key: [] for key in (*STATUSES, "restored", "conflicts", "effects")}
-        return {"run": None, **empty, "why": {}, "usage": usage_data(total())}
+        return {"run": None, **empty, "why": {}, "usage": usage_data(total()), "saved": usage_data(total())}
     data: Data = {"run": view.id, **{status: list(view.by_status.get(status, ())) for status in STATUSES}}
     data |= {"restored": _restored(view), "conflicts": list(view.conflicts)}
     data["effects"] = effects_data(view.effects, view)
     notable = [name for key in ("executed", "restored", "failed", "conflicts") for name in data[key]]
     notable = [name for name in notable if name in view or name not in view.outline.effects]
     data["why"] = {name: explain.why(view, name) for name in notable}
-    return data | {"usage": usage_data(total(*view.spent.values()))}
+    usage = RunUsage(view)
+    return data | {"usage": usage_data(usage), "saved": usage_data(usage.saved)}
 
 
 def reply_data(reply: Reply) -> Data:
@@ -52,7 +54,8 @@ def outcome_data(run: Run, conversation: Conversation | None) -> Data:
 
 def preview_data(preview: Preview) -> Data:
     runs = {"will_run": list(preview.will_run), "may_run": list(preview.may_run)}
-    return runs | {"effects": effects_data(preview.effects)}
+    cost = usage_data(Usage(cost=preview.cost))["cost"]
+    return runs | {"effects": effects_data(preview.effects), "cost": cost}
 
 
 def _restored(view: RunView) -> list[str]:
@@ -92,8 +95,9 @@ def node_data(view: RunView, name: str, *, trace: bool = False) -> Data:
         "reads": {read.parameter: address_text(read.source, read.path) for read in record.reads},
         "seconds": sum(cost.seconds for cost in costs),
         "usage": usage_data(total(*costs)),
+        "saved": usage_data(whole_cost(*(Cost(saved=cost.saved) for cost in costs))),
     }
     if trace:
-        data["trace"] = [{"node": part, **call} for part in parts for call in view.calls(part)]
+        data["trace"] = [{"node": part, **each} for part in parts for each in trace_data(view.calls(part))]
         data["effects"] = operations_data(view, name)
     return data

@@ -9,6 +9,7 @@ _ROOT = r"(?:/|[A-Za-z]:[\\/]+)"
 _FOLDERS = re.compile(
     rf"""(?<=['"]){_ROOT}(?:[^'"/\\\n]+[/\\]+)+|(?<![\w:/\\.…]){_ROOT}(?:[^\s'"/\\]+[/\\]+)+"""
 )
+_COMPLAINT = re.compile(r"\w*Error: (.+)", re.DOTALL)
 
 
 def without_folders(message: str) -> str:
@@ -17,7 +18,7 @@ def without_folders(message: str) -> str:
 
 
 def with_private_errors(answer: dict[str, Any]) -> Any:
-    """Takes folders out of what nodes and effects failed with, also where it is quoted."""
+    """Takes folders out of what nodes, steps and effects failed with, also where it is quoted."""
     messages = (message.rstrip(".") for message in _failures(answer) if message)  # as `why` quotes them
     changes = {old: new for old in messages if (new := without_folders(old)) != old}
     return _replaced(answer, changes) if changes else answer
@@ -29,7 +30,11 @@ def _failures(answer: dict[str, Any]) -> Iterator[str | None]:
         yield outcome["why"]
     yield from (outcome["why"].get(name) for name in outcome.get("failed", ()))
     yield from (effect["reason"] for effect in outcome.get("effects", ()))
-    yield from (call.get("error") for call in outcome.get("trace", ()))
+    for entry in outcome.get("trace", ()):
+        yield entry.get("error")
+        # A tool's ValueError is its result, and is quoted to the model.
+        if entry.get("kind") == "tool" and (complaint := _COMPLAINT.match(str(entry["result"]))):
+            yield complaint[1]
 
 
 def _replaced(value: Any, changes: dict[str, str]) -> Any:

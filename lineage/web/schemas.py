@@ -4,6 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+_SAVED = "What the reused results and saved replies had cost when they were made."
+
 
 class Answer(BaseModel):
     model_config = ConfigDict(extra="allow")
@@ -13,6 +15,7 @@ class Usage(Answer):
     calls: int
     input_tokens: int
     output_tokens: int
+    cost: str | None = Field(description="Dollars, as an exact decimal. Null if a price is not known.")
 
 
 class Effect(Answer):
@@ -38,6 +41,7 @@ class Outcome(Answer):
     effects: list[Effect]
     why: dict[str, str]
     usage: Usage
+    saved: Usage = Field(description=_SAVED)
 
 
 class Reply(Outcome):
@@ -56,6 +60,7 @@ class Reply(Outcome):
 class Preview(Answer):
     will_run: list[str]
     may_run: list[str]
+    cost: str | None = Field(description="Dollars, by each one's last execution. Null if that is not known.")
     effects: list[Effect]
 
 
@@ -145,7 +150,8 @@ class Node(Answer):
     reads: dict[str, str]
     seconds: float
     usage: Usage
-    trace: list[dict[str, Any]] = Field(description="Its model calls.")
+    saved: Usage = Field(description="What the saved replies that it used had cost.")
+    trace: list[dict[str, Any]] = Field(description="Its model calls, steps and tools, by `kind`.")
     diff: Change | None
 
 
@@ -167,7 +173,7 @@ class Runs(Answer):
 class Side(Answer):
     run: str | None
     usage: Usage
-    saved: Usage = Field(description="What the reused results had cost when they were made.")
+    saved: Usage = Field(description=_SAVED)
 
 
 class Comparison(Answer):

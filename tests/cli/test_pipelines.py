@@ -19,7 +19,7 @@ def test_an_edit_shows_what_replayed_what_was_preserved_and_why(trip):
 
 def test_a_dry_run_changes_nothing(trip):
     preview = trip.json("run", "--dry-run", "trip.py", "facts.budget=5")
-    assert preview == {"will_run": ["hotel"], "may_run": ["plan"], "effects": []}
+    assert preview == {"will_run": ["hotel"], "may_run": ["plan"], "effects": [], "cost": "0"}
     assert trip.json("pin", "trip.py", "hotel", "x", "--dry-run")["will_run"] == ["plan"]
     assert trip.json("reroll", "trip.py", "sights", "--dry-run")["will_run"] == ["sights"]
     assert (trip.ran(), len(trip.json("log"))) == ([], 1)

@@ -116,3 +116,17 @@ def test_mistakes_are_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "opentelemetry.trace", None)
     with pytest.raises(DefinitionError, match="extra `otel`"):
         opentelemetry_spans()
+
+
+@pytest.mark.parametrize(("price", "cost"), [((0, 0.5), 0.000001), (None, None)])
+def test_a_span_has_a_cost_only_if_the_price_is_known(tracing, price, cost):
+    pipeline = Pipeline("p")
+    pipeline.resource("model", Model)
+
+    @pipeline.node
+    def greeting(model: Model) -> str:
+        return model.text("Greet.")
+
+    model = ScriptedModel(["two words"], price=price)
+    with pipeline.open(store=":memory:", resources={"model": model}, on_event=tracing.hook) as work:
+        assert tracing.check(work.run)["greeting"].attributes.get("lineage.cost") == cost

@@ -1,7 +1,7 @@
 // The one open editor. It shows what a change would replay, and applies it only when that is confirmed.
 
 import { button, fill, focusKey, h, isComposing, onEnter } from "./dom.js";
-import { badge, listed } from "./format.js";
+import { badge, dollars, listed } from "./format.js";
 import { change, state, update } from "./state.js";
 
 const MOVED = "The workspace changed while you were editing, so nothing was applied. Your text is kept. ";
@@ -21,13 +21,14 @@ export function editButton(key, label, options) {
   return button("Edit", open, attributes);
 }
 
-function forecast({ will_run, may_run, effects }) {
+function forecast({ will_run, may_run, effects, cost }) {
   const line = (mark, names) => names.length > 0 && h("p", {}, mark, " ", h("code", {}, listed(names)));
   const described = ({ node, key, action }) => (key === null ? node : `${action} ${key} (${node})`);
   return [
     line(badge("will"), will_run),
     line(badge("may"), may_run),
     line(badge("pinned", "effects"), effects.map(described)),
+    Number(cost) > 0 && h("p", {}, `About ${dollars(cost)}, if all of these run.`),
     !will_run.length && !may_run.length && h("p.muted", {}, "Nothing has to run."),
   ];
 }

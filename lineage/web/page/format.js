@@ -23,8 +23,15 @@ export const nodeOf = (name) => name.split("[")[0];
 export const duration = (seconds) =>
   seconds >= 1 ? `${seconds.toFixed(1)} s` : seconds >= 0.001 ? `${Math.round(seconds * 1000)} ms` : "under 1 ms";
 
+/** To the cent, or to three digits where that is finer, so that only nothing reads as $0.00. */
+export function dollars(cost) {
+  const digits = Number(cost) ? Math.min(20, Math.max(2, 2 - Math.floor(Math.log10(cost)))) : 2;
+  return `$${Number(cost).toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: digits })}`;
+}
+
 export const cost = (usage) =>
-  `${count(usage.calls, "call")}, ${count(usage.input_tokens + usage.output_tokens, "token")}`;
+  `${count(usage.calls, "call")}, ${count(usage.input_tokens + usage.output_tokens, "token")}` +
+  (usage.calls && usage.cost !== null ? `, ${dollars(usage.cost)}` : "");
 
 export function listed(names, most = 8) {
   const rest = names.length - most;

@@ -2,7 +2,7 @@
 
 import { button, byId, fill, focusKey, h, isComposing } from "./dom.js";
 import { effectList } from "./effects.js";
-import { STATUSES, asText, badge, cost, count, duration, nodeOf, short, wordDiff } from "./format.js";
+import { STATUSES, badge, cost, count, dollars, duration, nodeOf, short, wordDiff } from "./format.js";
 import { focusNode, openNode } from "./graph.js";
 import { pinForm } from "./pin.js";
 import { act, state, update, watch } from "./state.js";
@@ -43,19 +43,25 @@ function actions({ name, is_input, has_pin, items, status }) {
   );
 }
 
-function call({ model, prompt, reply, input_tokens, output_tokens, seconds }) {
-  const messages = Array.isArray(prompt) ? prompt : [{ role: "prompt", content: prompt }];
-  const part = (role, content) => [h("h4", {}, asText(role)), h("pre", {}, asText(content))];
+function entry({ kind, model, name, parts, repeated, input_tokens, output_tokens, seconds, cost, saved, error }) {
+  const isCall = kind === "call";
+  const facts = [
+    isCall ? model || "model" : `${kind} ${name}`,
+    isCall && `${input_tokens} in, ${output_tokens} out`,
+    isCall && cost !== null && dollars(cost),
+    saved ? `saved, not ${isCall ? "paid" : "run"} again` : duration(seconds),
+    error && "failed",
+  ];
   return h(
     "details",
     {},
-    h("summary", {}, `${model || "model"} · ${input_tokens} in, ${output_tokens} out · ${duration(seconds)}`),
-    messages.map((message) => part(message?.role ?? "prompt", message?.content ?? message)),
-    part("reply", reply),
+    h("summary", {}, facts.filter(Boolean).join(" · ")),
+    repeated > 0 && h("p.muted", {}, `${count(repeated, "message")} from above`),
+    parts.map(([title, text]) => [h("h4", {}, title), h("pre", {}, text)]),
   );
 }
 
-function record({ identity, digest, parents, reads, usage, seconds, is_input, status }) {
+function record({ identity, digest, parents, reads, usage, saved, seconds, is_input, status }) {
   const row = (term, ...value) => [h("dt", {}, term), h("dd", {}, value)];
   const parent = ({ name, identity }) => h("div", {}, link(name), " ", identity && hash(identity));
   const fields = Object.values(reads).filter((read) => !parents.some(({ name }) => name === read));
@@ -68,6 +74,7 @@ function record({ identity, digest, parents, reads, usage, seconds, is_input, st
     !is_input && status !== "skipped" && [
       row("Time", duration(seconds), status === "reused" && ", when it was made"),
       row("Model", usage.calls ? `${cost(usage)} (${usage.input_tokens} in, ${usage.output_tokens} out)` : "no calls"),
+      saved.calls > 0 && row("Saved", cost(saved)),
     ],
   );
 }
@@ -91,7 +98,7 @@ function content() {
         !diff?.changed && h("p.muted", {}, unchanged),
       ),
     section("Record", record(detail)),
-    trace.length > 0 && section("Model calls", trace.map(call)),
+    trace.length > 0 && section("Calls and steps", trace.map(entry)),
   ];
 }
 

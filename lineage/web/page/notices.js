@@ -62,12 +62,13 @@ function summary({ data, busy, live, preview, run }) {
   if (preview) return [h("strong", {}, "Preview"), " Nothing runs until you apply it."];
   const { run: id, executed, usage, saved } = data.outcome;
   if (!id && !run) return data.dialogue ? "Say something to start." : "Press Run to start.";
-  if (!id) return [h("strong", {}, "Unfinished run"), ` ${count(saved.nodes, "result")} kept, for Resume to reuse`];
+  const paid = usage.calls ? ` (${cost(usage)})` : "";
+  if (!id) return [h("strong", {}, "Unfinished run"), `${paid} ${count(saved.nodes, "result")} kept, for Resume to reuse`];
   const savings = saved.calls ? cost(saved) : duration(saved.seconds);
   return [
     h("strong", { title: id }, `Run ${short(id)}`),
-    ` ${count(executed.length, "step")} ran${usage.calls ? ` (${cost(usage)})` : ""}`,
-    saved.nodes > 0 && `; reusing ${saved.nodes.toLocaleString("en")} saved ${savings}`,
+    ` ${count(executed.length, "step")} ran${paid}`,
+    saved.nodes > 0 ? `; reusing ${saved.nodes.toLocaleString("en")} saved ${savings}` : saved.calls > 0 && `; saved ${savings}`,
   ];
 }
 
