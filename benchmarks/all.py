@@ -8,7 +8,18 @@ import click
 
 from benchmarks import report
 
-PARTS = ("churn", "travel", "consistency", "speed", "scale", "kills", "serving", "postgres", "workers")
+PARTS = (
+    "churn",
+    "travel",
+    "consistency",
+    "speed",
+    "scale",
+    "kills",
+    "calls",
+    "serving",
+    "postgres",
+    "workers",
+)
 WITH_DATA = ("sgd", "values", "wos")
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import report
+from benchmarks import _agent_kills, report
 from lineage import Event, Pipeline, Workspace
 
 LAYERS, WIDTH = 4, 3
@@ -107,16 +107,21 @@ def measure(kills: int, seed: int = 0) -> dict:
 
 @click.command()
 @click.option("--kills", default=120, show_default=True, type=click.IntRange(1))
+@click.option("--agent-kills", default=100, show_default=True, type=click.IntRange(1))
 @report.out_option
-def command(kills: int, out: Path) -> None:
-    """Kill runs at random moments (SIGKILL, and SIGINT for every fourth), and resume them."""
-    result = measure(kills)
-    counts = {**result["moments"], "faults": len(result["faults"])}
-    report.table(f"{kills} kills", ["", "count"], counts.items())
-    report.save(out, "kills", result)
-    report.chart(out, "kills", {"Where the kills landed, and faults found": counts})
-    if result["faults"]:
-        raise click.ClickException("\n".join(result["faults"]))
+def command(kills: int, agent_kills: int, out: Path) -> None:
+    """Kill runs at random moments (SIGKILL, and SIGINT for every fourth), then agents, and resume them."""
+    result, agent = measure(kills), _agent_kills.measure(agent_kills)
+    panels = {
+        title: {**each["moments"], "faults": len(each["faults"])}
+        for title, each in ((f"{kills} kills", result), (f"{agent_kills} kills of an agent", agent))
+    }
+    for title, counts in panels.items():
+        report.table(title, ["", "count"], counts.items())
+    report.save(out, "kills", result | {"agent": agent})
+    report.chart(out, "kills", panels)
+    if faults := result["faults"] + agent["faults"]:
+        raise click.ClickException("\n".join(faults))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,3 @@
+from benchmarks.calls.compare import command
+
+__all__ = ["command"]
