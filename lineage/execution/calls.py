@@ -104,15 +104,26 @@ class Call:
     """
 
     def __init__(
-        self, kind: str, name: str, request: Any, sent: Any, tariff: Tariff | None = None, *, label: str = ""
+        self,
+        kind: str,
+        name: str,
+        request: Any,
+        sent: Any,
+        tariff: Tariff | None = None,
+        *,
+        label: str = "",
+        known_as: str = "",
     ) -> None:
-        """`request` is JSON data that decides the reply. `sent` is what the trace shows. No key in them."""
+        """`request` is JSON data that decides the reply. `sent` is what the trace shows. No key in them.
+
+        A reply is saved under `known_as`, if there is one, in place of the name.
+        """
         self._tariff = tariff
         self._place = place = current_place.get()
         self._ticket: int | None = None
         self._has_begun = False
         if place:
-            key = tagged_hash(kind, name, json.dumps(request))
+            key = tagged_hash(kind, known_as or name, json.dumps(request))
             asked = Asked(kind, name, key, json.dumps(sent, ensure_ascii=False), place.within)
             if opened := place.context.open(place.attempt, asked):
                 self._ticket = opened[0]

@@ -60,7 +60,8 @@ class ChatCall(Call):
     ) -> None:
         sampling = sorted(request.sampling.items())
         asked = [identity, request.messages, request.json_schema, request.tools, sampling]
-        super().__init__("call", tariff.model, asked, json.loads(scrub(json.dumps(request.messages))), tariff)
+        sent = json.loads(scrub(json.dumps(request.messages)))
+        super().__init__("call", tariff.model, asked, sent, tariff, known_as=identity.get("identity", ""))
 
     def earlier(self) -> ChatReply | None:
         """The saved reply, which a listener gets as one token."""
@@ -97,7 +98,8 @@ class EmbeddingCall(Call):
         scrub: Callable[[str], str] = str,
     ) -> None:
         asked = ["embed", identity, texts, sorted(sampling.items())]
-        super().__init__("call", tariff.model, asked, [scrub(text) for text in texts], tariff)
+        sent = [scrub(text) for text in texts]
+        super().__init__("call", tariff.model, asked, sent, tariff, known_as=identity.get("identity", ""))
 
     def earlier(self) -> Vectors | None:
         outcome = self.saved()
