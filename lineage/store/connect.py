@@ -16,7 +16,7 @@ from lineage.store.store import Store
 Location = str | os.PathLike[str] | Store | None
 _POSTGRES = re.compile(r"postgres(?:ql)?(?:\+\w+)?://")
 _ADDRESS = re.compile(
-    r"://|^\s*[\w+.-]{2,}:/|\bpostgres(?:ql)?:|\b(?:password|dbname)=|^(?:\w+:?//?)?[^/\\:]*:[^/\\]+@",
+    r"^[\w+.-]{2,}://|\bpostgres(?:ql)?:|\b(?:password|dbname)=|^(?:\w+:?//?)?[^/\\:]*:[^/\\]+@",
     re.IGNORECASE,
 )
 _CHOICES = "Give a folder, ':memory:' or postgresql://USER:PASSWORD@HOST/DATABASE."

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from lineage import DefinitionError, Pipeline, StoreError
+from lineage.store.connect import folder_of
 from tests.support import probed, sql, stored_bytes, trip
 
 
@@ -190,3 +191,9 @@ def test_a_shared_result_outlives_a_gc_between_its_finding_and_its_reading(tmp_p
     second = pipeline.open("second", store=tmp_path, on_event=on_event)
     assert second.run({"days": 2})["plan"] == "the old town of Rome, 2 days"
     assert (first.head, ran, second.verify()) == (None, ["sights"], [])
+
+
+@pytest.mark.parametrize("name", ["backup:/x", "out/http://x"])
+def test_a_folder_that_only_resembles_an_address_is_a_folder(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert folder_of(name) == str((tmp_path / name).resolve())
