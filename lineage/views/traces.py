@@ -21,7 +21,8 @@ class _Said:
 
 def trace_data(entries: list[Data]) -> list[Data]:
     """Adds `parts`, which is what to show, and for a call `repeated`: how many messages that leaves out."""
-    start, results = _Said(), set()
+    start = _Said()
+    results: set[str] = set()
     shown = []
     for entry in entries:
         if entry["kind"] == "call":
