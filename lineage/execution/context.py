@@ -42,9 +42,11 @@ def _await_replies() -> None:
 class Shelf(Protocol):
     """Where one node's or item's replies and steps are kept. Safe to use from any thread, at any time."""
 
-    is_fresh: bool
-    """The node is volatile, or being rerolled."""
     reuse_key: str
+
+    @property
+    def is_fresh(self) -> bool:
+        """The node is volatile, or being rerolled."""
 
     def place(self, key: str, *, is_step: bool) -> str: ...
 

@@ -23,7 +23,8 @@ def _at(place: Place | None, function: Callable[..., Any], /, *args: Any, **kwar
 @functools.cache
 def follow_threads() -> None:
     """Wraps `Thread.start` and `ThreadPoolExecutor.submit`, once. Outside a node both are as they were."""
-    start, submit = threading.Thread.start, ThreadPoolExecutor.submit
+    start = threading.Thread.start
+    submit: Callable[..., Any] = ThreadPoolExecutor.submit
 
     @functools.wraps(start)
     def start_here(thread: Any) -> None:

@@ -58,7 +58,7 @@ def reason(view: RunView, name: str) -> str:
     if record.kind == PINNED:
         return _pin_reason(view, name, record)
     if CONFLICT in record.marks:
-        return "keeps its reading, though the form, code or model has changed since; reparse to read it again"
+        return "keeps its reading, though the form or the model has changed since; reparse to read it again"
     found = causes(view, name)
     if name in view.executed:
         return f"ran because {_listed(found or [_other_cause(view, name, record)])}"

@@ -8,7 +8,10 @@ import pytest
 
 from benchmarks._postgres import sql
 from lineage.pipelines import schedule, travel
-from tests.promises import priced, stored
+from lineage.store.connect import connect
+from lineage.store.format import FORMAT_VERSION
+from lineage.upkeep.transfer import import_workspace
+from tests.promises import agent, priced, stored
 
 V1 = Path(__file__).with_name("v1")
 
@@ -75,3 +78,33 @@ def test_postgres_tables_keep_an_unfinished_run_and_the_ledger(tables):
     with stored.opened("lee", tables, board) as work:
         assert work.resume()["report"] == "By Hand: APPLES, 배, PLUMS, FIGS"
     assert stored.RAN == ["summary of green figs", "report", "notices"]
+
+
+def test_an_older_store_gets_the_new_version_at_its_first_write_and_not_before(store):
+    def version():
+        if isinstance(store, Path):
+            return int((store / "lineage-format").read_text())
+        return sql(store, "SELECT version FROM lineage_format")[0][0]
+
+    work, _ = priced.open_quote(store, "A longer stay")
+    with work:
+        assert (work.head.usage.cost, version()) == (None, 1)
+        assert work.run({"stay.nights": 2})["offer"] == "A longer stay"
+        assert (version(), work.verify()) == (FORMAT_VERSION, [])
+
+
+@pytest.mark.parametrize("kept_in", ["folder", "export file", "postgres"])
+def test_saved_replies_and_steps_of_format_2_are_used(kept_in, tmp_path, request):
+    fixtures, store = V1.with_name("v2"), tmp_path / "store"
+    if kept_in == "folder":
+        shutil.copytree(fixtures / "store", store)
+    elif kept_in == "export file":
+        import_workspace(connect(store), fixtures / "export.jsonl")
+    else:
+        sql(store := request.getfixturevalue("url"), (fixtures / "postgres.sql").read_text(encoding="utf-8"))
+    agent.RAN.clear()
+    work, model = agent.opened(store, "Four and five.")
+    with work:
+        assert (work.head["answer"], work.head.usage.cost > 0) == ("There are five.", True)
+        assert (work.resume()["answer"], len(model.calls), agent.RAN) == ("Four and five.", 1, [])
+        assert (work.head.usage.calls, work.verify()) == (3, [])

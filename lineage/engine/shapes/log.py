@@ -137,7 +137,7 @@ class LogReader:
             )
             if isinstance(outcome, Need):
                 outcome.item = (entry.digest,)
-            outcomes[name] = outcome if reread else _kept_reading(draft, name, outcome, entry.digest)
+            outcomes[name] = outcome if reread else _kept_reading(decider, name, outcome, entry.digest)
         if needs := [outcome for outcome in outcomes.values() if isinstance(outcome, Need)]:
             yield needs
 
@@ -169,14 +169,21 @@ def _trees(decider: Decider, node: Node, entry_name: str) -> Callable[[], list[T
     return lambda: [decider.artifacts.tree(decider.draft, entry_name), *decider.trees(node)]
 
 
-def _kept_reading(draft: Draft, name: str, outcome: Record | Need, entry_digest: str) -> Record | Need:
-    """A deploy must alter no confirmed fact: while the entry is the same, so is its reading."""
-    old = draft.base.get(name)
+def _kept_reading(decider: Decider, name: str, outcome: Record | Need, entry_digest: str) -> Record | Need:
+    """A deploy must alter no confirmed fact: while the entry is the same, so is its reading.
+
+    It is in conflict once the form or the model has changed. An upgrade of lineage alone is no conflict.
+    """
+    old = decider.draft.base.get(name)
     if isinstance(outcome, Record) or outcome.reroll or old is None:
         return outcome
     if old.kind != MADE or old.reads[0].digest != entry_digest:
         return outcome
-    return old if CONFLICT in old.marks else old._replace(marks=(*old.marks, CONFLICT))
+    then = decider.artifacts.load(old.recipe or "", name)["parts"]
+    now = {label: part for _, each in outcome.recipe.resources for label, part in each.parts.items()}
+    is_same = now == {label: part for label, part in then.items() if label.startswith("resource ")}
+    marks = tuple(mark for mark in old.marks if mark != CONFLICT)
+    return old._replace(marks=marks if is_same else (*marks, CONFLICT))
 
 
 class Fold:

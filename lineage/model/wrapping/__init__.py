@@ -1,5 +1,3 @@
 """Other people's clients, whose model calls are met at the level of HTTP."""
 
-from lineage.model.wrapping.clients import wrap
-
-__all__ = ["wrap"]
+from lineage.model.wrapping.clients import wrap as wrap
