@@ -140,7 +140,8 @@ class Transaction:
         broken = [name for name in failed if not isinstance(report.failures[name], LimitReached)]
         if not broken:
             cause = report.failures[failed[0]] if failed else self.terms.budget.overdrawn
-            limit = LimitReached(f"{cause} What finished is kept; resume to do the rest.")
+            advice = " What finished is kept; resume to do the rest."  # an inner pipeline's error has it
+            limit = LimitReached(str(cause).removesuffix(advice) + advice)
             limit.run = run
             return limit
         name, others = broken[0], len(broken) - 1

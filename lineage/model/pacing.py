@@ -25,6 +25,7 @@ _MOST_PATIENCE = 160
 # Requests do not arrive as evenly as they leave.
 _MARGIN = 1.02
 _POLL_SECONDS = 0.25
+_POLLS_PER_SECOND = 100
 
 
 class Limits(NamedTuple):
@@ -172,7 +173,7 @@ class Gate:
                 check()
                 if not (delay := self._delay(woken)):
                     break
-                woken.wait(min(delay, _POLL_SECONDS))
+                woken.wait(min(delay, self._poll_seconds(woken)))
             begin()
             with self._lock:
                 return self.pace.start(time.monotonic())
@@ -194,6 +195,12 @@ class Gate:
                 return math.inf
             strictest = Limits(*map(min, zip(Limits(), *self._limits.values(), strict=True)))
             return self.pace.delay(time.monotonic(), strictest)
+
+    def _poll_seconds(self, waiter: threading.Event) -> float:
+        """The longer the line, the rarer, or its polls would crowd out the requests."""
+        with self._lock:
+            others = 0 if self._waiting[0] is waiter else len(self._waiting)
+        return max(_POLL_SECONDS, others / _POLLS_PER_SECOND)
 
     def _wake_first(self) -> None:
         if self._waiting:

@@ -295,6 +295,7 @@ def test_calls_from_threads_and_inner_pipelines_are_limited_counted_and_saved(wo
     work = world.open(body)
     limit = fails(lambda: work.run({"prompts": list("abcdef")}, max_calls=2), LimitReached)
     assert (len(world.paid()), limit.run.usage.calls) == (2, 2)
+    assert str(limit).count("resume") == 1
     assert (work.resume().usage.calls, len(world.paid())) == (4, 4)
 
 

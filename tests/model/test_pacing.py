@@ -14,6 +14,7 @@ from lineage.execution.calls import Stopped
 from lineage.model import Model, pacing
 from lineage.model.pacing import Limits, Pace
 from lineage.model.recovery import MOST_TURNED_AWAY
+from tests.execution.remote.support import until
 from tests.model.server import failure
 
 NO_LIMITS = Limits()
@@ -133,3 +134,31 @@ def test_a_waiting_call_notices_a_stop_and_claims_nothing(serve, meter):
     with pytest.raises(Stopped):
         model.text("Hi")
     assert (len(server.requests), len(meter.calls)) == (1, 1)
+
+
+@pytest.mark.slow
+def test_a_long_line_polls_rarely_and_still_stops():
+    gate, checks, stop = pacing.Gate(), [0] * 300, threading.Event()
+    gate.limit(gate, Limits(concurrency=1))
+    gate.enter(lambda: None, lambda: None)
+
+    def wait(place):
+        def check():
+            checks[place] += 1
+            if stop.is_set():
+                raise Stopped
+
+        with pytest.raises(Stopped):
+            gate.enter(check, lambda: None)
+
+    with ThreadPoolExecutor(len(checks)) as pool:
+        waits = [pool.submit(wait, place) for place in range(len(checks))]
+        try:
+            until(lambda: all(checks))
+            rounds = max(checks) + 4
+            until(lambda: max(checks) >= rounds)
+            polls_at_the_back = sum(checks[200:])
+        finally:
+            stop.set()
+    assert [each.exception() for each in waits] == [None] * len(checks)
+    assert polls_at_the_back < 100 * rounds / 2
