@@ -248,6 +248,8 @@ class Dispatcher:
                 self._other_clients.add(id(need.node.spec.fn))
             if isinstance(job.error, KeyboardInterrupt):
                 raise job.error
+            if job.error is None and (refusal := self._contexts[job].refusal):
+                job.error = LimitReached(refusal)  # the body caught it, but a limit is in no result's key
             if job.error is None:
                 is_shared = not (need.is_fresh or self._contexts[job].is_private)
                 record, cost = self._record(need, job)

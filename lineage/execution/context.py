@@ -122,6 +122,12 @@ class NodeContext:
     def _shelf(self) -> Shelf:
         return self._make_shelf()
 
+    @property
+    def refusal(self) -> str | None:
+        """The limit that the present attempt has met."""
+        with self._lock:
+            return self._now.refusal if self._now else None
+
     def open(self, attempt: int, asked: Asked) -> tuple[int, int] | None:
         with self._lock:
             if self._has_result and attempt == self._attempt:

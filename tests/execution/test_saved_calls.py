@@ -290,7 +290,21 @@ def nested(prompts: list[str], model: Model) -> list[str]:
     return inner.open(store=":memory:").run()["idea"]
 
 
-@pytest.mark.parametrize("body", [pooled, threaded, nested])
+def forgiving(prompts: list[str], model: Model) -> list[str]:
+    replies = []
+    for prompt in prompts:
+        try:
+            replies.append(model.text(prompt))
+        except Exception:
+            replies.append("no idea")
+    return replies
+
+
+async def gathering(prompts: list[str], model: Model) -> list[str]:
+    return list(map(str, await asyncio.gather(*map(model.atext, prompts), return_exceptions=True)))
+
+
+@pytest.mark.parametrize("body", [pooled, threaded, nested, forgiving, gathering])
 def test_calls_from_threads_and_inner_pipelines_are_limited_counted_and_saved(world, body):
     work = world.open(body)
     limit = fails(lambda: work.run({"prompts": list("abcdef")}, max_calls=2), LimitReached)
