@@ -47,6 +47,8 @@ class _Counting:
         self._backend = backend
         self._replies = replies
 
+    acomplete = None  # the memo's nodes are not async
+
     def complete(self, request: ChatRequest) -> ChatReply:
         reply = self._backend.complete(request)
         self._replies.append(reply)

@@ -39,32 +39,34 @@ class Tariff:
 
     @property
     def is_known(self) -> bool:
-        return self.price is not None or _provider(self.model, self.url) is not None
+        return self.price is not None or _listed(self.model, self.url) is not None
 
     def dollars(self, tokens: Tokens) -> str | None:
         """As text, which is how amounts are stored. `None` if the price is not known."""
         if self.price:
             return str((self.price[0] * tokens.input + self.price[1] * tokens.output) / 1_000_000)
-        provider = _provider(self.model, self.url)
-        return provider and str(_calculated(self.model, tokens, provider_id=provider).total_price)
+        listed = _listed(self.model, self.url)
+        return listed and str(listed.model.calc_price(_usage(tokens), listed.provider).total_price)
 
 
 @functools.lru_cache(maxsize=1024)
-def _provider(model: str, url: str) -> str | None:
-    """Whose price applies: the server's, or else that of the model's maker, as behind a proxy."""
-    for hint in ({"provider_api_url": url} if url else {}, {}, {"provider_id": "openai"}):
+def _listed(model: str, url: str) -> Any:
+    """The model and provider whose price applies: the server's, or else the maker's, as behind a proxy."""
+    from genai_prices import calc_price
+
+    hints: list[dict[str, Any]] = [{"provider_api_url": url} if url else {}, {}, {"provider_id": "openai"}]
+    for hint in hints:
         with suppress(LookupError, ValueError):
-            return str(_calculated(model, Tokens(), **hint).provider.id)
+            return calc_price(_usage(Tokens()), model, **hint)
     return None
 
 
-def _calculated(model: str, tokens: Tokens, **hint: Any) -> Any:
-    from genai_prices import Usage, calc_price
+def _usage(tokens: Tokens) -> Any:
+    from genai_prices import Usage
 
-    usage = Usage(
+    return Usage(
         input_tokens=max(tokens.input, tokens.cache_read + tokens.cache_write),
         output_tokens=tokens.output,
         cache_read_tokens=tokens.cache_read,
         cache_write_tokens=tokens.cache_write,
     )
-    return calc_price(usage, model, **hint)
