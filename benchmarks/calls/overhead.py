@@ -26,7 +26,7 @@ def timed(tariff: str, calls: int) -> dict[str, dict[str, float]]:
         for number in range(calls):
             request = ChatRequest([{"role": "user", "content": f"{number:09} " * 100}])
             start = time.perf_counter()
-            with ChatCall(TARIFFS[tariff], "model", request) as call:
+            with ChatCall(TARIFFS[tariff], {"name": "model"}, request) as call:
                 if call.earlier() is None:
                     call.begin()
                     call.finish(ChatReply("a reply.. " * 100, Tokens(250 + number, 250)))
