@@ -9,6 +9,7 @@ from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
+from lineage.codehash.hints import annotations_of
 from lineage.errors import DefinitionError
 from lineage.graph.address import AddressLike
 from lineage.graph.declarations import NO_DEFAULT, InputSpec, NodeSpec, ResourceSpec
@@ -127,7 +128,7 @@ def _caller() -> FrameType:
 
 def _local_names(fn: object, caller: FrameType) -> dict[str, Any] | None:
     """An annotation kept as a string may name a class that is local to the declaring function."""
-    annotations = getattr(fn, "__annotations__", None)
+    annotations = annotations_of(fn) if callable(fn) else None
     if annotations and str not in map(type, annotations.values()):
         return None
     names = caller.f_locals

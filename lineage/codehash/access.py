@@ -13,6 +13,7 @@ from typing import Any
 
 from lineage.codehash import hazards, kinds
 from lineage.codehash.callees import CREDENTIAL, Target, aim, is_users_function, parameter_of
+from lineage.codehash.lookups import default_item, without_defaults
 from lineage.codehash.origins import library_of_globals, library_of_module
 from lineage.codehash.shipped import revisions_of
 from lineage.codehash.signatures import as_data
@@ -46,19 +47,27 @@ _WRITE = "write"
 
 def link_name(visit: Visit, function: FunctionType, use: Use) -> None:
     """Links to the use of a global, a closure variable or a module imported inside the function."""
+    indirect = use.indirect
     use, target = aim(function, use, MISSING)
+    use = use._replace(indirect=indirect)
     free = function.__code__.co_freevars
     owner = (function.__closure__ or ())[free.index(use.root)] if use.root in free else function.__globals__
     if use.root == "__class__" and use.mode == READ and not use.path:
         return
     visit.link((id(owner), use, target), _read_name, function, owner, use, target)
+    if indirect:
+        visit.leads.append(visit.links.pop())
 
 
 def link_value(visit: Visit, function: FunctionType, use: Use, value: Any, name: str, role: str) -> None:
     """Links to the use of a parameter that is known to hold `value`."""
+    indirect = use.indirect
     use, target = aim(function, use, value)
+    use = use._replace(indirect=indirect)
     key = (id(value), use, target, function if use.path and use.path[0][0] == SUPER else None)
     visit.link(key, _read_value, function, value, use, target, name, role)
+    if indirect:
+        visit.leads.append(visit.links.pop())
 
 
 def link_method(visit: Visit, receiver: Any, name: str) -> str:
@@ -238,14 +247,19 @@ class _Walk:
             if self._use.only_writes():
                 return _WRITE
         if key is ANY:
-            return self._any_item(value, rest)
+            return self._any_item(value, step, rest)
         if visit.is_state(value, key):
             return self.state()
         if isinstance(value, list):
             item = value[key]
             visit.probe(value, lambda: value[key] is item, key)
-        elif (item := visit.entry(value, key)) is MISSING and hasattr(value, "__missing__"):
-            return visit.encode(value)
+        else:
+            is_made = kind == KEY and not dict.__contains__(value, key)
+            item = default_item(visit, value, key, rest) if is_made else MISSING
+            if item is MISSING:
+                item = visit.entry(value, key)
+            if item is MISSING and hasattr(value, "__missing__"):
+                return visit.encode(value)
         self._rename(f"{visit.name}[{key!r}]")
         return self.follow(item, rest)
 
@@ -262,21 +276,32 @@ class _Walk:
             entries = [dict.get(container, key, []) if is_dict else container[key]]
         return all(isinstance(entry, _MUTABLE) for entry in entries)
 
-    def _any_item(self, container: Any, rest: tuple[Step, ...]) -> str:
+    def _any_item(self, container: Any, step: Step, rest: tuple[Step, ...]) -> str:
         visit = self._visit
         if visit.is_state(container):
             return self.state()
+        if not self._use.only_writes():
+            container = without_defaults(visit, container, (step, *rest))
+        entries = container.values() if isinstance(container, dict) else container
         if rest and self._use.mode != READ:
             # The key is computed at run time, so the rest of the path is followed in every entry.
-            use = self._use._replace(path=rest, mode=READ if self._use.mode == PASS else self._use.mode)
-            for entry in list(container.values() if isinstance(container, dict) else container):
+            mode = READ if self._use.mode == PASS else self._use.mode
+            use = self._use._replace(path=rest, mode=mode, indirect=False)
+            for entry in list(entries):
                 if self._use.mode == STORE or kinds.is_users(type(entry)):
                     link_value(visit, self._function, use, entry, f"{visit.name}[...]", self._role)
+                elif use.only_writes():
+                    link_value(visit, self._function, use._replace(indirect=True), entry, "", self._role)
+        elif self._target and _may_change(visit, *self._target):
+            for entry in list(entries):
+                if type(entry) not in kinds.ATOMS:
+                    link_argument(visit, *self._target, entry, f"{visit.name}[...]", self._role)
+                    visit.leads.append(visit.links.pop())
         if self._use.mode == STORE:
             visit.writes += tuple(place for unit in visit.links for place in visit.units.visit(unit).writes)
             visit.links.clear()
             return _WRITE
-        return visit.encode(container)
+        return "" if self._use.indirect else visit.encode(container)
 
     def _super(self, receiver: Any, rest: tuple[Step, ...]) -> str:
         code = self._function.__code__
@@ -392,6 +417,11 @@ class _Walk:
 
     def _method(self, function: Any, receiver: Any) -> str:
         return link_receiver(self._visit, function, receiver, self._visit.name)
+
+
+def _may_change(visit: Visit, function: FunctionType, parameter: str) -> bool:
+    uses = visit.sources.summary(function.__code__).uses
+    return any(use.root == parameter and (use.mode == RUN or use.only_writes()) for use in uses)
 
 
 def _methods_text(visit: Visit, cls: type, name: str) -> str:

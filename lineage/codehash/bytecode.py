@@ -12,7 +12,7 @@ from lineage.codehash.syntax import constant_text
 from lineage.codehash.uses import IMPORT
 
 _KINDS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR | inspect.CO_COROUTINE
-_NO_EFFECT = {"PRECALL", "RESUME", "NOP", "EXTENDED_ARG", "COPY_FREE_VARS", "MAKE_CELL"}
+_NO_EFFECT = {"PRECALL", "RESUME", "NOP", "EXTENDED_ARG", "COPY_FREE_VARS", "MAKE_CELL", "NOT_TAKEN"}
 _ONLY_PUSH = {"PUSH_NULL", "LOAD_CLOSURE", "LOAD_FAST_AND_CLEAR", "LOAD_BUILD_CLASS", "LOAD_ASSERTION_ERROR"}
 _ENDS_FLOW = ("RETURN_VALUE", "RETURN_CONST", "RAISE", "RERAISE", "JUMP_FORWARD", "JUMP_BACKWARD")
 _VARIABLES = ("FAST", "DEREF", "GLOBAL", "NAME", "CLASSDEREF", "FROM")
@@ -110,13 +110,15 @@ class _Replay:
         elif verb in ("LOAD", "STORE", "DELETE") and subject.partition("_")[0] in _VARIABLES:
             self._variable(name, value, effect)
         elif name in ("LOAD_CONST", "LOAD_SMALL_INT"):
-            self._stack.append(ast.Constant(value))
+            self._stack.append(ast.Slice() if type(value) is slice else ast.Constant(value))
+        elif name == "LOAD_COMMON_CONSTANT":
+            self._stack.append(_UNKNOWN)
         elif name in ("LOAD_ATTR", "LOAD_METHOD"):
             self._stack += [ast.Attribute(self._pop(1)[0], value), *[None] * effect]
         elif name == "LOAD_SUPER_ATTR":
             self._pop(3)
             self._stack += [ast.Attribute(ast.Call(ast.Name("super"), [], []), value), *[None] * (effect + 2)]
-        elif name == "BINARY_SUBSCR":
+        elif name == "BINARY_SUBSCR" or (name == "BINARY_OP" and instruction.argrepr == "[]"):
             self._stack.append(ast.Subscript(*self._pop(2)))
         elif name == "BINARY_OP":
             left, right = self._pop(2)

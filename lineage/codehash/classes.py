@@ -6,7 +6,7 @@ import inspect
 from contextlib import suppress
 from functools import cached_property
 from types import FunctionType
-from typing import Any
+from typing import Any, ForwardRef
 
 from lineage.codehash import access, hazards, kinds
 from lineage.codehash.callees import is_users_function
@@ -21,6 +21,10 @@ from lineage.codehash.uses import ATTRIBUTE, STORE, Use
 _BOOKKEEPING = frozenset(
     {"__module__", "__qualname__", "__doc__", "__firstlineno__", "__hash__", "__slots__", "_abc_impl"}
     | {"_is_protocol", "_is_runtime_protocol", "model_fields", "model_computed_fields", "__weakref__"}
+)
+# Python adds these on first use, or to evaluate annotations later.
+_LATE = frozenset(
+    {"__slotnames__", "__annotations__", "__annotations_cache__", "__annotate__", "__annotate_func__"}
 )
 _GENERATED_DESCRIPTORS = ("member_descriptor", "getset_descriptor", "_tuplegetter")
 _SETTINGS = ("__pydantic_config__", "__required_keys__", "__private_attributes__")
@@ -43,7 +47,8 @@ def encode_class(visit: Visit, cls: type) -> str:
 
 def own_attributes(visit: Visit, cls: type) -> set[str]:
     """The attributes that the user's own methods of a class use."""
-    methods = [member for base in cls.__mro__ if kinds.is_users(base) for member in vars(base).values()]
+    bases = filter(kinds.is_users, cls.__mro__)
+    methods = [member for base in bases for name, member in vars(base).items() if name not in _LATE]
     codes = [method.__code__ for method in methods if isinstance(method, FunctionType)]
     return {name for code in codes for name in visit.sources.summary(code).attributes}
 
@@ -58,10 +63,9 @@ def _read_class(visit: Visit, cls: type) -> None:
     texts += _model_fields(visit, cls) if is_model else _fields(visit, cls)
     called_by_pydantic = _validators(visit, cls, texts)
     visit.has_state(cls)  # asking is what makes a write to the class cause a second visit
-    # Python adds some entries on first use, such as the `__init__` of a protocol's implementation.
-    late = {"__slotnames__", "__annotations__"} | visit.assigned_in(cls)
+    late = visit.assigned_in(cls) | _LATE
     if not is_users_function(vars(cls).get("__init__")) and "_is_protocol" in vars(cls):
-        late.add("__init__")
+        late.add("__init__")  # a protocol gives it to its implementation on first use
     names = visit.probe(cls, lambda: vars(cls).keys() - late)
     for name in sorted(names):
         member = vars(cls)[name]
@@ -98,9 +102,7 @@ def _link_shared_writes(visit: Visit, method: FunctionType, cls: type) -> None:
             shared = first == "__class__" or isinstance(kinds.class_attribute(cls, first), dict | list | set)
             if shared and use.only_writes() and not _is_set_per_instance(visit, cls, first):
                 path = use.path[1:] if first == "__class__" else use.path
-                access.link_value(
-                    visit, method, Use(use.root, path, use.mode), cls, cls.__name__, "attribute"
-                )
+                access.link_value(visit, method, use._replace(path=path), cls, cls.__name__, "attribute")
 
 
 def _is_set_per_instance(visit: Visit, cls: type, name: str) -> bool:
@@ -142,7 +144,7 @@ def _fields(visit: Visit, cls: type) -> list[str]:
     hints = class_hints(cls)
     texts = [f"{name}:{visit.encode(hint)}" for name, hint in hints.items()]
     if dataclasses.is_dataclass(cls):
-        unresolved = [name for name, hint in hints.items() if isinstance(hint, str)]
+        unresolved = [name for name, hint in hints.items() if isinstance(hint, str | ForwardRef)]
         visit.spots += tuple(hazards.unresolved(f"{cls.__name__}.{name}") for name in unresolved)
     if issubclass(cls, enum.Enum):
         texts += [f"{name}={visit.encode(item._value_)}" for name, item in cls.__members__.items()]

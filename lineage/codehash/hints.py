@@ -9,6 +9,21 @@ from functools import partial
 from types import FunctionType, MethodType, NoneType, SimpleNamespace
 from typing import Any
 
+if sys.version_info >= (3, 14):
+    from annotationlib import Format
+
+    # Annotations are evaluated when first asked for. A name that is not defined yet stays a reference.
+    _LENIENT: dict[str, Any] = {"format": Format.FORWARDREF}
+    signature_of = partial(inspect.signature, annotation_format=Format.FORWARDREF)
+else:
+    _LENIENT: dict[str, Any] = {}
+    signature_of = inspect.signature
+
+
+def annotations_of(owner: Callable[..., Any]) -> dict[str, Any]:
+    """The annotations of a function or class as written, whether or not their names are defined."""
+    return inspect.get_annotations(owner, **_LENIENT)
+
 
 def resolve_hints(fn: Callable[..., Any], namespace: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """The resolved annotations of what calling `fn` takes and returns, `Annotated` extras included.
@@ -34,7 +49,7 @@ def resolve_hints(fn: Callable[..., Any], namespace: Mapping[str, Any] | None = 
 
 def class_hints(cls: type) -> dict[str, Any]:
     """The annotations written in one class's body. One that cannot be resolved stays as it is spelled."""
-    hints = dict(inspect.get_annotations(cls))
+    hints = annotations_of(cls)
     for name, annotation in hints.items():
         with suppress(NameError):
             hints[name] = _resolve(annotation, _module_names(cls), _nested_classes(cls), name)
@@ -53,7 +68,7 @@ def _nested_classes(cls: type) -> dict[str, Any]:
 
 def _still_taken(fn: Callable[..., Any], hints: dict[str, Any]) -> dict[str, Any]:
     try:
-        parameters = inspect.signature(fn).parameters
+        parameters = signature_of(fn).parameters
     except (TypeError, ValueError):
         return hints
     return {name: hint for name, hint in hints.items() if name in parameters or name == "return"}
@@ -61,7 +76,7 @@ def _still_taken(fn: Callable[..., Any], hints: dict[str, Any]) -> dict[str, Any
 
 def _of_constructor(cls: type, namespace: Mapping[str, Any] | None) -> dict[str, Any]:
     try:
-        parameters = inspect.signature(cls).parameters
+        parameters = signature_of(cls).parameters
     except (TypeError, ValueError):
         return {}
     names = {**(namespace or {}), **_nested_classes(cls)}
@@ -80,9 +95,9 @@ def _has_signature(fn: Any) -> bool:
 
 
 def _of_function(fn: FunctionType, namespace: Mapping[str, Any] | None) -> dict[str, Any]:
-    hints = dict(fn.__annotations__)
+    hints = annotations_of(fn)
     if _has_signature(fn):
-        signature = inspect.signature(fn)
+        signature = signature_of(fn)
         given = {name: parameter.annotation for name, parameter in signature.parameters.items()}
         given["return"] = signature.return_annotation
         hints = {name: hint for name, hint in hints.items() if name in given}
@@ -120,8 +135,9 @@ def _resolve(annotation: Any, module: dict[str, Any], names: dict[str, Any], pla
     try:
         return typing.get_type_hints(holder, module, names, include_extras=True)["hint"]
     except Exception as error:  # an annotation is any expression, so it can fail in any way
+        spelled = getattr(annotation, "__forward_arg__", annotation)
         raise NameError(
-            f"cannot resolve the annotation {annotation!r} for {place}: {error}",
+            f"cannot resolve the annotation {spelled!r} for {place}: {error}",
             name=getattr(error, "name", None),
         ) from error
 

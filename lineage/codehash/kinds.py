@@ -35,7 +35,7 @@ _RECORDS = {
     *("collections.UserDict", "collections.UserList", "collections.UserString", "collections.ChainMap"),
     *("textwrap.TextWrapper", "json.JSONEncoder", "functools.partialmethod", "pydantic.BaseModel"),
     *("pydantic.PydanticMetadata", "annotated_types.BaseMetadata", "pydantic.ModelPrivateAttr"),
-    "functools.singledispatchmethod",
+    *("functools.singledispatchmethod", "string.Interpolation"),
 }
 _PRINTED = {
     *("builtins.range", "builtins.slice", "fractions.Fraction", "uuid.UUID", "zoneinfo.ZoneInfo"),

@@ -3,7 +3,7 @@
 from types import FunctionType
 from typing import Any
 
-from lineage.codehash.hints import resolve_hints
+from lineage.codehash.hints import annotations_of, resolve_hints
 from lineage.codehash.units import Visit, group
 
 
@@ -19,5 +19,5 @@ def signature_text(visit: Visit, function: Any) -> str:
     try:
         hints = resolve_hints(function)
     except NameError:
-        hints = function.__annotations__
+        hints = annotations_of(function)
     return group("hints", [f"{name}:{visit.encode(hint)}" for name, hint in hints.items()])

@@ -159,7 +159,7 @@ class Tracer:
             visit = self._units.visit(pending.pop())
             written += visit.writes
             named |= visit.attributes
-            for unit in visit.links:
+            for unit in (*visit.links, *visit.leads):
                 if unit in visit.methods:
                     waiting.setdefault(unit, set()).add(visit.methods[unit])
                 elif unit not in seen:

@@ -81,6 +81,7 @@ class Visit:
         self.written = written
         self.folder = folder
         self.links: list[Unit] = []
+        self.leads: list[Unit] = []  # searched for writes, but not hashed
         self.methods: dict[Unit, str] = {}  # links that run only if some code names them
         self.touched: list[object] = []  # a write to any of these places calls for another visit
         self.watches: list[tuple[Any, ...]] = []

@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from lineage.codehash.elements import loop_variables, respelled
+
 # Steps of a path. GET is `.get(key)`, ENSURE is `.setdefault(key, ...)`; ANY stands for a computed key.
 ATTRIBUTE, KEY, GET, ENSURE, SUPER = "attribute", "key", "get", "setdefault", "super"
 ANY = ...
@@ -32,6 +34,8 @@ class Use(NamedTuple):
     mode: str
     callee: Chain | None = None
     argument: int | str | None = None
+    indirect: bool = False
+    """Made through `.values()` or the like, which reads the container whole. Only its writes are news."""
 
     def only_writes(self) -> bool:
         """Whether, going by its spelling, the use changes the value and reads nothing from it."""
@@ -41,13 +45,19 @@ class Use(NamedTuple):
         return self.mode == STORE
 
 
+class _Alias(NamedTuple):
+    name: str
+    source: Chain
+    indirect: bool = False
+
+
 class _Scope:
     def __init__(self, parameters: Iterable[str] = ()) -> None:
         self.uses: list[Use] = []
         self.bound = dict.fromkeys(parameters, 1)
         self.outer: set[str] = set()
         self.copied: set[str] = set()
-        self.aliases: list[tuple[str, Chain]] = []
+        self.aliases: list[_Alias] = []
 
     def close(self, keep: Iterable[str] = ()) -> list[Use]:
         """The uses of names from outside, and of `keep`. A local name set once stands for its source."""
@@ -56,9 +66,14 @@ class _Scope:
         if any(use.root in ("locals", "vars") for use in uses):
             uses += [Use(name, (), READ) for name in self.bound]
         uses = [use for use in uses if use.path or use.mode != STORE or use.root not in local]
-        for name, (root, path) in reversed(self.aliases):
+        for alias in reversed(self.aliases):
+            name, (root, path), indirect = alias
             through = [use for use in uses if use.root == name]
-            if name in local and through and (self.bound[name] == 1 or root.startswith(IMPORT)):
+            if indirect:
+                if name in local and self.bound[name] == self.aliases.count(alias):
+                    changes = [use for use in dict.fromkeys(through) if use.mode != READ]
+                    uses += [use._replace(root=root, path=path + use.path, indirect=True) for use in changes]
+            elif name in local and through and (self.bound[name] == 1 or root.startswith(IMPORT)):
                 uses += [use._replace(root=root, path=path + use.path) for use in through]
             else:
                 uses.append(Use(root, path, READ))
@@ -68,7 +83,7 @@ class _Scope:
                 and use.callee[0] in local
                 and (use.callee[0] not in keep or self.bound[use.callee[0]] > 1)
             ):
-                uses[index] = Use(use.root, use.path, READ)
+                uses[index] = Use(use.root, use.path, READ, indirect=use.indirect)
         return [use for use in uses if use.root not in local or use.root in keep]
 
 
@@ -166,6 +181,24 @@ class UseFinder:
                 read = use.path[-1:] if use.only_writes() else use.path
                 self.attributes.update(name for kind, name in read if kind == ATTRIBUTE)
 
+    def _plain_chain(self, node: Any) -> Chain | None:
+        """The chain of an expression that has been visited already."""
+        start = node
+        while type(start) in (ast.Attribute, ast.Subscript):
+            start = start.value
+        if type(start) is not ast.Name or start.id in self._scope.copied:
+            return None
+        return UseFinder(self._parameters, self._private_prefix)._chain(node)
+
+    def _use_indirectly(self, node: Any, mode: str) -> None:
+        if chain := self._plain_chain(respelled(node)):
+            self._scope.uses.append(Use(*chain, mode, indirect=True))
+
+    def _alias_indirectly(self, variables: Iterable[tuple[str, Any]]) -> None:
+        for name, held in variables:
+            if chain := self._plain_chain(held):
+                self._scope.aliases.append(_Alias(name, chain, indirect=True))
+
     def _bind(self, name: str | None) -> None:
         if name:
             self._scope.bound[name] = self._scope.bound.get(name, 0) + 1
@@ -183,6 +216,8 @@ class UseFinder:
         chain = self._chain(target, stored=True)
         if chain and not chain[1]:
             self._bind(chain[0])
+        elif not chain:
+            self._use_indirectly(target, STORE)
         self._use(chain, STORE)
         return chain
 
@@ -200,8 +235,10 @@ class UseFinder:
                     self._use(chain, READ)
         elif target and not target[1] and value:
             if source := self._chain(value):
-                self._scope.aliases.append((target[0], source))
+                self._scope.aliases.append(_Alias(target[0], source))
                 self.attributes.update(name for kind, name in source[1] if kind == ATTRIBUTE)
+            else:
+                self._alias_indirectly([(target[0], respelled(value))])
         else:
             self._visit(value)
         if target and self._is_local(target) and type(value) not in (ast.BoolOp, ast.IfExp):
@@ -251,6 +288,8 @@ class UseFinder:
             self.reads_files = True
         callee = self._chain(function)
         self._use(callee, mode)
+        if not callee:
+            self._use_indirectly(function, mode)
         positions_known = callee is not None
         for position, argument in enumerate(node.args):
             positions_known &= type(argument) is not ast.Starred
@@ -270,27 +309,33 @@ class UseFinder:
         self._visit(node.optional_vars)
 
     def _loop(self, node: Any) -> None:
-        self._iterate(self._chain(node.iter), node.target)
+        self._iterate(self._chain(node.iter), node)
         self._visit([node.body, node.orelse])
 
-    def _iterate(self, source: Chain | None, variable: Any) -> None:
+    def _iterate(self, source: Chain | None, loop: Any) -> None:
         self._use(source, READ)
-        target = self._store(variable)
+        target = self._store(loop.target)
         if source and target and not target[1]:
-            self._scope.aliases.append((target[0], (source[0], (*source[1], (KEY, ANY)))))
+            self._scope.aliases.append(_Alias(target[0], (source[0], (*source[1], (KEY, ANY)))))
+        else:
+            self._alias_indirectly(loop_variables(loop.target, loop.iter))
 
     def _import(self, node: ast.Import) -> None:
         for alias in node.names:
             top, *rest = alias.name.split(".")
             steps = tuple((ATTRIBUTE, name) for name in rest)
             self._bind(alias.asname or top)
-            self._scope.aliases.append((alias.asname or top, (IMPORT + top, steps if alias.asname else ())))
+            self._scope.aliases.append(
+                _Alias(alias.asname or top, (IMPORT + top, steps if alias.asname else ()))
+            )
 
     def _import_from(self, node: ast.ImportFrom) -> None:
         module = IMPORT + "." * node.level + (node.module or "")
         for alias in node.names:
             self._bind(alias.asname or alias.name)
-            self._scope.aliases.append((alias.asname or alias.name, (module, ((ATTRIBUTE, alias.name),))))
+            self._scope.aliases.append(
+                _Alias(alias.asname or alias.name, (module, ((ATTRIBUTE, alias.name),)))
+            )
 
     def _outer_names(self, node: ast.Global | ast.Nonlocal) -> None:
         self._scope.outer.update(node.names)
@@ -313,7 +358,7 @@ class UseFinder:
         self._children(node)
         # A class's names hide nothing from its methods, and what it binds is reached through the class.
         outer.uses += [use for use in self._scope.uses if use.path or use.mode != STORE]
-        outer.uses += [Use(*source, READ) for _, source in self._scope.aliases]
+        outer.uses += [Use(*alias.source, READ) for alias in self._scope.aliases if not alias.indirect]
         self._scope = outer
 
     def _comprehension(self, node: Any) -> None:
@@ -321,7 +366,9 @@ class UseFinder:
         source = self._chain(first.iter)
         self._use(source, READ)  # in the outer scope, where the loop's variable hides nothing
         outer, self._scope = self._scope, _Scope()
-        self._iterate(source, first.target)
+        self._iterate(source, first)
+        for other in others:
+            self._alias_indirectly(loop_variables(other.target, other.iter))
         self._visit([first.ifs, others, *(getattr(node, part, None) for part in ("elt", "key", "value"))])
         outer.uses += self._scope.close()
         self._scope = outer

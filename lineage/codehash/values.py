@@ -44,7 +44,7 @@ def encode(visit: Visit, value: Any, above: tuple[int, ...] = ()) -> str:
         return classes.encode_class(visit, value)
     if issubclass(kind, ModuleType):
         return _module(visit, value)
-    if kind.__module__ in ("typing", "types", "typing_extensions", "collections.abc") and (
+    if kind.__module__ in ("typing", "types", "typing_extensions", "collections.abc", "annotationlib") and (
         text := _annotation(visit, value, (*above, id(value)))
     ):
         return text
@@ -242,6 +242,9 @@ def _array(visit: Visit, value: Any, above: tuple[int, ...]) -> str:
 def _read_object(visit: Visit, value: Any, label: str, name: str) -> None:
     kind, above = type(value), (id(value),)
     visit.label, visit.name = label, name
+    if kinds.descends_from(kind, "pydantic.ModelPrivateAttr"):  # as declared: its first use fills a cache
+        default, factory = (visit.attribute(value, part) for part in ("default", "default_factory"))
+        value = kind(default, default_factory=factory)
     texts = [encode(visit, kind)]
     members = {key: member for base in reversed(kind.__mro__) for key, member in vars(base).items()}
     hidden = {key for key, member in members.items() if isinstance(member, cached_property)}

@@ -123,12 +123,13 @@ def field_types(cls: Any) -> dict[str, Any] | None:
         return {name: field.rebuild_annotation() for name, field in cls.model_fields.items()}
     if not isinstance(cls, type):
         return None
+    names: list[str] | None
     if dataclasses.is_dataclass(cls):
         names = [field.name for field in dataclasses.fields(cls)]
     elif is_named_tuple(cls):
         names = list(cls._fields)  # type: ignore[attr-defined]
     elif is_typed_dict(cls):
-        names = list(cls.__annotations__)
+        names = None  # all that are annotated
     else:
         return None
     try:
@@ -137,7 +138,7 @@ def field_types(cls: Any) -> dict[str, Any] | None:
         raise NotData(
             f"a field of {cls.__name__} has an annotation that cannot be resolved ({error})"
         ) from None
-    return {name: hints.get(name, Any) for name in names}
+    return {name: hints.get(name, Any) for name in (hints if names is None else names)}
 
 
 class Classes:

@@ -46,6 +46,7 @@ class ValueType:
     @functools.cached_property
     def _adapter(self) -> TypeAdapter[Any]:
         from pydantic import ConfigDict, PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
+        from pydantic_core import SchemaError
 
         # Arbitrary classes pass here so that `Classes` can refuse them by name.
         has_own_config = field_types(bare(self.annotation)) is not None
@@ -56,6 +57,11 @@ class ValueType:
         except (PydanticUserError, PydanticUndefinedAnnotation, TypeError, NameError) as error:
             reason = str(error).split("\n")[0].split(". ")[0]
             raise NotData(f"pydantic cannot handle {type_name(self.annotation)} ({reason})") from None
+        except SchemaError as error:  # as for a protocol, which `isinstance` refuses
+            reason = str(error).split("\n")[-1].strip().removeprefix("SchemaError: ")
+            raise NotData(
+                f"pydantic cannot check values of {type_name(self.annotation)} ({reason})"
+            ) from None
         return adapter
 
     def to_tree(self, value: Any, *, refuse_unknown_fields: bool = False) -> Tree:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from lineage.codehash.hints import resolve_hints
+from lineage.codehash.hints import resolve_hints, signature_of
 from lineage.errors import DefinitionError
 from lineage.graph.declarations import NodeSpec
 
@@ -64,12 +64,12 @@ def _with_annotated(parameters: Parameters, fn: Callable[..., Any], hints: dict[
     """A generated `**kwargs` function may name its parameters in `__annotations__` alone."""
     if not parameters.catch_all or not hints.keys() - {"return", parameters.catch_all, *parameters.names}:
         return parameters
-    spelled = {"return", *inspect.signature(fn).parameters}
+    spelled = {"return", *signature_of(fn).parameters}
     return parameters._replace(names=(*parameters.names, *(name for name in hints if name not in spelled)))
 
 
 def _inspect(fn: Callable[..., Any]) -> Parameters:
-    parameters = inspect.signature(fn).parameters.values()
+    parameters = signature_of(fn).parameters.values()
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     return Parameters(
         names=tuple(p.name for p in named),

@@ -20,6 +20,7 @@ from typing import IO, Any
 
 import cloudpickle
 
+from lineage.codehash.hints import annotations_of
 from lineage.data.classes import alias_value, is_model
 from lineage.execution.remote.environment import Survey, is_users
 from lineage.execution.steps import Step
@@ -121,7 +122,7 @@ class ByValue(ByName):
 
 def _named_in_annotations(function: FunctionType) -> dict[str, Any]:
     """A step's or a tool's annotations are resolved on the worker, and may be written as strings."""
-    names = re.findall(r"(?<![\w.])\w+", " ".join(map(str, function.__annotations__.values())))
+    names = re.findall(r"(?<![\w.])\w+", " ".join(map(str, annotations_of(function).values())))
     return {name: function.__globals__[name] for name in names if name in function.__globals__}
 
 
