@@ -18,6 +18,12 @@ quick: $(VENV)/.test
 peers: $(VENV)/.test $(VENV)/.bench
 	LINEAGE_TEST_PEERS=required $(BIN)/python -m pytest -m peer
 
+# The hash's tests on another Python, from conda-forge: `make hashes-3.14`. uv installs faster than pip.
+hashes-%:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/build/python$*" --channel conda-forge python=$* uv
+	build/python$*/bin/uv pip install --quiet --python build/python$*/bin/python --editable ".[test]"
+	build/python$*/bin/python -m pytest -q $(wildcard tests/codehash tests/execution/observing)
+
 # Everything that needs no model. DATA=folder adds the public dialogues.
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks all $(if $(DATA),--data "$(DATA)")

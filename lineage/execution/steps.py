@@ -11,6 +11,7 @@ from types import MethodType
 from typing import Any, NamedTuple, TypeVar, cast
 
 from lineage.codehash import Tracer, resolve_hints
+from lineage.codehash.hints import signature_of
 from lineage.data.classes import NotData
 from lineage.data.encoding import Tree, encode, to_bytes
 from lineage.data.rendering import jsonable
@@ -88,7 +89,7 @@ class Step:
 
     @functools.cached_property
     def signature(self) -> inspect.Signature:
-        whole = inspect.signature(self.fn)
+        whole = signature_of(self.fn)
         if self.kind != "tool" or not isinstance(self.fn, functools.partial):
             return whole
         # What a partial has fixed is not the model's to choose. It counts with the code.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import inspect
 import os
 import re
 import sys
@@ -13,6 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from lineage.codehash.hints import signature_of
 from lineage.errors import InputError, suggest
 from lineage.pipeline import Pipeline, definition_of
 from lineage.store.connect import is_address
@@ -45,7 +45,7 @@ class Target:
 
     @property
     def takes_db(self) -> bool:
-        return self.dialogue is not None and "db" in inspect.signature(self.dialogue.open).parameters
+        return self.dialogue is not None and "db" in signature_of(self.dialogue.open).parameters
 
     def graph(self) -> Graph:
         return definition_of(self.pipeline).graph()

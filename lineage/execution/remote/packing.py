@@ -182,8 +182,10 @@ def _settle_annotations(cls: type, members: dict[str, Any]) -> None:
         return
     with suppress(NameError, TypeError):
         hints = typing.get_type_hints(cls, include_extras=True)
-        if "__annotations__" in members:
-            members["__annotations__"] = {name: hints[name] for name in members["__annotations__"]}
+        if own := annotations_of(cls):
+            for lazy in ("__annotate__", "__annotations_cache__"):
+                members.pop(lazy, None)
+            members["__annotations__"] = {name: hints[name] for name in own}
         if fields := members.get("__dataclass_fields__"):
             members["__dataclass_fields__"] = {name: copy.copy(field) for name, field in fields.items()}
             for name, field in members["__dataclass_fields__"].items():
