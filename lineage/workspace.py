@@ -9,7 +9,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from lineage.effects.reconcile import Reconciler
+from lineage.effects.status import attach_effects
 from lineage.engine.preview import Preview, preview
+from lineage.engine.repeats import Keyed, first_answer, keyed
 from lineage.engine.requests import Edit, Edits, Pin, Planned, Request, Reroll, Resume, Terms, Unpin
 from lineage.engine.resources import check_resources, program_of, targets_of
 from lineage.engine.timeline import Follow, Timeline
@@ -23,6 +25,7 @@ from lineage.history.run import Run
 from lineage.history.view import RunView
 from lineage.store.connect import Location, connect
 from lineage.store.journal import Journal
+from lineage.store.records import Answer
 from lineage.store.store import Store
 
 if TYPE_CHECKING:
@@ -133,38 +136,49 @@ class Workspace:
         """What `run(edits)` would execute. Runs nothing and saves nothing."""
         return preview_request(self, _edit(edits))
 
-    def pin(self, node: str, value: Any) -> Run:
+    def pin(self, node: str, value: Any, *, idempotency_key: str | None = None) -> Run:
         """Replace a node's artifact with one's own, and replay what reads it."""
-        return self._replay(Pin(node, value), Terms())
+        return self._replay(Pin(node, value), _terms(Budget(), None, idempotency_key))
 
-    def unpin(self, node: str) -> Run:
-        return self._replay(Unpin(node), Terms())
+    def unpin(self, node: str, *, idempotency_key: str | None = None) -> Run:
+        return self._replay(Unpin(node), _terms(Budget(), None, idempotency_key))
 
-    def reroll(self, node: str) -> Run:
+    def reroll(self, node: str, *, idempotency_key: str | None = None) -> Run:
         """Take a fresh sample of a node, for this workspace and its forks."""
-        return self._replay(Reroll(node), Terms())
+        return self._replay(Reroll(node), _terms(Budget(), None, idempotency_key))
 
     def resume(
-        self, *, max_calls: int | None = None, max_tokens: int | None = None, max_cost: Dollars | None = None
+        self,
+        *,
+        max_calls: int | None = None,
+        max_tokens: int | None = None,
+        max_cost: Dollars | None = None,
+        idempotency_key: str | None = None,
     ) -> Run:
         """Finish a run that failed, was killed or cancelled, or reached a limit."""
-        return self._replay(Resume(), Terms(budget=Budget(max_calls, max_tokens, max_cost)))
+        return self._replay(Resume(), _terms(Budget(max_calls, max_tokens, max_cost), None, idempotency_key))
 
-    def undo(self) -> Run:
+    def undo(self, *, idempotency_key: str | None = None) -> Run:
         """Discard an unfinished run's edits, or else go back one run. Executes nothing; effects follow."""
         graph, to_nothing = self._settings.definition.graph(), self._settings.first_run_can_be_undone
-        return Run(self._timeline.undo(graph, self._follower(), to_nothing=to_nothing))
+        return Run(self._timeline.undo(graph, self._follower(), to_nothing=to_nothing, key=idempotency_key))
 
-    def redo(self) -> Run:
-        return Run(self._timeline.redo(self._settings.definition.graph(), self._follower()))
+    def redo(self, *, idempotency_key: str | None = None) -> Run:
+        return Run(
+            self._timeline.redo(self._settings.definition.graph(), self._follower(), key=idempotency_key)
+        )
 
-    def approve(self, node: str, digest: str | None, by: str | None = None) -> Run:
+    def approve(
+        self, node: str, digest: str | None, by: str | None = None, *, idempotency_key: str | None = None
+    ) -> Run:
         """Apply a node's waiting effects, if `digest` is still that of its content (`None` when skipped)."""
-        return self._on_ledger(lambda reconciler: reconciler.approve(node, digest, by))
+        request = keyed(idempotency_key, "approve", node, digest, by)
+        return self._on_ledger(lambda reconciler: reconciler.approve(node, digest, by), request)
 
-    def settle(self, node: str, key: str, *, applied: bool) -> Run:
+    def settle(self, node: str, key: str, *, applied: bool, idempotency_key: str | None = None) -> Run:
         """Say whether an `unknown` effect went through. If not, it waits for approval again."""
-        return self._on_ledger(lambda reconciler: reconciler.settle(node, key, applied=applied))
+        request = keyed(idempotency_key, "settle", node, key, applied)
+        return self._on_ledger(lambda reconciler: reconciler.settle(node, key, applied=applied), request)
 
     def fork(self, name: str) -> Workspace:
         """A new workspace with this one's history, which goes its own way from here."""
@@ -213,15 +227,22 @@ class Workspace:
         targets = targets_of(graph, self._settings.resources)
         return lambda journal, view: Reconciler(journal, view, graph, targets, self._loop).apply(by_user=True)
 
-    def _on_ledger(self, act: Callable[[Reconciler], None]) -> Run:
+    def _on_ledger(self, act: Callable[[Reconciler], None], request: Keyed | None) -> Run:
         graph = self._settings.definition.graph()
         targets = targets_of(graph, self._settings.resources)
         with self._timeline.locked() as journal:
+            if first := first_answer(journal, request, graph):
+                if first.id == journal.ref.head:  # a crash may have come between the record and the calls
+                    Reconciler(journal, first, graph, targets, self._loop).apply()
+                return Run(attach_effects(first, journal.ref))
             if journal.ref.head is None:
                 raise InputError(f"Workspace {self.name!r} has no finished run, and so no effects.")
             head = RunView.stored(journal.store, journal.ref.head, graph)
             view = head.revisited(head)
+            if request:
+                journal.answer(request.id, Answer(head.id, False, request.asked))
             act(Reconciler(journal, view, graph, targets, self._loop))
+            journal.save()
             return Run(view)
 
     def _replay(self, request: Request, terms: Terms) -> Run:

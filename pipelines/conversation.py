@@ -113,9 +113,9 @@ class Conversation:
         """The same for `rewrite`."""
         return self.workspace.preview(self._rewriting(turn, text))
 
-    def undo(self) -> Reply:
+    def undo(self, *, idempotency_key: str | None = None) -> Reply:
         """Take back the last turn, edit or rewrite."""
-        return self._hooks.reply(self.workspace.undo())
+        return self._hooks.reply(self.workspace.undo(idempotency_key=idempotency_key))
 
     def reparse(self, **options: Any) -> Reply:
         """Read again the turns whose reading was made with another form, prompt or model."""
@@ -140,12 +140,15 @@ class Conversation:
         asked: Iterable[str] | None,
         offered: Offered | None,
     ) -> Planned:
+        given = text, at, task, asked, offered
         said = utterance_after(self._form, text, moment(at, self._zone), task, asked, offered)
-        return Planned(lambda head: self._appending(said(head)), action="say", set_aside=True)
+        return Planned(lambda head: self._appending(said(head)), action="say", set_aside=True, asked=given)
 
     def _editing(self, facts: Mapping[str, object], task: str | None) -> Planned:
         entry = fact_edit(self._form, facts, task, moment(None, self._zone))
-        return Planned(lambda head: self._appending(entry), action="edit")
+        return Planned(
+            lambda head: self._appending(entry), action="edit", asked=(sorted(facts.items()), task)
+        )
 
     def _rewriting(self, turn: int, text: str) -> Planned:
         text = checked_text(text)
@@ -158,7 +161,7 @@ class Conversation:
             position, old = spoken[turn]
             return {TURNS: Put(old.model_copy(update={"text": text}), position)}
 
-        return Planned(plan, action="rewrite")
+        return Planned(plan, action="rewrite", asked=(turn, text))
 
 
 def reply_after(conversation: Conversation, run: Run | None) -> Reply:

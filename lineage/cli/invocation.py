@@ -88,9 +88,14 @@ class Invocation:
 
     def check_effects(self, data: Data) -> None:
         """A run whose effects have not followed it has failed. A dry run has no `run`."""
+        from lineage.effects.status import AFTER_FAILURE
+
         statuses = {effect["status"] for effect in data.get("effects", ())} if "run" in data else set()
         waiting = [each for each in data["effects"] if each["status"] == "waiting"] if statuses else []
-        for node, digest in {each["node"]: each["digest"] or "" for each in waiting}.items():
+        for_approval = [each for each in waiting if not each["reason"].startswith(AFTER_FAILURE)]
+        if len(for_approval) < len(waiting):
+            self.note(f"To try what failed again: {self._command('resume')}")
+        for node, digest in {each["node"]: each["digest"] or "" for each in for_approval}.items():
             self.note(f"To approve: {self._command('approve', node, digest[:12])}")
         if "pending" in statuses:
             advice = f"`{self._command('resume')}` finishes it."

@@ -13,7 +13,7 @@ from lineage.data.classes import Classes, NotData
 from lineage.data.decoding import plain
 from lineage.data.encoding import Tree, encode, mapping_tree, to_json
 from lineage.data.valuetype import Misfit
-from lineage.effects.status import Difference, differences, effects_of
+from lineage.effects.status import Difference, ancestors, differences, effects_of
 from lineage.errors import EffectConflict, InputError, suggest
 from lineage.execution.job import describe
 from lineage.execution.threads import result_of, schedule, threads
@@ -128,12 +128,8 @@ class Reconciler:
         return node
 
     def _conflicting_pins(self, node: str) -> list[str]:
-        view, ancestors, unvisited = self._view, {node}, [node]
-        while unvisited:
-            parents = set(view.outline.parents.get(unvisited.pop(), ())) - ancestors
-            ancestors |= parents
-            unvisited += parents
-        pinned = [name for name in view.outline.parents if name in ancestors and view.pins(name)]
+        view = self._view
+        pinned = [name for name in ancestors(view, node) if view.pins(name)]
         records = {name: view.record(name) for each in pinned for name in view.names_of(each)}
         return [
             *(

@@ -24,6 +24,9 @@ from lineage.store.ledger import (
 )
 from lineage.store.records import BLOCKED, FAILED, UNKNOWN, Ref
 
+AFTER_FAILURE = "its removal waits"
+"""How the reason starts when no approval can end the wait."""
+
 
 @dataclass
 class Difference:
@@ -37,7 +40,7 @@ class Difference:
     is_final: bool = False
     """The node has `approval=True`."""
     waits: str | None = None
-    """Why it needs an approval that it lacks."""
+    """Why it must not be applied yet."""
 
     @property
     def is_due(self) -> bool:
@@ -76,10 +79,33 @@ def differences(view: RunView, ledger: Ledger, *, by_user: bool = False) -> Iter
         for difference in found:
             if difference.is_due and not is_approved:
                 difference.waits = _reason_to_wait(difference, ledger)
+        removals = [difference for difference in found if difference.is_due and not difference.digest]
+        # What a failed node would have made is unknown, so a record that is missing may still be wanted.
+        if removals and (failed := _failure_upstream(view, node)):
+            for difference in removals:
+                difference.waits = f"{AFTER_FAILURE} until {failed}, which has failed, has a result"
         yield from found
 
 
+def ancestors(view: RunView, node: str) -> list[str]:
+    """The node and all the nodes that it depends on, parents first."""
+    found, unvisited = {node}, [node]
+    while unvisited:
+        parents = set(view.outline.parents.get(unvisited.pop(), ())) - found
+        found |= parents
+        unvisited += parents
+    return [name for name in view.outline.parents if name in found]
+
+
+def _failure_upstream(view: RunView, node: str) -> str | None:
+    names = (name for ancestor in ancestors(view, node) for name in view.names_of(ancestor))
+    return next((name for name in names if view.record(name).kind == FAILED), None)
+
+
 def _hold_what_code_changed(view: RunView, ledger: Ledger, node: str, found: list[Difference]) -> None:
+    for difference in found:
+        if difference.digest and ABSENT_DIGEST in difference.entry.held:
+            difference.entry.held.remove(ABSENT_DIGEST)  # it is back, as when a failure has passed
     if not any(difference.is_due for difference in found):
         return
     # A workspace that is older than the pipeline's first effect has never been compared.

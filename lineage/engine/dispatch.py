@@ -153,7 +153,7 @@ class Dispatcher:
                 self._journal.prefer(key, self._unsaved[key])
         self._unsaved, self._saved_at = {}, time.monotonic()
         running = {need.key for need in self._running.values()}
-        self._journal.store.backend.release(self._claims - running)
+        self._journal.claims.release(self._claims - running)
         self._claims &= running
         return winners
 
@@ -170,7 +170,7 @@ class Dispatcher:
         self._journal.save()
 
     def close(self) -> None:
-        self._journal.store.backend.release(self._claims)
+        self._journal.claims.release(self._claims)
 
     def _room(self) -> int:
         budget = self._budget
@@ -184,7 +184,7 @@ class Dispatcher:
         wanted = {need.key: need.recipe.private for need in needs if not need.is_fresh}
         # The claim comes first: a result published after the look-up would otherwise be made again.
         if unclaimed := [key for key, private in wanted.items() if not private and key not in self._claims]:
-            self._claims.update(self._journal.store.backend.claim(unclaimed))
+            self._claims.update(self._journal.claims.take(unclaimed))
         stored = self._journal.find(wanted) if wanted else {}
         budget, jobs, delivered = self._budget, [], False
         for need in needs:

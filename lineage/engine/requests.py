@@ -32,6 +32,8 @@ class Planned:
     """The unfinished run holds this very request, which is to be made anew rather than resumed."""
     reread: bool = False
     """Make again the results that were kept although their code or resources had changed."""
+    asked: object = None
+    """What the caller gave, to tell a retry from another request with the same idempotency key."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,14 @@ class Terms:
     stopped: threading.Event = field(default_factory=threading.Event)
     loop: asyncio.AbstractEventLoop | None = None
     stream: Callable[[Event], None] | None = None
+
+
+def content_of(request: Request) -> object:
+    if isinstance(request, Planned):
+        return request.action, request.asked
+    if isinstance(request, Edit) and isinstance(request.edits, Mapping | None):
+        return sorted((request.edits or {}).items(), key=lambda edit: str(edit[0]))
+    return type(request).__name__, vars(request)
 
 
 def action_text(request: Request) -> str:

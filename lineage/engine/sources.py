@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import warnings
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from lineage.data.editing import DELETE, apply_edits
 from lineage.data.encoding import Tree, to_bytes
 from lineage.data.paths import ABSENT, NoSuchField, follow
 from lineage.data.valuetype import Misfit
+from lineage.engine.folders import files_in
 from lineage.engine.shapes.log import edit_log, open_log
 from lineage.errors import InputError
 from lineage.graph.address import split_address
@@ -165,9 +167,12 @@ def _read_source(source: Input) -> str | Tree:
         return _read(path)
     if not path.is_dir():
         raise InputError(f"Input {source.spec.name!r}: {path} is not a folder.")
-    names = sorted(file.relative_to(path).as_posix() for file in path.glob(pattern) if file.is_file())
-    visible = [name for name in names if not any(part.startswith(".") for part in name.split("/"))]
-    return source.type.to_tree({name: _read(path / name) for name in visible})
+    names = files_in(path, pattern)
+    if not names:
+        warnings.warn(
+            f"Input {source.spec.name!r} is empty: no file in {path} matches {pattern!r}.", stacklevel=2
+        )
+    return source.type.to_tree({name: _read(path / name) for name in names})
 
 
 def _read(path: Path) -> str:

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
+from lineage.base.interrupts import always_closed
 from lineage.effects.status import attach_effects
+from lineage.engine.repeats import Keyed, first_answer, keyed
 from lineage.errors import DefinitionError, InputError, suggest
 from lineage.execution.usage import Spending, summed
 from lineage.history.view import RunView
-from lineage.store.backend import Overtaken, Write
-from lineage.store.journal import Journal, locked
+from lineage.store.backend import Overtaken, ReadOnly, Write
+from lineage.store.journal import Journal, answer_row, locked
 from lineage.store.ledger import load_ledger
 from lineage.store.reach import Reach
-from lineage.store.records import Cost, Ref
+from lineage.store.records import Answer, Cost, Ref
 from lineage.store.saved import live_scratch, saved_rows
 from lineage.store.store import CALL, Damaged, Store, journal_keys, own_key, seal, seal_ref, workspace_key
 
@@ -46,8 +48,8 @@ class Timeline:
         self._check_owner(ref)
         return ref
 
-    @contextmanager
-    def locked(self, is_cancelled: Callable[[], bool] = bool) -> Iterator[Journal]:
+    @always_closed
+    def locked(self, is_cancelled: Callable[[], bool] = bool) -> Generator[Journal, None, None]:
         with locked(self.store, self.name, self._pipeline or "", is_cancelled) as journal:
             self._check_owner(journal.ref)
             yield journal
@@ -88,6 +90,21 @@ class Timeline:
                 if self.ref() == ref:
                     raise
 
+    def at_rest(self, read: Callable[[Ref], T]) -> T:
+        """Read while nothing changes. A read-only store gives no lock, so the read is checked afterwards."""
+        with suppress(ReadOnly), self.locked() as journal:
+            return read(journal.ref)
+        while ref := self.ref():
+            try:
+                result = read(ref)
+            except Damaged:
+                if self.ref() == ref:
+                    raise
+            else:
+                if self.ref() == ref:
+                    return result
+        raise InputError(f"There is no workspace named {self.name!r}.")
+
     def _unfinished(self, ref: Ref | None, graph: Graph | None) -> RunView | None:
         if not (ref and ref.pending):
             return None
@@ -106,10 +123,18 @@ class Timeline:
         )
 
     def undo(
-        self, graph: Graph | None = None, follow: Follow | None = None, *, to_nothing: bool = False
+        self,
+        graph: Graph | None = None,
+        follow: Follow | None = None,
+        *,
+        to_nothing: bool = False,
+        key: object = None,
     ) -> RunView:
         """Discard an unfinished run, or else step back one: with `to_nothing`, even from the first."""
+        request = keyed(key, "undo")
         with self.locked() as journal:
+            if first := first_answer(journal, request, graph):
+                return self._followed(journal, first, follow)
             ref = journal.ref
             left = self._view(ref.head, graph)
             parent = self.store.header(ref.head).parent if ref.head else None
@@ -119,10 +144,15 @@ class Timeline:
                 journal.step_back(parent)
             else:
                 raise InputError(f"Workspace {self.name!r} has no earlier run to go back to.")
-            return self._arrive(journal, left, graph, follow)
+            return self._arrive(journal, left, graph, follow, request)
 
-    def redo(self, graph: Graph | None = None, follow: Follow | None = None) -> RunView:
+    def redo(
+        self, graph: Graph | None = None, follow: Follow | None = None, *, key: object = None
+    ) -> RunView:
+        request = keyed(key, "redo")
         with self.locked() as journal:
+            if first := first_answer(journal, request, graph):
+                return self._followed(journal, first, follow)
             ref = journal.ref
             if not ref.redo:
                 raise InputError(f"Workspace {self.name!r} has no undone run to redo.")
@@ -130,28 +160,40 @@ class Timeline:
                 raise InputError(f"Workspace {self.name!r} has an unfinished run. Resume or undo it first.")
             left = self._view(ref.head, graph)
             journal.step_forward()
-            return self._arrive(journal, left, graph, follow)
+            return self._arrive(journal, left, graph, follow, request)
 
-    def fork(self, name: str) -> None:
+    def fork(
+        self, name: str, key: object = None, graph: Graph | None = None
+    ) -> tuple[str | None, RunView | None]:
+        """The fork's name, and for a key that was used before, its first answer, which may be of no fork."""
         check_workspace_name(name)
+        request = keyed(key, "fork", name)
         with self.locked() as journal:
+            if request and (answer := journal.answered(request.id)):
+                first = first_answer(journal, request, graph)
+                return answer.fork, first and attach_effects(first, journal.ref)
             source = journal.ref
             if source.head is None:
                 raise InputError(f"Workspace {self.name!r} has no finished run to fork.")
             fork = replace(source, name=name, uid=os.urandom(12).hex(), redo=[], pending=None)
-            key = workspace_key(name)
+            place = workspace_key(name)
             ledger = load_ledger(self.store, source.uid).forked().row(fork.uid)
             rows = {
                 **self._own_results(source, fork),
                 **self._replies(source, fork),
                 **ledger,
-                key: seal_ref(fork),
+                place: seal_ref(fork),
             }
-            write = Write(puts=rows, guards={key: None})
+            if request:
+                rows |= answer_row(
+                    source.uid, request.id, Answer(source.head, False, request.asked, fork=name)
+                )
+            write = Write(puts=rows, guards={place: None})
             try:
                 self.store.backend.write(write)
             except Overtaken:
                 raise InputError(f"There is a workspace named {name!r} already.") from None
+            return name, None
 
     def delete(self) -> None:
         if self.ref() is None:
@@ -178,12 +220,24 @@ class Timeline:
         ref = self.ref() if graph is None or graph.effects else None
         return attach_effects(view, ref) if ref else view
 
-    def _arrive(self, journal: Journal, left: RunView, graph: Graph | None, follow: Follow | None) -> RunView:
+    def _arrive(
+        self,
+        journal: Journal,
+        left: RunView,
+        graph: Graph | None,
+        follow: Follow | None,
+        request: Keyed | None,
+    ) -> RunView:
+        if request:
+            journal.answer(request.id, Answer(journal.ref.head, False, request.asked, left.id or ""))
         journal.save()
         view = self._view(journal.ref.head, graph).revisited(left)
         if view.id is None and graph is None and left.outline.effects:
             view.outline = left.outline  # before the first run, what is still to be taken back must show
-        if follow is None:
+        return self._followed(journal, view, follow)
+
+    def _followed(self, journal: Journal, view: RunView, follow: Follow | None) -> RunView:
+        if follow is None or view.id != journal.ref.head or view.request_differs:
             return attach_effects(view, journal.ref)
         follow(journal, view)
         return view

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from lineage.base.hashing import tagged_hash
 from lineage.effects.reconcile import Reconciler
 from lineage.effects.status import attach_effects
 from lineage.engine.dispatch import Dispatcher, RunReport
+from lineage.engine.repeats import differs, first_answer, keyed
 from lineage.engine.replay import Replay
-from lineage.engine.requests import Planned, Request, Resume, Terms
+from lineage.engine.requests import Planned, Request, Resume, Terms, content_of
 from lineage.engine.setup import Setup
 from lineage.errors import HeadMoved, InputError, LimitReached, LineageError, StoreError
 from lineage.execution.events import Event
@@ -21,11 +21,11 @@ from lineage.execution.remote.workers import Workers
 from lineage.execution.threads import threads
 from lineage.execution.usage import Spending, summed
 from lineage.graph.structure import Program
-from lineage.history.run import Run, RunFailed
+from lineage.history.run import Run, RunFailed, view_of
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.journal import Journal
-from lineage.store.records import FAILED, PINS, SAMPLES, Cost
+from lineage.store.records import FAILED, PINS, SAMPLES, Answer, Cost
 
 
 @dataclass
@@ -40,14 +40,14 @@ class Transaction:
 
     def run(self) -> Run:
         journal, terms, ref = self.journal, self.terms, self.journal.ref
-        key = terms.idempotency_key
-        request_id = None if key is None else tagged_hash("request", key)
-        if request_id and (answer := journal.answered(request_id)):
-            view = RunView.stored(journal.store, answer[0], self.program.graph)
-            return self._with_effects(view if answer[1] else view.revisited(view))
+        key = keyed(terms.idempotency_key, content_of(self.request), terms.base)
+        if first := first_answer(journal, key, self.program.graph):
+            return self._with_effects(first)
+        is_another = False
         starts_afresh = isinstance(self.request, Planned) and self.request.is_second_try
-        if request_id and ref.pending and request_id in ref.pending.requests and not starts_afresh:
+        if key and ref.pending and key.id in ref.pending.requests and not starts_afresh:
             self.request = Resume()  # its edits are in the journal already
+            is_another = differs(journal, key, ref.pending.asked.get(key.id))
         elif terms.base is not None and terms.base != ref.head:
             now = f"is {ref.head[:12]}" if ref.head else "is empty"
             raise HeadMoved(
@@ -56,13 +56,19 @@ class Transaction:
         if isinstance(self.request, Resume) and not (ref.pending or ref.head):
             # Its first run was undone, but perhaps not its effects.
             if ref.redo and self.program.graph.effects:
+                if key:
+                    journal.answer(key.id, Answer(None, False, key.asked))
+                    journal.save()
                 return self._with_effects(RunView.empty(journal.store, self.program.graph))
             raise InputError(f"Workspace {ref.name!r} has no run to resume.")
 
         setup = Setup(self.program, journal, self.request)
-        if request_id and request_id not in setup.pending.requests:
-            setup.pending.requests.append(request_id)
-        return self._replay(setup)
+        if key and key.id not in setup.pending.requests:
+            setup.pending.requests.append(key.id)
+            setup.pending.asked[key.id] = key.asked
+        run = self._replay(setup)
+        view_of(run).repeated = view_of(run).request_differs = is_another
+        return run
 
     def _replay(self, setup: Setup) -> Run:
         terms, program = self.terms, self.program
@@ -90,7 +96,7 @@ class Transaction:
         program, journal, terms = self.program, self.journal, self.terms
         if program.graph.effects and view.id == journal.ref.head:
             reconciler = Reconciler(journal, view, program.graph, program.resources, terms.loop)
-            reconciler.apply(retry=isinstance(self.request, Resume))
+            reconciler.apply(retry=isinstance(self.request, Resume) and not view.repeated)
         elif program.graph.effects:
             attach_effects(view, journal.ref)
         return Run(view)
@@ -121,7 +127,7 @@ class Transaction:
             )
         assert ref.head is not None
         for request_id in setup.pending.requests:
-            journal.answer(request_id, ref.head, is_new=is_new)
+            journal.answer(request_id, Answer(ref.head, is_new, setup.pending.asked.get(request_id)))
         dispatcher.save()
         if ref.prefers_own:
             journal.save()  # results that lost a race in that last write

@@ -60,11 +60,12 @@ class Threads:
 
         with self._lock:
             if self._loop is None:
-                self._loop = asyncio.new_event_loop()
+                loop = asyncio.new_event_loop()
                 self._loop_thread = threading.Thread(
-                    target=self._loop.run_forever, name="lineage-loop", daemon=True
+                    target=loop.run_forever, name="lineage-loop", daemon=True
                 )
                 self._loop_thread.start()
+                self._loop = loop  # last, so that Ctrl-C cannot leave a loop that nothing runs
             return self._loop
 
     def is_loop_thread(self) -> bool:

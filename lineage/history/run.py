@@ -72,6 +72,16 @@ class Run:
         return self._view.effects
 
     @property
+    def repeated(self) -> bool:
+        """The idempotency key had been used before, and this is the answer to that first request."""
+        return self._view.repeated
+
+    @property
+    def request_differs(self) -> bool:
+        """That first request was another one, so this one was not carried out."""
+        return self._view.request_differs
+
+    @property
     def usage(self) -> RunUsage:
         return RunUsage(self._view)
 

@@ -97,6 +97,7 @@ class RunView:
         self.identities: dict[str, str] = {}
         self.effects: tuple[Effect, ...] = ()
         """Set by whoever makes the view, since the ledger moves on and a run must not."""
+        self.repeated = self.request_differs = False
         self._state = state
         self._before = before
         self._outline = outline

@@ -8,6 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+from lineage.errors import StoreError
+
+
+class ReadOnly(StoreError):
+    """The store can be read, but not changed."""
+
 
 class Overtaken(Exception):
     """A write's guard failed: the row is no longer what the writer had read."""
@@ -46,15 +52,36 @@ class Backend(Protocol):
     def compact(self) -> None:
         """Give the space of deleted rows back, leaving no trace of them."""
 
-    def claim(self, names: Collection[str]) -> list[str]:
+    def claim(self, names: Collection[str], holder: object = None) -> list[str]:
         """Take those of the names that nobody holds. A claim ends with its process."""
 
-    def release(self, names: Collection[str]) -> None: ...
+    def release(self, names: Collection[str], holder: object = None) -> None:
+        """Give back those of the names that `holder` has. It can be repeated, if it was interrupted."""
 
     def attach(self) -> None:
         """One more user. Connections stay open while there is any."""
 
     def detach(self) -> None: ...
+
+
+class Claims:
+    """One request's claims. Each is noted before it is asked for, so Ctrl-C cannot leave one unaccounted."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._asked: set[str] = set()
+
+    def take(self, names: Collection[str]) -> list[str]:
+        self._asked.update(names)
+        return self._backend.claim(names, self)
+
+    def release(self, names: Collection[str]) -> None:
+        self._backend.release(names, self)
+        self._asked.difference_update(names)
+
+    def release_all(self) -> None:
+        if self._asked:
+            self.release(list(self._asked))
 
 
 @runtime_checkable

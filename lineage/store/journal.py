@@ -5,16 +5,16 @@ from __future__ import annotations
 import datetime as dt
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any
 
+from lineage.base.interrupts import always_closed
 from lineage.data.encoding import to_json
 from lineage.errors import HeadMoved, LineageError
 from lineage.store.artifacts import Artifacts
-from lineage.store.backend import Overtaken, Write
-from lineage.store.records import Changes, Cost, Header, Pending, Record, Ref
+from lineage.store.backend import Claims, Overtaken, Write
+from lineage.store.records import Answer, Changes, Cost, Header, Pending, Record, Ref
 from lineage.store.state import Draft, State
 from lineage.store.store import (
     BLOB,
@@ -39,34 +39,43 @@ class Cancelled(Exception):
     """The caller of `arun` has gone away."""
 
 
-@contextmanager
+@always_closed
 def locked(
     store: Store, name: str, pipeline: str, is_cancelled: Callable[[], bool] = bool
-) -> Iterator[Journal]:
+) -> Generator[Journal, None, None]:
     """Edits to one workspace, from any thread or process, take their turns here."""
     claim = workspace_key(name)
     place = store.backend.label if store.backend.folder else str(id(store)), claim
-    if place in _held.get():
+    outer, claims, pause = _held.get(), Claims(store.backend), 0.0005
+    if place in outer:
         raise LineageError(f"Workspace {name!r} cannot be changed from inside its own run.")
-    pause = 0.0005
-    while not store.backend.claim([claim]):
-        if is_cancelled():
-            raise Cancelled
-        time.sleep(pause)
-        pause = min(pause * 2, 0.02)
-    token = _held.set((*_held.get(), place))
+
+    def leave() -> None:
+        _held.set(outer)
+        claims.release_all()
+
     try:
-        yield Journal(store, name, pipeline)
+        try:
+            while not claims.take([claim]):
+                if is_cancelled():
+                    raise Cancelled
+                time.sleep(pause)
+                pause = min(pause * 2, 0.02)
+            _held.set((*outer, place))
+            yield Journal(store, name, pipeline, claims)
+        finally:
+            leave()
     finally:
-        store.backend.release([claim])
-        _held.reset(token)
+        leave()  # Ctrl-C may have cut the first one short
 
 
 class Journal:
     """Whatever is saved is saved with all it refers to, in one write, so `gc` can run at any moment."""
 
-    def __init__(self, store: Store, name: str, pipeline: str) -> None:
+    def __init__(self, store: Store, name: str, pipeline: str, claims: Claims | None = None) -> None:
         self.store = store
+        self.claims = claims or Claims(store.backend)
+        """Whatever is left of them ends with the workspace's lock."""
         stored, self._stored_ref = store.ref(name)
         self.ref = stored or Ref(name, os.urandom(12).hex(), pipeline)
         self.artifacts = Artifacts(store)
@@ -198,14 +207,14 @@ class Journal:
         ref.head, ref.latest, ref.redo = run, run, []
         return run, header, state
 
-    def answered(self, request: str) -> list[Any] | None:
-        """The run that an idempotency key led to, and whether the request made it."""
-        answer: list[Any] | None = self.store.row(f"{REQUEST}{self.ref.uid}/{request}")
-        return answer
+    def answered(self, request: str) -> Answer | None:
+        """How the idempotency key with this hash was answered."""
+        row = self.store.row(f"{REQUEST}{self.ref.uid}/{request}")
+        return None if row is None else Answer(*row)
 
-    def answer(self, request: str, run: str, *, is_new: bool) -> None:
-        key = f"{REQUEST}{self.ref.uid}/{request}"
-        self._next.puts[key] = seal(key, [run, is_new])
+    def answer(self, request: str, answer: Answer) -> None:
+        """Saved by the next write, together with the change that it answers."""
+        self._next.puts.update(answer_row(self.ref.uid, request, answer))
 
     def _write(self) -> dict[str, Result]:
         write, unsaved = self._next, self.artifacts.unsaved
@@ -231,6 +240,11 @@ class Journal:
         self.artifacts.held = {}
         rows = {key: self.store.unseal(key, data) for key, data in taken.items() if key.startswith(RESULT)}
         return {key.removeprefix(RESULT): (row[0], Cost(*row[1])) for key, row in rows.items()}
+
+
+def answer_row(uid: str, request: str, answer: Answer) -> dict[str, bytes]:
+    key = f"{REQUEST}{uid}/{request}"
+    return {key: seal(key, list(answer))}
 
 
 def _blobs(result: Result) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import itertools
 import os
@@ -12,6 +13,8 @@ from hashlib import blake2b
 from pathlib import Path
 
 _OFFSET_BYTES = 5
+_Claim = tuple[int, object]
+"""The byte, and who holds it."""
 
 if sys.platform == "win32":
     import msvcrt
@@ -20,8 +23,10 @@ if sys.platform == "win32":
         os.lseek(descriptor, offset, os.SEEK_SET)
         msvcrt.locking(descriptor, msvcrt.LK_NBLCK if take else msvcrt.LK_UNLCK, length)
 
-    def _spans(freed: list[int], held: Collection[int]) -> list[tuple[int, int]]:
-        return [(offset, 1) for offset in freed]
+    def _unlock(descriptor: int, freed: set[int], held: Collection[_Claim]) -> None:
+        for offset in freed:
+            with contextlib.suppress(PermissionError):  # it was not locked
+                _lock(descriptor, offset, 1, take=False)
 
 else:
     import fcntl
@@ -29,12 +34,14 @@ else:
     def _lock(descriptor: int, offset: int, length: int, *, take: bool) -> None:
         fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if take else fcntl.LOCK_UN, length, offset)
 
-    def _spans(freed: list[int], held: Collection[int]) -> list[tuple[int, int]]:
+    def _unlock(descriptor: int, freed: set[int], held: Collection[_Claim]) -> None:
         """One call can unlock everything between two bytes that stay locked."""
-        if len(freed) <= len(held):
-            return [(offset, 1) for offset in freed]
-        fences = [-1, *sorted(held), 256**_OFFSET_BYTES]
-        return [(low + 1, high - low - 1) for low, high in itertools.pairwise(fences) if high - low > 1]
+        spans = [(offset, 1) for offset in freed]
+        if 2 * len(freed) > len(held):
+            fences = [-1, *sorted({offset for offset, _ in held} - freed), 256**_OFFSET_BYTES]
+            spans = [(low + 1, high - low - 1) for low, high in itertools.pairwise(fences) if high - low > 1]
+        for offset, length in spans:
+            _lock(descriptor, offset, length, take=False)
 
 
 class FileClaims:
@@ -46,40 +53,44 @@ class FileClaims:
 
     def _forget(self) -> None:
         self._descriptor: int | None = None
-        self._held: dict[str, int] = {}
-        self._guard = threading.Lock()
+        self._held: dict[str, _Claim] = {}
+        self._guard = threading.RLock()
 
-    def claim(self, names: Collection[str]) -> list[str]:
+    def claim(self, names: Collection[str], holder: object) -> list[str]:
         taken: list[str] = []
         try:
             with self._guard:
                 if self._descriptor is None:
                     self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
-                taken.extend(name for name in names if name not in self._held and self._take(name))
+                taken.extend(name for name in names if name not in self._held and self._take(name, holder))
                 self._close_if_idle()
         except BaseException:
-            self.release(taken)
+            self.release(taken, holder)
             raise
         return taken
 
-    def _take(self, name: str) -> bool:
+    def _take(self, name: str, holder: object) -> bool:
         assert self._descriptor is not None
         offset = int.from_bytes(blake2b(name.encode(), digest_size=_OFFSET_BYTES).digest())
+        # Noted before it is locked and until it is unlocked, so that an interrupted step can be undone.
+        self._held[name] = offset, holder
         try:
             _lock(self._descriptor, offset, 1, take=True)
         except OSError as error:
+            del self._held[name]
             if error.errno in (errno.EACCES, errno.EAGAIN):
                 return False
             raise
-        self._held[name] = offset
         return True
 
-    def release(self, names: Collection[str]) -> None:
+    def release(self, names: Collection[str], holder: object) -> None:
         with self._guard:
-            freed = [self._held.pop(name) for name in names if name in self._held]
-            if self._descriptor is not None and self._held:
-                for offset, length in _spans(freed, self._held.values()):
-                    _lock(self._descriptor, offset, length, take=False)
+            held = self._held
+            freed = {name: held[name][0] for name in names if name in held and held[name][1] is holder}
+            if self._descriptor is not None:
+                _unlock(self._descriptor, set(freed.values()), held.values())
+            for name in freed:
+                del held[name]
             self._close_if_idle()
 
     def _close_if_idle(self) -> None:

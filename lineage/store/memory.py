@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Generator, Iterator
 from pathlib import Path
 
+from lineage.base.interrupts import always_closed
 from lineage.store.backend import Overtaken, Write
 
 
@@ -37,23 +37,32 @@ class MemoryBackend:
             if any(rows.get(key) != expected for key, expected in write.guards.items()):
                 raise Overtaken
             taken = {key: rows[key] for key in write.adds if key in rows}
-            rows.update({**write.adds, **taken, **write.puts})
-            for key in write.deletes:
-                rows.pop(key, None)
+            changed = {**write.adds, **taken, **write.puts}
+            try:
+                self._apply(changed, write.deletes)
+            except BaseException:  # Ctrl-C must not leave half a write
+                self._apply(changed, write.deletes)
+                raise
             return {key: value for key, value in taken.items() if value != write.adds[key]}
 
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
+    def _apply(self, changed: dict[str, bytes], deletes: list[str]) -> None:
+        self._rows.update(changed)
+        for key in deletes:
+            self._rows.pop(key, None)
+
+    @always_closed
+    def exclusive(self) -> Generator[None, None, None]:
         with self._lock:
             yield
 
-    def claim(self, names: Collection[str]) -> list[str]:
-        mine = object()
+    def claim(self, names: Collection[str], holder: object = None) -> list[str]:
+        mine = (holder,)
         return [name for name in names if self._claims.setdefault(name, mine) is mine]
 
-    def release(self, names: Collection[str]) -> None:
+    def release(self, names: Collection[str], holder: object = None) -> None:
         for name in names:
-            self._claims.pop(name, None)
+            if self._claims.get(name) == (holder,):
+                del self._claims[name]
 
     def compact(self) -> None:
         """Deleted rows are gone already."""

@@ -145,6 +145,19 @@ class Header:
         return filter(None, (self.changes, self.snapshot, self.outline, *traces))
 
 
+class Answer(NamedTuple):
+    """What became of a request that had an idempotency key."""
+
+    run: str | None
+    is_new: bool
+    """The request made that run."""
+    asked: str | None = None
+    """The digest of the request. Format 1 kept none."""
+    left: str | None = None
+    """The run that an undo or a redo came from; empty for none."""
+    fork: str | None = None
+
+
 @dataclass
 class Pending:
     """A run that has started and not finished. Its edits and results are in the journal."""
@@ -160,6 +173,8 @@ class Pending:
     id: str = ""
     refreshes: int = 0
     """How often `run` has been called on it. Each time, volatile nodes ask afresh."""
+    asked: dict[str, str] = field(default_factory=dict)
+    """For each of `requests`, the digest of what it asked."""
 
 
 @dataclass

@@ -50,9 +50,13 @@ def export_workspace(store: Store, name: str, path: str | os.PathLike[str]) -> N
     if target.exists() and not target.is_file():
         raise InputError(f"{target} is not a file. Give the name of a file to export to.")
     draft = target.with_name(f".{target.name}.{os.getpid()}")
+
+    def write(ref: Ref) -> None:
+        with draft.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(json.dumps(line) + "\n" for line in _lines(store, ref))
+
     try:
-        with timeline.locked() as journal, draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(json.dumps(line) + "\n" for line in _lines(store, journal.ref))
+        timeline.at_rest(write)
         draft.replace(target)
     except OSError as error:
         raise InputError(f"{target} cannot be written: {error.strerror}.") from None

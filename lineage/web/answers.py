@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 
 from lineage.errors import DefinitionError, HeadMoved, InputError, LineageError, StoreError, UnknownName
 from lineage.history.drawing.diagrams import printable
-from lineage.history.run import RunFailed, view_of
+from lineage.history.run import Run, RunFailed, view_of
 from lineage.views.runs import run_data
 from lineage.web.incoming import checked
 from lineage.web.privacy import with_private_errors, without_folders
@@ -50,6 +50,15 @@ class Json(Response):
         return json.dumps(with_private_errors(content), ensure_ascii=False, separators=(",", ":")).encode(
             "utf-8", "backslashreplace"
         )
+
+
+def answer(content: Any, run: Run | None) -> Response:
+    """A repeat is marked in its headers, so that its body can be the first answer's."""
+    marks = {
+        "Idempotent-Replayed": run and run.repeated,
+        "Idempotent-Request-Differs": run and run.request_differs,
+    }
+    return Json(content, headers={name: "true" for name, is_set in marks.items() if is_set})
 
 
 def problem(status: int, message: str, headers: Mapping[str, str] | None = None, **more: Any) -> Response:

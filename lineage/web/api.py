@@ -19,12 +19,12 @@ from lineage.views.history import log_data, workspaces_data
 from lineage.views.inspector import comparison_data, detail_data, view_at, workspace_data
 from lineage.views.runs import outcome_data, preview_data, reply_data
 from lineage.web import bodies, schemas
-from lineage.web.answers import PROBLEMS, Json, Route
+from lineage.web.answers import PROBLEMS, Json, Route, answer
 from lineage.web.service import Authorize, Service
 from lineage.workspace import timeline_of
 
 if TYPE_CHECKING:
-    from lineage.pipelines import Dialogue
+    from lineage.pipelines import Dialogue, Reply
 
 Name = Annotated[
     str, Path(min_length=1, max_length=1000, description="The workspace. Its name holds no slash.")
@@ -34,7 +34,11 @@ RunId = Annotated[
 ]
 Key = Annotated[
     str | None,
-    Header(alias="Idempotency-Key", description="A request that is sent again returns its first answer."),
+    Header(
+        alias="Idempotency-Key",
+        description="A key that is sent again gets its first answer, with the header `Idempotent-Replayed`, "
+        "and with `Idempotent-Request-Differs` if that answered another request.",
+    ),
 ]
 
 
@@ -131,7 +135,7 @@ def _add_reading(one: APIRouter, service: Service) -> None:
 
 def _add_talking(one: APIRouter, service: Service) -> None:
     async def replied(name: str, act: Callable[[Any], Any]) -> Response:
-        return Json(await service.change(name, lambda opened: reply_data(act(opened.conversation))))
+        return await service.change(name, lambda opened: _reply(act(opened.conversation)))
 
     @one.post("/say", response_model=schemas.Reply)
     async def say(name: Name, body: bodies.Say, key: Key = None) -> Response:
@@ -153,9 +157,9 @@ def _add_talking(one: APIRouter, service: Service) -> None:
         return Json(preview_data(await service.read(name, look)))
 
     @one.post("/reparse", response_model=schemas.Reply)
-    async def reparse(name: Name, body: bodies.Body) -> Response:
+    async def reparse(name: Name, body: bodies.Body, key: Key = None) -> Response:
         """Read old turns again, with the present form and model."""
-        return await replied(name, lambda chat: chat.reparse())
+        return await replied(name, lambda chat: chat.reparse(idempotency_key=key or None))
 
 
 def _add_editing(one: APIRouter, service: Service) -> None:
@@ -174,12 +178,12 @@ def _add_editing(one: APIRouter, service: Service) -> None:
         edits = edits_of(body)
         options: dict[str, Any] = {"base": body.base, "idempotency_key": key or None}
 
-        def act(opened: Opened) -> Any:
+        def act(opened: Opened) -> Response:
             if opened.conversation:
-                return reply_data(opened.conversation.edit(edits, body.task, **options))
-            return outcome_data(opened.workspace.run(edits, **options), None)
+                return _reply(opened.conversation.edit(edits, body.task, **options))
+            return _outcome(opened.workspace.run(edits, **options), opened)
 
-        return Json(await service.change(name, act))
+        return await service.change(name, act)
 
     @one.post("/preview/edit", response_model=schemas.Preview)
     async def preview_edit(name: Name, body: bodies.Edit) -> Response:
@@ -202,8 +206,8 @@ def _add_hand_edits(one: APIRouter, service: Service) -> None:
     outcome = schemas.Reply if service.target.dialogue else schemas.Outcome
 
     def add(action: str, body_class: type[bodies.Body], description: str) -> None:
-        async def endpoint(name: Name, body: body_class) -> Response:  # type: ignore[valid-type]
-            given: dict[str, Any] = dict(body)
+        async def endpoint(name: Name, body: body_class, key: Key = None) -> Response:  # type: ignore[valid-type]
+            given: dict[str, Any] = dict(body, idempotency_key=key or None)
             if action == "pin":
                 given["value"] = pin_from_json(service.target.graph(), given["node"], given["value"])
             return await _moved(service, name, lambda work: getattr(work, action)(**given))
@@ -222,16 +226,28 @@ def _add_hand_edits(one: APIRouter, service: Service) -> None:
     add("redo", bodies.Body, "Go forward to the run that was last undone.")
 
     @one.post("/fork", response_model=schemas.Forked)
-    async def fork(request: Request, name: Name, body: bodies.Fork) -> Response:
+    async def fork(request: Request, name: Name, body: bodies.Fork, key: Key = None) -> Response:
         """Copy the workspace, with its history. The caller must be allowed both names."""
         if "/" in body.name or body.name in (".", ".."):
             raise InputError(f"No URL could name a workspace {body.name!r:.60}. Choose another name.")
         await service.admit(request, body.name)
-        await service.read(name, lambda opened: opened.workspace.fork(body.name).close())
-        return Json({"workspace": body.name, "from": name})
+
+        def act(opened: Opened) -> Response:
+            made, first = timeline_of(opened.workspace).fork(body.name, key or None, service.target.graph())
+            if first and made is None:
+                return _outcome(Run(first), opened)
+            return answer({"workspace": made, "from": name}, Run(first) if first else None)
+
+        return await service.read(name, act)
 
 
 async def _moved(service: Service, name: str, move: Callable[[Any], Run]) -> Response:
-    return Json(
-        await service.change(name, lambda opened: outcome_data(move(opened.workspace), opened.conversation))
-    )
+    return await service.change(name, lambda opened: _outcome(move(opened.workspace), opened))
+
+
+def _outcome(run: Run, opened: Opened) -> Response:
+    return answer(outcome_data(run, opened.conversation), run)
+
+
+def _reply(reply: "Reply") -> Response:
+    return answer(reply_data(reply), reply.run)

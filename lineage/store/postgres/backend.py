@@ -12,7 +12,7 @@ from lineage.errors import StoreError
 from lineage.store.backend import Write
 from lineage.store.postgres.forks import reset_now_and_after_fork
 from lineage.store.postgres.leases import Leases
-from lineage.store.postgres.server import Connection, Server, rows_of
+from lineage.store.postgres.server import Change, Connection, Server, rows_of
 
 _PAGE = 10_000
 _LINGER_SECONDS = 1.0
@@ -28,8 +28,8 @@ WITH RECURSIVE run (key, value, depth) AS (
             substring(run.value FROM position('"parent":"' IN run.value) + 10 FOR 64), 'escape') LIMIT 1
     ) AS parent WHERE depth < %s AND position('"snapshot":"' IN run.value) = 0)
 SELECT key, value FROM run"""
-_WRITE = """
-SELECT * FROM lineage_write(%b::text[], %b::bytea[], %b::text[], %b::bytea[], %b::bool[], %b::text[], %b)"""
+_WRITE = Change("""
+SELECT * FROM lineage_write(%b::text[], %b::bytea[], %b::text[], %b::bytea[], %b::bool[], %b::text[], %b)""")
 
 
 class PostgresBackend:
@@ -47,7 +47,7 @@ class PostgresBackend:
 
     def reset(self) -> None:
         self._closer: threading.Thread | None = None
-        self._counting = threading.Lock()
+        self._counting = threading.RLock()
 
     def get(self, key: str) -> bytes | None:
         rows = self._server.query("SELECT value FROM lineage_rows WHERE key = %s", (key,))
@@ -95,11 +95,11 @@ class PostgresBackend:
         """The space of deleted rows is the server's own vacuum's to reuse."""
         self._leases.sweep()
 
-    def claim(self, names: Collection[str]) -> list[str]:
-        return self._leases.claim(names)
+    def claim(self, names: Collection[str], holder: object = None) -> list[str]:
+        return self._leases.claim(names, holder)
 
-    def release(self, names: Collection[str]) -> None:
-        self._leases.release(names)
+    def release(self, names: Collection[str], holder: object = None) -> None:
+        self._leases.release(names, holder)
 
     def attach(self) -> None:
         with self._counting:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import atexit
+import random
 import re
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
 
 import psycopg
 
+from lineage.base.interrupts import always_closed
 from lineage.errors import StoreError
-from lineage.store.backend import Overtaken
+from lineage.store.backend import Overtaken, ReadOnly
 from lineage.store.format import FORMAT_VERSION, check_format
 from lineage.store.postgres.address import label_of, settings_of
 from lineage.store.postgres.forks import reset_now_and_after_fork
@@ -33,13 +35,18 @@ _DEFAULTS: dict[str, Any] = {
     "keepalives_count": 3,
     "tcp_user_timeout": 30_000,
 }
-# What waited for a lock must see what was written meanwhile, whatever the database's default.
-_ON_CONNECT = "SET default_transaction_isolation = 'read committed'"
+# What waited for a lock must see what was written meanwhile, whatever the database's default. It is said in
+# each transaction, since behind a pooler a session's settings are shared with other clients.
+_ISOLATION = "ISOLATION LEVEL READ COMMITTED"
 # Should the holder freeze or vanish, the server lets the writers go on.
 _EXCLUSIVE = f"""
-SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+SET TRANSACTION {_ISOLATION};
 SET LOCAL idle_in_transaction_session_timeout = '60s';
 SELECT pg_advisory_xact_lock({STORE_LOCK})"""
+
+
+class Change(str):
+    """A statement that writes."""
 
 
 class Server:
@@ -89,15 +96,19 @@ class Server:
             pause, is_repeat = min(2 * pause + 0.02, 0.5), True
         raise failure  # out here, as psycopg's error keeps the password in an attribute
 
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
+    @always_closed
+    def exclusive(self) -> Generator[None, None, None]:
         """One transaction for all that this thread does inside, while every other writer waits."""
         self.query("SELECT", creates=True)
         try:
-            with self._connection(urgent=True) as db, db.transaction():
-                db.execute(_EXCLUSIVE.encode())
-                self._thread.connection = db
-                yield
+            with self._connection(urgent=True) as db:
+                try:
+                    db.execute(f"BEGIN; {_EXCLUSIVE}".encode())
+                    self._thread.connection = db
+                    yield
+                finally:
+                    self._thread.connection = None
+                db.commit()
             return
         except psycopg.Error as error:
             failure = self._explain(error)
@@ -112,7 +123,8 @@ class Server:
     def reset(self) -> None:
         # Closing them would end the parent's sessions.
         self._inherited, self._idle = self._inherited + self._idle, []
-        self._room = threading.Semaphore(MOST_CONNECTIONS)
+        # Not a semaphore, which is written in Python, and which Ctrl-C can rob of a place for good.
+        self._places = [threading.Lock() for _ in range(MOST_CONNECTIONS)]
         self._thread = threading.local()
 
     def _take_idle(self) -> Connection | None:
@@ -121,17 +133,24 @@ class Server:
         except IndexError:
             return None
 
-    @contextmanager
-    def _connection(self, *, urgent: bool) -> Iterator[Connection]:
+    @always_closed
+    def _connection(self, *, urgent: bool) -> Generator[Connection, None, None]:
         if own := getattr(self._thread, "connection", None):
             yield own
             return
-        with nullcontext() if urgent else self._room:
-            db = self._take_idle() or self._connect()
+        free = next((place for place in self._places if not place.locked()), None)
+        with nullcontext() if urgent else free or random.SystemRandom().choice(self._places):
+            db, is_sound = self._take_idle() or self._connect(), False
             try:
                 yield db
+                is_sound = True
+            except Exception:
+                with suppress(psycopg.Error):
+                    db.rollback()
+                    is_sound = True
+                raise
             finally:
-                if db.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+                if is_sound and db.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
                     self._idle.append(db)
                 else:
                     db.close()
@@ -140,7 +159,6 @@ class Server:
     def _connect(self) -> Connection:
         # Unprepared, so that a pooler such as PgBouncer may stand between.
         db = psycopg.connect(**self._settings, autocommit=True, prepare_threshold=None)
-        db.execute(_ON_CONNECT)
         self._has_connected, self._has_tables = True, False
         return db
 
@@ -150,7 +168,7 @@ class Server:
         if not rows_of(db, "SELECT to_regclass('lineage_format') IS NOT NULL")[0][0]:
             if not create:
                 return False
-            db.execute(CREATE.encode())
+            db.execute(f"SET TRANSACTION {_ISOLATION}; {CREATE}".encode())
         versions = rows_of(db, "SELECT version FROM lineage_format")
         self._is_older = not check_format(versions[0][0] if versions else "", f"The store {self.label}")
         if create and self._is_older:
@@ -171,11 +189,17 @@ class Server:
 
     def _explain(self, error: psycopg.Error) -> StoreError:
         reason = str(error).strip().partition("\n")[0].rstrip(".")
-        return StoreError(
-            f"The store {self.label} cannot be used: {reason}. Everything saved before is intact."
-        )
+        refusals = psycopg.errors.ReadOnlySqlTransaction, psycopg.errors.InsufficientPrivilege
+        kind = ReadOnly if isinstance(error, refusals) else StoreError
+        return kind(f"The store {self.label} cannot be used: {reason}. Everything saved before is intact.")
 
 
 def rows_of(db: Connection, sql: str, values: Values = ()) -> list[Any]:
-    cursor = db.execute(sql.encode(), values or None, binary=True)
+    if isinstance(sql, Change) and db.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+        with db.pipeline():  # still one round trip
+            db.execute(f"BEGIN {_ISOLATION}".encode())
+            cursor = db.execute(sql.encode(), values or None, binary=True)
+            db.execute("COMMIT")
+    else:
+        cursor = db.execute(sql.encode(), values or None, binary=True)
     return cursor.fetchall() if cursor.description is not None else []

@@ -21,9 +21,12 @@ function effect({ node, key, action, status, reason, record, receipt, approved_b
   );
 }
 
+/** A removal that waits for a failed node. No approval ends that wait. */
+export const followsFailure = ({ reason }) => Boolean(reason?.startsWith("its removal waits"));
+
 /** The approval names the digest of the very records that are drawn beside its button. */
 export function effectList({ name, digest, effects }) {
-  const isWaiting = !state.run && effects.some(({ status }) => status === "waiting");
+  const isWaiting = !state.run && effects.some((each) => each.status === "waiting" && !followsFailure(each));
   const approve = () => act("approve", { node: name, digest });
   return [h("ul", {}, effects.map(effect)), isWaiting && h("div.actions", {}, button("Approve", approve, { class: "primary" }))];
 }

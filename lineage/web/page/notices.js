@@ -1,6 +1,7 @@
 // What needs attention, above everything else; and the line that sums up the run.
 
 import { button, byId, fill, h } from "./dom.js";
+import { followsFailure } from "./effects.js";
 import { cost, count, duration, listed, nodeOf, short } from "./format.js";
 import { openNode } from "./graph.js";
 import { act, state, update, visit, watch } from "./state.js";
@@ -51,7 +52,8 @@ function aboutTheRun({ data, visiting, busy, live }) {
   if (data.unfinished) return !busy && !live && unfinished(outcome);
   return [
     outcome.conflicts.length > 0 && conflicts(data),
-    effects(outcome.effects, "waiting", "Waiting for your approval"),
+    effects(outcome.effects.filter((each) => !followsFailure(each)), "waiting", "Waiting for your approval"),
+    effects(outcome.effects.filter(followsFailure), "waiting", "Removals wait for a failed node", button("Try again", () => act("resume"))),
     effects(outcome.effects, "unknown", "Cut off in mid-call, and waiting to be settled"),
     effects(outcome.effects, "pending", "Not applied yet", button("Try again", () => act("resume"))),
   ];
