@@ -7,6 +7,8 @@ from typing import Any
 # Calls that yield the very objects in their first argument, and calls that return one of them.
 _REORDERS = frozenset({"list", "tuple", "sorted", "reversed", "iter", "islice", "cycle"})
 _PICKS = frozenset({"next", "min", "max", "choice"})
+# Any other method, such as `db.list(...)`, only shares a built-in's name.
+_AFTER_A_DOT = frozenset({"values", "items", "islice", "cycle", "choice"})
 
 
 def respelled(node: Any) -> Any:
@@ -17,7 +19,7 @@ def respelled(node: Any) -> Any:
         if type(node.slice) is not ast.Slice and _called(node.value) in {"values", *_REORDERS}:
             return _element(node.value)
         return ast.Subscript(respelled(node.value), node.slice)
-    if _called(node) in _PICKS and node.args:
+    if _called(node) in _PICKS and node.args and (len(node.args) == 1 or _called(node) == "next"):
         return _element(node.args[0])
     return node
 
@@ -55,4 +57,6 @@ def _element(iterable: Any) -> ast.expr:
 
 def _called(node: Any) -> str | None:
     function = node.func if type(node) is ast.Call else None
-    return getattr(function, "id", None) or getattr(function, "attr", None)
+    if type(function) is ast.Attribute:
+        return function.attr if function.attr in _AFTER_A_DOT else None
+    return getattr(function, "id", None)
