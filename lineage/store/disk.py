@@ -171,6 +171,7 @@ class DiskBackend:
             self._begin_process()
         with self._opening:
             if (identity := self._files.identity()) != self._identity:
+                self._files.is_store()
                 self._disconnect()
                 self._thread = threading.local()
                 self._identity = identity

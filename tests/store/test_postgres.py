@@ -178,3 +178,18 @@ def test_a_missing_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     with pytest.raises(DefinitionError, match=r"pip install .*\[postgres\]"):
         travel.open("kim", store="postgresql://127.0.0.1/unused")
+
+
+def test_no_setting_outlasts_a_transaction(url):
+    """Behind a pooler, a session is shared with other clients, and is another one each time."""
+    backend = connect(url).backend
+    backend.write(Write(puts={"a": b"1"}))
+    backend.release(backend.claim(["a"]))
+    with backend.exclusive():
+        backend.write(Write(deletes=["a"]))
+    (session,) = backend._server._idle
+    changed = "SELECT name FROM pg_settings WHERE source = 'session' AND name != 'transaction_isolation'"
+    assert session.execute(changed).fetchall() == []
+    session.execute("SET default_transaction_isolation = 'serializable'")
+    backend.write(Write(puts={"a": b"2"}))
+    assert backend.get("a") == b"2"

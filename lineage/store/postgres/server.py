@@ -196,10 +196,24 @@ class Server:
 
 def rows_of(db: Connection, sql: str, values: Values = ()) -> list[Any]:
     if isinstance(sql, Change) and db.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
-        with db.pipeline():  # still one round trip
-            db.execute(f"BEGIN {_ISOLATION}".encode())
-            cursor = db.execute(sql.encode(), values or None, binary=True)
-            db.execute("COMMIT")
+        cursor = _in_transaction(db, sql, values)
     else:
         cursor = db.execute(sql.encode(), values or None, binary=True)
     return cursor.fetchall() if cursor.description is not None else []
+
+
+def _in_transaction(db: Connection, sql: str, values: Values) -> psycopg.Cursor[Any]:
+    """Three statements in one round trip."""
+    failure: psycopg.Error | None = None
+    try:
+        with db.pipeline():
+            try:
+                db.execute(f"BEGIN {_ISOLATION}".encode())
+                cursor = db.execute(sql.encode(), values or None, binary=True)
+                db.execute("COMMIT")
+            except psycopg.Error as error:
+                failure = error  # raised in here, it would have psycopg log the errors that follow from it
+    finally:
+        if failure:
+            raise failure
+    return cursor
