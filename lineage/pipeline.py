@@ -31,10 +31,11 @@ class Pipeline:
 
     _first_run_can_be_undone = False
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, strict: bool = False) -> None:
+        """With `strict`, a node that has a blind spot and is not volatile is a `DefinitionError`."""
         if not isinstance(name, str) or not name:
             raise DefinitionError(f"A pipeline's name is a non-empty string, not {name!r}.")
-        self._definition = Definition(name)
+        self._definition = Definition(name, strict=strict)
 
     @property
     def name(self) -> str:
@@ -81,6 +82,7 @@ class Pipeline:
         timeout: float | None = None,
         effect: str | None = None,
         approval: bool = False,
+        observe: bool = True,
     ) -> Callable[[F], F]: ...
 
     def node(self, fn: Any = None, **options: Any) -> Any:

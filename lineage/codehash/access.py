@@ -12,7 +12,15 @@ from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from lineage.codehash import hazards, kinds
-from lineage.codehash.callees import CREDENTIAL, Target, aim, is_users_function, parameter_of
+from lineage.codehash.callees import (
+    CREDENTIAL,
+    MAY_SHIFT,
+    Target,
+    aim,
+    is_users_function,
+    may_shift,
+    parameter_of,
+)
 from lineage.codehash.lookups import default_item, without_defaults
 from lineage.codehash.origins import library_of_globals, library_of_module
 from lineage.codehash.shipped import revisions_of
@@ -105,6 +113,8 @@ def _read_argument(
 
 def link_passed(visit: Visit, function: Any, argument: int | str, value: Any, name: str, role: str) -> str:
     if target := parameter_of(function, argument):
+        if role != "attribute" and may_shift(function, target):
+            visit.extra_value(f"{role} {name or target[1]}", value)
         return link_argument(visit, *target, value, name or target[1], role)
     return visit.encode(value)
 
@@ -222,6 +232,8 @@ class _Walk:
     def _end(self, value: Any) -> str:
         visit = self._visit
         if self._target and not callable(value):
+            if self._use.argument == MAY_SHIFT:
+                visit.extra_value(f"{self._role} {visit.name}", value)
             return link_argument(visit, *self._target, value, visit.name, self._role)
         if self._use.mode in (READ, PASS) and self._role == "constant" and is_users_function(value):
             return as_data(visit, value)
@@ -388,6 +400,7 @@ class _Walk:
         if isinstance(member, _Written):
             return self.state()
         if isinstance(member, property | cached_property) and not is_class:
+            visit.caches += (member,) * isinstance(member, cached_property)
             member = member.fget if isinstance(member, property) else member.func
         if type(member) is classmethod and parameter_of(member.__func__, 0):
             return self._method(member.__func__, cls)

@@ -1,8 +1,10 @@
 """Which of the user's functions, and which of its parameters, a passed value lands in."""
 
+import dis
 import inspect
 from contextlib import suppress
-from types import FunctionType, MethodType, ModuleType
+from itertools import pairwise
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from lineage.codehash import kinds
@@ -12,6 +14,8 @@ from lineage.codehash.watch import MISSING
 
 # A value that goes straight to a library under this keyword is a credential, not part of the question.
 CREDENTIAL = "api_key"
+# In a use's place for the argument: a decorator stands between, so the value may land anywhere.
+MAY_SHIFT = "*"
 
 Target = tuple[FunctionType, str] | None
 
@@ -39,6 +43,27 @@ def parameter_of(function: Any, argument: int | str | None) -> Target:
     return None
 
 
+def may_shift(function: Any, target: tuple[FunctionType, str]) -> bool:
+    """Whether a decorator on the way does anything with `*args` and `**kwargs` but hand them on."""
+    while function is not target[0]:
+        if is_users_function(function) and not _only_forwards(function.__code__):
+            return True
+        function = wrapped_by(function)
+    return False
+
+
+def _only_forwards(code: CodeType) -> bool:
+    handed_on = set(code.co_varnames[:2])
+    if code.co_argcount or code.co_kwonlyargcount or not handed_on.isdisjoint(code.co_cellvars):
+        return False
+    for step, following in pairwise(dis.get_instructions(code)):
+        name = step.argval[-1] if isinstance(step.argval, tuple) and step.argval else step.argval
+        is_use = "FAST" in step.opname and name in handed_on
+        if is_use and following.opname not in ("BUILD_MAP", "DICT_MERGE", "CALL_FUNCTION_EX", "PUSH_NULL"):
+            return False
+    return True
+
+
 def aim(function: FunctionType, use: Use, receiver: Any) -> tuple[Use, Target]:
     """Finds the parameter that a passed value lands in. With none, the value is read whole."""
     if use.callee is None:
@@ -59,7 +84,7 @@ def aim(function: FunctionType, use: Use, receiver: Any) -> tuple[Use, Target]:
     callee, shift = _peek(callee, path)
     argument = use.argument + shift if isinstance(use.argument, int) else use.argument
     if target := parameter_of(callee, argument):
-        return plain._replace(mode=PASS), target
+        return plain._replace(mode=PASS, argument=MAY_SHIFT if may_shift(callee, target) else None), target
     return plain._replace(mode=PASS) if argument == CREDENTIAL else plain, None
 
 

@@ -26,6 +26,7 @@ _BOOKKEEPING = frozenset(
 _LATE = frozenset(
     {"__slotnames__", "__annotations__", "__annotations_cache__", "__annotate__", "__annotate_func__"}
 )
+_OF_EVERY_MEMBER = frozenset({"_value_", "_name_", "_sort_order_", "_inverted_", "__objclass__"})
 _GENERATED_DESCRIPTORS = ("member_descriptor", "getset_descriptor", "_tuplegetter")
 _SETTINGS = ("__pydantic_config__", "__required_keys__", "__private_attributes__")
 _FIELD_SETTINGS = ("default", "default_factory", "init", "repr", "compare", "kw_only")
@@ -56,6 +57,9 @@ def own_attributes(visit: Visit, cls: type) -> set[str]:
 def _read_class(visit: Visit, cls: type) -> None:
     is_model = kinds.descends_from(cls, "pydantic.BaseModel")
     visit.label, visit.name = f"{'model' if is_model else 'class'} {cls.__name__}", cls.__name__
+    visit.cls = cls
+    for member in cls.__members__.values() if issubclass(cls, enum.Enum) else ():
+        visit.extra_attributes(f"the attributes of {cls.__name__}'s members", member, _OF_EVERY_MEMBER)
     bases = [
         base for base in (type(cls), *cls.__bases__) if base.__module__ not in ("typing", "typing_extensions")
     ]
@@ -88,6 +92,8 @@ def _member(visit: Visit, cls: type, name: str, runs: bool) -> str:
         access.link_receiver(visit, member.__func__, cls, cls.__name__)
     elif isinstance(member, FunctionType) and is_users_function(member):
         _link_shared_writes(visit, member, cls)
+    if name in ("__init_subclass__", "__set_name__") or (name[:2] == "__" and issubclass(cls, type)):
+        visit.at_import += tuple(visit.links[known:])
     if not runs:
         visit.methods.update(dict.fromkeys(visit.links[known:], name))
     return text

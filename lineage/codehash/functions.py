@@ -9,7 +9,7 @@ from lineage.codehash import access, hazards, kinds
 from lineage.codehash.callees import is_users_function, parameter_of, wrapped_by
 from lineage.codehash.origins import library_of_module
 from lineage.codehash.shipped import revisions_of
-from lineage.codehash.signatures import as_data, signature_text
+from lineage.codehash.signatures import SET_BY_WRAPS, as_data, signature_text
 from lineage.codehash.units import Visit, group
 
 _C_METHODS = ("method_descriptor", "wrapper_descriptor", "classmethod_descriptor", "method-wrapper", "ufunc")
@@ -36,6 +36,7 @@ def encode_callable(visit: Visit, value: Any, named: bool = False) -> str | None
         return group(kind.__name__, [visit.encode(value.__func__)])
     if issubclass(kind, property | cached_property):
         parts = [getattr(value, name, None) for name in ("fget", "fset", "fdel", "func")]
+        visit.caches += (value,) * issubclass(kind, cached_property)
         return group("property", [visit.encode(part) for part in parts])
     if kind is FunctionType or (wrapped_by(value) is not None and not kinds.is_users(kind)):
         return visit.link(("library", id(value)), _read_library_function, value, visit.label, visit.name)
@@ -68,8 +69,6 @@ def read_function(visit: Visit, function: FunctionType, taken_apart: Collection[
     visit.locate(function)
     visit.text = summary.digest
     visit.attributes = summary.attributes
-    if summary.reads_files:
-        visit.spots += (hazards.FILE,)
     for use in summary.uses:
         if use.root not in summary.parameters and use.root not in (taken_apart or ()):
             access.link_name(visit, function, use)
@@ -124,6 +123,10 @@ def _read_library_function(visit: Visit, function: Any, label: str, name: str) -
     is_transparent = wrapped is not None and module.partition(".")[0] in ("functools", "contextlib")
     if wrapped is not None:
         texts.append(visit.encode(wrapped))
+    if is_transparent and is_users_function(wrapped):
+        visit.caches += (function,) * hasattr(function, "cache_clear")
+        if not hasattr(function, "registry"):
+            visit.extra_attributes(f"the attributes of {wrapped.__name__}", function, SET_BY_WRAPS)
     if is_transparent:  # `singledispatch` keeps its variants in a registry
         texts.append(visit.encode(getattr(function, "registry", None)))
     else:

@@ -32,7 +32,6 @@ class Summary:
     parameters: list[str]
     uses: list[Use]
     attributes: set[str]
-    reads_files: bool
 
 
 _summaries: dict[int, tuple[Summary, object]] = {}
@@ -66,7 +65,7 @@ def _summary(code: CodeType, digest: str, body: Any) -> Summary:
     parameters = code_parameters(code)
     finder = UseFinder(parameters, _enclosing_class(code.co_qualname))
     uses = finder.find(body)
-    return Summary(digest, parameters, uses, finder.attributes, finder.reads_files)
+    return Summary(digest, parameters, uses, finder.attributes)
 
 
 def _enclosing_class(qualified_name: str) -> str:

@@ -1,7 +1,6 @@
-"""Walking the units that a callable reaches, and summing them up as a trace."""
+"""The trace of a callable or a value: a digest of all that it reaches, and its blind spots."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from types import FunctionType, GenericAlias, MethodType, UnionType
 from typing import Any
@@ -11,9 +10,10 @@ from lineage.codehash import access, functions, kinds, values
 from lineage.codehash.callees import CREDENTIAL, is_users_function, wrapped_by
 from lineage.codehash.hints import resolve_hints
 from lineage.codehash.origins import project_folder
-from lineage.codehash.trace import BlindSpot, LazyParts, Trace
-from lineage.codehash.units import Unit, Units, Visit
+from lineage.codehash.trace import LazyParts, Trace
+from lineage.codehash.units import NOTHING_WRITTEN, Unit, Units, Visit, read_whole
 from lineage.codehash.uses import STORE
+from lineage.codehash.walking import Walker
 from lineage.codehash.watch import MISSING, Watch
 
 _OWN_CODE = "its code"
@@ -22,9 +22,11 @@ _OWN_CODE = "its code"
 class Tracer:
     """One pass over a pipeline's code. When `changed()` is true, a new one is needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, hides_credentials: bool = False) -> None:
         self._units = Units(values.encode)
+        self._units.hides_credentials = hides_credentials
         self._watch = Watch()
+        self._walker = Walker(self._units, self._watch)
         # Closures of one factory differ in a few plain values. The rest is traced once for all of them.
         self._families: dict[object, _Family] = {}
         self._watched_functions: set[FunctionType] = set()
@@ -43,11 +45,25 @@ class Tracer:
             hints = {name: hint for name, hint in hints.items() if name not in skip_annotations}
         if type(fn) is FunctionType and (trace := self._plain_function(fn, hints)):
             return trace
-        return self._trace([Unit(_read_callable, (fn,), ""), self._signature(hints)], fn)[0]
+        return self._trace([Unit(_read_callable, (fn,), ""), self._signature(hints)], fn)
 
     def annotation(self, tp: Any) -> Trace:
         """Traces a type alone."""
-        return self._trace([self._signature({"": tp})], None)[0]
+        return self._trace([self._signature({"": tp})], None)
+
+    def value(self, value: Any, name: str = "", written: frozenset[object] = NOTHING_WRITTEN) -> Trace:
+        """Traces any value whole. `written` is what other code that runs beside it writes."""
+        return self._trace([Unit(read_whole, (value, name), "")], None, written)
+
+    def argument(self, fn: Any, parameter: str, value: Any, written: frozenset[object]) -> Trace:
+        """Traces as much of a value as the function that is handed it uses."""
+        return self._trace([Unit(_read_argument, (fn, parameter, value), "")], None, written)
+
+    def outline(self, cls: type) -> str:
+        """The digest of a class's bases, attributes and method names, without the methods' code."""
+        roots = [Unit(read_whole, (cls, cls.__name__), "")]
+        written, _ = self._walker.find_writes(roots, all_run=True)
+        return self._walker.walk(roots, written, enters_functions=False)[0]
 
     def changed(self) -> bool:
         """Whether anything that was traced has since been rebound or mutated."""
@@ -108,7 +124,8 @@ class Tracer:
                 if type(value) in kinds.ATOMS and names[index] not in state
             ]
             root = Unit(functions.read_function, (fn, [names[index] for index in plain]), "")
-            trace, written = self._trace([root, self._signature(hints)], fn)
+            trace = self._trace([root, self._signature(hints)], fn)
+            written = trace.reach.written
             found = {names[index] for index, cell in enumerate(cells) if id(cell) in written}
             if found <= state:
                 break
@@ -120,55 +137,10 @@ class Tracer:
         constant = [index for index in range(len(cells)) if id(cells[index]) not in written]
         return _Family(fn, held, trace, labels, constant, written)
 
-    def _trace(self, roots: list[Unit], fn: Any) -> tuple[Trace, frozenset[object]]:
-        written, named = self._find_writes(roots)
-        order = {unit: index for index, unit in enumerate(roots)}
-        pending = [(unit, "") for unit in roots]
-        visits: list[Visit] = []
-        texts: list[str] = []
-        spots: dict[BlindSpot, None] = {}
-        for unit, where in pending:  # the loop appends to it
-            visit = self._units.visit(unit, written)
-            visits.append(visit)
-            where = visit.where or where
-            numbers = ""
-            for linked in visit.links:
-                if linked not in order:
-                    order[linked] = len(order)
-                    pending.append((linked, where))
-                numbers += f"{order[linked]},"
-            texts += (visit.text, numbers)
-            if visit.spots or visit.spots_if_named:
-                found = [*visit.spots, *(spot for name, spot in visit.spots_if_named if name in named)]
-                spots.update(dict.fromkeys(replace(spot, where=where) for spot in found))
-            if not visit.watched:
-                visit.watched = True
-                for watch, *arguments in visit.watches:
-                    watch(self._watch, *arguments)
-        parts = LazyParts(partial(_parts, visits, fn))
+    def _trace(self, roots: list[Unit], fn: Any, others: frozenset[object] = NOTHING_WRITTEN) -> Trace:
+        digest, visits, spots, reach = self._walker.sum_up(roots, others)
         private = any(spot.private for spot in spots)
-        return Trace(tagged_hash("code", *texts), parts, tuple(spots), private), written
-
-    def _find_writes(self, roots: list[Unit]) -> tuple[frozenset[object], set[str]]:
-        """What the code that can run writes, and the attributes it names. A method runs only if named."""
-        written: list[object] = []
-        named: set[str] = set()
-        seen, pending = set(roots), list(roots)
-        waiting: dict[Unit, set[str]] = {}
-        while pending:
-            visit = self._units.visit(pending.pop())
-            written += visit.writes
-            named |= visit.attributes
-            for unit in (*visit.links, *visit.leads):
-                if unit in visit.methods:
-                    waiting.setdefault(unit, set()).add(visit.methods[unit])
-                elif unit not in seen:
-                    seen.add(unit)
-                    pending.append(unit)
-            if waiting and not pending:
-                pending = [unit for unit, names in waiting.items() if unit not in seen and names & named]
-                seen.update(pending)
-        return frozenset(written), named
+        return Trace(digest, LazyParts(partial(_parts, visits, fn)), spots, private, reach)
 
 
 class _Family:
@@ -206,7 +178,8 @@ class _Family:
             return trace
         texts = [kinds.atom_text(held[index], self._folder) for index in self._labels]
         digest = tagged_hash("closure", trace.digest, self._names, *texts)
-        return Trace(digest, LazyParts(partial(self._parts, texts)), trace.blind_spots, trace.private)
+        parts = LazyParts(partial(self._parts, texts))
+        return Trace(digest, parts, trace.blind_spots, trace.private, trace.reach)
 
     def _parts(self, texts: list[str]) -> dict[str, str]:
         parts = dict(self._trace.parts)
@@ -237,9 +210,16 @@ def _read_hint(visit: Visit, name: str, hint: Any) -> None:
     visit.text = f"{name}:{values.encode(visit, type(None) if hint is None else hint)}"
 
 
+def _read_argument(visit: Visit, fn: Any, parameter: str, value: Any) -> None:
+    visit.name = parameter
+    visit.text = access.link_passed(
+        visit, (own_functions(fn) or [fn])[-1], parameter, value, parameter, "resource"
+    )
+
+
 def _read_callable(visit: Visit, fn: Any) -> None:
     visit.label, visit.name = "its callable", "self"
-    for function in _own_functions(fn):
+    for function in own_functions(fn):
         visit.locate(function)
     call = kinds.class_attribute(type(fn), "__call__")
     if not isinstance(fn, type) and is_users_function(call):
@@ -248,7 +228,7 @@ def _read_callable(visit: Visit, fn: Any) -> None:
         visit.text = values.encode(visit, fn)
 
 
-def _own_functions(fn: Any) -> list[Any]:
+def own_functions(fn: Any) -> list[Any]:
     """The user's functions that a callable stands for, outermost first."""
     found: list[Any] = []
     while fn is not None and fn is not MISSING and not any(fn is known for known in found):
@@ -263,7 +243,7 @@ def _own_functions(fn: Any) -> list[Any]:
 
 
 def _parts(visits: list[Visit], fn: Any) -> dict[str, str]:
-    own = _own_functions(fn)
+    own = own_functions(fn)
     texts: dict[str, set[str]] = {}
     for visit in visits:
         label = _OWN_CODE if visit.function in own[-1:] else visit.label

@@ -41,6 +41,7 @@ class Units:
 
     def __init__(self, encode: Callable[[Visit, Any, tuple[int, ...]], str]) -> None:
         self.encode = encode  # passed in, since `values.encode` imports the modules that call back to it
+        self.hides_credentials = False
         self.sources = Sources()
         self.by_key: dict[object, Unit] = {}
 
@@ -68,7 +69,11 @@ class Visit:
     name = ""  # the user's spelling of the value in hand
     where = ""
     text = ""
-    function: object = None
+    function: Any = None
+    cls: type | None = None
+    caches: tuple[Any, ...] = ()
+    extras: tuple[tuple[str, Unit], ...] = ()  # for `Reach.more`, by label
+    at_import: tuple[Unit, ...] = ()  # links that run when a class is defined
     attributes: frozenset[str] | set[str] = frozenset()
     spots: tuple[BlindSpot, ...] = ()
     spots_if_named: tuple[tuple[str, BlindSpot], ...] = ()
@@ -99,6 +104,19 @@ class Visit:
             unit = self.units.by_key[key] = Unit(read, arguments, self.folder)
         self.links.append(unit)
         return "@"
+
+    def extra(self, label: str, key: object, read: Callable[..., None], *arguments: Any) -> None:
+        self.link(("extra", key), read, *arguments)
+        self.extras += ((label, self.links.pop()),)
+
+    def extra_value(self, label: str, value: Any) -> None:
+        self.extra(label, id(value), read_whole, value, self.name)
+
+    def extra_attributes(self, label: str, owner: object, hidden: frozenset[str]) -> None:
+        """Those that the user has set on a function or an enum's member."""
+        names = vars(owner)
+        if self.probe(names, lambda: not names.keys() <= hidden):
+            self.extra(label, (id(owner), "attributes"), _read_attributes, owner, hidden, self.name)
 
     def write(self, owner: object, key: Any) -> None:
         self.writes += ((id(owner), key), id(owner))
@@ -157,3 +175,17 @@ class Visit:
         seen = look()
         self.watches.append((Watch.probe, (id(owner), "probe", part, self.written), look, seen))
         return seen
+
+
+def read_whole(visit: Visit, value: Any, name: str) -> None:
+    visit.name = name
+    visit.text = visit.encode(value)
+
+
+def _read_attributes(visit: Visit, owner: object, hidden: frozenset[str], name: str) -> None:
+    table, texts = vars(owner), []
+    for key in visit.probe(owner, lambda: sorted(table.keys() - hidden)):
+        visit.name = f"{name}.{key}"
+        if not visit.is_assigned(owner, key):
+            texts.append(f"{key}:{visit.encode(visit.entry(table, key))}")
+    visit.text = group("attributes", texts)

@@ -95,13 +95,10 @@ class UseFinder:
         self._private_prefix = "_" + class_name.lstrip("_") if class_name else ""
         self._scope = _Scope(parameters)
         self.attributes: set[str] = set()
-        self.reads_files = False
 
     def find(self, body: Any) -> list[Use]:
         self._visit(body)
-        uses = list(dict.fromkeys(self._scope.close(keep=self._parameters)))
-        self.reads_files |= not self.attributes.isdisjoint(("read_text", "read_bytes"))
-        return uses
+        return list(dict.fromkeys(self._scope.close(keep=self._parameters)))
 
     def _visit(self, node: Any) -> None:
         kind = type(node)
@@ -284,8 +281,6 @@ class UseFinder:
         if mode == RUN and (statement := _as_statement(name, node)):
             self._visit(statement)
             return
-        if name == "open" and not _opens_to_write(node):
-            self.reads_files = True
         callee = self._chain(function)
         self._use(callee, mode)
         if not callee:
@@ -393,15 +388,6 @@ def _as_statement(name: str | None, call: ast.Call) -> Any:
         append = ast.Call(ast.Attribute(call.args[0], "append"), call.args[1:], call.keywords)
         return [call.func, ast.Expr(append)]
     return None
-
-
-def _opens_to_write(call: ast.Call) -> bool:
-    if any(getattr(part, "attr", None) == "O_WRONLY" for flags in call.args[1:2] for part in ast.walk(flags)):
-        return True
-    positional = call.args[1:2] if type(call.func) is ast.Name else call.args[:2]
-    modes = [*positional, *(keyword.value for keyword in call.keywords if keyword.arg == "mode")]
-    texts = [mode.value for mode in modes if type(mode) is ast.Constant and type(mode.value) is str]
-    return any(text.strip("bt") in ("w", "w+", "a", "x") for text in texts)
 
 
 _HANDLERS: dict[type, Any] = {

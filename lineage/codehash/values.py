@@ -2,15 +2,17 @@
 
 import dataclasses
 import enum
+import re
 import typing
 from collections import OrderedDict, defaultdict
 from functools import cached_property
 from hashlib import sha256
-from types import MappingProxyType, MemberDescriptorType, ModuleType, NoneType, UnionType
+from types import BuiltinFunctionType, MappingProxyType, MemberDescriptorType, ModuleType, NoneType, UnionType
 from typing import Any
 
 from lineage.codehash import classes, functions, hazards, kinds
 from lineage.codehash.bytecode import bytecode_digest
+from lineage.codehash.credentials import is_credential, without_password
 from lineage.codehash.kinds import CONTAINERS
 from lineage.codehash.origins import library_of_class, library_of_globals
 from lineage.codehash.shipped import is_shipped
@@ -31,7 +33,8 @@ def encode(visit: Visit, value: Any, above: tuple[int, ...] = ()) -> str:
     """`above` holds the ids of the containers that `value` is in."""
     kind = type(value)
     if kind in kinds.ATOMS:
-        return kinds.atom_text(value, visit.folder)
+        is_hidden = visit.units.hides_credentials and kind is str
+        return _setting(visit, visit.name, value) if is_hidden else kinds.atom_text(value, visit.folder)
     if value is MISSING:
         return "missing"
     if id(value) in above:
@@ -51,6 +54,18 @@ def encode(visit: Visit, value: Any, above: tuple[int, ...] = ()) -> str:
     if text := functions.encode_callable(visit, value, named=bool(above)):
         return text
     return _instance(visit, value, (*above, id(value)))
+
+
+def _setting(visit: Visit, name: str, value: str) -> str:
+    if is_credential(re.split(r"[.\[]", name)[-1].strip("']"), value):
+        return "credential"
+    return kinds.atom_text(without_password(value), visit.folder)
+
+
+def _pair(visit: Visit, key: Any, item: Any, above: tuple[int, ...]) -> str:
+    if visit.units.hides_credentials and type(key) is type(item) is str:
+        return f"{key!r}:{_setting(visit, key, item)}"
+    return f"{encode(visit, key, above)}:{encode(visit, item, above)}"
 
 
 def _read_value(visit: Visit, value: Any, label: str, name: str) -> None:
@@ -102,16 +117,12 @@ def _table(
         source: Any = OrderedDict if isinstance(table, OrderedDict) else dict
         keys = visit.items(table, "keys", source.keys(table))
         pairs = zip(keys, visit.items(table, "values", source.values(table)), strict=False)
-        return group(
-            tag, [f"{encode(visit, key, above)}:{encode(visit, item, above)}" for key, item in pairs]
-        )
+        return group(tag, [_pair(visit, key, item, above) for key, item in pairs])
     written = visit.written
     keys = visit.probe(
         table, lambda: [k for k in list(table) if k not in hidden and (id(owner), k) not in written]
     )
-    return group(
-        tag, [f"{encode(visit, k, above)}:{encode(visit, visit.entry(table, k), above)}" for k in keys]
-    )
+    return group(tag, [_pair(visit, key, visit.entry(table, key), above) for key in keys])
 
 
 def _module(visit: Visit, module: ModuleType) -> str:
@@ -181,8 +192,25 @@ def _instance(visit: Visit, value: Any, above: tuple[int, ...]) -> str:
     if library is None or is_shipped(library) or kinds.is_record(kind):
         link = visit.link(("object", id(value)), _read_object, value, visit.label, visit.name)
         return group(content or "", [link])
-    visit.spots += (hazards.opaque(visit.name, kind),)
+    if issubclass(kind, BuiltinFunctionType):  # such as a pattern's `sub`
+        visit.extra(f"the object behind {visit.name}", id(value), _read_builtin_method, value, visit.name)
+    elif kinds.descends_from(kind, "jinja2.Template"):
+        visit.extra_value(f"template {value.name}", _rendering(value))
+        visit.spots += (hazards.opaque(visit.name, kind),)
+    elif not (visit.units.hides_credentials and hasattr(kind, "get_secret_value")):
+        visit.spots += (hazards.opaque(visit.name, kind),)
     return group("opaque", [encode(visit, kind)])
+
+
+def _read_builtin_method(visit: Visit, method: Any, name: str) -> None:
+    visit.name = name
+    visit.text = method.__name__ + encode(visit, method.__self__)
+
+
+def _rendering(template: Any) -> str:
+    """Jinja keeps no source, only the functions it compiled."""
+    renderers = (template.root_render_func, *template.blocks.values())
+    return group("jinja", [bytecode_digest(render.__code__) for render in renderers])
 
 
 def _fingerprint(visit: Visit, value: Any, above: tuple[int, ...]) -> str:
@@ -223,9 +251,7 @@ def _content(visit: Visit, value: Any, above: tuple[int, ...]) -> str | None:
     if kinds.descends_from(kind, "builtins.bytearray", "array.array", "numpy.ndarray"):
         return visit.state() if visit.is_state(value) else _array(visit, value, above)
     if kinds.descends_from(kind, "jinja2.Template") and value.name is None:
-        # Jinja keeps no source, only the functions it compiled.
-        renderers = (value.root_render_func, *value.blocks.values())
-        return group("jinja", [bytecode_digest(render.__code__) for render in renderers])
+        return _rendering(value)
     return None
 
 

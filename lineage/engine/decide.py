@@ -10,6 +10,7 @@ from lineage.data.encoding import Tree
 from lineage.data.paths import ABSENT, address_text
 from lineage.engine import pins
 from lineage.engine.dispatch import Need
+from lineage.engine.validity import Validity
 from lineage.graph.graph import Node, Wire
 from lineage.graph.structure import Program, Recipe
 from lineage.store.artifacts import NONE_DIGEST, Artifacts, item_names
@@ -36,6 +37,7 @@ class Decider:
     draft: Draft
     artifacts: Artifacts
     program: Program
+    validity: Validity
     refresh: bool = False
     """Whether volatile nodes run again."""
     reroll: Collection[str] = ()
@@ -99,6 +101,7 @@ class Decider:
             not node.spec.volatile
             and not need.reroll
             and (sample := pins.rerolled(self.draft, node.name, key))
+            and self.validity.holds(node, sample[1])
         ):
             need.reroll = True
             return need.made(*sample)
@@ -114,7 +117,8 @@ class Decider:
             pins.keep_reroll(self.draft, outcome.node.name, record)
         # Only the time differs when a volatile node says the same, or an item fails the same way.
         old = self.draft.base.get(outcome.name)
-        return old if old and old._replace(cost=record.cost) == record else record
+        is_same = old and old._replace(cost=record.cost) == record and _seen(old) == _seen(record)
+        return old if old and is_same else record
 
     def put_node(self, node: Node, record: Record, items: Mapping[str, Record] | None = None) -> None:
         """Put a node's record in the draft, dropping the items it no longer has."""
@@ -134,15 +138,28 @@ class Decider:
 
     def _known(self, need: Need) -> Record | None:
         """The result that the head, or the unfinished run, has for this very key."""
-        earlier = self.recovered.get(need.name)
-        if earlier and earlier.kind == MADE and earlier.key == need.key and need.is_fresh:
+        earlier, holds = self.recovered.get(need.name), self.validity.holds
+        if (
+            earlier
+            and earlier.kind == MADE
+            and earlier.key == need.key
+            and need.is_fresh
+            and holds(need.node, earlier.cost)
+        ):
             need.record = earlier._replace(reads=need.reads)
             self.store_recipe(need.recipe)
             return self.accept(need)
         if need.reroll or (need.node.spec.volatile and self.refresh):
             return None
         old = self.draft.base.get(need.name)
-        if old and old.kind == MADE and old.key == need.key and old.digest and old.cost:
+        if (
+            old
+            and old.kind == MADE
+            and old.key == need.key
+            and old.digest
+            and old.cost
+            and holds(need.node, old.cost)
+        ):
             need.reroll = REROLLED in old.marks
             return need.made(old.digest, old.cost)._replace(recipe=old.recipe)
         return None
@@ -168,3 +185,7 @@ class Decider:
 
 def _skipped(wire: Wire, reason: str) -> Record:
     return Record(SKIPPED, extra=f"{address_text(wire.source, wire.path)} {reason}")
+
+
+def _seen(record: Record) -> str | None:
+    return record.cost and record.cost.seen

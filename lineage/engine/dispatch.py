@@ -14,10 +14,12 @@ from typing import TYPE_CHECKING
 
 from lineage.data.encoding import Tree, to_json
 from lineage.engine.requests import Terms
-from lineage.errors import LimitReached
+from lineage.engine.validity import Validity
+from lineage.errors import DefinitionError, LimitReached
 from lineage.execution.context import NodeContext
 from lineage.execution.events import Event
 from lineage.execution.job import Job, NotRun, Surroundings, describe
+from lineage.execution.observing.watcher import Observed
 from lineage.execution.threads import Crew
 from lineage.execution.usage import summed
 from lineage.graph.graph import Node
@@ -76,6 +78,8 @@ class RunReport:
     spent: dict[str, Cost] = field(default_factory=dict)
     failures: dict[str, BaseException] = field(default_factory=dict)
     """The ones that stop the run."""
+    doubted: dict[str, Cost] = field(default_factory=dict)
+    """By reuse key, results whose code changed under them, with a cost that keeps them from being reused."""
 
 
 class Dispatcher:
@@ -90,7 +94,11 @@ class Dispatcher:
         remote: Workers | None,
         terms: Terms,
         shelf_of: Callable[[Need], NodeShelf],
+        validity: Validity,
     ) -> None:
+        self._validity = validity
+        self._unchecked: list[tuple[Need, Record]] = []
+        """Made since the hashes were last found to be true."""
         self.report = RunReport()
         self._journal = journal
         self._around = around
@@ -146,7 +154,21 @@ class Dispatcher:
         messages += [self._inbox.get() for _ in range(self._inbox.qsize())]
         self._receive(messages)
 
+    def check_hashes(self) -> None:
+        """No result is stored under a hash that was not true while it ran."""
+        made, self._unchecked, validity = self._unchecked, [], self._validity
+        for need, record in made if made and validity.has_moved() else ():
+            if (
+                record.cost
+                and not need.node.spec.volatile
+                and not validity.is_still_true(need.node, record.cost)
+            ):
+                self.report.doubted[need.key] = cost = validity.doubted(record.cost)
+                self._journal.withdraw(need.key)
+                self._journal.note(need.name, record._replace(cost=cost))
+
     def save(self) -> dict[str, Result]:
+        self.check_hashes()
         winners = self._journal.save()
         for key, winner in winners.items():
             if key in self._unsaved and self._unsaved[key][0] != winner[0]:
@@ -166,7 +188,9 @@ class Dispatcher:
             self._inbox.get()
         for job, need in self._running.items():
             if job.data and job in self._contexts:
-                self._record(need, job)
+                with suppress(DefinitionError):
+                    self._record(need, job)
+        self.check_hashes()
         self._journal.save()
 
     def close(self) -> None:
@@ -185,7 +209,8 @@ class Dispatcher:
         # The claim comes first: a result published after the look-up would otherwise be made again.
         if unclaimed := [key for key, private in wanted.items() if not private and key not in self._claims]:
             self._claims.update(self._journal.claims.take(unclaimed))
-        stored = self._journal.find(wanted) if wanted else {}
+        nodes, holds = {need.key: need.node for need in needs}, self._validity.holds
+        stored = self._journal.find(wanted, lambda key, cost: holds(nodes[key], cost)) if wanted else {}
         budget, jobs, delivered = self._budget, [], False
         for need in needs:
             if not need.is_fresh and (found := self._unsaved.get(need.key) or stored.get(need.key)):
@@ -220,6 +245,7 @@ class Dispatcher:
             self._terms.stream is not None,
         )
         job = self._new_job(need.name, need.node, need.trees(), self._around, context)
+        job.observed = Observed() if self._validity.observes(need.node) else None
         self._contexts[job] = context
         return job
 
@@ -250,17 +276,23 @@ class Dispatcher:
                 raise job.error
             if job.error is None and (refusal := self._contexts[job].refusal):
                 job.error = LimitReached(refusal)  # the body caught it, but a limit is in no result's key
-            if job.error is None:
-                is_shared = not (need.is_fresh or self._contexts[job].is_private)
-                record, cost = self._record(need, job)
-                made.append((need, record, cost, is_shared))
-                has_slow = has_slow or job.seconds >= SLOW_SECONDS or bool(cost.trace)
+            self._validity.forget()
+            try:
+                if job.error is None:
+                    context = self._contexts[job]
+                    record, cost = self._record(need, job)
+                    made.append((need, record, cost, not (need.is_fresh or context.is_private)))
+                    has_slow = has_slow or job.seconds >= SLOW_SECONDS or bool(cost.trace)
+            except DefinitionError as blind_spot:
+                job.error = blind_spot
             del self._running[job]
             if job.error is not None:
                 self._fail(need, job.error, self._cost(job))
         winners = self.save() if has_slow else {}
         for need, record, cost, is_shared in made:
-            if winner := winners.get(need.key):
+            if (winner := winners.get(need.key)) and not self._validity.holds(need.node, winner[1]):
+                self._journal.prefer(need.key, (record.digest or "", cost))
+            elif winner:
                 self._journal.hold(*winner)
                 self._journal.note(need.name, record := need.made(*winner))
             elif is_shared and not has_slow:
@@ -272,7 +304,9 @@ class Dispatcher:
 
     def _record(self, need: Need, job: Job) -> tuple[Record, Cost]:
         journal, context = self._journal, self._contexts[job]
-        cost, digest = self._cost(job), journal.artifacts.add(job.data, job.tree)
+        seen, is_private = self._validity.record(need.node, job.observed, job.trees)
+        context.is_private |= is_private
+        cost, digest = self._cost(job, seen), journal.artifacts.add(job.data, job.tree)
         if context.is_private and not (need.is_fresh or need.recipe.private):
             journal.prefer(need.key, (digest, cost))
         elif not need.is_fresh:
@@ -280,21 +314,24 @@ class Dispatcher:
         if context.has_steps or (cost.trace and need.node.spec.volatile):
             journal.drop_rows(journal.store.backend.keys(self._shelf_of(need).scratch))
         journal.note(need.name, record := need.made(digest, cost))
+        self._unchecked.append((need, record))
         return record, cost
 
-    def _cost(self, job: Job) -> Cost:
+    def _cost(self, job: Job, seen: str = "") -> Cost:
         entries = self._contexts.pop(job).close(has_result=job.error is None)
         if not entries:
-            return Cost(round(job.seconds, 6))
+            return Cost(round(job.seconds, 6), seen=seen)
         *counts, dollars = summed(entry.spending for entry in entries if not entry.saved)
         saved = summed(entry.spending for entry in entries if entry.saved)
         trace = self._journal.artifacts.add(to_json([vars(entry) for entry in entries]))
         cost = Cost(round(job.seconds, 6), counts[0], counts[1], counts[2], trace, dollars, saved)
         self.report.spent[job.name] = cost
-        return cost
+        return cost._replace(seen=seen)
 
     def _fail(self, need: Need, error: BaseException, cost: Cost | None) -> None:
-        blocks = need.node.spec.on_error != "skip" or isinstance(error, LimitReached | NotRun)
+        blocks = need.node.spec.on_error != "skip" or isinstance(
+            error, LimitReached | NotRun | DefinitionError
+        )
         record = need.failed(error, cost, blocks=blocks)
         self.report.failed.add(need.name)
         if blocks:

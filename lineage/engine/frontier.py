@@ -11,7 +11,8 @@ from lineage.graph.graph import Node
 class Frontier:
     """Touches only the seeds and their descendants, however large the graph."""
 
-    def __init__(self, seeds: Iterable[Node]) -> None:
+    def __init__(self, seeds: Iterable[Node], watched: Iterable[Node] = ()) -> None:
+        """A `watched` node is looked at whenever it is reached, as an ancestor may write what it reads."""
         self._dirty = set(seeds)
         self._waiting = dict.fromkeys(self._dirty, 0)
         unvisited = list(self._dirty)
@@ -21,6 +22,7 @@ class Frontier:
                     self._waiting[child] = 0
                     unvisited.append(child)
                 self._waiting[child] += 1
+        self._dirty.update(node for node in watched if node in self._waiting)
         first = [node for node, parents in self._waiting.items() if not parents]
         self.ready = deque(sorted(first, key=lambda node: node.rank))
 

@@ -11,6 +11,7 @@ from lineage.engine.estimate import estimate
 from lineage.engine.replay import Replay
 from lineage.engine.requests import Request
 from lineage.engine.setup import Setup
+from lineage.engine.validity import Validity
 from lineage.execution.job import arguments_of, encode_result
 from lineage.graph.structure import Program
 from lineage.history.view import RunView
@@ -34,8 +35,9 @@ class Preview:
 class _Forecast:
     busy = False
 
-    def __init__(self, program: Program, journal: Journal) -> None:
+    def __init__(self, program: Program, journal: Journal, validity: Validity) -> None:
         self.report = RunReport()
+        self._validity = validity
         self._program = program
         self._journal = journal
         self._records: dict[str, Record] = {}
@@ -51,8 +53,9 @@ class _Forecast:
         """Every need is answered at once."""
 
     def _foresee(self, need: Need) -> Record:
-        if not need.is_fresh and (found := self._journal.find({need.key: need.recipe.private}).get(need.key)):
-            return need.made(*found)
+        wanted = {} if need.is_fresh else {need.key: need.recipe.private}
+        if found := self._journal.find(wanted, lambda _, cost: self._validity.holds(need.node, cost)):
+            return need.made(*found[need.key])
         self.report.executed.add(need.name)
         if not need.node.spec.pure:
             return Record(UNKNOWN)
@@ -63,7 +66,8 @@ class _Forecast:
 
 def preview(program: Program, journal: Journal, request: Request) -> Preview:
     _, unfinished = journal.store.journal(journal.ref)
-    setup, forecast = Setup(program, journal, request), _Forecast(program, journal)
+    setup = Setup(program, journal, request)
+    forecast = _Forecast(program, journal, setup.validity)
     replay = Replay(setup.decider, forecast, None)
     replay.run(setup.seeds())
     will_run: list[str] = []

@@ -52,7 +52,7 @@ class Replay:
         self.resolved: list[Node] = []
 
     def run(self, seeds: Iterable[Node]) -> None:
-        self._frontier = frontier = Frontier(seeds)
+        self._frontier = frontier = Frontier(seeds, self._decider.validity.watched(self._draft.base))
         if self._emit:
             for node in self._decider.program.graph.nodes.values():
                 if not frontier.reaches(node):

@@ -13,6 +13,7 @@ from lineage.engine.dispatch import Need
 from lineage.engine.handedits import HandEdits
 from lineage.engine.requests import Edit, Pin, Planned, Request, Reroll, Resume, Unpin, action_text
 from lineage.engine.sources import Sources
+from lineage.engine.validity import Validity
 from lineage.graph.graph import Node
 from lineage.graph.structure import Program
 from lineage.history.run import Run
@@ -62,10 +63,12 @@ class Setup:
             if name not in journaled or journaled[name] != draft.get(name):
                 journal.note_edit(name, draft.get(name))
         self.calls = SavedCalls(store, ref)
+        self.validity = Validity(program, journal.artifacts)
         self.decider = Decider(
             draft,
             journal.artifacts,
             program,
+            self.validity,
             refresh=self.pending.refresh,
             reroll=set(self.pending.reroll),
             recovered=recovered,
@@ -80,6 +83,7 @@ class Setup:
             return
         for resource in self._changed_resources():
             yield from graph.users[resource]
+        yield from self.validity.outdated(self.draft.base)
         for name in list(self.draft.changes):
             if name in graph.inputs:
                 yield from self._readers_of_change(name)

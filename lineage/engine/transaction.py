@@ -9,6 +9,7 @@ from typing import Any
 
 from lineage.effects.reconcile import Reconciler
 from lineage.effects.status import attach_effects
+from lineage.engine import pins
 from lineage.engine.dispatch import Dispatcher, RunReport
 from lineage.engine.repeats import differs, first_answer, keyed
 from lineage.engine.replay import Replay
@@ -25,7 +26,7 @@ from lineage.history.run import Run, RunFailed, view_of
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.journal import Journal
-from lineage.store.records import FAILED, PINS, SAMPLES, Answer, Cost
+from lineage.store.records import FAILED, MADE, PINS, REROLLED, SAMPLES, Answer, Cost, node_of
 
 
 @dataclass
@@ -74,7 +75,9 @@ class Transaction:
         terms, program = self.terms, self.program
         around = Surroundings(program.resources, terms.stopped, terms.loop, threads.is_loop_thread())
         remote = None if self.executor is None else Workers(self.executor, program)
-        dispatcher = Dispatcher(self.journal, around, self.workers, self.emit, remote, terms, setup.shelf_of)
+        dispatcher = Dispatcher(
+            self.journal, around, self.workers, self.emit, remote, terms, setup.shelf_of, setup.validity
+        )
         replay = Replay(setup.decider, dispatcher, self.emit)
         try:
             try:
@@ -83,6 +86,8 @@ class Transaction:
                 with contextlib.suppress(StoreError, HeadMoved):
                     dispatcher.abandon()
                 raise
+            _mark_doubted(setup, dispatcher)
+            setup.validity.tell_outer_node(setup.draft)
             if dispatcher.report.failures or terms.budget.overdrawn:
                 raise self._stop(setup, dispatcher)
             view = self._commit(setup, dispatcher, replay)
@@ -113,6 +118,7 @@ class Transaction:
         journal.drop_pending(keeps_steps=bool(retry))
         payments, earlier = setup.calls.payments()
         journal.drop_rows(payments)
+        setup.validity.list_watched(draft, replay.resolved)
         is_new = bool(draft.changes) or head is None or head.outline != graph.outline_digest
         if is_new:
             journal.commit(
@@ -163,6 +169,16 @@ class Transaction:
         return RunView(
             store, run_id, lambda: state, lambda: before, graph.outline, report.executed, report.spent, graph
         )
+
+
+def _mark_doubted(setup: Setup, dispatcher: Dispatcher) -> None:
+    dispatcher.check_hashes()
+    draft, doubted = setup.draft, dispatcher.report.doubted
+    for name in {*draft.changes, *dispatcher.report.executed} if doubted else ():
+        if (record := draft.get(name)) and record.kind == MADE and record.key in doubted:
+            draft.put(name, record := record._replace(cost=doubted[record.key]))
+            if REROLLED in record.marks:
+                pins.keep_reroll(draft, node_of(name), record)
 
 
 def _spent(report: RunReport, earlier: list[tuple[str, Spending]]) -> dict[str, list[Any]]:

@@ -10,14 +10,20 @@ from contextlib import suppress
 from typing import Any
 
 from lineage.execution.calls import Place, Stopped, current_place
+from lineage.execution.observing.entering import OnThisThread
+from lineage.execution.observing.watcher import Observed, current_watcher
+
+_Here = tuple[Place | None, Observed | None]
 
 
-def _at(place: Place | None, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    token = current_place.set(place)
+def _at(here: _Here, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    place, watcher = current_place.set(here[0]), current_watcher.set(here[1])
     try:
-        return function(*args, **kwargs)
+        with OnThisThread():
+            return function(*args, **kwargs)
     finally:
-        current_place.reset(token)
+        current_watcher.reset(watcher)
+        current_place.reset(place)
 
 
 @functools.cache
@@ -29,11 +35,11 @@ def follow_threads() -> None:
     @functools.wraps(start)
     def start_here(thread: Any) -> None:
         if (place := current_place.get()) and not thread.name.startswith("lineage-"):
-            run = thread.run
+            run, here = thread.run, (place, current_watcher.get())
 
             def run_there() -> None:
                 with suppress(Stopped):
-                    _at(place, run)
+                    _at(here, run)
 
             thread.run = run_there
         start(thread)
@@ -43,7 +49,8 @@ def follow_threads() -> None:
         if (place := current_place.get()) is None:
             return submit(pool, function, *args, **kwargs)
         # A pool's threads serve other callers too, so only the task belongs to the node.
-        return _at(None, submit, pool, functools.partial(_at, place, function), *args, **kwargs)
+        task = functools.partial(_at, (place, current_watcher.get()), function)
+        return _at((None, None), submit, pool, task, *args, **kwargs)
 
     threading.Thread.start = start_here  # type: ignore[method-assign, assignment]
     ThreadPoolExecutor.submit = submit_here  # type: ignore[method-assign, assignment]

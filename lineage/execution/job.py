@@ -16,6 +16,8 @@ from lineage.data.valuetype import Misfit
 from lineage.errors import LimitReached, LineageError, ModelError, StoreError
 from lineage.execution.calls import Context, Place, Stopped, current_place
 from lineage.execution.following import follow_threads
+from lineage.execution.observing.watcher import Observed
+from lineage.execution.observing.watching import Watching
 from lineage.execution.threads import in_thread, result_of, schedule
 from lineage.graph.graph import Node
 
@@ -98,7 +100,9 @@ class Job:
         self.data = b""
         self.error: BaseException | None = None
         self.seconds = 0.0
-        self._trees = trees
+        self.observed: Observed | None = None
+        """Set before `run`, to have the body watched."""
+        self.trees = trees
         self._around = around
         self._context = context
         self._has_timed_out = False
@@ -111,7 +115,8 @@ class Job:
         for attempt in range(self.node.spec.retries + 1):
             current_place.set(Place(self._context, attempt))
             try:
-                self.tree, self.data = encode_result(self.node, self._attempt())
+                with Watching(self.observed):
+                    self.tree, self.data = encode_result(self.node, self._attempt())
                 self.error = None
                 break
             except BaseException as error:
@@ -146,7 +151,7 @@ class Job:
 
     def _attempt(self) -> Any:
         node, timeout = self.node, self.node.spec.timeout
-        arguments = arguments_of(node, self._trees, self._around.resources)
+        arguments = arguments_of(node, self.trees, self._around.resources)
         positional = [arguments.pop(name) for name in node.positional if name in arguments]
         if timeout is None:
             value = node.spec.fn(*positional, **arguments)

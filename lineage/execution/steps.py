@@ -19,6 +19,8 @@ from lineage.data.valuetype import Misfit, ValueType, value_type
 from lineage.errors import DefinitionError
 from lineage.execution.calls import Call, Outcome, current_place
 from lineage.execution.job import WrongType, describe
+from lineage.execution.observing.watcher import Observed, current_watcher
+from lineage.execution.observing.watching import Watching
 from lineage.graph.structure import fingerprint_of
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -160,14 +162,18 @@ class Step:
     def _running(self, call: Call) -> Iterator[list[Outcome]]:
         call.begin()
         outcomes: list[Outcome] = []
+        observed = current_watcher.get() and Observed()
         try:
-            with call.inside():
+            with call.inside(), Watching(observed):
                 yield outcomes
         except Exception as error:
             if not (self.kind == "tool" and isinstance(error, ValueError)):
+                _pass_on(observed and observed.rows())
                 call.end(Outcome(error=describe(error)))
                 raise
             outcomes.append(Outcome({"complaint": str(error)}, describe(error)))
+        # Saved with the result, since a resumed node does not run the step again.
+        outcomes[0].reply["observed"] = observed and observed.rows()
 
     def _outcome(self, value: Any) -> Outcome:
         try:
@@ -183,6 +189,12 @@ class Step:
 
     def _result(self, outcome: Outcome) -> Any:
         """From its tree even the first time, so that a resumed node sees just what the first one saw."""
+        _pass_on(outcome.reply.get("observed"))
         if "complaint" in outcome.reply:
             raise ValueError(outcome.reply["complaint"])
         return self.types.result.load(outcome.reply["result"])
+
+
+def _pass_on(rows: list[Any] | None) -> None:
+    if rows and (watcher := current_watcher.get()):
+        watcher.take_in(rows)

@@ -14,6 +14,8 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from lineage.execution.observing.entering import OnThisThread
+
 if TYPE_CHECKING:
     import asyncio
 
@@ -119,9 +121,13 @@ def in_thread(function: Callable[[], T], pool: Threads = threads) -> Future[T]:
     future.set_running_or_notify_cancel()
     context = copy_context()
 
+    def watched() -> T:
+        with OnThisThread():
+            return function()
+
     def task() -> None:
         try:
-            future.set_result(context.run(function))
+            future.set_result(context.run(watched))
         except BaseException as error:
             future.set_exception(error)
 
@@ -149,7 +155,8 @@ def schedule(
 
     async def outcome() -> Any:
         try:
-            return await awaitable
+            with OnThisThread():
+                return await awaitable
         except (SystemExit, KeyboardInterrupt) as error:  # these would stop the loop itself
             return _Escaped(error)
 

@@ -25,6 +25,7 @@ def build_graph(declared: Declarations) -> Graph:
         nodes={},
         readers={},
         glossary=declared.glossary,
+        strict=declared.strict,
     )
     signatures = Signatures()
     unwired: dict[str, tuple[Node, list[Link]]] = {}

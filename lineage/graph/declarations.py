@@ -25,6 +25,7 @@ _OPTIONS = (
     "timeout",
     "effect",
     "approval",
+    "observe",
 )
 _USUAL = frozenset({"name", "inputs"})
 
@@ -61,6 +62,7 @@ class NodeSpec:
     timeout: float | None = None
     effect: str | None = None
     approval: bool = False
+    observe: bool = True
     namespace: Mapping[str, Any] | None = None
     """The local names around the declaration, for annotations written as strings."""
     shape: Literal["plain", "fan_out", "log_reader", "fold"] = "plain"
@@ -103,6 +105,7 @@ class NodeSpec:
             (isinstance(self.effect, str | None), "effect= takes the name of a resource"),
             (self.effect or not self.approval, "approval= goes with effect="),
             (not (self.effect and self.each), "an effect cannot fan out; collect the items in another node"),
+            (isinstance(self.observe, bool), "observe= takes True or False"),
             (isinstance(self.each, str | None), "each= takes the name of a parameter"),
             (self.on_error in ("raise", "skip"), f"on_error= takes 'raise' or 'skip', not {self.on_error!r}"),
             (isinstance(self.version, str | int | float | None), "version= takes a string or a number"),
@@ -120,8 +123,8 @@ Spec = InputSpec | ResourceSpec | NodeSpec
 
 
 class Declarations:
-    def __init__(self, pipeline: str) -> None:
-        self.pipeline = pipeline
+    def __init__(self, pipeline: str, *, strict: bool = False) -> None:
+        self.pipeline, self.strict = pipeline, strict
         self.specs: dict[str, Spec] = {}
         self.glossary: dict[str, str] = {}
         """For a graph that a library wires: its terms, and what `why` says in their place."""

@@ -13,9 +13,9 @@ from lineage.graph.structure import Structures
 
 
 class Definition:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, strict: bool = False) -> None:
         self.name = name
-        self.declared = Declarations(name)
+        self.declared = Declarations(name, strict=strict)
         self._graph: Graph | None = None
         self._structures: Structures | None = None
         self._lock = threading.RLock()

@@ -64,6 +64,7 @@ class Graph:
     readers: dict[str, dict[str | int | None, list[Node]]]
     """Input to first key read (`None` for the whole) to the nodes that read it."""
     glossary: dict[str, str]
+    strict: bool = False
 
     @cached_property
     def volatile(self) -> list[Node]:

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from lineage.base.hashing import digest_of, tagged_hash
-from lineage.codehash import Trace, Tracer
+from lineage.codehash import Trace, Tracer, hazards
 from lineage.data.classes import Classes, NotData
 from lineage.data.encoding import encode, to_json
 from lineage.data.paths import ABSENT
 from lineage.errors import DefinitionError
+from lineage.graph.blindspots import Alarm, sharing_state, with_spots
 from lineage.graph.graph import Graph, Node
+from lineage.graph.live import LiveCode, is_traced, trace_node
+
+_MOST_LIVE = 8
 
 
 class Fingerprint(NamedTuple):
@@ -80,33 +83,44 @@ class Structures:
 
     def __init__(self, graph: Graph) -> None:
         self._tracer = Tracer()
-        self._recipes: dict[tuple[str, ...], Recipe] = {}
+        self._recipes: dict[tuple[Any, ...], Recipe] = {}
         self._types: dict[int, str] = {}
+        self._live: dict[tuple[int, ...], LiveCode] = {}
+        self.nodes = graph.nodes
         self.traces: dict[str, Trace] = {}
         by_function: dict[tuple[Any, ...], Trace] = {}
-        warned: set[tuple[Any, ...]] = set()
         described: list[Any] = []
         for name, node in graph.nodes.items():
             spec = node.spec
-            shared = id(spec.fn), *node.resources
+            shared = id(spec.fn), spec.observe, *node.resources
             if shared not in by_function:
-                trace = self._tracer.function(
-                    spec.fn, hints=node.hints, skip_annotations=frozenset(node.resources)
-                )
-                by_function[shared] = trace
+                trace = trace_node(self._tracer, node)
+                by_function[shared] = trace if spec.observe else with_spots(trace, [hazards.UNWATCHED])
             self.traces[name] = trace = by_function[shared]
-            # A volatile node runs every time, so nothing that its hash misses can leave it stale.
-            if trace.blind_spots and not spec.volatile and shared not in warned:
-                warned.add(shared)
-                _warn_of_state(name, trace)
             reads = [(wire.parameter, wire.source, wire.path) for wire in (*node.conditions, *node.wires)]
             options = spec.each, spec.on_error, bool(spec.volatile), spec.version, node.resources
-            described.append((name, trace.digest, reads, options))
+            described.append((name, trace.digest, reads, options, *trace.reach.more.values()))
         for name, source in graph.inputs.items():
             default = [] if source.default is ABSENT else [source.default]
             described.append((name, self.type_digest(source.type.annotation), default))
         self.digest = tagged_hash("graph", digest_of(to_json(described)))
         """Equal for two graphs when, given equal resources, no node of one could differ from the other's."""
+        reaches = {trace.reach for trace in by_function.values()}
+        self.caches = [cache for reach in reaches for cache in reach.caches]
+        self.traces.update(sharing_state(self.traces, reaches))
+        self.alarm = Alarm(strict=graph.strict)
+        for name, trace in self.traces.items():
+            if trace.blind_spots:
+                self.alarm.check(graph.nodes[name], trace.blind_spots)
+
+    def live(self, resources: Mapping[str, object]) -> LiveCode:
+        """The hashes of what shows only once nodes have their resources, or run."""
+        key = tuple(id(each) for each in resources.values() if is_traced(each))
+        live = self._live.get(key)
+        if live is None or live.changed():
+            kept = list(self._live.items())[-_MOST_LIVE:]
+            self._live = {**dict(kept), key: (live := LiveCode(self.nodes, self.traces, resources))}
+        return live
 
     def outdated(self) -> bool:
         return self._tracer.changed()
@@ -118,7 +132,7 @@ class Structures:
 
     def recipe(self, node: Node, fingerprints: Mapping[str, Fingerprint]) -> Recipe:
         trace, version = self.traces[node.name], repr(node.spec.version)
-        shared: tuple[str, ...] = trace.digest, version
+        shared: tuple[Any, ...] = trace.digest, trace.private, version
         for parameter, name in node.resources.items():
             shared += parameter, fingerprints[name].digest
         if shared not in self._recipes:
@@ -139,9 +153,3 @@ class Program:
     @property
     def resource_digests(self) -> dict[str, str]:
         return {name: fingerprint.digest for name, fingerprint in self.fingerprints.items()}
-
-
-def _warn_of_state(node: str, trace: Trace) -> None:
-    for spot in trace.blind_spots:
-        if spot.private:
-            warnings.warn(f"The hash of node {node!r} has a blind spot: {spot}", stacklevel=2)

@@ -6,6 +6,7 @@ from collections import Counter
 
 from lineage.data.encoding import Tree, tag_of
 from lineage.data.paths import address_text, entries, key_text
+from lineage.history import seen
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.records import (
@@ -65,7 +66,12 @@ def reason(view: RunView, name: str) -> str:
     if found:
         return f"was reused: {_listed(found)}, but the store had its result for that"
     addresses = [_address(read) for read in record.reads]
-    return "was reused: nothing it reads has changed" + (f" ({_listed(addresses)})" if addresses else "")
+    reads = f" ({_listed(addresses)})" if addresses else ""
+    if record.cost and record.cost.seen is None:
+        return f"was reused: no change was found in its inputs{reads}; what else it read was not recorded"
+    if blind := seen.blind_spots(view, record):
+        return f"was reused: no change was found{reads}, but it has a blind spot: {_listed(blind)}"
+    return f"was reused: nothing it reads has changed{reads}"
 
 
 def causes(view: RunView, name: str) -> list[str]:
@@ -89,7 +95,8 @@ def causes(view: RunView, name: str) -> list[str]:
     found += [
         f"it no longer reads {_address(read)}" for name, read in earlier.items() if name not in parameters
     ]
-    return found + _changed_parts(view, old, record)
+    found += _changed_parts(view, old, record)
+    return list(dict.fromkeys(found + seen.changes(view, old, record, is_only_cause=not found)))
 
 
 def _counterpart(view: RunView, name: str) -> Record | None:

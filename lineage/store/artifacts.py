@@ -65,7 +65,9 @@ class Artifacts:
     def prefetch(self, records: Records, names: Iterable[str]) -> None:
         """Load these values in one read of the store, rather than in one each."""
         found = (record for record in map(records.get, names) if record and record.kind not in (GROUP, LOG))
-        digests = {record.digest for record in found if record.digest}
+        self.prefetch_blobs({record.digest for record in found if record.digest})
+
+    def prefetch_blobs(self, digests: Iterable[str]) -> None:
         lacking = [
             d for d in digests if d not in self._trees and d not in self.unsaved and d not in self.held
         ]

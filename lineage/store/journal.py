@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import os
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextvars import ContextVar
 from typing import Any
 
@@ -32,6 +32,7 @@ from lineage.store.store import (
 
 Result = tuple[str, Cost]
 _FEWEST_CHANGES_PER_SNAPSHOT = 200
+_MOST_EARLIER_RESULTS = 4
 _held: ContextVar[tuple[tuple[str, str], ...]] = ContextVar("lineage_held_workspaces", default=())
 
 
@@ -83,37 +84,46 @@ class Journal:
         self._results: Changes = {}
         """The two halves of the next journal page."""
         self._next = Write()
+        self._outdated: dict[str, list[Result]] = {}
+        """The rows that gave no result, and so are to be written over, with what is to stay in them."""
 
-    def find(self, keys: Mapping[str, bool]) -> dict[str, Result]:
-        """The stored results of reuse keys, each given with whether it is private. In two reads."""
+    def find(
+        self, keys: Mapping[str, bool], holds: Callable[[str, Cost], bool] = lambda *_: True
+    ) -> dict[str, Result]:
+        """The stored results of reuse keys, each given with whether it is private. In two reads.
+
+        A key has several results if its node has read other files at other times. `holds` picks among them.
+        """
         places = {key: self._places(key, private=private) for key, private in keys.items()}
         rows = self.store.backend.get_many([place for each in places.values() for place in each])
-        results: dict[str, Result] = {}
+        results: dict[str, list[Result]] = {}
         for place, data in rows.items():
             try:
-                digest, cost = self.store.unseal(place, data)
-                results[place] = digest, Cost(*cost)
+                results[place] = results_in(self.store.unseal(place, data))
             except Damaged:
-                self._next.deletes.append(place)
+                self._outdated[place] = []
         if not results:
             return {}
-        lacking = {
-            blob for result in results.values() for blob in _blobs(result)
-        } - self.artifacts.unsaved.keys()
-        whole = self.store.whole_blobs(lacking)
-        self.artifacts.held.update(whole)
+        named = {blob for each in results.values() for result in each for blob in _blobs(result)}
+        whole = self.store.whole_blobs(named - self.artifacts.unsaved.keys())
         found: dict[str, Result] = {}
         for key, each in places.items():
             for place in filter(results.__contains__, each):
-                if any(blob in lacking and blob not in whole for blob in _blobs(results[place])):
-                    self._next.deletes.append(place)
+                usable = [result for result in results[place] if self._has_blobs(result, whole)]
+                if result := next((result for result in usable if holds(key, result[1])), None):
+                    found.setdefault(key, result)
                 else:
-                    found.setdefault(key, results[place])
+                    self._outdated[place] = usable
         return found
+
+    def _has_blobs(self, result: Result, whole: Mapping[str, bytes]) -> bool:
+        lacking = [blob for blob in _blobs(result) if blob not in self.artifacts.unsaved]
+        self.artifacts.held.update({blob: whole[blob] for blob in lacking if blob in whole})
+        return all(blob in whole for blob in lacking)
 
     def _places(self, key: str, *, private: bool) -> list[str]:
         """The workspace's own history outranks a shared result."""
-        own = [own_key(self.ref.uid, key)] if private or self.ref.prefers_own else []
+        own = [own_key(self.ref.uid, key)] if private or self.ref.prefers_own or self.ref.has_private else []
         return own if private else [*own, RESULT + key]
 
     def hold(self, digest: str, cost: Cost) -> None:
@@ -124,17 +134,24 @@ class Journal:
 
     def add_result(self, key: str, result: Result, *, private: bool) -> None:
         row_key = own_key(self.ref.uid, key) if private else RESULT + key
-        replaces_damage = row_key in self._next.deletes
-        if replaces_damage:
-            self._next.deletes.remove(row_key)
-        (self._next.puts if private or replaces_damage else self._next.adds)[row_key] = seal(row_key, result)
+        rows = self._next.puts if private or row_key in self._outdated else self._next.adds
+        rows[row_key] = self._row(row_key, result)
         self.ref.has_private |= private
 
     def prefer(self, key: str, result: Result) -> None:
         """Keep for this workspace a result that is not the shared one: it lost the race, or used a step."""
         row_key = own_key(self.ref.uid, key)
-        self._next.puts[row_key] = seal(row_key, result)
+        self._next.puts[row_key] = self._row(row_key, result)
         self.ref.prefers_own = True
+
+    def _row(self, row_key: str, result: Result) -> bytes:
+        return seal(row_key, [*result, *self._outdated.pop(row_key, [])[:_MOST_EARLIER_RESULTS]])
+
+    def withdraw(self, key: str) -> None:
+        """Take back a result that has not been saved yet."""
+        for row_key in (RESULT + key, own_key(self.ref.uid, key)):
+            self._next.puts.pop(row_key, None)
+            self._next.adds.pop(row_key, None)
 
     def begin(self, outline: str) -> Pending:
         """Start a run, or carry on the unfinished one."""
@@ -247,5 +264,10 @@ def answer_row(uid: str, request: str, answer: Answer) -> dict[str, bytes]:
     return {key: seal(key, list(answer))}
 
 
-def _blobs(result: Result) -> Iterator[str]:
-    return filter(None, (result[0], result[1].trace))
+def results_in(row: list[Any]) -> list[Result]:
+    """Newest first."""
+    return [(digest, Cost(*cost)) for digest, cost in (row[:2], *row[2:])]
+
+
+def _blobs(result: Result) -> tuple[str, ...]:
+    return result[0], *result[1].blobs()

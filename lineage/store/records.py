@@ -27,6 +27,8 @@ SAMPLES: Final = "samples"
 """The name and token of each reroll. The replies that it got are saved under the token."""
 LINK: Final = "link"
 STEP: Final = "step"
+WATCHED: Final = "watched"
+"""The nodes that have a result with something in `Cost.seen`."""
 
 # Marks on a record.
 DEFAULT: Final = "default"
@@ -35,6 +37,9 @@ REROLLED: Final = "rerolled"
 PRIVATE: Final = "private"
 CONFLICT: Final = "conflict"
 BLOCKED: Final = "blocked"
+
+PROJECT: Final = "<project>"
+"""Stands for the project's folder at the start of a path that a node has read."""
 
 
 class Read(NamedTuple):
@@ -58,6 +63,11 @@ class Cost(NamedTuple):
     dollars: str | None = None
     saved: list[Any] | None = None
     """Like `paid`, for the saved replies that it used."""
+    seen: str | None = None
+    """The blob that lists what else the result depends on. Empty for nothing, and `None` in format 1."""
+
+    def blobs(self) -> Iterator[str]:
+        return filter(None, (self.trace, self.seen))
 
     @property
     def paid(self) -> list[Any]:
@@ -81,8 +91,8 @@ class Record(NamedTuple):
             yield self.digest
         if self.recipe:
             yield self.recipe
-        if self.cost and self.cost.trace:
-            yield self.cost.trace
+        if self.cost:
+            yield from self.cost.blobs()
         if self.kind == PINS:
             yield from (pin["digest"] for pin in self.extra.values())
         elif self.kind == REROLLS:

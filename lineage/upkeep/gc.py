@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from lineage.store.backend import Write
+from lineage.store.journal import results_in
 from lineage.store.reach import Reach
-from lineage.store.records import Cost
 from lineage.store.saved import live_scratch
 from lineage.store.store import (
     BLOB,
@@ -73,10 +73,9 @@ def _garbage(store: Store) -> list[str]:
 
 def _keep_result(store: Store, key: str, reach: Reach) -> bool:
     try:
-        digest, cost = store.row(key)
+        results = results_in(store.row(key))
     except Damaged:
         return False
-    if (key.rpartition("/")[2], digest) not in reach.digests:
-        return False
-    reach.blobs.update(filter(None, [Cost(*cost).trace]))
-    return True
+    alive = [cost for digest, cost in results if (key.rpartition("/")[2], digest) in reach.digests]
+    reach.blobs.update(blob for cost in alive for blob in cost.blobs())
+    return bool(alive)

@@ -207,7 +207,7 @@ class Fold:
         last = draft.get(_step_name(node, length - 1))
         assert last is not None
         all_reads = (Read("reading", reader.name, (), readings.digest), *reads)
-        key, cost = reuse_key(node.name, recipe.hash, all_reads), Cost(time.perf_counter() - began)
+        key, cost = reuse_key(node.name, recipe.hash, all_reads), Cost(time.perf_counter() - began, seen="")
         made = Record(MADE, last.digest, key, recipe.digest, all_reads, cost=cost)
         draft.put(node.name, old if old and old.key == key and old.kind == MADE else made)
         yield from ()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import concurrent.futures
 import contextvars
 import copy
+import functools
 import json
 import os
 import sys
@@ -20,6 +21,8 @@ from lineage.errors import InputError, LimitReached
 from lineage.execution.calls import Asked, Context, Outcome, Stopped
 from lineage.execution.context import NodeContext
 from lineage.execution.job import Job, NotRun, Surroundings, describe
+from lineage.execution.observing import caches
+from lineage.execution.observing.watcher import Observed
 from lineage.execution.prices import Tokens
 from lineage.execution.remote.channels import QueueAddress
 from lineage.execution.remote.proxy import Directions, Proxy, Untold
@@ -54,6 +57,7 @@ class Order:
     trees: list[list[Tree]]
     """Each in a list, which is empty for a value that is absent."""
     directions: Directions
+    is_observed: bool
 
 
 @dataclass(repr=False)
@@ -62,6 +66,13 @@ class Delivery:
     failure: Failure | None = None
     seconds: float = 0.0
     untold: Untold = field(default_factory=Untold)
+    observed: list[Any] | None = None
+
+
+@functools.lru_cache(maxsize=64)
+def _refresh_caches(_parcel: str) -> None:
+    """Once for each run."""
+    caches.refresh()
 
 
 def run_node(order: Order) -> Delivery:
@@ -79,9 +90,12 @@ def run_node(order: Order) -> Delivery:
     around, proxy = Surroundings(resources, threading.Event()), Proxy(order.name, order.directions)
     trees = [each[0] if each else ABSENT for each in order.trees]
     job = Job(order.name, replace(model, name=order.node, wires=wires), trees, around, proxy)
+    job.observed = Observed() if order.is_observed else None
+    _refresh_caches(order.packed.token)
     contextvars.copy_context().run(job.run)
     failure = None if job.error is None else Failure.of(job.error, classes)
-    return Delivery(job.data, failure, job.seconds, proxy.finish(has_result=failure is None))
+    untold = proxy.finish(has_result=failure is None)
+    return Delivery(job.data, failure, job.seconds, untold, job.observed and job.observed.rows())
 
 
 class Workers:
@@ -205,6 +219,8 @@ class _RemoteJob(_PooledJob):
         with workers.turn if workers.is_cut_off and self._home.budget.is_limited else nullcontext():
             delivery = self._send(parcel)
         self.seconds = delivery.seconds
+        if self.observed and delivery.observed:
+            self.observed.take_in(delivery.observed)
         if delivery.failure:
             self.error = delivery.failure.error(parcel.contents.classes)
         else:
@@ -219,8 +235,9 @@ class _RemoteJob(_PooledJob):
                 self.node.name,
                 parcel.packed,
                 [(wire.source, wire.path) for wire in self.node.wires],
-                [[] if tree is ABSENT else [tree] for tree in self._trees],
+                [[] if tree is ABSENT else [tree] for tree in self.trees],
                 Directions(token, switchboard.hold(), context.streams, copy.copy(context.budget)),
+                self.observed is not None,
             )
             delivery: Delivery = self._on_executor(run_node, order)
         finally:

@@ -1,0 +1,75 @@
+"""Finding a function that a node has used, by its name, among what this process has loaded.
+
+Nothing is imported for it: a name in a store must never run code.
+"""
+
+import gc
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from types import FunctionType
+from typing import Any
+
+from lineage.codehash.callees import is_users_function, wrapped_by
+from lineage.codehash.kinds import is_users
+
+WAYS = ("class", "module", "heap")
+"""In the order in which they are tried: the more exact come first."""
+
+
+class Locator:
+    def __init__(
+        self, classes: Iterable[type], own_names: dict[str, Any], heap: Callable[[str], list[FunctionType]]
+    ) -> None:
+        """`classes` are those of the node's resources and values, and `own_names` its module's."""
+        self._classes = list(dict.fromkeys(base for cls in classes for base in cls.__mro__ if is_users(base)))
+        self._own_names, self._heap = own_names, heap
+
+    def find(self, way: str, module: str, qualname: str) -> list[Any]:
+        """With their decorators. One function may have many closures. The node's own module is ``""``."""
+        names = getattr(sys.modules.get(module), "__dict__", None) if module else self._own_names
+        candidates: list[Any] = []
+        if way == "class":
+            for cls in self._classes:
+                candidates += vars(cls).values() if qualname.startswith(cls.__qualname__) else ()
+        elif way == "module":
+            first, *rest = qualname.split(".")
+            held = (names or {}).get(first)
+            for name in rest:
+                held = vars(held).get(name) if isinstance(held, type) else None
+            candidates = [held]
+        else:
+            live = self._heap(qualname)
+            candidates = [each for each in live if each.__globals__ is names or _is_in(each, module)]
+        found = (held for held in candidates if qualname in map(_qualname, _inside(held)))
+        return list({id(each): each for each in found}.values())
+
+
+def _is_in(function: FunctionType, module: str) -> bool:
+    return bool(module) and function.__globals__.get("__name__") == module
+
+
+def live_functions() -> dict[str, list[FunctionType]]:
+    """By name. For what no name leads to, such as a function that a decorator has put into a framework."""
+    gc.collect()
+    index: dict[str, list[FunctionType]] = {}
+    for each in filter(is_users_function, gc.get_objects()):
+        index.setdefault(_qualname(each), []).append(each)
+    return index
+
+
+def _qualname(function: FunctionType) -> str:
+    return function.__code__.co_qualname
+
+
+def _inside(held: Any, depth: int = 0) -> Iterator[FunctionType]:
+    """The user's functions behind a decorated name."""
+    if is_users_function(held):
+        yield held
+    if held is None or isinstance(held, type) or depth > 20:
+        return
+    parts = [wrapped_by(held)]
+    if isinstance(held, property | cached_property | classmethod | staticmethod):
+        parts += [getattr(held, name, None) for name in ("fget", "fset", "func", "__func__")]
+    for part in parts:
+        yield from _inside(part, depth + 1)

@@ -1,0 +1,116 @@
+"""The code that a node has entered although no name in it leads there, and the classes of its values."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from lineage.codehash import kinds
+from lineage.codehash.locating import WAYS
+from lineage.codehash.trace import BlindSpot, Entered
+from lineage.codehash.tracer import own_functions
+from lineage.data.encoding import Tree
+from lineage.execution.observing import caches
+from lineage.execution.observing.watcher import Observed
+from lineage.graph.graph import Node
+from lineage.graph.live import LiveCode, digest_of_all
+from lineage.graph.structure import Structures
+
+Row = list[Any]
+# Made by Python for a dataclass or for annotations, or run by an import: none can be looked up.
+_GENERATED = ("__create_fn__", "__annotate", "<module>")
+
+
+class EnteredCode:
+    def __init__(self, structures: Structures, live: LiveCode, *, refreshes: bool = True) -> None:
+        self._structures, self._live, self._refreshes = structures, live, refreshes
+
+    def refresh(self, cache: Any) -> None:
+        if self._refreshes:
+            caches.refresh_code(cache, digest_of_all([self._live.trace(caches.function_of(cache))]))
+
+    def own_code(self, node: Node) -> Iterator[Entered]:
+        for function in own_functions(self._structures.nodes[node.name].spec.fn):
+            yield Entered(str(function.__globals__.get("__name__", "")), function.__code__.co_qualname)
+
+    def rows(self, node: Node, observed: Observed, trees: list[Tree]) -> tuple[list[Row], list[BlindSpot]]:
+        """Also adds to `observed` what the hits of its cached helpers stood for."""
+        live, reach = self._live, self._structures.traces[node.name].reach
+        classes = self._classes(node, _class_names(node, trees))
+        rows = [
+            ["class", name, live.outline(cls), None]
+            for name, cls in classes.items()
+            if cls not in reach.classes
+        ]
+        if not observed.hits and observed.entered <= reach.code:
+            return rows, []
+        covered = set(reach.code).union(*(trace.reach.code for trace in live.resources(node.name).values()))
+        locator, own = live.locator(node.name, classes.values()), live.names_of(node.name).get("__name__", "")
+        found: dict[tuple[str, str, str], list[Any]] = {}
+        while True:
+            for body, filling in [hit for hit in observed.hits if hit[0] in covered]:
+                observed.hits.remove((body, filling))
+                observed.take_in(filling)
+            # Outer functions first, as they cover those that they make.
+            left = min(
+                observed.entered - covered, key=lambda each: ("<" in each.qualname, each), default=None
+            )
+            if left is None:
+                break
+            covered.add(left)
+            module = "" if left.module == own else left.module
+            for way in () if any(word in left.qualname for word in _GENERATED) else WAYS:
+                if functions := locator.find(way, module, left.qualname):
+                    found[left.qualname, way, module] = functions
+                    covered.update(*(live.trace(each).reach.code for each in functions))
+                    break
+        spots = []
+        for (name, *detail), traces in zip(found, self._traces(node, list(found.values())), strict=True):
+            rows.append(["code", name, digest_of_all(traces), detail])
+            spots += [spot for trace in traces for spot in trace.blind_spots]
+        return rows, spots
+
+    def agrees(self, node: Node, rows: list[Row]) -> bool:
+        outlines = {name: digest for kind, name, digest, _ in rows if kind == "class"}
+        # A module that the node imports itself is not loaded yet, and its file stands for it.
+        late = {
+            name.rpartition("\n")[2] for kind, name, _, _ in rows if kind == "module"
+        } - sys.modules.keys()
+        code = [row for row in rows if row[0] == "code" and row[3][1] not in late]
+        if not (outlines or code):
+            return True
+        classes = self._classes(node, set(outlines))
+        if any(
+            name not in classes or self._live.outline(classes[name]) != outlines[name] for name in outlines
+        ):
+            return False
+        locator = self._live.locator(node.name, classes.values())
+        found = [locator.find(way, module, name) for _, name, _, (way, module) in code]
+        return [row[2] for row in code] == list(map(digest_of_all, self._traces(node, found)))
+
+    def _traces(self, node: Node, found: list[list[Any]]) -> list[list[Any]]:
+        groups = self._live.traces(node.name, found)
+        for cache in (cache for traces in groups for trace in traces for cache in trace.reach.caches):
+            self.refresh(cache)
+        return groups
+
+    def _classes(self, node: Node, names: set[str]) -> dict[str, type]:
+        """Those of its resources, and those of its arguments that go by these names."""
+        named = [wire.source_type.classes.named(name) for name in sorted(names) for wire in node.wires]
+        held = self._live.resource_classes(node.name) if node.resources else []
+        return {cls.__name__: cls for cls in (*named, *held) if cls and kinds.is_users(cls)}
+
+
+def _class_names(node: Node, trees: list[Tree]) -> set[str]:
+    names = set()
+    pending = [tree for wire, tree in zip(node.wires, trees, strict=True) if wire.source_type.classes]
+    for tree in pending:  # the loop appends to it
+        if type(tree) is list:
+            pending += tree
+        elif type(tree) is dict:
+            for tag, part in tree.items():
+                if tag.startswith("$") and type(part) is list and part and type(part[0]) is str:
+                    names.add(part[0])
+                pending.append(part)
+    return names

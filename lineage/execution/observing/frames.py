@@ -1,0 +1,58 @@
+"""Whose doing something is, judged by the stack."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from types import FrameType
+
+from lineage.codehash.origins import library_of_globals
+
+# What these read on the way is no input of the node: code, certificates, proxies, and the store itself.
+_MACHINERY = (
+    *("importlib._bootstrap", "_frozen_importlib", "importlib.metadata", "zipimport", "linecache", "inspect"),
+    *("tempfile", "ssl", "zoneinfo", "gettext", "mimetypes", "platform", "ctypes", "uuid", "urllib.request"),
+    *("multiprocessing", "coverage", "bdb", "pdb", "_pytest", "lineage.store", "lineage.model"),
+    *(f"lineage.execution.{name}" for name in ("observing", "prices", "remote")),
+)
+# Even the user's code is not the node's when these call it: a scripted model, a log handler, a fingerprint.
+_FOREIGN = frozenset(
+    {"logging", "warnings", "lineage.codehash.values", "lineage.graph.structure", "lineage.graph.live"}
+    | {"lineage.model.scripted", "lineage.model.transport", "lineage.model.wrapping.sending"}
+    | {"lineage.engine.validity", "lineage.codehash.access", "lineage.codehash.sources"}
+)
+_BODIES = ("lineage.execution.job", "lineage.execution.steps")
+library_files: set[str] = set()
+
+
+def module_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__", ""))
+
+
+def is_users(frame: FrameType) -> bool:
+    file = frame.f_code.co_filename
+    if file in library_files:
+        return False
+    names, module = frame.f_globals, module_of(frame)
+    is_generated = "debug_info" in names or module.startswith("namedtuple_")  # the first is Jinja's
+    if library_of_globals(names) is None and not module.startswith("lineage.") and not is_generated:
+        return True
+    if file == names.get("__file__") or file.startswith("<frozen "):
+        library_files.add(file)
+    return False
+
+
+def stack(frame: FrameType | None) -> Iterator[FrameType]:
+    """Up to where the node or step was called."""
+    while frame and module_of(frame) not in _BODIES:
+        yield frame
+        frame = frame.f_back
+
+
+def is_nodes(frame: FrameType) -> bool:
+    is_in_library = True
+    for each in stack(frame):
+        is_in_library = is_in_library and not is_users(each)
+        module = module_of(each)
+        if module in _FOREIGN or (is_in_library and module.startswith(_MACHINERY)):
+            return False
+    return True
