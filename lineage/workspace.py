@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -12,7 +12,7 @@ from lineage.effects.reconcile import Reconciler
 from lineage.effects.status import attach_effects
 from lineage.engine.preview import Preview, preview
 from lineage.engine.repeats import Keyed, first_answer, keyed
-from lineage.engine.requests import Edit, Edits, Pin, Planned, Request, Reroll, Resume, Terms, Unpin
+from lineage.engine.requests import Edit, Edits, Pin, Planned, Recheck, Request, Reroll, Resume, Terms, Unpin
 from lineage.engine.resources import check_resources, program_of, targets_of
 from lineage.engine.timeline import Follow, Timeline
 from lineage.engine.transaction import Transaction
@@ -146,6 +146,18 @@ class Workspace:
     def reroll(self, node: str, *, idempotency_key: str | None = None) -> Run:
         """Take a fresh sample of a node, for this workspace and its forks."""
         return self._replay(Reroll(node), _terms(Budget(), None, idempotency_key))
+
+    def recheck(
+        self,
+        nodes: Iterable[str] | None = None,
+        *,
+        max_calls: int | None = None,
+        max_tokens: int | None = None,
+        max_cost: Dollars | None = None,
+    ) -> Run:
+        """Execute nodes again against their saved replies, and publish whatever comes out differently."""
+        request = Recheck(() if nodes is None else _names(nodes, "recheck"))
+        return self._replay(request, Terms(budget=Budget(max_calls, max_tokens, max_cost)))
 
     def resume(
         self,
@@ -295,6 +307,13 @@ def preview_request(workspace: Workspace, request: Request) -> Preview:
         return preview(program, journal, request)
 
     return timeline.without_lock(foresee)
+
+
+def _names(given: object, taker: str) -> tuple[str, ...]:
+    names = (given,) if isinstance(given, str) else tuple(given) if isinstance(given, Iterable) else ()
+    if not names or not all(isinstance(name, str) for name in names):
+        raise InputError(f"{taker} takes the names of one or more nodes, not {given!r:.60}.")
+    return names
 
 
 def _edit(edits: Edits) -> Request:

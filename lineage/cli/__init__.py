@@ -23,6 +23,7 @@ main = Sections(
         "Move through history": [moving.undo, moving.redo, moving.fork],
         "Maintain": [
             upkeep.check,
+            running.recheck,
             upkeep.verify,
             churn.churn,
             upkeep.delete,

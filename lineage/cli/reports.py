@@ -77,10 +77,13 @@ def run_report(out: Terminal, data: Data) -> None:
     """At a glance: what replayed and why, what was preserved, and what it cost."""
     restored = set(data["restored"])
     acting = {effect["node"] for effect in data["effects"] if effect["status"] == "conflict"}
-    preserved = [name for name in data["reused"] if name not in restored]
+    kept = [name for name in data["reused"] if name not in restored]
+    remarked = [name for name in kept if name in data["why"] and name not in data["conflicts"]]
+    preserved = [name for name in kept if name not in data["why"] or name in data["conflicts"]]
     rows = [
         *_explained("replayed", "executed", data["executed"], data["why"]),
         *_explained("restored", "restored", data["restored"], data["why"]),
+        *_explained("left out", "skipped", remarked, data["why"]),
         *_listed("preserved", "reused", preserved),
         *_listed("pinned", "pinned", data["pinned"]),
         *_listed("skipped", "skipped", data["skipped"]),

@@ -79,6 +79,16 @@ def resume(call: Invocation, target: str) -> None:
     _report(call, workspace.resume(**call.limits), conversation)
 
 
+@command(TARGET, click.argument("nodes", nargs=-1, metavar="[NODE]..."), *PLACE, *RESOURCES, *LIMITS)
+def recheck(call: Invocation, target: str, nodes: tuple[str, ...]) -> None:
+    """Run nodes again on their saved replies, to find stale results.
+
+    Nodes that ran a step, or whose replies are not saved, are left out unless named.
+    """
+    workspace, conversation = call.open(target)
+    _report(call, workspace.recheck([*map(repaired, nodes)] or None, **call.limits), conversation)
+
+
 def _replay(
     call: Invocation,
     target: str,

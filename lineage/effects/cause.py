@@ -6,6 +6,7 @@ import enum
 
 from lineage.data.encoding import to_json
 from lineage.data.valuetype import Misfit
+from lineage.history.seen import sources as observed
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.records import (
@@ -41,7 +42,7 @@ def cause_of_change(node: str, view: RunView, before: Records) -> Cause:
         if old and new and old.kind == new.kind == INPUT and old.key != new.key:
             cause |= _cause_of_retyped(name, view, before)
         else:
-            cause |= _own_cause(old, new)
+            cause |= _own_cause(old, new) | _observed_cause(view, old, new)
         sources = _changed_sources(old, new, view.outline.parents.get(node_of(name), []))
         if new and new.kind == GROUP and new.extra.get("chained"):
             cause |= Cause.EDIT  # a log's readings are kept until someone asks for new ones
@@ -81,6 +82,17 @@ def _own_cause(old: Record | None, new: Record | None) -> Cause:
     ):
         return Cause.EDIT
     return Cause.CODE if is_recoded or _is_rewired(old, new) else Cause.NONE
+
+
+def _observed_cause(view: RunView, old: Record | None, new: Record | None) -> Cause:
+    """A file or variable that a node reads counts like a declared input."""
+    cause = Cause.NONE
+    if old and new and old.cost and new.cost and old.cost.seen and old.cost.seen != new.cost.seen:
+        before, after = observed(view, old), observed(view, new)
+        for source in before.keys() & after.keys():
+            if before[source] != after[source]:
+                cause |= Cause.CODE if source[0] in ("code", "class", "part", "module") else Cause.EDIT
+    return cause
 
 
 def _is_rewired(old: Record, new: Record) -> bool:

@@ -45,6 +45,7 @@ class Decider:
     """What an unfinished run had made."""
     reread: bool = False
     """Whether results that were kept past a change of code are made again."""
+    recheck: Collection[str] | None = None
     restructured: bool = False
     """The code or a resource is not what the head was made with."""
     computed: set[str] = field(default_factory=set)
@@ -95,7 +96,7 @@ class Decider:
         if pinned := self._pinned(need, slot):
             return pinned
         if known := self._known(need):
-            return known
+            return known if self.recheck is None else self._rechecked(need, known, self.recheck)
         self.store_recipe(recipe)
         if (
             not node.spec.volatile
@@ -163,6 +164,15 @@ class Decider:
             need.reroll = REROLLED in old.marks
             return need.made(old.digest, old.cost)._replace(recipe=old.recipe)
         return None
+
+    def _rechecked(self, need: Need, known: Record, names: Collection[str]) -> Record | Need:
+        """Rerolls and kept readings stand, and a volatile node has nothing to be checked against."""
+        need.is_named = need.name in names or need.node.name in names
+        if need.is_fresh or need.node.entry or (names and not need.is_named):
+            return known
+        need.checks, need.record = known, None
+        self.store_recipe(need.recipe)
+        return need
 
     def _pinned(self, need: Need, slot: str) -> Record | None:
         node = need.node

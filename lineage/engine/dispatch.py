@@ -52,6 +52,10 @@ class Need:
     reroll: bool = False
     item: tuple[str, ...] = ("",)
     """Whose saved calls it gets: an item's own, then those of the item that it has taken the place of."""
+    checks: Record | None = None
+    """In a recheck, the result that it has."""
+    is_named: bool = False
+    """The recheck was asked for this very node."""
     record: Record | None = None
     deliver: Callable[[Need], None] | None = None
 
@@ -78,6 +82,7 @@ class RunReport:
     spent: dict[str, Cost] = field(default_factory=dict)
     failures: dict[str, BaseException] = field(default_factory=dict)
     """The ones that stop the run."""
+    notes: dict[str, str] = field(default_factory=dict)
     doubted: dict[str, Cost] = field(default_factory=dict)
     """By reuse key, results whose code changed under them, with a cost that keeps them from being reused."""
 
@@ -205,7 +210,7 @@ class Dispatcher:
 
     def _dispatch(self, needs: list[Need]) -> bool:
         """Whether any need was met at once. The store is asked about all of them before any starts."""
-        wanted = {need.key: need.recipe.private for need in needs if not need.is_fresh}
+        wanted = {need.key: need.recipe.private for need in needs if not (need.is_fresh or need.checks)}
         # The claim comes first: a result published after the look-up would otherwise be made again.
         if unclaimed := [key for key, private in wanted.items() if not private and key not in self._claims]:
             self._claims.update(self._journal.claims.take(unclaimed))
@@ -213,11 +218,17 @@ class Dispatcher:
         stored = self._journal.find(wanted, lambda key, cost: holds(nodes[key], cost)) if wanted else {}
         budget, jobs, delivered = self._budget, [], False
         for need in needs:
-            if not need.is_fresh and (found := self._unsaved.get(need.key) or stored.get(need.key)):
+            if need.checks and (obstacle := self._obstacle(need, need.checks)):
+                self.report.notes[need.name] = (
+                    f"was left out of the recheck, as {obstacle}; name it to include it"
+                )
+                self._deliver(need, need.checks)
+                delivered = True
+            elif need.key in wanted and (found := self._unsaved.get(need.key) or stored.get(need.key)):
                 self._journal.note(need.name, record := need.made(*found))
                 self._deliver(need, record)
                 delivered = True
-            elif not (need.is_fresh or need.recipe.private or need.key in self._claims):
+            elif need.key in wanted and not (need.recipe.private or need.key in self._claims):
                 self._elsewhere.append(need)
             elif refusal := budget.overdrawn or (
                 budget.refusal() if id(need.node.spec.fn) in self._other_clients else None
@@ -233,6 +244,20 @@ class Dispatcher:
         for job, _ in jobs:
             self._start(job)
         return delivered
+
+    def _obstacle(self, need: Need, result: Record) -> str | None:
+        """Why executing it again could cost something."""
+        if need.is_named or not (result.cost and result.cost.trace):
+            return None
+        entries, shelf = self._journal.artifacts.load(result.cost.trace, need.name), self._shelf_of(need)
+        if any(entry.get("kind", "call") != "call" for entry in entries):
+            return "it ran a step"
+        keys = (entry.get("key") for entry in entries if not entry.get("error"))
+        return (
+            None
+            if all(key and shelf.find(key, is_step=False) for key in keys)
+            else "its replies are not saved"
+        )
 
     def _job(self, need: Need) -> Job:
         context = NodeContext(
@@ -307,7 +332,13 @@ class Dispatcher:
         seen, is_private = self._validity.record(need.node, job.observed, job.trees)
         context.is_private |= is_private
         cost, digest = self._cost(job, seen), journal.artifacts.add(job.data, job.tree)
-        if context.is_private and not (need.is_fresh or need.recipe.private):
+        if need.checks and need.checks.cost:
+            if digest == need.checks.digest:
+                cost = need.checks.cost._replace(seen=seen)
+            found = "the same result" if digest == need.checks.digest else "that its result was out of date"
+            self.report.notes[need.name] = f"ran for a recheck, which found {found}"
+            journal.supersede(need.key, (digest, cost), private=context.is_private or need.recipe.private)
+        elif context.is_private and not (need.is_fresh or need.recipe.private):
             journal.prefer(need.key, (digest, cost))
         elif not need.is_fresh:
             journal.add_result(need.key, (digest, cost), private=need.recipe.private)
@@ -329,9 +360,8 @@ class Dispatcher:
         return cost._replace(seen=seen)
 
     def _fail(self, need: Need, error: BaseException, cost: Cost | None) -> None:
-        blocks = need.node.spec.on_error != "skip" or isinstance(
-            error, LimitReached | NotRun | DefinitionError
-        )
+        is_own_fault = not isinstance(error, LimitReached | NotRun | DefinitionError)
+        blocks = need.node.spec.on_error != "skip" or not is_own_fault or bool(need.checks)
         record = need.failed(error, cost, blocks=blocks)
         self.report.failed.add(need.name)
         if blocks:

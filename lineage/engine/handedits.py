@@ -59,6 +59,11 @@ class HandEdits:
         for slot in slots:
             self._set(node, slot, None)
 
+    def check_name(self, name: str, verb: str) -> None:
+        node = self._node(name, verb)
+        if name != node.name and self._seen.get(name) is None:
+            raise InputError(f"There is no item {name!r} to {verb}.{suggest(name, self._items(node))}")
+
     def check_reroll(self, name: str) -> None:
         self._slot(name, self._node(name, "reroll"), "reroll")
         if (record := self._seen.get(name)) and record.kind == PINNED:
@@ -74,9 +79,8 @@ class HandEdits:
         return graph.nodes[base]
 
     def _slot(self, name: str, node: Node, verb: str) -> str | None:
+        self.check_name(name, verb)
         record = self._seen.get(name)
-        if name != node.name and record is None:
-            raise InputError(f"There is no item {name!r} to {verb}.{suggest(name, self._items(node))}")
         if record and record.kind == SKIPPED and BLOCKED not in record.marks:
             raise InputError(f"{name!r} is skipped ({record.extra}), so there is nothing to {verb}.")
         return shape_of(node).slot(node, name, self._seen)

@@ -52,11 +52,17 @@ class Reroll:
     node: str
 
 
+@dataclass(frozen=True)
+class Recheck:
+    nodes: tuple[str, ...]
+    """All, if it is empty."""
+
+
 class Resume:
     pass
 
 
-Request = Edit | Planned | Pin | Unpin | Reroll | Resume
+Request = Edit | Planned | Pin | Unpin | Reroll | Recheck | Resume
 Edits = Mapping[Any, Any] | Planned | None
 
 
@@ -84,6 +90,8 @@ def action_text(request: Request) -> str:
     """For the history. It names what was edited, never the values."""
     if isinstance(request, Planned):
         return request.action
+    if isinstance(request, Recheck):
+        return f"recheck {', '.join(request.nodes[:5])}".strip()
     if not isinstance(request, Edit):
         return f"{type(request).__name__.lower()} {getattr(request, 'node', '')}".strip()
     names = [".".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in request.edits or ()]

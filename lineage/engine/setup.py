@@ -11,7 +11,7 @@ from lineage.effects.status import attach_effects
 from lineage.engine.decide import Decider
 from lineage.engine.dispatch import Need
 from lineage.engine.handedits import HandEdits
-from lineage.engine.requests import Edit, Pin, Planned, Request, Reroll, Resume, Unpin, action_text
+from lineage.engine.requests import Edit, Pin, Planned, Recheck, Request, Reroll, Resume, Unpin, action_text
 from lineage.engine.sources import Sources
 from lineage.engine.validity import Validity
 from lineage.graph.graph import Node
@@ -73,6 +73,7 @@ class Setup:
             reroll=set(self.pending.reroll),
             recovered=recovered,
             reread=self.pending.reread,
+            recheck=self.pending.recheck,
             restructured=self._is_new_graph or bool(self._changed_resources()),
         )
 
@@ -95,6 +96,9 @@ class Setup:
             for name in (*pending.reroll, *retried)
             if (node := node_of(name)) in graph.nodes
         )
+        if pending.recheck is not None:
+            named = {node_of(name) for name in pending.recheck}
+            yield from (node for node in graph.nodes.values() if not named or node.name in named)
         if pending.refresh:
             yield from graph.volatile
         if pending.reread:
@@ -138,6 +142,10 @@ class Setup:
                 by_hand.pin(node, value, program.structures, journal.artifacts)
             case Unpin(node):
                 by_hand.unpin(node)
+            case Recheck(nodes):
+                for node in nodes:
+                    by_hand.check_name(node, "recheck")
+                pending.recheck = list(nodes)
             case Reroll(node):
                 by_hand.check_reroll(node)
                 pending.reroll.append(node)

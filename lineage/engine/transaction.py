@@ -13,7 +13,7 @@ from lineage.engine import pins
 from lineage.engine.dispatch import Dispatcher, RunReport
 from lineage.engine.repeats import differs, first_answer, keyed
 from lineage.engine.replay import Replay
-from lineage.engine.requests import Planned, Request, Resume, Terms, content_of
+from lineage.engine.requests import Planned, Recheck, Request, Resume, Terms, content_of
 from lineage.engine.setup import Setup
 from lineage.errors import HeadMoved, InputError, LimitReached, LineageError, StoreError
 from lineage.execution.events import Event
@@ -62,6 +62,9 @@ class Transaction:
                     journal.save()
                 return self._with_effects(RunView.empty(journal.store, self.program.graph))
             raise InputError(f"Workspace {ref.name!r} has no run to resume.")
+
+        if isinstance(self.request, Recheck) and not ref.head:
+            raise InputError(f"Workspace {ref.name!r} has no finished run to recheck.")
 
         setup = Setup(self.program, journal, self.request)
         if key and key.id not in setup.pending.requests:
@@ -119,7 +122,8 @@ class Transaction:
         payments, earlier = setup.calls.payments()
         journal.drop_rows(payments)
         setup.validity.list_watched(draft, replay.resolved)
-        is_new = bool(draft.changes) or head is None or head.outline != graph.outline_digest
+        left_out = report.notes.keys() - report.executed
+        is_new = bool(draft.changes or left_out) or head is None or head.outline != graph.outline_digest
         if is_new:
             journal.commit(
                 draft,
@@ -130,6 +134,7 @@ class Transaction:
                 executed=sorted(report.executed),
                 spent=_spent(report, earlier),
                 retry=retry,
+                notes=report.notes,
             )
         assert ref.head is not None
         for request_id in setup.pending.requests:
@@ -166,9 +171,11 @@ class Transaction:
         store, graph = self.journal.store, self.program.graph
         state = store.state(run_id) if run_id else setup.draft.freeze()
         before = setup.draft.base
-        return RunView(
+        view = RunView(
             store, run_id, lambda: state, lambda: before, graph.outline, report.executed, report.spent, graph
         )
+        view.notes = report.notes
+        return view
 
 
 def _mark_doubted(setup: Setup, dispatcher: Dispatcher) -> None:

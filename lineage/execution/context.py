@@ -158,7 +158,8 @@ class NodeContext:
             self._outer.context.reject(own.outer)
         if found:
             with self._lock:
-                _fill(self._add(own.asked), *found).saved = True
+                entry = _fill(self._add(own.asked), *found)
+                entry.saved, entry.key = True, self._key(own)
                 self._answer(own)
         return found
 
@@ -208,6 +209,7 @@ class NodeContext:
                 raise
             if own.entry is None:
                 own.entry, own.began = self._add(own.asked), time.monotonic()
+                own.entry.key = self._key(own)
                 own.entry.error, own.entry.cost = "was still under way.", "0" if is_priced else None
                 own.place = own.place or self._shelf.place(self._key(own), is_step=own.is_step)
                 own.arrived = _on_their_way[own.place] = threading.Event()

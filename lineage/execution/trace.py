@@ -32,6 +32,8 @@ class Entry:
     saved: bool = False
     counts: bool = True
     """False for a request that the server turned away."""
+    key: str = ""
+    """What its reply is saved under."""
 
     @property
     def spending(self) -> list[Any]:
@@ -71,7 +73,9 @@ def read_trace(stored: list[dict[str, Any]]) -> list[dict[str, Any]]:
         like, shared, rest = row["sent"]
         texts.append(texts[like][:shared] + rest if shared else rest)
         names = ("model", "prompt", "reply") if row["kind"] == "call" else ("name", "arguments", "result")
-        others = {key: value for key, value in row.items() if key not in ("name", "sent", "got", "counts")}
+        others = {
+            key: value for key, value in row.items() if key not in ("name", "sent", "got", "counts", "key")
+        }
         entries.append(
             others | dict(zip(names, (row["name"], json.loads(texts[-1]), row["got"]), strict=True))
         )

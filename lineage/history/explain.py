@@ -60,6 +60,8 @@ def reason(view: RunView, name: str) -> str:
         return _pin_reason(view, name, record)
     if CONFLICT in record.marks:
         return "keeps its reading, though the form or the model has changed since; reparse to read it again"
+    if name in view.notes:
+        return view.notes[name]
     found = causes(view, name)
     if name in view.executed:
         return f"ran because {_listed(found or [_other_cause(view, name, record)])}"
@@ -158,6 +160,7 @@ def _group_reason(view: RunView, name: str, record: Record) -> str:
     counts = Counter(view.status(item) for item in items)
     summary = ", ".join(f"{count} {status}" for status, count in counts.items()) or "none"
     ran = [item for item in items if item in view.executed and view.record(item).kind == MADE]
+    ran += [item for item in items if item in view.notes and item not in view.executed]
     details = [f"{item} {reason(view, item)}" for item in ran[:3]]
     return "; ".join([f"is a fan-out, with these items: {summary}", *details])
 

@@ -94,6 +94,7 @@ class RunView:
         self.executed = executed
         self.spent = spent
         self.graph = graph
+        self.notes: Mapping[str, str] = {}
         self.identities: dict[str, str] = {}
         self.effects: tuple[Effect, ...] = ()
         """Set by whoever makes the view, since the ledger moves on and a run must not."""
@@ -107,7 +108,9 @@ class RunView:
         header = store.header(run_id)
         spent = {name: Cost(*cost) for name, cost in header.spent.items()}
         state, before = (lambda: store.state(run_id)), (lambda: store.state(header.parent))
-        return cls(store, run_id, state, before, header.outline, frozenset(header.executed), spent, graph)
+        view = cls(store, run_id, state, before, header.outline, frozenset(header.executed), spent, graph)
+        view.notes = header.notes
+        return view
 
     @classmethod
     def empty(cls, store: Store, graph: Graph | None) -> RunView:

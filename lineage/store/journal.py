@@ -144,6 +144,13 @@ class Journal:
         self._next.puts[row_key] = self._row(row_key, result)
         self.ref.prefers_own = True
 
+    def supersede(self, key: str, result: Result, *, private: bool) -> None:
+        """Put a result in the place of one that has been found wanting, wherever that is."""
+        if private or self.ref.prefers_own or self.ref.has_private:
+            self.prefer(key, result)
+        if not private:
+            self._next.puts[RESULT + key] = self._row(RESULT + key, result)
+
     def _row(self, row_key: str, result: Result) -> bytes:
         return seal(row_key, [*result, *self._outdated.pop(row_key, [])[:_MOST_EARLIER_RESULTS]])
 

@@ -149,6 +149,8 @@ class Header:
     """The cost of each node that called a model in this run."""
     retry: list[str]
     """Nodes with a failure that `on_error="skip"` let pass."""
+    notes: dict[str, str] = field(default_factory=dict)
+    """By name, what `why` says in this run that the records cannot tell."""
 
     def blobs(self) -> Iterator[str]:
         traces = (Cost(*cost).trace for cost in self.spent.values())
@@ -183,6 +185,8 @@ class Pending:
     id: str = ""
     refreshes: int = 0
     """How often `run` has been called on it. Each time, volatile nodes ask afresh."""
+    recheck: list[str] | None = None
+    """The nodes to execute again, or all if it is empty."""
     asked: dict[str, str] = field(default_factory=dict)
     """For each of `requests`, the digest of what it asked."""
 

@@ -33,7 +33,9 @@ def run_data(view: RunView | None) -> Data:
     data["effects"] = effects_data(view.effects, view)
     notable = [name for key in ("executed", "restored", "failed", "conflicts") for name in data[key]]
     notable = [name for name in notable if name in view or name not in view.outline.effects]
-    data["why"] = {name: explain.why(view, name) for name in notable}
+    data["why"] = {
+        name: explain.why(view, name) for name in (*notable, *filter(view.__contains__, view.notes))
+    }
     usage = RunUsage(view)
     return data | {"usage": usage_data(usage), "saved": usage_data(usage.saved)}
 
@@ -60,8 +62,9 @@ def preview_data(preview: Preview) -> Data:
 
 def _restored(view: RunView) -> list[str]:
     """The reused nodes that read something new, and whose result for it was in the store."""
-    earlier = {record.key for _, record in view.before.items()}
-    return [name for name in view.by_status.get("reused", ()) if view.record(name).key not in earlier]
+    earlier = {(record.key, record.digest) for _, record in view.before.items()}
+    records = ((name, view.record(name)) for name in view.by_status.get("reused", ()))
+    return [name for name, record in records if (record.key, record.digest) not in earlier]
 
 
 def final_names(view: RunView) -> list[str]:
