@@ -20,9 +20,10 @@ _TITLES = re.compile(
     r"mrs?|ms|dr|prof|st|mt|jr|sr|vs|cf|e\.g|i\.e|approx|incl|dept|gen|gov|sen|rev|capt", re.IGNORECASE
 )
 _BEFORE_NUMBERS = re.compile(
-    r"nos?|figs?|eq|sec|ch|vol|pp?|art|est|ca|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|\d+",
+    r"nos?|figs?|eq|sec|ch|vol|pp?|art|est|ca|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec",
     re.IGNORECASE,
 )
+_DOTTED_DATE = re.compile(r"\d{4}\. ?\d\d?\.(?: ?\d\d?\.)?")
 _INITIALS = re.compile(r"[A-Z](?:\.[A-Z])*")
 _OPENERS = re.compile(r"(?:The|This|That|These|It|We|They|He|She|I|You|An?|In|If|But|Our|There)\s")
 _QUOTING = re.compile(r"(?:이?라고|하고|이?라며|하며|이?라는)\s")
@@ -33,8 +34,8 @@ _WRAPPED_WIDTH = 55
 def split_sentences(text: str) -> list[str]:
     """The sentences of `text`, each with the white space after it, so that they join to `text` again.
 
-    A heading, a table's row and a line of fenced code are one sentence each. A list's marker belongs to the item's
-    first sentence. A sentence that is wrapped over several lines stays whole.
+    A heading, a table's row and a line of fenced code are one sentence each. A list's marker belongs to the
+    item's first sentence. A sentence that is wrapped over several lines stays whole.
     """
     sentences: list[str] = []
     for block, is_prose in _blocks(text):
@@ -99,10 +100,18 @@ def _ends_sentence(block: str, end: re.Match[str]) -> bool:
     if _TITLES.fullmatch(word):
         return False
     if following.isdigit() and _BEFORE_NUMBERS.fullmatch(word):
-        return word.isdigit() and "\n" in end[0]
+        return False
+    if word.isdigit() and _in_dotted_date(block, end.start()):
+        return "\n" in end[0]
     if _INITIALS.fullmatch(word):
         return bool(_OPENERS.match(block, end.end())) or "\n" in end[0]
     # A small letter starts a sentence too, unless what precedes it looks shortened.
     return not (
         following.islower() and ("." in word or word.lower() in ("etc", "inc", "ltd", "co", "corp", "al"))
     )
+
+
+def _in_dotted_date(block: str, position: int) -> bool:
+    """Korean writes a date as 2025. 3. 1."""
+    dates = _DOTTED_DATE.finditer(block, max(0, position - 12), position + 9)
+    return any(date.start() < position < date.end() for date in dates)
