@@ -18,6 +18,7 @@ from lineage.errors import (
 
 if TYPE_CHECKING:
     from lineage.data.editing import DELETE
+    from lineage.data.previous import Previous
     from lineage.execution.calls import record_call
     from lineage.execution.events import Event
     from lineage.execution.steps import step
@@ -40,6 +41,7 @@ __all__ = [
     "Model",
     "ModelError",
     "Pipeline",
+    "Previous",
     "Run",
     "RunFailed",
     "StoreError",
@@ -56,6 +58,7 @@ _HOMES = {
     "Event": "lineage.execution.events",
     "Model": "lineage.model",
     "Pipeline": "lineage.pipeline",
+    "Previous": "lineage.data.previous",
     "Run": "lineage.history.run",
     "RunFailed": "lineage.history.run",
     "Workspace": "lineage.workspace",

@@ -136,9 +136,12 @@ class Workspace:
         """What `run(edits)` would execute. Runs nothing and saves nothing."""
         return preview_request(self, _edit(edits))
 
-    def pin(self, node: str, value: Any, *, idempotency_key: str | None = None) -> Run:
-        """Replace a node's artifact with one's own, and replay what reads it."""
-        return self._replay(Pin(node, value), _terms(Budget(), None, idempotency_key))
+    def pin(self, node: str, value: Any, *, merge: bool = False, idempotency_key: str | None = None) -> Run:
+        """Replace a node's artifact with one's own, and replay what reads it.
+
+        With `merge`, what is kept is the change: it is merged into each later result of the node.
+        """
+        return self._replay(Pin(node, value, bool(merge)), _terms(Budget(), None, idempotency_key))
 
     def unpin(self, node: str, *, idempotency_key: str | None = None) -> Run:
         return self._replay(Unpin(node), _terms(Budget(), None, idempotency_key))

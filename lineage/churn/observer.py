@@ -23,7 +23,9 @@ class Call(NamedTuple):
 
 
 def call_of(node: Node, arguments: Mapping[str, Any]) -> Call:
-    values = {name: arguments[name] for name in sorted(arguments) if name not in node.resources}
+    values = {
+        name: arguments[name] for name in sorted(arguments) if name not in (*node.resources, node.previous)
+    }
     return Call(node.name, digest_of(to_json(encode(values, EveryClass()))))
 
 

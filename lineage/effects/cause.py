@@ -77,7 +77,8 @@ def _own_cause(old: Record | None, new: Record | None) -> Cause:
     if old.kind == FAILED:
         return Cause.EDIT  # the edit that first asked for it has now come through
     is_recoded = bool(old.recipe and new.recipe and old.recipe != new.recipe)
-    if PINNED in (old.kind, new.kind) or (
+    is_merged_anew = old.kind == new.kind == PINNED and old.cost and new.cost and old.key != new.key
+    if (PINNED in (old.kind, new.kind) and not is_merged_anew) or (
         old.key == new.key and {VOLATILE, REROLLED} & {*old.marks, *new.marks}
     ):
         return Cause.EDIT

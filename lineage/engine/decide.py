@@ -9,7 +9,8 @@ from lineage.data.decoding import plain
 from lineage.data.encoding import Tree
 from lineage.data.paths import ABSENT, address_text
 from lineage.engine import pins
-from lineage.engine.dispatch import Need
+from lineage.engine.need import Need
+from lineage.engine.revising import base_for, keep_own, own_result, store_inputs
 from lineage.engine.validity import Validity
 from lineage.graph.graph import Node, Wire
 from lineage.graph.structure import Program, Recipe
@@ -24,6 +25,7 @@ from lineage.store.records import (
     REROLLED,
     SKIPPED,
     UNKNOWN,
+    Base,
     Changes,
     Read,
     Record,
@@ -86,26 +88,44 @@ class Decider:
         return [self.artifacts.field(self.draft, wire.source, wire.path) for wire in node.wires]
 
     def decide(
-        self, name: str, node: Node, reads: tuple[Read, ...], trees: Callable[[], list[Tree]], slot: str
+        self,
+        name: str,
+        node: Node,
+        reads: tuple[Read, ...],
+        trees: Callable[[], list[Tree]],
+        slot: str,
+        *,
+        is_keyed: bool = False,
     ) -> Record | Need:
+        """`is_keyed` is for an item of a dict, which stays the same item when its content changes."""
         recipe = self.recipe(node)
         key = reuse_key(node.name, recipe.hash, reads)
         need = Need(
             name, node, key, recipe, reads, trees, reroll=name in self.reroll or node.name in self.reroll
         )
-        if pinned := self._pinned(need, slot):
-            return pinned
-        if known := self._known(need):
+        slot, pin = self._pin(need, slot)
+        if pin and not pin.get("merge"):
+            return self._pinned(need, slot, pin)
+        outcome = self._own(need, revises=node.spec.shape == "plain" or is_keyed)
+        if pin and isinstance(outcome, Record):
+            return pins.merged(self.draft, self.artifacts, need, slot, outcome)
+        need.pin = slot if pin else None
+        return outcome
+
+    def _own(self, need: Need, *, revises: bool) -> Record | Need:
+        node, last = need.node, own_result(self.draft.base, need.name)
+        if node.previous:
+            is_same = last and last.key == need.key
+            need.inputs = last.extra if last and is_same else store_inputs(node, need.trees(), self.artifacts)
+        if known := self._known(need, last):
             return known if self.recheck is None else self._rechecked(need, known, self.recheck)
-        self.store_recipe(recipe)
-        if (
-            not node.spec.volatile
-            and not need.reroll
-            and (sample := pins.rerolled(self.draft, node.name, key))
-            and self.validity.holds(node, sample[1])
-        ):
+        self.store_recipe(need.recipe)
+        sample = None if need.is_fresh else pins.rerolled(self.draft, node.name, need.key)
+        if sample and self.validity.holds(node, sample[1]):
             need.reroll = True
             return need.made(*sample)
+        if node.previous and revises:
+            need.base = base_for(need, last, self.validity)
         return need
 
     def accept(self, outcome: Record | Need) -> Record:
@@ -118,26 +138,34 @@ class Decider:
             pins.keep_reroll(self.draft, outcome.node.name, record)
         # Only the time differs when a volatile node says the same, or an item fails the same way.
         old = self.draft.base.get(outcome.name)
-        is_same = old and old._replace(cost=record.cost) == record and _seen(old) == _seen(record)
-        return old if old and is_same else record
+        if old and old._replace(cost=record.cost) == record and _seen(old) == _seen(record):
+            record = old
+        if outcome.pin is not None and record.kind == MADE:
+            return pins.merged(self.draft, self.artifacts, outcome, outcome.pin, record)
+        return record
 
     def put_node(self, node: Node, record: Record, items: Mapping[str, Record] | None = None) -> None:
         """Put a node's record in the draft, dropping the items it no longer has."""
-        for name in item_names(node.name, self.draft.base.get(node.name)):
-            self.draft.put(name, None)
-        for name, item in (items or {}).items():
-            self.draft.put(name, item)
-        self.draft.put(node.name, record)
+        draft = self.draft
+        records: Changes = dict.fromkeys(item_names(node.name, draft.base.get(node.name)))
+        records.update({**(items or {}), node.name: record})
+        has_pins = hidden_name(PINS, node.name)
+        keeps_own = node.previous or draft.get(has_pins) or draft.base.get(has_pins)
+        for name, each in records.items():
+            draft.put(name, each)
+            if keeps_own:
+                keep_own(draft, name, each, is_gone=each is None and items is not None)
 
     def is_still_pinned(self, node: Node, old: Record) -> bool:
-        return old.kind == PINNED and pins.WHOLE in pins.pins_of(self.draft, node.name)
+        pin = pins.pins_of(self.draft, node.name).get(pins.WHOLE)
+        return old.kind == PINNED and pin is not None and not pin.get("merge")
 
     def store_recipe(self, recipe: Recipe) -> None:
         if recipe.hash not in self._recipes_stored:
             self._recipes_stored.add(recipe.hash)
             self.artifacts.add(recipe.blob, digest=recipe.digest)
 
-    def _known(self, need: Need) -> Record | None:
+    def _known(self, need: Need, old: Record | None) -> Record | None:
         """The result that the head, or the unfinished run, has for this very key."""
         earlier, holds = self.recovered.get(need.name), self.validity.holds
         if (
@@ -152,10 +180,8 @@ class Decider:
             return self.accept(need)
         if need.reroll or (need.node.spec.volatile and self.refresh):
             return None
-        old = self.draft.base.get(need.name)
         if (
             old
-            and old.kind == MADE
             and old.key == need.key
             and old.digest
             and old.cost
@@ -171,23 +197,28 @@ class Decider:
         if need.is_fresh or need.node.entry or (names and not need.is_named):
             return known
         need.checks, need.record = known, None
+        need.base = Base(*known.cost.revised) if known.cost and known.cost.revised else None
         self.store_recipe(need.recipe)
         return need
 
-    def _pinned(self, need: Need, slot: str) -> Record | None:
+    def _pin(self, need: Need, slot: str) -> tuple[str, pins.Pin | None]:
+        """The pin that applies, and its slot."""
         node = need.node
-        stored = pins.pins_of(self.draft, node.name).get(slot)
-        if stored is None:
-            return None
+        if not (kept := pins.pins_of(self.draft, node.name)):
+            return slot, None
+        slot = by_key if (by_key := pins.keyed_slot(need.name)) in kept else slot
+        if (stored := kept.get(slot)) is None:
+            return slot, None
         pin = pins.refit(
             stored, node, self.program.structures.type_digest(node.result.annotation), self.artifacts
         )
-        if pin is None:
-            return None
-        if pin["key"] is None:
+        if pin and pin["key"] is None:
             pin = {**pin, "key": need.key, "reads": {read.parameter: read.digest for read in need.reads}}
-        if pin != stored:
-            self.draft.put(hidden_name(PINS, node.name), pins.with_pin(self.draft, node.name, slot, pin))
+        if pin and pin != stored:
+            pins.put_pin(self.draft, node.name, slot, pin)
+        return slot, pin
+
+    def _pinned(self, need: Need, slot: str, pin: pins.Pin) -> Record:
         self.store_recipe(need.recipe)
         marks = () if pin["key"] == need.key else (CONFLICT,)
         return Record(PINNED, pin["digest"], need.key, need.recipe.digest, need.reads, marks, extra=slot)

@@ -8,12 +8,13 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
-from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lineage.data.encoding import Tree, to_json
+from lineage.data.encoding import to_json
+from lineage.engine.need import Need, RunReport
 from lineage.engine.requests import Terms
+from lineage.engine.revising import earlier
 from lineage.engine.validity import Validity
 from lineage.errors import DefinitionError, LimitReached
 from lineage.execution.context import NodeContext
@@ -22,11 +23,9 @@ from lineage.execution.job import Job, NotRun, Surroundings, describe
 from lineage.execution.observing.watcher import Observed
 from lineage.execution.threads import Crew
 from lineage.execution.usage import summed
-from lineage.graph.graph import Node
-from lineage.graph.structure import Recipe
 from lineage.history.view import total
 from lineage.store.journal import Cancelled, Journal, Result
-from lineage.store.records import BLOCKED, FAILED, MADE, PRIVATE, REROLLED, VOLATILE, Cost, Read, Record
+from lineage.store.records import Cost, Record
 from lineage.store.saved import NodeShelf
 
 if TYPE_CHECKING:
@@ -36,55 +35,6 @@ SLOW_SECONDS = 0.05
 _PATIENCE = 0.02
 _BATCH = 1024
 _BATCH_SECONDS = 0.2
-
-
-@dataclass(slots=True, eq=False)
-class Need:
-    """A result that one node or item lacks."""
-
-    name: str
-    node: Node
-    key: str
-    recipe: Recipe
-    reads: tuple[Read, ...]
-    trees: Callable[[], list[Tree]]
-    """The values of the node's wires: loaded only if the body has to run."""
-    reroll: bool = False
-    item: tuple[str, ...] = ("",)
-    """Whose saved calls it gets: an item's own, then those of the item that it has taken the place of."""
-    checks: Record | None = None
-    """In a recheck, the result that it has."""
-    is_named: bool = False
-    """The recheck was asked for this very node."""
-    record: Record | None = None
-    deliver: Callable[[Need], None] | None = None
-
-    @property
-    def is_fresh(self) -> bool:
-        return self.reroll or self.node.spec.volatile
-
-    def made(self, digest: str, cost: Cost) -> Record:
-        marks = (VOLATILE,) if self.node.spec.volatile else (REROLLED,) if self.reroll else ()
-        private = (PRIVATE,) if self.recipe.private else ()
-        return Record(MADE, digest, self.key, self.recipe.digest, self.reads, marks + private, cost)
-
-    def failed(self, error: BaseException, cost: Cost | None, *, blocks: bool) -> Record:
-        marks = (BLOCKED,) if blocks else ()
-        return Record(FAILED, None, self.key, self.recipe.digest, self.reads, marks, cost, describe(error))
-
-
-@dataclass
-class RunReport:
-    """What happened in one call."""
-
-    executed: set[str] = field(default_factory=set)
-    failed: set[str] = field(default_factory=set)
-    spent: dict[str, Cost] = field(default_factory=dict)
-    failures: dict[str, BaseException] = field(default_factory=dict)
-    """The ones that stop the run."""
-    notes: dict[str, str] = field(default_factory=dict)
-    doubted: dict[str, Cost] = field(default_factory=dict)
-    """By reuse key, results whose code changed under them, with a cost that keeps them from being reused."""
 
 
 class Dispatcher:
@@ -210,7 +160,7 @@ class Dispatcher:
 
     def _dispatch(self, needs: list[Need]) -> bool:
         """Whether any need was met at once. The store is asked about all of them before any starts."""
-        wanted = {need.key: need.recipe.private for need in needs if not (need.is_fresh or need.checks)}
+        wanted = {need.key: need.is_private for need in needs if not (need.is_fresh or need.checks)}
         # The claim comes first: a result published after the look-up would otherwise be made again.
         if unclaimed := [key for key, private in wanted.items() if not private and key not in self._claims]:
             self._claims.update(self._journal.claims.take(unclaimed))
@@ -228,7 +178,7 @@ class Dispatcher:
                 self._journal.note(need.name, record := need.made(*found))
                 self._deliver(need, record)
                 delivered = True
-            elif need.key in wanted and not (need.recipe.private or need.key in self._claims):
+            elif need.key in wanted and not (need.is_private or need.key in self._claims):
                 self._elsewhere.append(need)
             elif refusal := budget.overdrawn or (
                 budget.refusal() if id(need.node.spec.fn) in self._other_clients else None
@@ -271,6 +221,7 @@ class Dispatcher:
         )
         job = self._new_job(need.name, need.node, need.trees(), self._around, context)
         job.observed = Observed() if self._validity.observes(need.node) else None
+        job.earlier = earlier(need, self._journal.artifacts)
         self._contexts[job] = context
         return job
 
@@ -329,19 +280,21 @@ class Dispatcher:
 
     def _record(self, need: Need, job: Job) -> tuple[Record, Cost]:
         journal, context = self._journal, self._contexts[job]
-        seen, is_private = self._validity.record(need.node, job.observed, job.trees)
+        seen, is_private = self._validity.record(need.node, job.observed, job.trees, need.base)
         context.is_private |= is_private
         cost, digest = self._cost(job, seen), journal.artifacts.add(job.data, job.tree)
+        if need.base:
+            cost = cost._replace(revised=list(need.base))
         if need.checks and need.checks.cost:
             if digest == need.checks.digest:
                 cost = need.checks.cost._replace(seen=seen)
             found = "the same result" if digest == need.checks.digest else "that its result was out of date"
             self.report.notes[need.name] = f"ran for a recheck, which found {found}"
-            journal.supersede(need.key, (digest, cost), private=context.is_private or need.recipe.private)
-        elif context.is_private and not (need.is_fresh or need.recipe.private):
+            journal.supersede(need.key, (digest, cost), private=context.is_private or need.is_private)
+        elif context.is_private and not (need.is_fresh or need.is_private):
             journal.prefer(need.key, (digest, cost))
         elif not need.is_fresh:
-            journal.add_result(need.key, (digest, cost), private=need.recipe.private)
+            journal.add_result(need.key, (digest, cost), private=need.is_private)
         if context.has_steps or (cost.trace and need.node.spec.volatile):
             journal.drop_rows(journal.store.backend.keys(self._shelf_of(need).scratch))
         journal.note(need.name, record := need.made(digest, cost))
@@ -373,6 +326,9 @@ class Dispatcher:
         self._deliver(need, record)
 
     def _deliver(self, need: Need, record: Record) -> None:
+        if need.node.previous and record.digest and record.cost and not (need.is_private or need.is_fresh):
+            # Once it has a base, it looks only among its own results. Going back must find this one.
+            self._journal.prefer(need.key, (record.digest, record.cost))
         for each in (need, *self._twins.pop(need.key)):
             each.record = record if each is need else record._replace(reads=each.reads)
             if each.deliver:

@@ -8,12 +8,13 @@ from lineage.data.classes import NotData
 from lineage.data.encoding import to_bytes
 from lineage.data.valuetype import Misfit
 from lineage.engine import pins
+from lineage.engine.revising import own_result
 from lineage.engine.shapes import shape_of
 from lineage.errors import InputError, suggest
 from lineage.graph.graph import Graph, Node
 from lineage.graph.structure import Structures
 from lineage.store.artifacts import Artifacts, item_names
-from lineage.store.records import BLOCKED, PINNED, PINS, SKIPPED, Changes, Record, hidden_name, node_of
+from lineage.store.records import BLOCKED, GROUP, PINNED, SKIPPED, Changes, Record, node_of
 from lineage.store.state import Draft
 
 
@@ -25,7 +26,9 @@ class HandEdits:
         self._seen = Draft(draft.base)
         self._seen.changes = {**draft.changes, **recovered}
 
-    def pin(self, name: str, value: Any, structures: Structures, artifacts: Artifacts) -> None:
+    def pin(
+        self, name: str, value: Any, structures: Structures, artifacts: Artifacts, *, merge: bool
+    ) -> None:
         node = self._node(name, "pin")
         slot = self._slot(name, node, "pin")
         if slot is None:
@@ -39,7 +42,17 @@ class HandEdits:
         except NotData as error:
             raise InputError(f"The pin for {name!r} cannot be stored: {error}.") from None
         type_digest = structures.type_digest(node.result.annotation)
-        self._set(node, slot, {"digest": digest, "name": name, "key": None, "type": type_digest})
+        pin = {"digest": digest, "name": name, "key": None, "type": type_digest}
+        for other in (slot, pins.keyed_slot(name)):
+            self._set(node, other, None)
+        if merge and node.entry:
+            raise InputError(f"{name!r} is a reading, which is kept as it is. Pin it without merge.")
+        if merge:
+            own, group = own_result(self._seen, name), self._seen.get(node.name)
+            pin |= {"merge": True, "base": own and own.digest}
+            if group and group.kind == GROUP and "keys" in group.extra:
+                slot = pins.keyed_slot(name)
+        self._set(node, slot, pin)
 
     def unpin(self, name: str) -> None:
         node = self._node(name, "unpin")
@@ -66,7 +79,7 @@ class HandEdits:
 
     def check_reroll(self, name: str) -> None:
         self._slot(name, self._node(name, "reroll"), "reroll")
-        if (record := self._seen.get(name)) and record.kind == PINNED:
+        if (record := self._seen.get(name)) and record.kind == PINNED and not record.cost:
             raise InputError(f"{name!r} is pinned. Unpin it before a reroll.")
 
     def _node(self, name: object, verb: str) -> Node:
@@ -90,4 +103,4 @@ class HandEdits:
         return {name: record for name in names if (record := self._seen.get(name))}
 
     def _set(self, node: Node, slot: str, pin: dict[str, Any] | None) -> None:
-        self._draft.put(hidden_name(PINS, node.name), pins.with_pin(self._draft, node.name, slot, pin))
+        pins.put_pin(self._draft, node.name, slot, pin)

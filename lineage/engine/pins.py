@@ -7,14 +7,23 @@ from collections.abc import Iterable
 from typing import Any
 
 from lineage.data.encoding import to_bytes
+from lineage.data.merge import Clash, merge
+from lineage.data.rendering import as_text
 from lineage.data.valuetype import Misfit
+from lineage.engine.need import Need
 from lineage.graph.graph import Node
 from lineage.store.artifacts import Artifacts
-from lineage.store.records import PINS, REROLLS, Cost, Record, hidden_name
+from lineage.store.records import CLASHES, CONFLICT, OWN, PINNED, PINS, REROLLS, Cost, Record, hidden_name
 from lineage.store.state import Draft, Records
 
+Pin = dict[str, Any]
 WHOLE = ""
 """The slot of a pin on a node that is not a fan-out."""
+
+
+def keyed_slot(name: str) -> str:
+    """A merged pin on an item of a dict stays with its key."""
+    return f"key {name}"
 
 
 def item_slots(digests: Iterable[str]) -> list[str]:
@@ -27,28 +36,57 @@ def item_slots(digests: Iterable[str]) -> list[str]:
     return slots
 
 
-def pins_of(records: Records, node: str) -> dict[str, dict[str, Any]]:
-    """Slot to pin: its `digest`, and the `name`, reuse `key`, `reads` and `type` it was made under."""
+def pins_of(records: Records, node: str) -> dict[str, Pin]:
+    """Slot to pin: its `digest`, and the `name`, reuse `key`, `reads` and `type` it was made under.
+
+    One that is to `merge` also has the `base` that the person edited.
+    """
     record = records.get(hidden_name(PINS, node))
     return record.extra if record else {}
 
 
-def with_pin(records: Records, node: str, slot: str, pin: dict[str, Any] | None) -> Record | None:
-    pins = {other: kept for other, kept in pins_of(records, node).items() if other != slot}
+def put_pin(draft: Draft, node: str, slot: str, pin: Pin | None) -> None:
+    pins = {other: kept for other, kept in pins_of(draft, node).items() if other != slot}
     if pin:
         pins[slot] = pin
-    return Record(PINS, extra=pins) if pins else None
+    draft.put(hidden_name(PINS, node), Record(PINS, extra=pins) if pins else None)
 
 
-def refit(pin: dict[str, Any], node: Node, type_digest: str, artifacts: Artifacts) -> dict[str, Any] | None:
+def refit(pin: Pin, node: Node, type_digest: str, artifacts: Artifacts) -> Pin | None:
     """The pin as the node's present type holds it, or `None` if it no longer fits."""
     if pin["type"] == type_digest:
         return pin
     try:
-        tree = node.result.refit(artifacts.load(pin["digest"], pin["name"]))
+        parts = [part for part in ("digest", "base") if pin.get(part)]
+        trees = {part: node.result.refit(artifacts.load(pin[part], pin["name"])) for part in parts}
     except Misfit:
         return None
-    return {**pin, "digest": artifacts.add(to_bytes(tree), tree), "type": type_digest}
+    return {
+        **pin,
+        **{part: artifacts.add(to_bytes(tree), tree) for part, tree in trees.items()},
+        "type": type_digest,
+    }
+
+
+def merged(draft: Draft, artifacts: Artifacts, need: Need, slot: str, own: Record) -> Record:
+    """The hand edit, laid over the node's own result. The base stays, so no order of edits matters."""
+    node, name = need.node, need.name
+    pin = pins_of(draft, node.name)[slot]
+    if not pin.get("base"):  # pinned before the node had a result
+        put_pin(draft, node.name, slot, pin := {**pin, "base": own.digest})
+    digest, clashes = pin["digest"], []
+    if own.digest != pin["base"]:
+        base, yours, theirs = (artifacts.load(each, name) for each in (pin["base"], digest, own.digest or ""))
+        tree, clashes = merge(base, yours, theirs)
+        try:
+            tree = node.result.refit(tree)
+            digest = artifacts.add(to_bytes(tree), tree)
+        except Misfit as misfit:
+            place = f"the whole, since the two changes do not fit together ({misfit.at(name)})"
+            clashes = [Clash(place, *map(as_text, (base, yours, theirs)))]
+    draft.put(hidden_name(OWN, name), own)
+    draft.put(hidden_name(CLASHES, name), Record(CLASHES, extra=[*map(list, clashes)]) if clashes else None)
+    return Record(PINNED, digest, own.key, own.recipe, own.reads, (CONFLICT,) * bool(clashes), own.cost, slot)
 
 
 def rerolled(records: Records, node: str, key: str) -> tuple[str, Cost] | None:

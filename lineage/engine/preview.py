@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from lineage.effects.status import effects_of
-from lineage.engine.dispatch import Need, RunReport
 from lineage.engine.estimate import estimate
+from lineage.engine.need import Need, RunReport
 from lineage.engine.replay import Replay
 from lineage.engine.requests import Request
 from lineage.engine.setup import Setup
@@ -53,7 +53,7 @@ class _Forecast:
         """Every need is answered at once."""
 
     def _foresee(self, need: Need) -> Record:
-        wanted = {} if need.is_fresh else {need.key: need.recipe.private}
+        wanted = {} if need.is_fresh else {need.key: need.is_private}
         if found := self._journal.find(wanted, lambda _, cost: self._validity.holds(need.node, cost)):
             return need.made(*found[need.key])
         self.report.executed.add(need.name)

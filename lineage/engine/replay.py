@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from lineage.engine.decide import Decider
-from lineage.engine.dispatch import Need, RunReport
 from lineage.engine.frontier import Frontier
+from lineage.engine.need import Need, RunReport
 from lineage.engine.shapes import shape_of
 from lineage.engine.shapes.plain import Resolving
 from lineage.errors import StoreError

@@ -40,6 +40,7 @@ class Planned:
 class Pin:
     node: str
     value: Any
+    merge: bool = False
 
 
 @dataclass(frozen=True)

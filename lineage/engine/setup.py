@@ -9,8 +9,8 @@ from lineage.base.hashing import tagged_hash
 from lineage.data.paths import pick
 from lineage.effects.status import attach_effects
 from lineage.engine.decide import Decider
-from lineage.engine.dispatch import Need
 from lineage.engine.handedits import HandEdits
+from lineage.engine.need import Need
 from lineage.engine.requests import Edit, Pin, Planned, Recheck, Request, Reroll, Resume, Unpin, action_text
 from lineage.engine.sources import Sources
 from lineage.engine.validity import Validity
@@ -138,8 +138,8 @@ class Setup:
                 self._forget(recovered, volatile)
                 sources.read_files()
                 sources.edit({} if edits is None else edits)
-            case Pin(node, value):
-                by_hand.pin(node, value, program.structures, journal.artifacts)
+            case Pin(node, value, merge):
+                by_hand.pin(node, value, program.structures, journal.artifacts, merge=merge)
             case Unpin(node):
                 by_hand.unpin(node)
             case Recheck(nodes):

@@ -10,7 +10,8 @@ from typing import Any
 from lineage.effects.reconcile import Reconciler
 from lineage.effects.status import attach_effects
 from lineage.engine import pins
-from lineage.engine.dispatch import Dispatcher, RunReport
+from lineage.engine.dispatch import Dispatcher
+from lineage.engine.need import RunReport
 from lineage.engine.repeats import differs, first_answer, keyed
 from lineage.engine.replay import Replay
 from lineage.engine.requests import Planned, Recheck, Request, Resume, Terms, content_of
@@ -26,7 +27,7 @@ from lineage.history.run import Run, RunFailed, view_of
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.journal import Journal
-from lineage.store.records import FAILED, MADE, PINS, REROLLED, SAMPLES, Answer, Cost, node_of
+from lineage.store.records import FAILED, PINS, REROLLED, SAMPLES, Answer, Cost, node_of
 
 
 @dataclass
@@ -182,7 +183,7 @@ def _mark_doubted(setup: Setup, dispatcher: Dispatcher) -> None:
     dispatcher.check_hashes()
     draft, doubted = setup.draft, dispatcher.report.doubted
     for name in {*draft.changes, *dispatcher.report.executed} if doubted else ():
-        if (record := draft.get(name)) and record.kind == MADE and record.key in doubted:
+        if (record := draft.get(name)) and record.kind != FAILED and record.cost and record.key in doubted:
             draft.put(name, record := record._replace(cost=doubted[record.key]))
             if REROLLED in record.marks:
                 pins.keep_reroll(draft, node_of(name), record)

@@ -19,7 +19,7 @@ from lineage.graph.graph import Node
 from lineage.graph.live import LiveCode, digest_of_all, trace_node
 from lineage.graph.structure import Program
 from lineage.store.artifacts import Artifacts, item_names
-from lineage.store.records import MADE, PROJECT, WATCHED, Cost, Record, hidden_name
+from lineage.store.records import MADE, PINNED, PROJECT, WATCHED, Base, Cost, Record, hidden_name
 from lineage.store.state import Draft, Records
 from lineage.store.store import Damaged
 
@@ -84,7 +84,9 @@ class Validity:
             (names.add if is_watched else names.discard)(node.name)
         draft.put(_WATCHED, Record(WATCHED, extra=sorted(names)) if names else None)
 
-    def record(self, node: Node, observed: Observed | None, trees: list[Tree]) -> tuple[str, bool]:
+    def record(
+        self, node: Node, observed: Observed | None, trees: list[Tree], base: Base | None
+    ) -> tuple[str, bool]:
         """An execution's `seen`, and whether its result is private. In a strict pipeline it may raise."""
         rows: list[Row] = [["part", *part, None] for part in self._parts(node.name, self._live).items()]
         spots = self._known_spots(node)
@@ -95,6 +97,9 @@ class Validity:
         if spots:
             self._structures.alarm.check(node, spots)
             rows += [[BLIND, label, "", None] for label in dict.fromkeys(spot.label for spot in spots)]
+        if base and base.seen:  # its words were made from all that its base had read
+            own = {(kind, name) for kind, name, *_ in rows}
+            rows += [row for row in self._rows(base.seen) if (row[0], row[1]) not in own]
         return self._store(rows), any(spot.private for spot in spots)
 
     def doubted(self, cost: Cost) -> Cost:
@@ -199,5 +204,5 @@ def _costs(records: Records, node: Node) -> Iterator[Cost]:
     record = records.get(node.name)
     items = item_names(node.name, record) if node.spec.shape == "fan_out" else ()
     for each in (record, *map(records.get, items)):
-        if each and each.kind == MADE and each.cost:
+        if each and each.kind in (MADE, PINNED) and each.cost:
             yield each.cost

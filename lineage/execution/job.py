@@ -7,11 +7,13 @@ import threading
 import time
 from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from lineage.data.changes import changes_text
 from lineage.data.classes import NotData
 from lineage.data.encoding import Tree, to_bytes
 from lineage.data.paths import ABSENT, address_text
+from lineage.data.previous import Previous
 from lineage.data.valuetype import Misfit
 from lineage.errors import LimitReached, LineageError, ModelError, StoreError
 from lineage.execution.calls import Context, Place, Stopped, current_place
@@ -49,6 +51,14 @@ class Surroundings:
     """An async node has called `run`, so the loop it runs on is waiting for this run."""
 
 
+class Earlier(NamedTuple):
+    """A `Previous`, as data."""
+
+    value: Tree
+    inputs: dict[str, Tree]
+    revisions: int
+
+
 def describe(error: BaseException) -> str:
     return str(error) if isinstance(error, LineageError) else f"{type(error).__name__}: {error}".rstrip(": ")
 
@@ -66,6 +76,15 @@ def arguments_of(node: Node, trees: list[Tree], resources: Mapping[str, object])
     for parameter, resource in node.resources.items():
         arguments[parameter] = resources[resource]
     return arguments
+
+
+def _previous(node: Node, earlier: Earlier, trees: list[Tree]) -> Previous[Any]:
+    wires = {wire.parameter: (wire, tree) for wire, tree in zip(node.wires, trees, strict=True)}
+    now = {name: None if wires[name][1] is ABSENT else wires[name][1] for name in earlier.inputs}
+    inputs = {name: wires[name][0].source_type.view(tree) for name, tree in earlier.inputs.items()}
+    return Previous(
+        node.result.load(earlier.value), inputs, changes_text(earlier.inputs, now), earlier.revisions
+    )
 
 
 def encode_result(node: Node, value: Any) -> tuple[Tree, bytes]:
@@ -102,6 +121,7 @@ class Job:
         self.seconds = 0.0
         self.observed: Observed | None = None
         """Set before `run`, to have the body watched."""
+        self.earlier: Earlier | None = None
         self.trees = trees
         self._around = around
         self._context = context
@@ -152,6 +172,8 @@ class Job:
     def _attempt(self) -> Any:
         node, timeout = self.node, self.node.spec.timeout
         arguments = arguments_of(node, self.trees, self._around.resources)
+        if node.previous:
+            arguments[node.previous] = self.earlier and _previous(node, self.earlier, self.trees)
         positional = [arguments.pop(name) for name in node.positional if name in arguments]
         if timeout is None:
             value = node.spec.fn(*positional, **arguments)

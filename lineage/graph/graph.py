@@ -47,6 +47,8 @@ class Node:
     """A log reader's first value, which comes before those of `wires`."""
     resources: dict[str, str] = field(default_factory=dict)
     """Parameter to resource name."""
+    previous: str | None = None
+    """The parameter that gets the node's own last result."""
     whole: Any = None
     """The type that readers see: for a fan-out, the list or dict of results."""
     parents: tuple[str, ...] = ()

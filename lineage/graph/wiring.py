@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 from lineage.data.classes import NotData, members, type_name
 from lineage.data.encoding import encode
 from lineage.data.paths import NoSuchField, Path, address_text, allows_none, follow, root_type, union_of
+from lineage.data.previous import Previous, previous_type
 from lineage.data.valuetype import ValueType, value_type
 from lineage.errors import DefinitionError, suggest
 from lineage.graph.address import Address, AddressLike, split_address
@@ -36,6 +37,10 @@ def links_of(node: Node, parameters: Parameters, known: Mapping[str, Spec]) -> l
     supplied = FOLD_PARAMETERS if spec.shape == "fold" else (spec.each,) if spec.shape == "log_reader" else ()
     addresses: dict[str, AddressLike] = {}
     for name in parameters.names:
+        if type(hint := node.hints.get(name, str)) is not type or hint is Previous:
+            _find_previous(node, name, hint)
+        if name == node.previous:
+            continue
         if name in spec.inputs:
             addresses[name] = spec.inputs[name]
         elif name in supplied or name in parameters.bound:
@@ -65,6 +70,22 @@ def links_of(node: Node, parameters: Parameters, known: Mapping[str, Spec]) -> l
         narrowed = address.type if isinstance(address, Address) else None
         links.append(Link(parameter, source, path, dotted, narrowed, node.hints.get(hinted or "", ...)))
     return links
+
+
+def _find_previous(node: Node, parameter: str, hint: Any) -> None:
+    if (held := previous_type(hint)) is None:
+        return
+    returned = node.result.annotation
+    if node.previous or parameter in node.spec.inputs or parameter == node.spec.each:
+        problem = "a node has one Previous, which is its own last result and is wired to nothing."
+    elif not allows_none(hint) or assignable(returned, held) is False:
+        problem = (
+            f"it gets the node's last result, or None. Annotate it `Previous[{type_name(returned)}] | None`."
+        )
+    else:
+        node.previous = parameter
+        return
+    raise DefinitionError(f"{_place(node, parameter)}: {problem}")
 
 
 def _place(node: Node, parameter: str | None) -> str:

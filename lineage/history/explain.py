@@ -10,6 +10,7 @@ from lineage.history import seen
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.records import (
+    CLASHES,
     CONFLICT,
     ENTRY,
     FAILED,
@@ -21,8 +22,10 @@ from lineage.store.records import (
     REROLLED,
     SKIPPED,
     VOLATILE,
+    Base,
     Read,
     Record,
+    hidden_name,
     node_of,
 )
 from lineage.store.store import Damaged
@@ -56,15 +59,21 @@ def reason(view: RunView, name: str) -> str:
         return f"failed: {record.extra}"
     if record.kind == GROUP:
         return _group_reason(view, name, record)
+    if record.kind == PINNED and record.cost:
+        return _merge_reason(view, name, record)
     if record.kind == PINNED:
         return _pin_reason(view, name, record)
     if CONFLICT in record.marks:
         return "keeps its reading, though the form or the model has changed since; reparse to read it again"
+    return _own_reason(view, name, record)
+
+
+def _own_reason(view: RunView, name: str, record: Record) -> str:
     if name in view.notes:
         return view.notes[name]
     found = causes(view, name)
     if name in view.executed:
-        return f"ran because {_listed(found or [_other_cause(view, name, record)])}"
+        return f"ran because {_listed(found or [_other_cause(view, name, record)])}{_revision(view, record)}"
     if found:
         return f"was reused: {_listed(found)}, but the store had its result for that"
     addresses = [_address(read) for read in record.reads]
@@ -84,9 +93,8 @@ def causes(view: RunView, name: str) -> list[str]:
         return [f"{_address(item)} is new" if item and view.before.get(node_of(name)) else "it is new here"]
     if old.kind == SKIPPED:
         return [f"it is no longer skipped (before, {old.extra})"]
-    found = (
-        ["its pin was removed"] if old.kind == PINNED else ["it failed before"] if old.kind == FAILED else []
-    )
+    found = ["its pin was removed"] if old.kind == PINNED != record.kind else []
+    found += ["it failed before"] if old.kind == FAILED else []
     earlier = {read.parameter: read for read in old.reads}
     for read in record.reads:
         if read.parameter not in earlier:
@@ -145,6 +153,34 @@ def _fields(tree: Tree) -> dict[str, Tree]:
     if tag_of(tree) == "$object":
         return dict(tree["$object"][1])
     return {key_text(key): item for key, item in entries(tree) or ()}
+
+
+def _revision(view: RunView, record: Record) -> str:
+    if not (record.cost and record.cost.revised):
+        return ""
+    base = Base(*record.cost.revised)
+    source = f"its revision {base.revisions}" if base.revisions else "its first draft"
+    return f"; it revised {source} ({base.digest[:12]}) into revision {base.revisions + 1}"
+
+
+def clashes(view: RunView, name: str) -> list[list[str]]:
+    """For a merged pin, each place where both sides changed, with its base, hand edit and new result."""
+    record = view.state.get(hidden_name(CLASHES, name))
+    return record.extra if record else []
+
+
+def _merge_reason(view: RunView, name: str, record: Record) -> str:
+    text = "is pinned as a change"
+    if name in view.executed:
+        text = f"{_own_reason(view, name, record)}; the hand edit was merged in"
+    places = [
+        f"at {place}, it was {base!r}, the hand edit has {yours!r}, and the new result {theirs!r}"
+        for place, base, yours, theirs in clashes(view, name)
+    ]
+    if places:
+        text += f", and is in conflict: {'; '.join(places)}"
+        text += ". The hand edit stands there; pin it again to settle that"
+    return text
 
 
 def _pin_reason(view: RunView, name: str, record: Record) -> str:

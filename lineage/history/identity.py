@@ -57,7 +57,10 @@ def _identity(view: RunView, name: str, record: Record, parents: list[str]) -> s
         )
         for read in record.reads
     ]
-    is_own_source = record.kind == PINNED or VOLATILE in record.marks or REROLLED in record.marks
+    is_revised = bool(record.cost and record.cost.revised)
+    is_own_source = (
+        record.kind == PINNED or VOLATILE in record.marks or REROLLED in record.marks or is_revised
+    )
     return tagged_hash(
         "identity", record.key or "", (record.digest or "") if is_own_source else "", *ancestry
     )

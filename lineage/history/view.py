@@ -152,7 +152,9 @@ class RunView:
     def status(self, name: str) -> str:
         """`executed`, `reused`, `pinned`, `skipped` or `failed`; for anything else, its record's kind."""
         kind = self.record(name).kind
-        return kind if kind != MADE else "executed" if name in self.executed else "reused"
+        if kind in (MADE, PINNED) and name in self.executed:  # under a merged pin, a node runs
+            return "executed"
+        return "reused" if kind == MADE else kind
 
     @cached_property
     def by_status(self) -> dict[str, tuple[str, ...]]:

@@ -27,6 +27,10 @@ SAMPLES: Final = "samples"
 """The name and token of each reroll. The replies that it got are saved under the token."""
 LINK: Final = "link"
 STEP: Final = "step"
+OWN: Final = "own"
+"""A node's own last result, while a pin or a skip stands in its place."""
+CLASHES: Final = "clashes"
+"""Where a merged pin and its node have both changed: the place, and its three versions."""
 WATCHED: Final = "watched"
 """The nodes that have a result with something in `Cost.seen`."""
 
@@ -65,6 +69,8 @@ class Cost(NamedTuple):
     """Like `paid`, for the saved replies that it used."""
     seen: str | None = None
     """The blob that lists what else the result depends on. Empty for nothing, and `None` in format 1."""
+    revised: list[Any] | None = None
+    """The `Base` that the result is a revision of."""
 
     def blobs(self) -> Iterator[str]:
         return filter(None, (self.trace, self.seen))
@@ -72,6 +78,17 @@ class Cost(NamedTuple):
     @property
     def paid(self) -> list[Any]:
         return [self.calls, self.input_tokens, self.output_tokens, self.dollars]
+
+
+class Base(NamedTuple):
+    """A result, as the one that a node is to revise."""
+
+    digest: str
+    key: str
+    inputs: dict[str, str]
+    """By parameter, the blob of what it was made from."""
+    revisions: int
+    seen: str
 
 
 class Record(NamedTuple):
@@ -94,7 +111,11 @@ class Record(NamedTuple):
         if self.cost:
             yield from self.cost.blobs()
         if self.kind == PINS:
-            yield from (pin["digest"] for pin in self.extra.values())
+            yield from filter(
+                None, (pin.get(part) for pin in self.extra.values() for part in ("digest", "base"))
+            )
+        elif self.kind == MADE and self.extra:  # what a node that revises was given
+            yield from self.extra.values()
         elif self.kind == REROLLS:
             for digest, cost in self.extra.values():
                 yield from Record(MADE, digest, cost=Cost(*cost)).blobs()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from lineage.base.hashing import digest_of
 from lineage.data.encoding import to_json
@@ -12,7 +13,20 @@ from lineage.history.view import RunView
 from lineage.store.artifacts import NONE_DIGEST, item_names
 from lineage.store.keys import EMPTY_CHAIN, extend_chain, reuse_key
 from lineage.store.ledger import load_ledger
-from lineage.store.records import CONFLICT, GROUP, LOG, MADE, PINNED, Changes, Record, Ref, node_of
+from lineage.store.records import (
+    CONFLICT,
+    GROUP,
+    LOG,
+    MADE,
+    OWN,
+    PINNED,
+    Base,
+    Changes,
+    Record,
+    Ref,
+    hidden_name,
+    node_of,
+)
 from lineage.store.store import Store
 
 
@@ -23,6 +37,7 @@ def verify(store: Store, name: str) -> list[str]:
         ref, _ = store.ref(name)
         if ref:
             problems += _damaged_blobs(store, ref)
+            problems += _broken_revisions(store, ref)
         if ref and ref.head:
             view = RunView.stored(store, ref.head, None)
             for subject, record in view.state.items():
@@ -65,7 +80,7 @@ def _damaged_blobs(store: Store, ref: Ref) -> Iterator[str]:
 
 def _broken_promises(view: RunView, name: str, record: Record) -> Iterator[str]:
     try:
-        if record.kind in (MADE, PINNED):
+        if record.kind in (MADE, PINNED) and name in view:
             yield from _check_result(view, name, record)
         elif record.kind in (GROUP, LOG) and record.digest != _digest_of_parts(view, name, record):
             yield f"{name} does not match its items."
@@ -83,12 +98,37 @@ def _check_result(view: RunView, name: str, record: Record) -> Iterator[str]:
             yield f"{name} was not made from the current value of {address_text(read.source, read.path)}."
     if record.kind == PINNED:
         pin = view.pins(node_of(name)).get(record.extra)
-        if (
-            pin is None
-            or pin["digest"] != record.digest
-            or (pin["key"] != record.key) != (CONFLICT in record.marks)
-        ):
+        if not (pin and _follows_pin(view, name, record, pin)):
             yield f"{name} does not match its pin."
+
+
+def _follows_pin(view: RunView, name: str, record: Record, pin: dict[str, Any]) -> bool:
+    if pin.get("merge"):
+        own = view.state.get(hidden_name(OWN, name))
+        return (
+            own is not None
+            and own.key == record.key
+            and (own.digest != pin["base"] or pin["digest"] == record.digest)
+        )
+    return bool(pin["digest"] == record.digest and (pin["key"] != record.key) == (CONFLICT in record.marks))
+
+
+def _broken_revisions(store: Store, ref: Ref) -> Iterator[str]:
+    """Each revision follows a result of this history, and counts one more than that."""
+    counts: set[tuple[str | None, str | None, int]] = set()
+    bases: dict[tuple[str, str, int], str] = {}
+    for _, header in store.headers(ref):
+        for name, record in store.changes(header.changes).items():
+            if record and record.cost:
+                base = Base(*record.cost.revised) if record.cost.revised else None
+                counts.add((record.key, record.digest, base.revisions + 1 if base else 0))
+                if base:
+                    bases[base.key, base.digest, base.revisions] = node_of(name)
+    yield from (
+        f"{name} revises a result that is not in its history."
+        for base, name in bases.items()
+        if base not in counts
+    )
 
 
 def _digest_of_parts(view: RunView, name: str, record: Record) -> str | None:

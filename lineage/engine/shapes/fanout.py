@@ -9,7 +9,7 @@ from lineage.base.limits import MAX_NODES
 from lineage.data.encoding import Tree, to_json
 from lineage.data.paths import address_text, elements, entries, key_text
 from lineage.engine.decide import Decider
-from lineage.engine.dispatch import Need
+from lineage.engine.need import Need
 from lineage.engine.pins import item_slots
 from lineage.engine.shapes.plain import Resolving
 from lineage.errors import LineageError
@@ -40,12 +40,14 @@ class FanOut:
 
             return trees
 
+        is_list = elements(collection) is not None
         outcomes: dict[str, Record | Need] = {}
         for (key, item), digest, slot in zip(pairs, digests, item_slots(digests), strict=True):
             name = item_name(node.name, key_text(key))
             reads[place] = Read(source.parameter, source.source, (*source.path, key), digest, is_item=True)
-            outcomes[name] = decider.decide(name, node, tuple(reads), trees_for(item), slot)
-        is_list = elements(collection) is not None
+            outcomes[name] = decider.decide(
+                name, node, tuple(reads), trees_for(item), slot, is_keyed=not is_list
+            )
         if needs := [outcome for outcome in outcomes.values() if isinstance(outcome, Need)]:
             present = set(digests)
             for need in needs:

@@ -12,7 +12,7 @@ from lineage.data.encoding import Tree
 from lineage.data.paths import ABSENT
 from lineage.data.valuetype import ValueType
 from lineage.engine.decide import Decider
-from lineage.engine.dispatch import Need
+from lineage.engine.need import Need
 from lineage.engine.shapes.fanout import unfinished
 from lineage.engine.shapes.plain import Resolving
 from lineage.errors import InputError, StoreError

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from lineage.engine import pins
 from lineage.engine.decide import Decider
-from lineage.engine.dispatch import Need
+from lineage.engine.need import Need
 from lineage.graph.graph import Node
 from lineage.store.records import Read
 from lineage.store.state import Records

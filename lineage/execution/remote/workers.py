@@ -20,7 +20,7 @@ from lineage.data.paths import ABSENT, Path
 from lineage.errors import InputError, LimitReached
 from lineage.execution.calls import Asked, Context, Outcome, Stopped
 from lineage.execution.context import NodeContext
-from lineage.execution.job import Job, NotRun, Surroundings, describe
+from lineage.execution.job import Earlier, Job, NotRun, Surroundings, describe
 from lineage.execution.observing import caches
 from lineage.execution.observing.watcher import Observed
 from lineage.execution.prices import Tokens
@@ -58,6 +58,7 @@ class Order:
     """Each in a list, which is empty for a value that is absent."""
     directions: Directions
     is_observed: bool
+    earlier: Earlier | None
 
 
 @dataclass(repr=False)
@@ -90,7 +91,7 @@ def run_node(order: Order) -> Delivery:
     around, proxy = Surroundings(resources, threading.Event()), Proxy(order.name, order.directions)
     trees = [each[0] if each else ABSENT for each in order.trees]
     job = Job(order.name, replace(model, name=order.node, wires=wires), trees, around, proxy)
-    job.observed = Observed() if order.is_observed else None
+    job.observed, job.earlier = Observed() if order.is_observed else None, order.earlier
     _refresh_caches(order.packed.token)
     contextvars.copy_context().run(job.run)
     failure = None if job.error is None else Failure.of(job.error, classes)
@@ -238,6 +239,7 @@ class _RemoteJob(_PooledJob):
                 [[] if tree is ABSENT else [tree] for tree in self.trees],
                 Directions(token, switchboard.hold(), context.streams, copy.copy(context.budget)),
                 self.observed is not None,
+                self.earlier,
             )
             delivery: Delivery = self._on_executor(run_node, order)
         finally:
