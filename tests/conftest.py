@@ -54,3 +54,11 @@ def server_url(request):
 def url(server_url):
     with scratch_schema(server_url) as address:
         yield address
+
+
+@pytest.fixture(params=["memory", "folder", pytest.param("postgres", marks=pytest.mark.slow)])
+def location(request, tmp_path):
+    """Each kind of store."""
+    if request.param == "postgres":
+        return request.getfixturevalue("url")
+    return tmp_path / "store" if request.param == "folder" else ":memory:"

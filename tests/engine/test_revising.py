@@ -157,7 +157,7 @@ def test_it_reaches_another_process():
 def test_a_branch_of_a_dialogue_revises():
     dialogue = Dialogue(Form.from_dict({"name": "table", "slots": {"guests": "int"}}))
 
-    @dialogue.branch
+    @dialogue.branch(inputs={"guests": "facts.guests"})
     def note(guests: int, previous: Previous[str] | None) -> str:
         return chain(str(guests), previous)
 
