@@ -19,11 +19,12 @@ from lineage.errors import (
 if TYPE_CHECKING:
     from lineage.data.editing import DELETE
     from lineage.data.previous import Previous
+    from lineage.execution.asking import ask
     from lineage.execution.calls import record_call
     from lineage.execution.events import Event
     from lineage.execution.steps import step
     from lineage.execution.telemetry import opentelemetry_spans
-    from lineage.history.run import Run, RunFailed
+    from lineage.history.run import Run, RunFailed, Waiting
     from lineage.model import Model
     from lineage.model.wrapping import wrap
     from lineage.pipeline import Pipeline
@@ -45,7 +46,9 @@ __all__ = [
     "Run",
     "RunFailed",
     "StoreError",
+    "Waiting",
     "Workspace",
+    "ask",
     "opentelemetry_spans",
     "record_call",
     "step",
@@ -61,7 +64,9 @@ _HOMES = {
     "Previous": "lineage.data.previous",
     "Run": "lineage.history.run",
     "RunFailed": "lineage.history.run",
+    "Waiting": "lineage.history.run",
     "Workspace": "lineage.workspace",
+    "ask": "lineage.execution.asking",
     "opentelemetry_spans": "lineage.execution.telemetry",
     "record_call": "lineage.execution.calls",
     "step": "lineage.execution.steps",

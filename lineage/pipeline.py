@@ -73,7 +73,7 @@ class Pipeline:
         *,
         name: str | None = None,
         inputs: Mapping[str, AddressLike] | None = None,
-        each: str | None = None,
+        each: str | tuple[str, ...] | None = None,
         when: AddressLike | list[AddressLike] | None = None,
         on_error: str = "raise",
         volatile: bool = False,
@@ -90,6 +90,17 @@ class Pipeline:
         if fn is None:
             return lambda function: self._declare(function, options)
         return self._declare(fn, options)
+
+    def include(
+        self, pipeline: Pipeline, name: str, *, inputs: Mapping[str, AddressLike] | None = None
+    ) -> None:
+        """Add another pipeline's nodes, as `name/node`. `inputs` wires its inputs to addresses of this one.
+
+        Its other inputs become `name/input`, and resources are shared by name.
+        """
+        if not isinstance(pipeline, Pipeline):
+            raise DefinitionError(f"include takes a Pipeline, not a {type(pipeline).__name__}.")
+        self._definition.include(pipeline._definition, name, {} if inputs is None else inputs, (), _caller())
 
     def open(
         self,

@@ -11,8 +11,21 @@ from typing import TYPE_CHECKING, Any, Self
 from lineage.effects.reconcile import Reconciler
 from lineage.effects.status import attach_effects
 from lineage.engine.preview import Preview, preview
+from lineage.engine.questions import questions_of
 from lineage.engine.repeats import Keyed, first_answer, keyed
-from lineage.engine.requests import Edit, Edits, Pin, Planned, Recheck, Request, Reroll, Resume, Terms, Unpin
+from lineage.engine.requests import (
+    Edit,
+    Edits,
+    Pin,
+    Planned,
+    Recheck,
+    Request,
+    Reroll,
+    Respond,
+    Resume,
+    Terms,
+    Unpin,
+)
 from lineage.engine.resources import check_resources, program_of, targets_of
 from lineage.engine.timeline import Follow, Timeline
 from lineage.engine.transaction import Transaction
@@ -21,7 +34,7 @@ from lineage.execution.budget import Budget, Dollars
 from lineage.execution.events import Event
 from lineage.execution.remote.workers import check_executor
 from lineage.graph.definition import Definition
-from lineage.history.run import Run
+from lineage.history.run import Question, Run
 from lineage.history.view import RunView
 from lineage.store.connect import Location, connect
 from lineage.store.journal import Journal
@@ -85,21 +98,23 @@ class Workspace:
         self,
         edits: Edits = None,
         *,
+        targets: Iterable[str] | None = None,
         max_calls: int | None = None,
         max_tokens: int | None = None,
         max_cost: Dollars | None = None,
         base: str | None = None,
         idempotency_key: str | None = None,
     ) -> Run:
-        """Apply the edits and replay what they reach."""
+        """Apply the edits and replay what they reach: with `targets`, only what those nodes need."""
         return self._replay(
-            _edit(edits), _terms(Budget(max_calls, max_tokens, max_cost), base, idempotency_key)
+            _edit(edits, targets), _terms(Budget(max_calls, max_tokens, max_cost), base, idempotency_key)
         )
 
     async def arun(
         self,
         edits: Edits = None,
         *,
+        targets: Iterable[str] | None = None,
         max_calls: int | None = None,
         max_tokens: int | None = None,
         max_cost: Dollars | None = None,
@@ -110,7 +125,7 @@ class Workspace:
         from lineage.engine.asynchronous import replay_async
 
         return await replay_async(
-            partial(self._replay, _edit(edits)),
+            partial(self._replay, _edit(edits, targets)),
             _terms(Budget(max_calls, max_tokens, max_cost), base, idempotency_key),
         )
 
@@ -118,6 +133,7 @@ class Workspace:
         self,
         edits: Edits = None,
         *,
+        targets: Iterable[str] | None = None,
         max_calls: int | None = None,
         max_tokens: int | None = None,
         max_cost: Dollars | None = None,
@@ -128,13 +144,13 @@ class Workspace:
         from lineage.engine.asynchronous import replay_stream
 
         return replay_stream(
-            partial(self._replay, _edit(edits)),
+            partial(self._replay, _edit(edits, targets)),
             _terms(Budget(max_calls, max_tokens, max_cost), base, idempotency_key),
         )
 
-    def preview(self, edits: Edits = None) -> Preview:
+    def preview(self, edits: Edits = None, *, targets: Iterable[str] | None = None) -> Preview:
         """What `run(edits)` would execute. Runs nothing and saves nothing."""
-        return preview_request(self, _edit(edits))
+        return preview_request(self, _edit(edits, targets))
 
     def pin(self, node: str, value: Any, *, merge: bool = False, idempotency_key: str | None = None) -> Run:
         """Replace a node's artifact with one's own, and replay what reads it.
@@ -149,6 +165,26 @@ class Workspace:
     def reroll(self, node: str, *, idempotency_key: str | None = None) -> Run:
         """Take a fresh sample of a node, for this workspace and its forks."""
         return self._replay(Reroll(node), _terms(Budget(), None, idempotency_key))
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        """What the unfinished run is waiting for."""
+        return questions_of(self._timeline.ref())
+
+    def answer(
+        self,
+        id: str,
+        value: Any,
+        by: str | None = None,
+        *,
+        max_calls: int | None = None,
+        max_tokens: int | None = None,
+        max_cost: Dollars | None = None,
+        idempotency_key: str | None = None,
+    ) -> Run:
+        """Answer a question and carry on. Raises `Waiting` again while there are others."""
+        terms = _terms(Budget(max_calls, max_tokens, max_cost), None, idempotency_key)
+        return self._replay(Respond(id, value, by), terms)
 
     def recheck(
         self,
@@ -319,8 +355,12 @@ def _names(given: object, taker: str) -> tuple[str, ...]:
     return names
 
 
-def _edit(edits: Edits) -> Request:
-    return edits if isinstance(edits, Planned) else Edit(edits)
+def _edit(edits: Edits, targets: object) -> Request:
+    return (
+        edits
+        if isinstance(edits, Planned)
+        else Edit(edits, None if targets is None else _names(targets, "targets="))
+    )
 
 
 def _terms(budget: Budget, base: object, idempotency_key: object) -> Terms:

@@ -31,7 +31,7 @@ def call_of(node: Node, arguments: Mapping[str, Any]) -> Call:
 
 def subject_of(node: Node, arguments: Mapping[str, Any]) -> Call:
     """What a pin holds on to: a node, or the content of one of its items."""
-    return call_of(node, {node.spec.each: arguments[node.spec.each]} if node.spec.each else {})
+    return call_of(node, {name: arguments[name] for name in node.spec.itemized[:1]})
 
 
 class Observer(Definition):
@@ -47,7 +47,10 @@ class Observer(Definition):
         """The entries of the log that its fold stepped through."""
         self.stand_ins: dict[Call, Any] = {}
         """By subject, values that are returned without calling the body."""
-        self.declared.glossary = original.declared.glossary
+        self.declared.glossary, self.declared.includes = (
+            original.declared.glossary,
+            original.declared.includes,
+        )
         self.declared.specs = {
             name: replace(spec, effect=None, approval=False) if isinstance(spec, NodeSpec) else spec
             for name, spec in original.declared.specs.items()

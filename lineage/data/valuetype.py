@@ -99,6 +99,9 @@ class ValueType:
     def has_strict_part(self) -> bool:
         return not self._is_primitive and "'strict': True" in repr(self._adapter.core_schema)
 
+    def json_schema(self) -> dict[str, Any]:
+        return self._adapter.json_schema()
+
     def from_json(self, value: Any) -> Any:
         """Parsed JSON as a strict type reads it, or else the value as it came."""
         try:

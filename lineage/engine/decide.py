@@ -33,6 +33,8 @@ from lineage.store.records import (
 )
 from lineage.store.state import Draft
 
+PUT_OFF = Record(SKIPPED, marks=(BLOCKED,), extra="it is out of date, and no target of the run needs it")
+
 
 @dataclass
 class Decider:
@@ -48,10 +50,15 @@ class Decider:
     reread: bool = False
     """Whether results that were kept past a change of code are made again."""
     recheck: Collection[str] | None = None
+    needed: Collection[Node] | None = None
+    """The nodes that the run's targets need, if it has any."""
+    waiting: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """By name and reuse key, the open questions. Running those nodes again would only ask them again."""
     restructured: bool = False
     """The code or a resource is not what the head was made with."""
     computed: set[str] = field(default_factory=set)
     """Nodes that their shape has executed itself, on the run's thread."""
+    still_waiting: set[str] = field(default_factory=set)
     _recipes_stored: set[str] = field(default_factory=set)
 
     def recipe(self, node: Node) -> Recipe:
@@ -107,7 +114,7 @@ class Decider:
         if pin and not pin.get("merge"):
             return self._pinned(need, slot, pin)
         outcome = self._own(need, revises=node.spec.shape == "plain" or is_keyed)
-        if pin and isinstance(outcome, Record):
+        if pin and isinstance(outcome, Record) and outcome.kind == MADE:
             return pins.merged(self.draft, self.artifacts, need, slot, outcome)
         need.pin = slot if pin else None
         return outcome
@@ -124,6 +131,11 @@ class Decider:
         if sample and self.validity.holds(node, sample[1]):
             need.reroll = True
             return need.made(*sample)
+        if self.needed is not None and node not in self.needed:
+            return PUT_OFF._replace(reads=need.reads)
+        if self.waiting and (question := self.waiting.get((need.name, need.key))):
+            self.still_waiting.add(need.name)
+            return need.waits(question)
         if node.previous and revises:
             need.base = base_for(need, last, self.validity)
         return need
@@ -147,6 +159,9 @@ class Decider:
     def put_node(self, node: Node, record: Record, items: Mapping[str, Record] | None = None) -> None:
         """Put a node's record in the draft, dropping the items it no longer has."""
         draft = self.draft
+        if self.needed is not None and node.spec.effect and node not in self.needed:
+            old = draft.base.get(node.name)
+            record = record if old and old.digest == record.digest and BLOCKED not in old.marks else PUT_OFF
         records: Changes = dict.fromkeys(item_names(node.name, draft.base.get(node.name)))
         records.update({**(items or {}), node.name: record})
         has_pins = hidden_name(PINS, node.name)
@@ -180,13 +195,7 @@ class Decider:
             return self.accept(need)
         if need.reroll or (need.node.spec.volatile and self.refresh):
             return None
-        if (
-            old
-            and old.key == need.key
-            and old.digest
-            and old.cost
-            and holds(need.node, old.cost)
-        ):
+        if old and old.key == need.key and old.digest and old.cost and holds(need.node, old.cost):
             need.reroll = REROLLED in old.marks
             return need.made(old.digest, old.cost)._replace(recipe=old.recipe)
         return None

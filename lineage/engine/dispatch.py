@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING
 
 from lineage.data.encoding import to_json
 from lineage.engine.need import Need, RunReport
+from lineage.engine.questions import open_question
 from lineage.engine.requests import Terms
 from lineage.engine.revising import earlier
 from lineage.engine.validity import Validity
 from lineage.errors import DefinitionError, LimitReached
+from lineage.execution.asking import Unanswered
 from lineage.execution.context import NodeContext
 from lineage.execution.events import Event
 from lineage.execution.job import Job, NotRun, Surroundings, describe
@@ -200,7 +202,7 @@ class Dispatcher:
         if need.is_named or not (result.cost and result.cost.trace):
             return None
         entries, shelf = self._journal.artifacts.load(result.cost.trace, need.name), self._shelf_of(need)
-        if any(entry.get("kind", "call") != "call" for entry in entries):
+        if any(entry.get("kind") in ("step", "tool") for entry in entries):
             return "it ran a step"
         keys = (entry.get("key") for entry in entries if not entry.get("error"))
         return (
@@ -250,6 +252,10 @@ class Dispatcher:
                 self._other_clients.add(id(need.node.spec.fn))
             if isinstance(job.error, KeyboardInterrupt):
                 raise job.error
+            if self._contexts[job].questions:  # even if the body caught what `ask` raised
+                del self._running[job]
+                self._wait(need, job)
+                continue
             if job.error is None and (refusal := self._contexts[job].refusal):
                 job.error = LimitReached(refusal)  # the body caught it, but a limit is in no result's key
             self._validity.forget()
@@ -311,6 +317,18 @@ class Dispatcher:
         cost = Cost(round(job.seconds, 6), counts[0], counts[1], counts[2], trace, dollars, saved)
         self.report.spent[job.name] = cost
         return cost._replace(seen=seen)
+
+    def _wait(self, need: Need, job: Job) -> None:
+        asked = [
+            open_question(need, self._journal.ref, *each) for each in self._contexts[job].questions.items()
+        ]
+        job.error = job.error or Unanswered()
+        self._cost(job)
+        self.report.questions += asked
+        if isinstance(job.error, Unanswered) and job.error.args:
+            self.report.complaints.update({question.id: str(job.error) for question in asked})
+        self._journal.note(need.name, record := need.waits(asked[0].text))
+        self._deliver(need, record)
 
     def _fail(self, need: Need, error: BaseException, cost: Cost | None) -> None:
         is_own_fault = not isinstance(error, LimitReached | NotRun | DefinitionError)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from lineage.data.classes import NotData
@@ -71,6 +72,15 @@ class HandEdits:
             raise InputError(f"{name!r} is not pinned.")
         for slot in slots:
             self._set(node, slot, None)
+
+    def checked_targets(self, names: Iterable[str]) -> list[str]:
+        for name in names:
+            if name not in self._graph.nodes and name not in self._graph.includes:
+                kind = "an input" if name in self._graph.inputs else "an item" if "[" in name else "unknown"
+                raise InputError(
+                    f"A target is a node, and {name!r} is {kind}.{suggest(name, self._graph.nodes)}"
+                )
+        return list(names)
 
     def check_name(self, name: str, verb: str) -> None:
         node = self._node(name, verb)

@@ -9,7 +9,20 @@ from lineage.data.encoding import Tree
 from lineage.execution.job import describe
 from lineage.graph.graph import Node
 from lineage.graph.structure import Recipe
-from lineage.store.records import BLOCKED, FAILED, MADE, PRIVATE, REROLLED, VOLATILE, Base, Cost, Read, Record
+from lineage.store.records import (
+    BLOCKED,
+    FAILED,
+    MADE,
+    PRIVATE,
+    REROLLED,
+    SKIPPED,
+    VOLATILE,
+    Base,
+    Cost,
+    OpenQuestion,
+    Read,
+    Record,
+)
 
 
 @dataclass(slots=True, eq=False)
@@ -55,6 +68,11 @@ class Need:
             MADE, digest, self.key, self.recipe.digest, self.reads, marks + private, cost, self.inputs
         )
 
+    def waits(self, question: str) -> Record:
+        return Record(
+            SKIPPED, reads=self.reads, marks=(BLOCKED,), extra=f"it waits for an answer to {question!r}"
+        )
+
     def failed(self, error: BaseException, cost: Cost | None, *, blocks: bool) -> Record:
         marks = (BLOCKED,) if blocks else ()
         return Record(FAILED, None, self.key, self.recipe.digest, self.reads, marks, cost, describe(error))
@@ -69,6 +87,9 @@ class RunReport:
     spent: dict[str, Cost] = field(default_factory=dict)
     failures: dict[str, BaseException] = field(default_factory=dict)
     """The ones that stop the run."""
+    questions: list[OpenQuestion] = field(default_factory=list)
+    complaints: dict[str, str] = field(default_factory=dict)
+    """By the id of a question, why its answer did not fit."""
     notes: dict[str, str] = field(default_factory=dict)
     doubted: dict[str, Cost] = field(default_factory=dict)
     """By reuse key, results whose code changed under them, with a cost that keeps them from being reused."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Edit:
     edits: Mapping[Any, Any] | None
+    targets: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,15 @@ class Resume:
     pass
 
 
+@dataclass
+class Respond(Resume):
+    """A person's answer, after which the run is resumed."""
+
+    id: str
+    value: Any
+    by: str | None
+
+
 Request = Edit | Planned | Pin | Unpin | Reroll | Recheck | Resume
 Edits = Mapping[Any, Any] | Planned | None
 
@@ -83,7 +93,10 @@ def content_of(request: Request) -> object:
     if isinstance(request, Planned):
         return request.action, request.asked
     if isinstance(request, Edit) and isinstance(request.edits, Mapping | None):
-        return sorted((request.edits or {}).items(), key=lambda edit: str(edit[0]))
+        return [
+            *sorted((request.edits or {}).items(), key=lambda edit: str(edit[0])),
+            *(request.targets or ()),
+        ]
     return type(request).__name__, vars(request)
 
 

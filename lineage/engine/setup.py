@@ -11,7 +11,19 @@ from lineage.effects.status import attach_effects
 from lineage.engine.decide import Decider
 from lineage.engine.handedits import HandEdits
 from lineage.engine.need import Need
-from lineage.engine.requests import Edit, Pin, Planned, Recheck, Request, Reroll, Resume, Unpin, action_text
+from lineage.engine.questions import give_answer, open_questions
+from lineage.engine.requests import (
+    Edit,
+    Pin,
+    Planned,
+    Recheck,
+    Request,
+    Reroll,
+    Respond,
+    Resume,
+    Unpin,
+    action_text,
+)
 from lineage.engine.sources import Sources
 from lineage.engine.validity import Validity
 from lineage.graph.graph import Node
@@ -56,13 +68,13 @@ class Setup:
             draft.put(name, record)
         if self._is_new_graph:
             self._drop_what_is_gone()
+        self.calls = SavedCalls(store, ref)
         self._apply(request, recovered)
         if not (isinstance(request, Resume) and self.pending.action):
             self.pending.action = action_text(request)
         for name in {*draft.changes, *journaled}:
             if name not in journaled or journaled[name] != draft.get(name):
                 journal.note_edit(name, draft.get(name))
-        self.calls = SavedCalls(store, ref)
         self.validity = Validity(program, journal.artifacts)
         self.decider = Decider(
             draft,
@@ -74,6 +86,8 @@ class Setup:
             recovered=recovered,
             reread=self.pending.reread,
             recheck=self.pending.recheck,
+            needed=None if self.pending.targets is None else program.graph.needed_for(self.pending.targets),
+            waiting=open_questions(self.pending) if isinstance(request, Respond) else {},
             restructured=self._is_new_graph or bool(self._changed_resources()),
         )
 
@@ -131,8 +145,13 @@ class Setup:
                 attach_effects(RunView.stored(journal.store, ref.head, program.graph), ref)
             )
             request = Edit(request.plan(head or None))
+        if not isinstance(request, Resume):
+            pending.questions = []  # those that still matter are asked again
         match request:
-            case Edit(edits):
+            case Respond():
+                give_answer(request, pending, self.calls, journal.ref)
+            case Edit(edits, targets):
+                pending.targets = None if targets is None else by_hand.checked_targets(targets)
                 pending.refresh, pending.refreshes = True, pending.refreshes + 1
                 volatile = [name for name, made in recovered.items() if made and VOLATILE in made.marks]
                 self._forget(recovered, volatile)

@@ -12,9 +12,10 @@ from lineage.effects.status import attach_effects
 from lineage.engine import pins
 from lineage.engine.dispatch import Dispatcher
 from lineage.engine.need import RunReport
+from lineage.engine.questions import questions_of
 from lineage.engine.repeats import differs, first_answer, keyed
 from lineage.engine.replay import Replay
-from lineage.engine.requests import Planned, Recheck, Request, Resume, Terms, content_of
+from lineage.engine.requests import Planned, Recheck, Request, Respond, Resume, Terms, content_of
 from lineage.engine.setup import Setup
 from lineage.errors import HeadMoved, InputError, LimitReached, LineageError, StoreError
 from lineage.execution.events import Event
@@ -23,11 +24,11 @@ from lineage.execution.remote.workers import Workers
 from lineage.execution.threads import threads
 from lineage.execution.usage import Spending, summed
 from lineage.graph.structure import Program
-from lineage.history.run import Run, RunFailed, view_of
+from lineage.history.run import Run, RunFailed, Waiting, view_of
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.journal import Journal
-from lineage.store.records import FAILED, PINS, REROLLED, SAMPLES, Answer, Cost, node_of
+from lineage.store.records import BLOCKED, FAILED, PINS, REROLLED, SAMPLES, Answer, Cost, node_of
 
 
 @dataclass
@@ -55,7 +56,7 @@ class Transaction:
             raise HeadMoved(
                 f"The head of {ref.name!r} {now}, not {terms.base[:12]}. Read it again, then retry."
             )
-        if isinstance(self.request, Resume) and not (ref.pending or ref.head):
+        if type(self.request) is Resume and not (ref.pending or ref.head):
             # Its first run was undone, but perhaps not its effects.
             if ref.redo and self.program.graph.effects:
                 if key:
@@ -92,7 +93,8 @@ class Transaction:
                 raise
             _mark_doubted(setup, dispatcher)
             setup.validity.tell_outer_node(setup.draft)
-            if dispatcher.report.failures or terms.budget.overdrawn:
+            _list_questions(setup, dispatcher.report)
+            if dispatcher.report.failures or terms.budget.overdrawn or setup.pending.questions:
                 raise self._stop(setup, dispatcher)
             view = self._commit(setup, dispatcher, replay)
         finally:
@@ -115,9 +117,13 @@ class Transaction:
         report, ref = dispatcher.report, journal.ref
         candidates = {
             *(head.retry if head else ()),
-            *(node.name for node in replay.resolved if report.failed),
+            *(
+                node.name
+                for node in replay.resolved
+                if report.failed or setup.decider.needed is not None or (head and head.retry)
+            ),
         }
-        retry = sorted(name for name in candidates if _has_failure(setup, name))
+        retry = sorted(name for name in candidates if _lacks_result(setup, name))
         # A node whose failure was let pass has not published, so its steps stay.
         journal.drop_pending(keeps_steps=bool(retry))
         payments, earlier = setup.calls.payments()
@@ -154,6 +160,11 @@ class Transaction:
             )
         dispatcher.save()
         run = Run(self._view(None, setup, report))
+        if isinstance(request := self.request, Respond) and any(q.id == request.id for q in report.questions):
+            complaint = report.complaints.get(request.id, "it is not of the type asked for.")
+            return InputError(f"That does not answer question {request.id}, which is still open: {complaint}")
+        if not (report.failures or self.terms.budget.overdrawn):
+            return Waiting(questions_of(journal.ref), run)
         failed = [name for name in run.failed if name in report.failures]
         broken = [name for name in failed if not isinstance(report.failures[name], LimitReached)]
         if not broken:
@@ -179,6 +190,16 @@ class Transaction:
         return view
 
 
+def _list_questions(setup: Setup, report: RunReport) -> None:
+    """An answer leaves the other nodes that wait unexecuted, so their questions stay."""
+    draft, nodes, pending = setup.draft, setup.decider.program.graph.nodes, setup.pending
+    kept = [row for row in pending.questions if row[1] in setup.decider.still_waiting]
+    rows = [*kept, *map(list, report.questions)]
+    groups = (item_names(node, draft.get(node)) for node in {node_of(row[1]) for row in rows})
+    order = {name: position for names in groups for position, name in enumerate(names)}
+    pending.questions = sorted(rows, key=lambda row: (nodes[node_of(row[1])].rank, order.get(row[1], 0)))
+
+
 def _mark_doubted(setup: Setup, dispatcher: Dispatcher) -> None:
     dispatcher.check_hashes()
     draft, doubted = setup.draft, dispatcher.report.doubted
@@ -199,6 +220,6 @@ def _spent(report: RunReport, earlier: list[tuple[str, Spending]]) -> dict[str, 
     return {name: list(cost) for name, cost in spent.items()}
 
 
-def _has_failure(setup: Setup, node: str) -> bool:
+def _lacks_result(setup: Setup, node: str) -> bool:
     records = map(setup.draft.get, [node, *item_names(node, setup.draft.get(node))])
-    return any(record and record.kind == FAILED for record in records)
+    return any(record and (record.kind == FAILED or BLOCKED in record.marks) for record in records)

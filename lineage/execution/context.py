@@ -74,7 +74,8 @@ class _Ticket:
 
     @property
     def is_step(self) -> bool:
-        return self.asked.kind != "call"
+        """Whether it is saved only until the node publishes, as is an answer given inside a step."""
+        return self.asked.kind != "call" and (self.asked.kind != "question" or bool(self.asked.within))
 
 
 @dataclass
@@ -108,6 +109,8 @@ class NodeContext:
         self.is_private = False
         """It used a step, or a reply that another workspace would not get."""
         self.has_steps = self.uses_other_client = False
+        self.questions: dict[str, str] = {}
+        """What it has asked a person in vain, by the place for the answer."""
         self._name, self._timeout, self._make_shelf = name, timeout, shelf
         self.budget, self._stopped = budget, stopped
         self._listener, self._shows_tokens = listener, streams
@@ -161,6 +164,8 @@ class NodeContext:
                 entry = _fill(self._add(own.asked), *found)
                 entry.saved, entry.key = True, self._key(own)
                 self._answer(own)
+        elif own.asked.kind == "question":
+            self.questions[own.place] = own.asked.sent
         return found
 
     def _look_up(self, ticket: _Ticket) -> tuple[Outcome, str | None] | None:
@@ -261,6 +266,8 @@ class NodeContext:
         own = self._tickets[ticket]
         own.place = own.place or self._shelf.place(self._key(own), is_step=own.is_step)
         self._shelf.write({own.place: None})
+        if own.asked.kind == "question":
+            self.questions[own.place] = own.asked.sent
         with self._lock:
             own.row = None
             if own.is_answered and self._now and own.attempt == self._attempt:

@@ -161,7 +161,7 @@ class Job:
             return False
         if limit:  # a client or a framework has wrapped it in an error of its own
             error = self.error = LimitReached(limit)
-        if isinstance(error, Stopped):
+        if type(error) is Stopped:
             self.error = NotRun("it was stopped, together with the node that runs this pipeline.")
         is_over = is_hopeless or attempt == self.node.spec.retries or stopped.is_set()
         if is_over or isinstance(error, LimitReached) or not isinstance(error, Exception):

@@ -9,11 +9,11 @@ from lineage.data.classes import NotData, type_name
 from lineage.data.paths import ABSENT
 from lineage.data.valuetype import Misfit, ValueType, value_type
 from lineage.errors import DefinitionError, suggest
-from lineage.graph.declarations import NO_DEFAULT, Declarations, InputSpec, NodeSpec, ResourceSpec
+from lineage.graph.declarations import NO_DEFAULT, Declarations, InputSpec, NodeSpec, ResourceSpec, WiredInput
 from lineage.graph.graph import Graph, Input, Node
 from lineage.graph.signatures import Signatures
 from lineage.graph.typecheck import assignable
-from lineage.graph.wiring import Link, Wiring, links_of
+from lineage.graph.wiring import Link, Wiring, check_wired_input, links_of
 
 
 def build_graph(declared: Declarations) -> Graph:
@@ -26,6 +26,7 @@ def build_graph(declared: Declarations) -> Graph:
         readers={},
         glossary=declared.glossary,
         strict=declared.strict,
+        includes=declared.includes,
     )
     signatures = Signatures()
     unwired: dict[str, tuple[Node, list[Link]]] = {}
@@ -49,6 +50,9 @@ def build_graph(declared: Declarations) -> Graph:
         node.rank = rank
         wiring.connect(node, links)
         graph.nodes[name] = node
+    for spec in specs.values() if declared.includes else ():
+        if isinstance(spec, WiredInput):
+            check_wired_input(spec, graph, specs)
     return graph
 
 

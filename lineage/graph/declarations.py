@@ -9,8 +9,10 @@ from types import CodeType, FrameType
 from typing import Any, Final, Literal
 
 from lineage.base.limits import MAX_NODES
+from lineage.data.classes import type_name
 from lineage.errors import DefinitionError, suggest
 from lineage.graph.address import AddressLike
+from lineage.graph.typecheck import assignable
 
 NO_DEFAULT: Final[Any] = object()
 _OPTIONS = (
@@ -46,6 +48,18 @@ class ResourceSpec:
     name: str
     annotation: Any
     default: Any = NO_DEFAULT
+    origin: str | None = None
+    """The included pipeline that declared it, if this one has not."""
+
+
+@dataclass(slots=True)
+class WiredInput:
+    """An input of an included pipeline, which stands for an address of the including one."""
+
+    name: str
+    annotation: Any
+    address: AddressLike
+    scope: Mapping[str, str] | None = None
 
 
 @dataclass(slots=True)
@@ -54,6 +68,8 @@ class NodeSpec:
     fn: Callable[..., Any]
     inputs: Mapping[str, AddressLike] = field(default_factory=dict)
     each: str | None = None
+    beside: tuple[str, ...] = ()
+    """The further parameters that get an item each."""
     when: tuple[AddressLike, ...] = ()
     on_error: str = "raise"
     volatile: bool = False
@@ -65,6 +81,8 @@ class NodeSpec:
     observe: bool = True
     namespace: Mapping[str, Any] | None = None
     """The local names around the declaration, for annotations written as strings."""
+    scope: Mapping[str, str] | None = None
+    """For an included node: the names that it knows, and what each is called here."""
     shape: Literal["plain", "fan_out", "log_reader", "fold"] = "plain"
     over: str | None = None
     """The log that a log reader reads, or the log reader that a fold follows."""
@@ -89,6 +107,8 @@ class NodeSpec:
         when = given.pop("when", [])
         for option in given.keys() - _OPTIONS:
             raise DefinitionError(f"Node {name!r}: there is no option {option!r}.{suggest(option, _OPTIONS)}")
+        if isinstance(each := given.get("each"), tuple | list) and each:
+            given["each"], given["beside"] = each[0], tuple(each[1:])
         spec = cls(
             name, fn, when=tuple(when) if isinstance(when, list) else (when,), namespace=namespace, **given
         )
@@ -96,6 +116,10 @@ class NodeSpec:
         spec.inputs = dict(spec.inputs)
         spec.shape = "plain" if spec.each is None else "fan_out"
         return spec
+
+    @property
+    def itemized(self) -> tuple[str, ...]:
+        return () if self.each is None else (self.each, *self.beside)
 
     def _check_options(self) -> None:
         seconds = self.timeout
@@ -106,7 +130,11 @@ class NodeSpec:
             (self.effect or not self.approval, "approval= goes with effect="),
             (not (self.effect and self.each), "an effect cannot fan out; collect the items in another node"),
             (isinstance(self.observe, bool), "observe= takes True or False"),
-            (isinstance(self.each, str | None), "each= takes the name of a parameter"),
+            (
+                all(isinstance(name, str) for name in self.itemized)
+                and len({*self.itemized}) == len(self.itemized),
+                "each= takes the name of a parameter, or a tuple of different ones",
+            ),
             (self.on_error in ("raise", "skip"), f"on_error= takes 'raise' or 'skip', not {self.on_error!r}"),
             (isinstance(self.version, str | int | float | None), "version= takes a string or a number"),
             (type(self.retries) is int and self.retries >= 0, "retries= takes a whole number, 0 or more"),
@@ -119,7 +147,7 @@ class NodeSpec:
                 raise DefinitionError(f"Node {self.name!r}: {demand}.")
 
 
-Spec = InputSpec | ResourceSpec | NodeSpec
+Spec = InputSpec | ResourceSpec | WiredInput | NodeSpec
 
 
 class Declarations:
@@ -128,6 +156,8 @@ class Declarations:
         self.specs: dict[str, Spec] = {}
         self.glossary: dict[str, str] = {}
         """For a graph that a library wires: its terms, and what `why` says in their place."""
+        self.includes: dict[str, str] = {}
+        """By prefix, the name of the pipeline that was included."""
         self._cells: dict[str, CodeType] = {}
 
     def add(self, spec: Spec, caller: FrameType | None = None) -> None:
@@ -136,10 +166,52 @@ class Declarations:
             raise DefinitionError(f"{name!r} cannot be a name: use a non-empty string without '['.")
         # Running a notebook's cell again redefines what it declared. In a file, a repeat is a mistake.
         cell = caller.f_code if caller and "__file__" not in caller.f_globals else None
-        if name in self.specs and (cell is None or self._cells.get(name, cell) is cell):
-            raise DefinitionError(f"Pipeline {self.pipeline!r} has something named {name!r} already.")
+        known = self.specs.get(name)
+        if (
+            isinstance(spec, ResourceSpec)
+            and isinstance(known, ResourceSpec)
+            and (spec.origin or known.origin)
+        ):
+            spec = self._shared(known, spec)
+        elif (known or name in self.includes) and (cell is None or self._cells.get(name, cell) is cell):
+            raise DefinitionError(
+                f"Pipeline {self.pipeline!r} has something named {name!r} already{self._from(name)}."
+            )
         if len(self.specs) >= MAX_NODES:
             raise DefinitionError(f"Pipeline {self.pipeline!r} is past the limit of {MAX_NODES:,} nodes.")
         self.specs[name] = spec
         if cell:
             self._cells[name] = cell
+
+    def _from(self, name: str) -> str:
+        prefixes = [prefix for prefix in self.includes if f"{name}/".startswith(f"{prefix}/")]
+        origin = self.includes[prefixes[0]] if prefixes else getattr(self.specs[name], "origin", None)
+        return f", from the included pipeline {origin!r}" if origin else ""
+
+    def _shared(self, one: ResourceSpec, other: ResourceSpec) -> ResourceSpec:
+        """It gets the narrower type, and the including pipeline's default."""
+        own, second = (other, one) if other.origin is None else (one, other)
+        sides = [
+            f"{type_name(each.annotation)} in {each.origin or self.pipeline!r}" for each in (own, second)
+        ]
+        fitting = [
+            a
+            for a, b in ((own, second), (second, own))
+            if assignable(a.annotation, b.annotation) is not False
+        ]
+        if not fitting:
+            raise DefinitionError(
+                f"The resource {own.name!r} is shared by name, but is {' and '.join(sides)}."
+            )
+        defaults = [each.default for each in (own, second) if each.default is not NO_DEFAULT]
+        if (
+            own.origin
+            and len(defaults) == 2
+            and defaults[0] is not defaults[1]
+            and defaults[0] != defaults[1]
+        ):
+            raise DefinitionError(
+                f"The resource {own.name!r} has one default in {own.origin!r} and another in {second.origin!r}. "
+                f"Declare it in {self.pipeline!r} before including them."
+            )
+        return ResourceSpec(own.name, fitting[0].annotation, (*defaults, NO_DEFAULT)[0], own.origin)

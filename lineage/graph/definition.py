@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Mapping, Sequence
 from types import FrameType
 
 from lineage.base.collector import collector_paused
+from lineage.graph.address import AddressLike
 from lineage.graph.build import build_graph
+from lineage.graph.compose import with_included
 from lineage.graph.declarations import Declarations, Spec
 from lineage.graph.graph import Graph
 from lineage.graph.structure import Structures
@@ -23,6 +26,18 @@ class Definition:
     def add(self, spec: Spec, caller: FrameType | None = None) -> None:
         with self._lock:
             self.declared.add(spec, caller)
+            self._graph = self._structures = None
+
+    def include(
+        self,
+        inner: Definition,
+        prefix: str,
+        inputs: Mapping[str, AddressLike],
+        when: Sequence[AddressLike] = (),
+        caller: FrameType | None = None,
+    ) -> None:
+        with self._lock:
+            self.declared = with_included(self.declared, inner.declared, prefix, inputs, when, caller)
             self._graph = self._structures = None
 
     def remove(self, name: str) -> None:

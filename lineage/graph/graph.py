@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -67,6 +68,8 @@ class Graph:
     """Input to first key read (`None` for the whole) to the nodes that read it."""
     glossary: dict[str, str]
     strict: bool = False
+    includes: dict[str, str] = field(default_factory=dict)
+    """By prefix, the name of the pipeline that was included."""
 
     @cached_property
     def volatile(self) -> list[Node]:
@@ -94,13 +97,34 @@ class Graph:
         """Names, order and edges: what a run needs to be read without its pipeline."""
         nodes = {name: node.parents for name, node in self.nodes.items()}
         effects = {name: bool(node.spec.approval) for name, node in self.effects.items()}
-        return to_json(
-            {"inputs": list(self.inputs), "nodes": nodes, "effects": effects, "glossary": self.glossary}
-        )
+        outline = {"inputs": list(self.inputs), "nodes": nodes, "effects": effects, "glossary": self.glossary}
+        return to_json(outline | {"includes": self.includes} if self.includes else outline)
 
     @cached_property
     def outline_digest(self) -> str:
         return digest_of(self.outline)
+
+    @cached_property
+    def by_function(self) -> dict[int, list[str]]:
+        names: dict[int, list[str]] = {}
+        for name, node in self.nodes.items():
+            names.setdefault(id(node.spec.fn), []).append(name)
+        return names
+
+    def needed_for(self, targets: Iterable[str]) -> set[Node]:
+        """The targets and their ancestors. An included pipeline's prefix stands for all its nodes."""
+        found = [node for node in self.nodes.values() if node.spec.over]  # a log's readings cannot wait
+        for target in targets:
+            if target in self.includes:
+                found += [node for name, node in self.nodes.items() if name.startswith(f"{target}/")]
+            elif target in self.nodes:
+                found.append(self.nodes[target])
+        needed = set(found)
+        for node in found:  # the loop appends to it
+            parents = {self.nodes[name] for name in node.parents if name in self.nodes} - needed
+            needed |= parents
+            found += parents
+        return needed
 
     def type_of(self, name: str) -> ValueType | None:
         """The type that can rebuild the value of an input, a node or an item."""

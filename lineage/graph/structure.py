@@ -98,7 +98,14 @@ class Structures:
                 by_function[shared] = trace if spec.observe else with_spots(trace, [hazards.UNWATCHED])
             self.traces[name] = trace = by_function[shared]
             reads = [(wire.parameter, wire.source, wire.path) for wire in (*node.conditions, *node.wires)]
-            options = spec.each, spec.on_error, bool(spec.volatile), spec.version, node.resources
+            options = (
+                spec.each,
+                spec.on_error,
+                bool(spec.volatile),
+                spec.version,
+                node.resources,
+                *spec.beside,
+            )
             described.append((name, trace.digest, reads, options, *trace.reach.more.values()))
         for name, source in graph.inputs.items():
             default = [] if source.default is ABSENT else [source.default]

@@ -12,12 +12,13 @@ from lineage.data.paths import NoSuchField, Path, address_text, allows_none, fol
 from lineage.data.previous import Previous, previous_type
 from lineage.data.valuetype import ValueType, value_type
 from lineage.errors import DefinitionError, suggest
-from lineage.graph.address import Address, AddressLike, split_address
-from lineage.graph.declarations import Spec
+from lineage.graph.address import AddressLike, split_address
+from lineage.graph.declarations import Spec, WiredInput
 from lineage.graph.graph import Graph, Node, Wire, whole_type
 from lineage.graph.signatures import Parameters
 from lineage.graph.typecheck import assignable, is_json_value
 
+_MOST_NESTED = 100
 FOLD_PARAMETERS = ("state", "entry", "reading", "position")
 
 
@@ -45,7 +46,7 @@ def links_of(node: Node, parameters: Parameters, known: Mapping[str, Spec]) -> l
             addresses[name] = spec.inputs[name]
         elif name in supplied or name in parameters.bound:
             continue
-        elif name not in parameters.optional or (name in known and name != node.name):
+        elif name not in parameters.optional or _names_a_source(name, node, known):
             addresses[name] = name
     for name, address in spec.inputs.items():
         if name not in addresses and not parameters.catch_all:
@@ -54,29 +55,70 @@ def links_of(node: Node, parameters: Parameters, known: Mapping[str, Spec]) -> l
                 f"{suggest(name, parameters.names)}"
             )
         addresses[name] = address
-    if spec.shape == "fan_out" and spec.each not in addresses:
-        raise DefinitionError(
-            f"Node {node.name!r}: each= names {spec.each!r}, which is not one of its wired parameters."
-            f"{suggest(spec.each, addresses)}"
-        )
+    for name in spec.itemized if spec.shape == "fan_out" else ():
+        if name not in addresses:
+            raise DefinitionError(
+                f"Node {node.name!r}: each= names {name!r}, which is not one of its wired parameters."
+                f"{suggest(name, addresses)}"
+            )
 
     links = []
     for parameter, address in [*((None, condition) for condition in spec.when), *addresses.items()]:
         try:
-            source, path, dotted = split_address(address, known, "input, resource or node")
+            source, path, dotted, narrowed = resolve_address(address, spec.scope, known)
         except NoSuchField as error:
             raise DefinitionError(f"{_place(node, parameter)}: {error}") from None
         hinted = parameter if parameter in parameters.names else parameters.catch_all
-        narrowed = address.type if isinstance(address, Address) else None
         links.append(Link(parameter, source, path, dotted, narrowed, node.hints.get(hinted or "", ...)))
     return links
+
+
+def _names_a_source(name: str, node: Node, known: Mapping[str, Spec]) -> bool:
+    scope = node.spec.scope
+    return (full := name if scope is None else scope.get(name)) in known and full != node.name
+
+
+def resolve_address(
+    address: AddressLike, scope: Mapping[str, str] | None, known: Mapping[str, Spec], depth: int = 0
+) -> tuple[str, Path, bool, Any]:
+    """Like `split_address`, through the wired inputs of included pipelines. Last is any declared type."""
+    source, path, dotted = split_address(
+        address, known if scope is None else scope, "input, resource or node"
+    )
+    source, narrowed = source if scope is None else scope[source], getattr(address, "type", None)
+    if not isinstance(wired := known[source], WiredInput):
+        return source, path, dotted, narrowed
+    if depth > _MOST_NESTED:
+        raise NoSuchField(f"the input {source!r} is wired to itself.")
+    try:
+        source, start, is_dotted, outer_type = resolve_address(wired.address, wired.scope, known, depth + 1)
+    except NoSuchField as error:
+        raise NoSuchField(
+            f"the input {wired.name!r} is wired to {wired.address!r}. {error}" if not depth else error
+        ) from None
+    if outer_type is not None and path:
+        path, outer_type = follow(outer_type, path, dotted=dotted)
+    return source, (*start, *path), dotted or is_dotted, narrowed or outer_type
+
+
+def check_wired_input(wired: WiredInput, graph: Graph, known: Mapping[str, Spec]) -> None:
+    """Once its source has a type."""
+    try:
+        source, path, dotted, offered = resolve_address(wired.address, wired.scope, known)
+        if (kind := graph.type_of(source)) is None:
+            raise NoSuchField(f"{source!r} is a resource. Those are shared by name.")
+        offered = offered or follow(kind.annotation, path, dotted=dotted)[1]
+        if assignable(offered, wired.annotation) is False:
+            raise NoSuchField(_mismatch(wired.annotation, repr(address_text(source, path)), offered))
+    except NoSuchField as error:
+        raise DefinitionError(f"Input {wired.name!r} of an included pipeline: {error}") from None
 
 
 def _find_previous(node: Node, parameter: str, hint: Any) -> None:
     if (held := previous_type(hint)) is None:
         return
     returned = node.result.annotation
-    if node.previous or parameter in node.spec.inputs or parameter == node.spec.each:
+    if node.previous or parameter in node.spec.inputs or parameter in node.spec.itemized:
         problem = "a node has one Previous, which is its own last result and is wired to nothing."
     elif not allows_none(hint) or assignable(returned, held) is False:
         problem = (
@@ -117,7 +159,7 @@ class Wiring:
             self._graph.readers.setdefault(log, {}).setdefault(None, []).append(node)
 
     def _connect_resource(self, node: Node, link: Link) -> None:
-        if link.path or link.parameter is None or link.parameter == node.spec.each:
+        if link.path or link.parameter is None or link.parameter in node.spec.itemized:
             raise NoSuchField(f"{link.source!r} is a resource, so it can only be handed over whole.")
         offered = self._graph.resources[link.source].annotation
         if link.annotation is not ... and all(
@@ -138,7 +180,7 @@ class Wiring:
         if link.path:
             keys, offered = follow(offered, link.path, dotted=link.dotted)
             path = tuple(encode(key, source_type.classes) for key in keys)
-        if link.parameter and link.parameter == node.spec.each and root_type(offered):
+        if link.parameter and link.parameter in node.spec.itemized and root_type(offered):
             path, offered = (*path, "root"), root_type(offered)
         wire = Wire(link.parameter or "", link.source, path, source_type)
         if source:
@@ -155,7 +197,7 @@ class Wiring:
         node.wires.append(wire)
 
     def _check_types(self, node: Node, wire: Wire, offered: Any, wanted: Any) -> None:
-        is_each = wire.parameter == node.spec.each
+        is_each = wire.parameter in node.spec.itemized
         if offered is wanted and not is_each:
             wire.optional = wanted not in (int, str) and allows_none(wanted)
             return
@@ -196,6 +238,9 @@ def _fan_out(node: Node, collection: Any, address: str) -> Any:
             items += arguments or [Any]
         else:
             raise NoSuchField(f"each= needs a list or a dict, but {address} is {type_name(collection)}.")
+    kinds = {get_origin(whole) for whole in wholes}
+    if node.whole is not result and kinds.isdisjoint(map(get_origin, members(node.whole))):
+        raise NoSuchField(f"each= needs all lists or all dicts, but {address} is {type_name(collection)}.")
     node.whole = union_of(wholes)
     return union_of(items)
 

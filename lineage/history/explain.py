@@ -10,6 +10,7 @@ from lineage.history import seen
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.records import (
+    BLOCKED,
     CLASHES,
     CONFLICT,
     ENTRY,
@@ -73,7 +74,8 @@ def _own_reason(view: RunView, name: str, record: Record) -> str:
         return view.notes[name]
     found = causes(view, name)
     if name in view.executed:
-        return f"ran because {_listed(found or [_other_cause(view, name, record)])}{_revision(view, record)}"
+        cause = _listed(found or [_other_cause(view, name, record)])
+        return f"ran because {cause}{_revision(view, record)}{_answers(view, record)}"
     if found:
         return f"was reused: {_listed(found)}, but the store had its result for that"
     addresses = [_address(read) for read in record.reads]
@@ -91,6 +93,8 @@ def causes(view: RunView, name: str) -> list[str]:
     if old is None:
         item = next((read for read in record.reads if read.is_item or "[" in read.source), None)
         return [f"{_address(item)} is new" if item and view.before.get(node_of(name)) else "it is new here"]
+    if old.kind == SKIPPED and BLOCKED in old.marks:
+        return ["it was out of date, and had been put off"]
     if old.kind == SKIPPED:
         return [f"it is no longer skipped (before, {old.extra})"]
     found = ["its pin was removed"] if old.kind == PINNED != record.kind else []
@@ -153,6 +157,11 @@ def _fields(tree: Tree) -> dict[str, Tree]:
     if tag_of(tree) == "$object":
         return dict(tree["$object"][1])
     return {key_text(key): item for key, item in entries(tree) or ()}
+
+
+def _answers(view: RunView, record: Record) -> str:
+    people = [label for kind, label in seen.sources(view, record) if kind == "answer"]
+    return f"; {_listed(people)} answered what it asked" if people else ""
 
 
 def _revision(view: RunView, record: Record) -> str:

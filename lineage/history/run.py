@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Coroutine, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from lineage.errors import InputError, LineageError
 from lineage.history import explain
@@ -13,6 +14,8 @@ from lineage.history.view import RunUsage, RunView
 if TYPE_CHECKING:
     from lineage.history.diff import Change
     from lineage.store.ledger import Effect
+
+T = TypeVar("T")
 
 
 class Run:
@@ -31,12 +34,23 @@ class Run:
         """Empty for a run that did not finish."""
         return self._view.id or ""
 
-    def __getitem__(self, name: str) -> Any:
-        """A fresh copy of an input, or of the artifact of a node or an item."""
-        return self._view.value(name)
+    @overload
+    def __getitem__(self, name: str) -> Any: ...
+
+    @overload
+    def __getitem__(self, name: Callable[..., Coroutine[Any, Any, T]]) -> T: ...
+
+    @overload
+    def __getitem__(self, name: Callable[..., T]) -> T: ...
+
+    def __getitem__(self, name: Any) -> Any:
+        """A fresh copy of an input or an artifact, by its name or by its node's function."""
+        return self._view.value(self._view.name_of(name) if callable(name) else name)
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and self._view.has_value(name)
+        graph = self._view.graph
+        names = graph.by_function.get(id(name), []) if callable(name) and graph else [name]
+        return any(isinstance(each, str) and self._view.has_value(each) for each in names)
 
     # Without this, Python would iterate by asking for run[0].
     __iter__ = None
@@ -134,6 +148,31 @@ class RunFailed(LineageError):
     def __reduce__(self) -> tuple[type[RunFailed], tuple[str, str, None]]:
         # A run is tied to its open store, so only the message and the node cross a process boundary.
         return type(self), (str(self), self.node, None)
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a node has asked a person. `schema` is the JSON Schema of the answer."""
+
+    id: str
+    node: str
+    text: str
+    schema: dict[str, Any] = field(hash=False)
+
+
+class Waiting(LineageError):
+    """The run needs the answers to `questions`. `run` holds what finished; `answer()` carries on."""
+
+    def __init__(self, questions: tuple[Question, ...], run: Run) -> None:
+        first, more = questions[0], f" ({len(questions) - 1:,} more wait too)" * (len(questions) > 1)
+        super().__init__(
+            f"Node {first.node!r} waits for an answer to question {first.id}{more}: {first.text}"
+        )
+        self.questions = questions
+        self.run = run
+
+    def __reduce__(self) -> tuple[type[Waiting], tuple[tuple[Question, ...], None]]:
+        return type(self), (self.questions, None)
 
 
 def view_of(run: Run) -> RunView:

@@ -24,7 +24,9 @@ def sources(view: RunView, record: Record) -> dict[tuple[str, str], str]:
         view.store.json(record.cost.seen) if record.cost and record.cost.seen else ()
     ):
         shown = name.partition("\n")[0].replace(f"{PROJECT}/", "").replace(PROJECT, ".")
-        label = name if kind in ("blind", "unsure") else _NOUNS.get(kind, f"{kind} {{}}").format(shown)
+        label = (
+            name if kind in ("blind", "unsure", "answer") else _NOUNS.get(kind, f"{kind} {{}}").format(shown)
+        )
         found[kind, label] = found.get((kind, label), "") + digest
     return found
 

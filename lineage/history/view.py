@@ -13,7 +13,18 @@ from lineage.errors import UnknownName, suggest
 from lineage.execution.trace import read_trace
 from lineage.execution.usage import Usage, usage_of
 from lineage.store.artifacts import Artifacts, item_names
-from lineage.store.records import CONFLICT, GROUP, MADE, PINNED, PINS, Cost, Record, hidden_name, node_of
+from lineage.store.records import (
+    BLOCKED,
+    CONFLICT,
+    GROUP,
+    MADE,
+    PINNED,
+    PINS,
+    Cost,
+    Record,
+    hidden_name,
+    node_of,
+)
 from lineage.store.state import State
 from lineage.store.store import Store
 
@@ -32,6 +43,7 @@ class Outline(NamedTuple):
     effects: dict[str, bool]
     """By effect node, whether it needs approval."""
     glossary: dict[str, str]
+    includes: dict[str, str]
 
 
 @lru_cache(maxsize=8)
@@ -39,7 +51,10 @@ def parse_outline(data: bytes) -> Outline:
     outline = json.loads(data)
     ranks = {name: rank for rank, name in enumerate(outline["nodes"])}
     return Outline(
-        outline["inputs"], outline["nodes"], ranks, outline.get("effects", {}), outline.get("glossary", {})
+        outline["inputs"],
+        outline["nodes"],
+        ranks,
+        *(outline.get(part, {}) for part in ("effects", "glossary", "includes")),
     )
 
 
@@ -184,12 +199,21 @@ class RunView:
 
     def unapplied_pins(self, node: str) -> list[str]:
         pins = self.pins(node)
+        if pins and (record := self.state.get(node)) and BLOCKED in record.marks:
+            return []  # there is no telling yet
         records = map(self.record, self.names_of(node) if pins else ())
         applied = {record.extra for record in records if record.kind == PINNED}
         return [pin["name"] for slot, pin in pins.items() if slot not in applied]
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and not name.startswith("[") and self.state.get(name) is not None
+
+    def name_of(self, function: object) -> str:
+        names = self.graph.by_function.get(id(function), []) if self.graph else []
+        if len(names) != 1:
+            nodes = f"the nodes {', '.join(names[:5])}. Use a name" if names else "no node of this pipeline"
+            raise UnknownName(f"{getattr(function, '__name__', 'That')} is the function of {nodes}.")
+        return names[0]
 
     def has_value(self, name: str) -> bool:
         return name in self and self.record(name).digest is not None
@@ -204,8 +228,8 @@ class RunView:
     def digest(self, name: str) -> str:
         record = self.record(name)
         if record.digest is None:
-            reason = record.extra if isinstance(record.extra, str) else "one of its items failed"
-            verb = "was skipped" if record.kind == "skipped" else "failed"
+            reason = record.extra if isinstance(record.extra, str) else "one of its items has no result"
+            verb = {"skipped": "was skipped", "failed": "failed"}.get(record.kind, "is unfinished")
             raise UnknownName(f"{name!r} has no value in this run, because it {verb}: {reason}")
         return record.digest
 

@@ -41,6 +41,7 @@ REROLLED: Final = "rerolled"
 PRIVATE: Final = "private"
 CONFLICT: Final = "conflict"
 BLOCKED: Final = "blocked"
+"""It has no result yet: it failed, waits for a person, was put off by `targets`, or reads such a node."""
 
 PROJECT: Final = "<project>"
 """Stands for the project's folder at the start of a path that a node has read."""
@@ -169,7 +170,7 @@ class Header:
     spent: dict[str, list[Any]]
     """The cost of each node that called a model in this run."""
     retry: list[str]
-    """Nodes with a failure that `on_error="skip"` let pass."""
+    """Nodes with a failure that `on_error="skip"` let pass, and those that `targets` put off."""
     notes: dict[str, str] = field(default_factory=dict)
     """By name, what `why` says in this run that the records cannot tell."""
 
@@ -191,6 +192,17 @@ class Answer(NamedTuple):
     fork: str | None = None
 
 
+class OpenQuestion(NamedTuple):
+    id: str
+    node: str
+    text: str
+    schema: dict[str, Any]
+    key: str
+    """The reuse key of the execution that asked."""
+    place: list[str]
+    """The row for its answer, around the workspace's uid."""
+
+
 @dataclass
 class Pending:
     """A run that has started and not finished. Its edits and results are in the journal."""
@@ -208,6 +220,9 @@ class Pending:
     """How often `run` has been called on it. Each time, volatile nodes ask afresh."""
     recheck: list[str] | None = None
     """The nodes to execute again, or all if it is empty."""
+    targets: list[str] | None = None
+    questions: list[list[Any]] = field(default_factory=list)
+    """Each `OpenQuestion` that it waits for."""
     asked: dict[str, str] = field(default_factory=dict)
     """For each of `requests`, the digest of what it asked."""
 

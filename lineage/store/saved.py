@@ -70,6 +70,12 @@ class SavedCalls:
         self._own_payments.append(key := self._paid + os.urandom(8).hex())
         return key, [name, paid]
 
+    def save_answer(self, place: str, said: Any) -> None:
+        if not place.startswith((self.replies, self.steps)):
+            raise Damaged("The question is damaged. Resume the run to have it asked again.")
+        row = {"reply": said, "shown": said, "tokens": [0, 0], "cost": "0", "private": True, "failed": None}
+        self.store.backend.write(Write(puts={place: seal(place, row)}))
+
     def payments(self) -> tuple[list[str], list[tuple[str, Any]]]:
         """The keys of all this run's payments, and by node, those of its earlier tries."""
         rows = dict(saved_rows(self.store, self._paid)) if self._has_earlier_tries else {}

@@ -14,6 +14,7 @@ from lineage.store.artifacts import NONE_DIGEST, item_names
 from lineage.store.keys import EMPTY_CHAIN, extend_chain, reuse_key
 from lineage.store.ledger import load_ledger
 from lineage.store.records import (
+    BLOCKED,
     CONFLICT,
     GROUP,
     LOG,
@@ -82,7 +83,11 @@ def _broken_promises(view: RunView, name: str, record: Record) -> Iterator[str]:
     try:
         if record.kind in (MADE, PINNED) and name in view:
             yield from _check_result(view, name, record)
-        elif record.kind in (GROUP, LOG) and record.digest != _digest_of_parts(view, name, record):
+        elif (
+            record.kind in (GROUP, LOG)
+            and BLOCKED not in record.marks
+            and record.digest != _digest_of_parts(view, name, record)
+        ):
             yield f"{name} does not match its items."
     except StoreError:
         return  # a damaged blob, which is reported once, by name

@@ -142,7 +142,7 @@ class Workers:
         if key not in self._parcels:
             bare = replace(
                 node,
-                spec=replace(spec, namespace=None, inputs={}, when=()),
+                spec=replace(spec, namespace=None, scope=None, inputs={}, when=()),
                 children=[],
                 conditions=[],
                 whole=None,
