@@ -211,7 +211,7 @@ class Declarations:
             and defaults[0] != defaults[1]
         ):
             raise DefinitionError(
-                f"The resource {own.name!r} has one default in {own.origin!r} and another in {second.origin!r}. "
+                f"The resource {own.name!r} has other defaults in {own.origin!r} and {second.origin!r}. "
                 f"Declare it in {self.pipeline!r} before including them."
             )
         return ResourceSpec(own.name, fitting[0].annotation, (*defaults, NO_DEFAULT)[0], own.origin)
