@@ -17,7 +17,7 @@ _END = re.compile(rf"(?<![.!?…])([.!?…]++)[{_CLOSERS}]*+(?:\[\^?\d+\])*+\s+|
 _ENDED = re.compile(rf"[.!?…。！？:][{_CLOSERS}]*$")
 _LAST_WORD = re.compile(r"[A-Za-z0-9.]*$")
 _TITLES = re.compile(
-    r"mrs?|ms|dr|prof|st|mt|jr|sr|vs|cf|e\.g|i\.e|approx|incl|dept|gen|gov|sen|rev|capt", re.IGNORECASE
+    r"Mrs?|Ms|Dr|Prof|St|Mt|Gen|Gov|Sen|Rev|Capt|Dept|vs|[Cc]f|[Ee]\.g|[Ii]\.e|[Aa]pprox|incl"
 )
 _BEFORE_NUMBERS = re.compile(
     r"nos?|figs?|eq|sec|ch|vol|pp?|art|est|ca|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec",
@@ -25,6 +25,8 @@ _BEFORE_NUMBERS = re.compile(
 )
 _DOTTED_DATE = re.compile(r"\d{4}\. ?\d\d?\.(?: ?\d\d?\.)?")
 _INITIALS = re.compile(r"[A-Z](?:\.[A-Z])*")
+# As in "Option B", where the letter is no initial.
+_LETTERED = re.compile(r"(?:[A-Z][a-z]+|[가-힣]) [A-Z]$")
 _OPENERS = re.compile(r"(?:The|This|That|These|It|We|They|He|She|I|You|An?|In|If|But|Our|There)\s")
 _QUOTING = re.compile(r"(?:이?라고|하고|이?라며|하며|이?라는)\s")
 # A line this wide that stops short of a full stop was probably wrapped.
@@ -104,7 +106,9 @@ def _ends_sentence(block: str, end: re.Match[str]) -> bool:
     if word.isdigit() and _in_dotted_date(block, end.start()):
         return "\n" in end[0]
     if _INITIALS.fullmatch(word):
-        return bool(_OPENERS.match(block, end.end())) or "\n" in end[0]
+        if _OPENERS.match(block, end.end()) or "\n" in end[0]:
+            return True
+        return len(word) == 1 and bool(_LETTERED.search(block[max(0, end.start() - 24) : end.start()]))
     # A small letter starts a sentence too, unless what precedes it looks shortened.
     return not (
         following.islower() and ("." in word or word.lower() in ("etc", "inc", "ltd", "co", "corp", "al"))

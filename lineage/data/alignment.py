@@ -120,7 +120,7 @@ class Alignment:
                 self.pairs[old] = places[key]
 
     def _pair_alike(self) -> None:
-        """The most alike first, wherever they are. Repeated items are left to be told apart by their place."""
+        """The most alike first, wherever they are. Only their place tells repeated items apart."""
         olds, news = self._unpaired()
         repeated = {self._old.keys[old] for old in olds} & {self._new.keys[new] for new in news}
         olds = [old for old in olds if self._old.keys[old] not in repeated]

@@ -17,7 +17,7 @@ _SAME_ITEM = 0.15
 
 
 class Clash(NamedTuple):
-    """A place that both sides changed, and its three versions as text. A version that lacks it is empty."""
+    """A place that both sides changed, and its three versions as text, empty where it is absent."""
 
     place: str
     base: str
@@ -173,12 +173,13 @@ def _leaves(tree: Tree, field: str = "") -> Iterator[tuple[str, Tree]]:
 
 
 def _features(tree: Tree) -> Features:
-    """Each field weighs the same, however many words it has. A flag says nothing of which item this is."""
+    """What tells an item from others: its id, then each text however long, then numbers, and no flag."""
     features = {}
     for field, leaf in _leaves(tree):
         if leaf is not None and type(leaf) is not bool:
             words = list(words_of(leaf)) if type(leaf) is str else [repr(leaf)]
-            features.update({f"{field}={word}": 1 / len(words) for word in words})
+            weight = 3 if field.endswith((".id", ".key")) else 1 if type(leaf) is str else 0.3
+            features.update({f"{field}={word}": weight / len(words) for word in words})
     return features
 
 

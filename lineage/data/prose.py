@@ -10,13 +10,13 @@ from lineage.data.alignment import Features, Items
 from lineage.data.weaving import Row
 
 _MARKER = re.compile(r"\s*(?:(?:[-*+•]|\d{1,3}[.)])[ \t]+(?=\S))?")
-_WORD = re.compile(r"\d+(?:[.,]\d+)*|[가-힣぀-ヿ一-鿿]+|[^\W_가-힣぀-ヿ一-鿿]+")
+_WORD = re.compile(r"\d+(?:[.,]\d+)*|[\u3040-\ud7a3]+|[^\W_\u3040-\ud7a3]+")
 _FULL_STOP = re.compile(r"[.!?…。！？]\W{0,3}$")
 _STEM = 5
 
 
 def words_of(text: str) -> Features:
-    """Stems, so that a word matches its other forms. Korean joins endings to words, so it goes by two letters."""
+    """Stems, so that a word matches its other forms. Korean goes by pairs of letters."""
     stems = []
     for word in _WORD.findall(text.lower()):
         if word[0] >= "\u3040":
@@ -27,7 +27,7 @@ def words_of(text: str) -> Features:
 
 
 class Prose:
-    """Each sentence has a *lead*: the white space and list marker before it. Renumbering changes no sentence."""
+    """Each sentence has a *lead*: the white space and list marker before it, which merge apart from it."""
 
     def __init__(self, text: str) -> None:
         self.leads: list[str] = []
@@ -53,7 +53,7 @@ class Prose:
         return is_listed or bool(_FULL_STOP.search(sentence[-4:]))
 
     def leads_among(self, kept: set[int | None]) -> dict[int | None, tuple[int | None, str]]:
-        """For each kept sentence, the kept one before it, and its lead. A dropped sentence hands on its break."""
+        """For each kept sentence, the kept one before it, and its lead. A dropped one hands on its break."""
         found: dict[int | None, tuple[int | None, str]] = {}
         previous, carried = -1, ""
         for index, lead in enumerate(self.leads):
@@ -103,7 +103,7 @@ def _bridge(versions: Sequence[Prose], above: Row, row: Row, lead: str) -> str:
     assert index is not None
     following = prose.leads[index + 1] if index + 1 < len(prose.leads) else prose.tail
     line_break = following[: following.rfind("\n") + 1]
-    if 0 in (row.yours, row.theirs):  # it opened a text, so it has no lead of its own
+    if not lead[:1].isspace():  # it opened a text, so it has no lead of its own
         return (line_break or ("\n" if lead.strip() else " ")) + lead
     is_line = not _FULL_STOP.search(prose.sentences[index][-4:])
     return line_break if is_line and line_break else lead

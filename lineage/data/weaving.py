@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+import itertools
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from lineage.data.alignment import Alignment, Items
+
+_ANYWHERE = -1
 
 
 class Row(NamedTuple):
@@ -20,8 +23,8 @@ class Row(NamedTuple):
 class Weave:
     """`rows` lists what the merge keeps, and what you deleted though they kept it.
 
-    `breaks` says, for yours and theirs, how strong a break precedes each item: 0 inside a line, 1 for a new line,
-    2 for a paragraph. An item that `is_distinctive` stands once if both sides added it, wherever they did.
+    `breaks` says, for yours and theirs, how strong a break precedes each item: 0 inside a line, 1 for a
+    line, 2 for a paragraph. What both sides added stands once: in one place, or anywhere if `is_distinctive`.
     """
 
     def __init__(
@@ -94,42 +97,33 @@ class Weave:
     def _without_doubles(self, rows: list[Row], is_distinctive: Callable[[int], bool]) -> list[Row]:
         """Drop their copy of what you wrote too."""
         known = set(self._base)
-        written: dict[tuple[Hashable, int], list[int]] = defaultdict(list)
-        gaps = []
-        gap = 0
+        gaps = list(itertools.accumulate(None not in row for row in rows))
+        written: dict[tuple[Hashable, int], deque[int]] = defaultdict(deque)
         for index, (base, yours, theirs) in enumerate(rows):
-            gap += base is not None and yours is not None and theirs is not None
-            gaps.append(gap)
-            if yours is None:
+            if yours is None or not self._is_written(base, yours):
                 continue
             key = self._yours[yours]
-            is_written = base is None or self._base[base] != key
-            if is_written and (theirs is None or self._theirs[theirs] != key):
+            if theirs is None or self._theirs[theirs] != key:
                 if key not in known and is_distinctive(yours):
-                    written[key, -1].append(index)
+                    written[key, _ANYWHERE].append(index)
                 elif base is None:
-                    written[key, gap].append(index)
-        used: Counter[tuple[Hashable, int]] = Counter()
+                    written[key, gaps[index]].append(index)
         doubles = set()
         for index, (base, yours, theirs) in enumerate(rows):
-            if theirs is None:
-                continue
-            if base is not None and (yours is None or self._yours[yours] != self._base[base]):
+            if theirs is None or (base is not None and (yours is None or self._is_written(base, yours))):
                 continue
             key = self._theirs[theirs]
-            where = (key, -1) if (key, -1) in written or base is not None else (key, gaps[index])
-            if used[where] < len(written.get(where, ())):
-                twin = written[where][used[where]]
-                if rows[twin].base is None and gaps[twin] == gaps[index] and base is None:
-                    # In the same place their copy stays, among their other additions, and counts as yours too.
-                    is_alone = all(
-                        not 0 <= other < len(rows)
-                        or rows[other].base is not None
-                        or rows[other].yours is None
-                        for other in (twin - 1, twin + 1)
-                    )
-                    if is_alone:
-                        rows[index], index = Row(None, rows[twin].yours, theirs), twin
-                used[where] += 1
-                doubles.add(index)
+            if twins := written.get((key, _ANYWHERE)) or (base is None and written.get((key, gaps[index]))):
+                twin = twins.popleft()
+                around = rows[max(0, twin - 1) : twin + 2]
+                is_alone = sum(row.base is None and row.theirs is None for row in around) == 1
+                if is_alone and rows[twin].base is None and base is None and gaps[twin] == gaps[index]:
+                    # Their copy has its place among their other additions, so it stands for both.
+                    rows[index] = Row(None, rows[twin].yours, theirs)
+                    doubles.add(twin)
+                else:
+                    doubles.add(index)
         return [row for index, row in enumerate(rows) if index not in doubles]
+
+    def _is_written(self, base: int | None, yours: int) -> bool:
+        return base is None or self._base[base] != self._yours[yours]
