@@ -72,6 +72,11 @@ class Invocation:
             render(self.out, data)
         if self.acts and isinstance(data, dict):
             self.check_effects(data)
+            for name in list(data.get("clashes", ()))[:1]:
+                self.advise("To settle a conflict", "pin", name, "--edit", "--merge")
+
+    def advise(self, purpose: str, *command: str) -> None:
+        self.note(f"{purpose}: {self._command(*command)}")
 
     def report(self, run: Run, conversation: Conversation | None) -> None:
         """A run, under the reply that the conversation has now."""

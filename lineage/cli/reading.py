@@ -8,7 +8,7 @@ import click
 
 from lineage.cli import listings, reports
 from lineage.cli.command import PLACE, command, words
-from lineage.cli.terminal import repaired
+from lineage.cli.terminal import Terminal, repaired
 from lineage.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -59,6 +59,7 @@ def why(call: Invocation, words: Words, run: str | None) -> None:
     With no name, every node.
     """
     from lineage.history import explain
+    from lineage.views.runs import clashes_data
     from lineage.views.slots import slot_data, slot_names
 
     view, name = _subject(call, words, run)
@@ -74,7 +75,15 @@ def why(call: Invocation, words: Words, run: str | None) -> None:
         )
     reasons = {each: explain.why(view, each) for each in (view.listed() if name is None else [name])}
     data = {"run": view.id} | ({"why": reasons} if name is None else {"name": name, "why": reasons[name]})
-    call.result(data, "\n".join(reasons.values()))
+    clashes = clashes_data(view, reasons)
+
+    def render(out: Terminal, _data: object) -> None:
+        for each, reason in reasons.items():
+            out.line(f"{reports.without_clashes(reason)}, and is in conflict:" if each in clashes else reason)
+            for clash in clashes.get(each, ()):
+                reports.clash_report(out, each, clash)
+
+    call.result(data | ({"clashes": clashes} if clashes else {}), render)
 
 
 @command(words(""), *PLACE, _RUN, _FORMAT)

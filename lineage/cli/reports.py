@@ -13,6 +13,12 @@ from lineage.cli.terminal import Styled, Terminal, one_line, wrapped
 Data = dict[str, Any]
 _MOST_NAMED = 8
 _WIDEST_NAME = 28
+_CLASHING = ", and is in conflict: at "
+_VERSIONS = [
+    ("base", "before", "dim"),
+    ("yours", "yours, kept", "pinned"),
+    ("theirs", "new result", "executed"),
+]
 _LEAD = re.compile(r"ran because |was reused: |failed: |is pinned, and in conflict: ")
 
 
@@ -80,6 +86,10 @@ def run_report(out: Terminal, data: Data) -> None:
     kept = [name for name in data["reused"] if name not in restored]
     remarked = [name for name in kept if name in data["why"] and name not in data["conflicts"]]
     preserved = [name for name in kept if name not in data["why"] or name in data["conflicts"]]
+    conflicts = data["why"] | {
+        name: f"the hand edit and the new result both changed {counted(len(clashes), 'place')}"
+        for name, clashes in data["clashes"].items()
+    }
     rows = [
         *_explained("replayed", "executed", data["executed"], data["why"]),
         *_explained("restored", "restored", data["restored"], data["why"]),
@@ -88,11 +98,34 @@ def run_report(out: Terminal, data: Data) -> None:
         *_listed("pinned", "pinned", data["pinned"]),
         *_listed("skipped", "skipped", data["skipped"]),
         *_explained("failed", "failed", data["failed"], data["why"]),
-        *_explained("conflict", "failed", [n for n in data["conflicts"] if n not in acting], data["why"]),
+        *_explained("conflict", "failed", [n for n in data["conflicts"] if n not in acting], conflicts),
         *effect_rows(data["effects"]),
     ]
     table(out, rows, indent="  ")
+    clashes = [(name, clash) for name, each in data["clashes"].items() for clash in each]
+    for name, clash in clashes[:_MOST_NAMED]:
+        clash_report(out, name, clash)
+    if rest := clashes[_MOST_NAMED:]:
+        out.line(Styled(f"\n  and {len(rest):,} more; `lineage why` lists them all", "dim"))
+    if clashes:
+        out.line()
     out.line(Styled(f"  {run_summary(data)}", "dim"))
+
+
+def clash_report(out: Terminal, name: str, clash: Data) -> None:
+    """The three versions of one place, one above another."""
+    out.line("\n  ", Styled(one_line(f"{name}, at {clash['place']}"), "bold"))
+    rows = []
+    for version, title, style in _VERSIONS:
+        for number, line in enumerate(clash[version].splitlines() or ["(nothing)"]):
+            rows.append(
+                [Styled("" if number else title, style), Styled(line, "" if clash[version] else "dim")]
+            )
+    table(out, rows, indent="    ")
+
+
+def without_clashes(reason: str) -> str:
+    return reason.partition(_CLASHING)[0]
 
 
 def run_summary(data: Data) -> str:
@@ -162,7 +195,9 @@ def _explained(title: str, style: str, names: Sequence[str], why: Data) -> list[
 
 
 def _short_reason(name: str, sentence: str) -> str:
-    reason = sentence.removeprefix(f"{name} ").removesuffix(".").partition("; its effect ")[0]
+    reason = (
+        without_clashes(sentence).removeprefix(f"{name} ").removesuffix(".").partition("; its effect ")[0]
+    )
     reason = reason.replace(", but the store had its result for that", "; found in the store")
     lead = _LEAD.match(reason)
     return clipped(reason[lead.end() :] if lead else reason, 300)

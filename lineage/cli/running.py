@@ -23,6 +23,11 @@ _EDITS = [
     ),
     TASK,
 ]
+_PIN = [
+    click.argument("value", required=False),
+    click.option("--merge", is_flag=True, help="Keep it as a change, merged into the node's later results."),
+    click.option("--edit", is_flag=True, help="Open the value in $VISUAL or $EDITOR."),
+]
 _MOST_RESULTS, _MOST_LINES = 3, 30
 
 
@@ -47,17 +52,39 @@ def run(call: Invocation, **given: Any) -> None:
     _replay(call, **given)
 
 
-@command(TARGET, NODE, click.argument("value", required=False), *PLACE, *RESOURCES, DRY_RUN)
-def pin(call: Invocation, target: str, node: str, value: str | None, dry_run: bool) -> None:
+@command(TARGET, NODE, *_PIN, *PLACE, *RESOURCES, DRY_RUN)
+def pin(
+    call: Invocation, target: str, node: str, value: str | None, merge: bool, edit: bool, dry_run: bool
+) -> None:
     """Replace a node's result with your own.
 
-    Give NODE VALUE or NODE=VALUE. The value is read as the node's type; @FILE reads a text file.
+    Give NODE VALUE, NODE=VALUE or NODE --edit. The value is read as the node's type; @FILE reads a text file.
     """
-    if value is None:
+    from lineage.cli.assignments import pinned_value, text_of
+    from lineage.cli.editor import edit_and_pin
+    from lineage.engine.requests import Pin
+    from lineage.targets.loading import load_target
+    from lineage.workspace import preview_request
+
+    if value is None and not (edit and node.endswith("]")):
         node, equals, value = node.partition("=")
-        if not equals:
-            raise InputError(f"Give the value to pin, as in {node}=VALUE or {node}=@FILE.")
-    _by_hand(call, target, "pin", node, dry_run, value)
+        value = value if equals else None
+    if value is None and not edit:
+        raise InputError(f"Give the value to pin, as in {node}=VALUE or {node}=@FILE, or use --edit.")
+    loaded, node = load_target(target), repaired(node)
+    workspace, conversation = call.open(loaded)
+
+    def apply(given: object) -> None:
+        if dry_run:
+            call.preview(preview_request(workspace, Pin(node, given, merge)))
+        else:
+            _report(call, workspace.pin(node, given, merge=merge), conversation)
+
+    if value is None or edit:
+        start = value and text_of(value)
+        edit_and_pin(call, workspace, loaded.graph(), node, apply, start=start, merges=merge, dry_run=dry_run)
+    else:
+        apply(pinned_value(loaded.graph(), node, value))
 
 
 @command(TARGET, NODE, *PLACE, *RESOURCES, DRY_RUN)
@@ -118,22 +145,18 @@ def _replay(
         _report(call, workspace.run(changes, **call.limits), conversation)
 
 
-def _by_hand(
-    call: Invocation, target: str, action: str, node: str, dry_run: bool, text: str | None = None
-) -> None:
-    from lineage.cli.assignments import pinned_value
-    from lineage.engine.requests import Pin, Reroll, Unpin
+def _by_hand(call: Invocation, target: str, action: str, node: str, dry_run: bool) -> None:
+    from lineage.engine.requests import Reroll, Unpin
     from lineage.targets.loading import load_target
     from lineage.workspace import preview_request
 
     loaded, node = load_target(target), repaired(node)
     workspace, conversation = call.open(loaded)
-    values = [] if text is None else [pinned_value(loaded.graph(), node, text)]
     if dry_run:
-        request = {"pin": Pin, "unpin": Unpin, "reroll": Reroll}[action](node, *values)
+        request = Unpin(node) if action == "unpin" else Reroll(node)
         call.preview(preview_request(workspace, request))
     else:
-        _report(call, getattr(workspace, action)(node, *values), conversation)
+        _report(call, getattr(workspace, action)(node), conversation)
 
 
 def _report(call: Invocation, run: Run, conversation: Conversation | None) -> None:

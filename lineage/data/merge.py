@@ -17,7 +17,7 @@ _SAME_ITEM = 0.15
 
 
 class Clash(NamedTuple):
-    """A place that both sides changed, and its three versions as text, empty where it is absent."""
+    """A place that both sides changed, and its three versions as text, empty where absent."""
 
     place: str
     base: str
@@ -26,7 +26,7 @@ class Clash(NamedTuple):
 
 
 def merge(base: Tree, yours: Tree, theirs: Tree) -> tuple[Tree, list[Clash]]:
-    """Both sides' changes to `base`. Where both changed the same place, yours stands and a clash is listed."""
+    """Both sides' changes to `base`. Where both changed one place, yours stands and a clash is listed."""
     merger = _Merger()
     return merger.merge("", base, yours, theirs), merger.clashes
 

@@ -180,13 +180,7 @@ class Decider:
             return self.accept(need)
         if need.reroll or (need.node.spec.volatile and self.refresh):
             return None
-        if (
-            old
-            and old.key == need.key
-            and old.digest
-            and old.cost
-            and holds(need.node, old.cost)
-        ):
+        if old and old.key == need.key and old.digest and old.cost and holds(need.node, old.cost):
             need.reroll = REROLLED in old.marks
             return need.made(old.digest, old.cost)._replace(recipe=old.recipe)
         return None

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from lineage.data.merge import Clash
 from lineage.data.paths import address_text
 from lineage.data.rendering import jsonable
 from lineage.execution.usage import Usage, usage_data
@@ -27,9 +29,17 @@ def run_data(view: RunView | None) -> Data:
     """`why` covers what ran, failed, was restored or is in conflict. `None` stands for no run yet."""
     if view is None:
         empty: Data = {key: [] for key in (*STATUSES, "restored", "conflicts", "effects")}
-        return {"run": None, **empty, "why": {}, "usage": usage_data(total()), "saved": usage_data(total())}
+        return {
+            "run": None,
+            **empty,
+            "clashes": {},
+            "why": {},
+            "usage": usage_data(total()),
+            "saved": usage_data(total()),
+        }
     data: Data = {"run": view.id, **{status: list(view.by_status.get(status, ())) for status in STATUSES}}
     data |= {"restored": _restored(view), "conflicts": list(view.conflicts)}
+    data["clashes"] = clashes_data(view, view.conflicts)
     data["effects"] = effects_data(view.effects, view)
     notable = [name for key in ("executed", "restored", "failed", "conflicts") for name in data[key]]
     notable = [name for name in notable if name in view or name not in view.outline.effects]
@@ -38,6 +48,12 @@ def run_data(view: RunView | None) -> Data:
     }
     usage = RunUsage(view)
     return data | {"usage": usage_data(usage), "saved": usage_data(usage.saved)}
+
+
+def clashes_data(view: RunView, names: Iterable[str]) -> Data:
+    """By merged pin, the three versions of each place that both sides changed."""
+    found = {name: explain.clashes(view, name) for name in names}
+    return {name: [Clash(*each)._asdict() for each in clashes] for name, clashes in found.items() if clashes}
 
 
 def reply_data(reply: Reply) -> Data:

@@ -40,6 +40,7 @@ class AtNode(Body):
 
 class Pin(AtNode):
     value: Any
+    merge: bool = Field(False, description="Keep it as a change, merged into the node's later results.")
 
 
 class Approve(AtNode):

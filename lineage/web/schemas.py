@@ -27,6 +27,15 @@ class Effect(Answer):
     reason: str | None
 
 
+class Clash(Answer):
+    """A place that a merged pin and the node's new result both changed."""
+
+    place: str
+    base: str
+    yours: str
+    theirs: str
+
+
 class Outcome(Answer):
     """What the command line's `--json` prints."""
 
@@ -38,6 +47,7 @@ class Outcome(Answer):
     failed: list[str]
     restored: list[str]
     conflicts: list[str]
+    clashes: dict[str, list[Clash]]
     effects: list[Effect]
     why: dict[str, str]
     usage: Usage
