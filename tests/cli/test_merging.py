@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 SHOP = """
-from typing import Any
 from pydantic import BaseModel
 from lineage import Pipeline
 
@@ -78,6 +79,7 @@ def test_a_conflict_is_shown_and_settled(shop):
 def test_an_edit_is_merged_into_later_results(shop):
     shop.editor("text.replace(b'Sale', b'Bargain')")
     shop("pin", "shop.py", "tag[a=b]", "--edit", "--merge")
+    shop("gc"), shop("verify")
     assert shop.json("run", "shop.py", 'prices={"a=b": 2}')["conflicts"] == []
     assert (shop.value("tag"), shop.drafts()) == ({"a=b": "Bargain. Only 2."}, [])
 

@@ -15,6 +15,7 @@ from lineage import InputError, Pipeline
 from lineage.cli import main
 from lineage.pipelines import travel
 from lineage.web import router
+from tests.engine.test_merged_pins import letters, text
 from tests.web.clients import FIRST, SECOND, Caller, Outbox, app_of, mounted, post_office
 
 
@@ -62,6 +63,14 @@ def test_a_pipeline_is_edited_pinned_approved_and_undone():
     assert api.post("/w/unpin", {"node": "loud[0]"})["pinned"] == []
     assert api.post("/w/reroll", {"node": "stamp"})["executed"] == ["stamp"]
     assert api.client.post("/api/workspaces/w/say", json={"text": "hi"}).status_code == 404
+
+
+def test_a_pin_is_merged_and_its_conflict_has_three_versions():
+    api = mounted(letters([]))
+    api.post("/w/edit", {"facts": {"price": {"x": 1}}})
+    api.post("/w/pin", {"node": "cover", "value": text("one", "Dear Kim"), "merge": True})
+    [clash] = api.post("/w/edit", {"facts": {"price.x": 2}})["clashes"]["cover"]
+    assert [clash[version].split()[2] for version in ("base", "yours", "theirs")] == ["1", "one", "2"]
 
 
 def test_a_failed_run_answers_with_what_finished():
