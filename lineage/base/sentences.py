@@ -27,6 +27,7 @@ _DOTTED_DATE = re.compile(r"\d{4}\. ?\d\d?\.(?: ?\d\d?\.)?")
 _INITIALS = re.compile(r"[A-Z](?:\.[A-Z])*")
 # As in "Option B", where the letter is no initial.
 _LETTERED = re.compile(r"(?:[A-Z][a-z]+|[가-힣]) [A-Z]$")
+_ONLY_LETTERS = re.compile(r"(?:[A-Z]\d*[.!?] ?){1,4}+(?![A-Z][a-z])")
 _OPENERS = re.compile(r"(?:The|This|That|These|It|We|They|He|She|I|You|An?|In|If|But|Our|There)\s")
 _QUOTING = re.compile(r"(?:이?라고|하고|이?라며|하며|이?라는)\s")
 # A line this wide that stops short of a full stop was probably wrapped.
@@ -73,17 +74,19 @@ def _continues(above: str, line: str) -> bool:
     above, start = above.rstrip(), line.lstrip(" \t>")[:1]
     if not above or _ITEM.match(line) or _LABEL.match(line):
         return False
-    if start.islower() or above.endswith(","):
-        return True
-    if above.endswith("."):  # it may be an abbreviation's
+    if above.endswith((",", ".")):  # a full stop may be an abbreviation's
         return True
     width = len(above) + sum(letter >= "\u1100" for letter in above)
+    if start.islower():
+        return width >= _WRAPPED_WIDTH // 2 or bool(_END.search(f"{above} {line} "))
     return width >= _WRAPPED_WIDTH and not _ENDED.search(above[-8:])
 
 
 def _split_prose(block: str) -> Iterator[str]:
     start = 0
     marker = _ITEM.match(block)
+    if marker and _ONLY_LETTERS.match(block, marker.end()) and marker[0][0].isupper():
+        marker = None
     for end in _END.finditer(block, marker.end() if marker else 0):
         if end.end() < len(block) and _ends_sentence(block, end):
             yield block[start : end.end()]
@@ -106,7 +109,7 @@ def _ends_sentence(block: str, end: re.Match[str]) -> bool:
     if word.isdigit() and _in_dotted_date(block, end.start()):
         return "\n" in end[0]
     if _INITIALS.fullmatch(word):
-        if _OPENERS.match(block, end.end()) or "\n" in end[0]:
+        if _OPENERS.match(block, end.end()) or "\n" in end[0] or _ONLY_LETTERS.match(block, end.end()):
             return True
         return len(word) == 1 and bool(_LETTERED.search(block[max(0, end.start() - 24) : end.start()]))
     # A small letter starts a sentence too, unless what precedes it looks shortened.

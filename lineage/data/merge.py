@@ -8,8 +8,9 @@ from typing import NamedTuple
 from lineage.data.alignment import Features, Items
 from lineage.data.encoding import Tree, mapping_tree, tag_of, to_json
 from lineage.data.paths import ABSENT, elements, entries, key_text
-from lineage.data.prose import Prose, join, words_of
+from lineage.data.prose import words_of
 from lineage.data.rendering import as_text
+from lineage.data.textmerge import merge_text
 from lineage.data.weaving import Row, Weave
 
 # An item of a list that is less like its base than this is another item, and takes no field from the old one.
@@ -110,23 +111,12 @@ class _Merger:
         return merged
 
     def _text(self, place: str, texts: Sequence[str]) -> str:
-        versions = list(map(Prose, texts))
-        breaks = (versions[1].breaks, versions[2].breaks)
-        weave = Weave([prose.items for prose in versions], versions[1].is_distinctive, breaks)
-        is_short = all(len(prose.sentences) <= 1 for prose in versions)
-        merged: list[tuple[Row, str]] = []
-        for row in weave.rows:
-            sides = list(zip(versions, row, strict=True))
-            base, yours, theirs = ("" if at is None else prose.sentences[at] for prose, at in sides)
-            old, mine, other = ("" if at is None else prose.keys[at] for prose, at in sides)
-            # Wrapping a sentence anew gives way to a change in its words.
-            sentence = theirs if yours == base or mine == old != other else yours
-            if len({old, mine, other}) == 3:
-                where = [place, "" if is_short and place else f"sentence {len(merged) + 1}"]
-                self.clashes.append(Clash(", ".join(filter(None, where)), base, yours, theirs))
-            if sentence:
-                merged.append((row, sentence))
-        return join(versions, merged)
+        text, clashes = merge_text(texts)
+        for number, sentence in clashes:
+            is_whole_field = place and sentence.base == texts[0].strip() and sentence.yours == text.strip()
+            where = ", ".join(filter(None, [place, "" if is_whole_field else f"sentence {number}"]))
+            self.clashes.append(Clash(where, sentence.base, sentence.yours, sentence.theirs))
+        return text
 
 
 def _same(first: Tree, second: Tree) -> bool:

@@ -10,6 +10,7 @@ from lineage.data.alignment import Features, Items
 from lineage.data.weaving import Row
 
 _MARKER = re.compile(r"\s*(?:(?:[-*+•]|\d{1,3}[.)])[ \t]+(?=\S))?")
+_NUMBERED = re.compile(r"^([ \t]*+)(\d+)", re.MULTILINE)
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|[\u3040-\ud7a3]+|[^\W_\u3040-\ud7a3]+")
 _FULL_STOP = re.compile(r"[.!?…。！？]\W{0,3}$")
 _STEM = 5
@@ -92,7 +93,24 @@ def join(versions: Sequence[Prose], merged: Sequence[tuple[Row, str]]) -> str:
             lead = _bridge(versions, above, row, lead)
         parts += [lead, sentence]
         above = row
+    if all(_renumbered(prose.leads) == prose.leads for prose in (yours, theirs)):
+        parts[::2] = _renumbered(parts[::2])
     return "".join(parts) + (theirs.tail if yours.tail == base.tail else yours.tail)
+
+
+def _renumbered(leads: list[str]) -> list[str]:
+    """When both sides add to a numbered list, a number would stand twice."""
+    last: dict[str, int] = {}
+    renumbered = []
+    for lead in leads:
+        if numbered := _NUMBERED.search(lead):
+            indent, number = numbered[1], int(numbered[2])
+            if 1 < number <= last.get(indent, 0):
+                number = last[indent] + 1
+                lead = f"{lead[: numbered.start(2)]}{number}{lead[numbered.end(2) :]}"
+            last[indent] = number
+        renumbered.append(lead)
+    return renumbered
 
 
 def _bridge(versions: Sequence[Prose], above: Row, row: Row, lead: str) -> str:

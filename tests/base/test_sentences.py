@@ -11,6 +11,8 @@ from lineage.base.sentences import split_sentences
         "It costs $3.50. ¦Is that much? ¦No!",
         "Dr. Kim met J. R. Lee at 3 p.m. on Jan. 5. ¦They left the U.S. ¦The rest stayed.",
         "Take Option B. ¦Calls take 20 ms. ¦Ms. Park agrees.",
+        "A. ¦B. ¦C.",
+        "milk\n¦eggs\n¦green tea\n",
         'He said "Stop." ¦She asked "why?" and left.',
         "예산은 1.5억 원이다. ¦2025. 3. 1. 시작합니다. ¦“정말요?” 라고 물었다.",
         "\n# One. Two\n\n¦1. First. ¦More.\n¦2. Second\n¦  - inner\n\n¦| a. B | c |\n¦|---|---|\n¦After.",

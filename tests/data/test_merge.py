@@ -125,6 +125,7 @@ def test_no_word_is_lost_from_any_text():
         ("One. Two. Three.", "One. Two. Three too.", "Three. One. Two.", "Three too. One. Two."),
         ("A long\nline. Two.", "A short\nline. Two.", "A\nlong line. Two!", "A short\nline. Two!"),
         ("Yes. Yes. Yes.", "No. Yes. Yes.", "Yes. Yes. Maybe.", "No. Yes. Maybe."),
+        ("1. Buy\n2. Go", "1. Buy\n2. Eat\n3. Go", "1. Ask\n2. Buy\n3. Go", "1. Ask\n2. Buy\n3. Eat\n4. Go"),
         ([1, 2, 3], [1, 9, 3], [1, 2, 8], [1, 9, 8]),
         ([0, 1, 0, 1], [1, 1, 0, 1], [0, 1, 0, 0], [1, 1, 0, 0]),
         ({"a": 1, "b": 1}, {"a": True, "b": 1}, {"a": 1, "c": 2}, {"a": True, "c": 2}),
@@ -174,6 +175,20 @@ def test_a_sentence_finds_its_place_in_a_text_written_afresh(base, slip, fix, af
     merged, clashes = merge(base, yours, afresh)
     assert merged == afresh.replace(replaced, sentences(yours)[1])
     assert [clash.theirs for clash in clashes] == [replaced]
+
+
+@pytest.mark.parametrize(
+    ("base", "yours", "theirs"),
+    [
+        ("It costs 5 and Ann leads.", "It costs 5 and Anne leads.", "It costs 5. Ann leads."),
+        ("Ann leads. Risks are low.", "Anne leads. Risks are low.", "Ann leads, and risks are low."),
+        ("", "Legal must approve this.", "Legal must approve this plan."),
+    ],
+    ids=["split", "joined", "added"],
+)
+def test_what_they_say_in_other_sentences_does_not_stand_twice(base, yours, theirs):
+    merged, [clash] = merge(f"Hello. {base} Bye.", f"Hello. {yours} Bye.", f"Hello. {theirs} Bye. More.")
+    assert (merged, clash.theirs) == (f"Hello. {yours} Bye. More.", theirs)
 
 
 class Task(BaseModel):
