@@ -75,7 +75,7 @@ class _Merger:
         return merged
 
     def _object(self, place: str, trees: Sequence[Tree]) -> Tree:
-        payloads = [[*tree["$object"], {}, {}] for tree in trees]
+        payloads: list[list[Tree]] = [[*tree["$object"], {}, {}] for tree in trees]
         fields, extra, attributes = (
             dict(self._fields(place, [mapping_tree(list(payload[part].items())) for payload in payloads]))
             for part in (1, 2, 3)

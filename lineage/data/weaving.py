@@ -44,7 +44,7 @@ class Weave:
     def _woven(self) -> list[Row]:
         stayed = {old for old, _ in self.to_yours.in_order()}
         added = self._additions(stayed)
-        rows = []
+        rows: list[Row] = []
         for theirs in range(len(self._theirs)):
             rows += added.get(theirs, ())
             base = self._their_origin.get(theirs)
@@ -55,7 +55,7 @@ class Weave:
 
     def _additions(self, stayed: set[int]) -> dict[int, list[Row]]:
         """What you added, moved, or changed while they dropped it, by the item of theirs that it precedes."""
-        added = defaultdict(list)
+        added: dict[int, list[Row]] = defaultdict(list)
         run: list[Row] = []
         after, lost = -1, 0
         for yours in range(len(self._yours) + 1):

@@ -42,7 +42,7 @@ class HandEdits:
         except NotData as error:
             raise InputError(f"The pin for {name!r} cannot be stored: {error}.") from None
         type_digest = structures.type_digest(node.result.annotation)
-        pin = {"digest": digest, "name": name, "key": None, "type": type_digest}
+        pin: pins.Pin = {"digest": digest, "name": name, "key": None, "type": type_digest}
         for other in (slot, pins.keyed_slot(name)):
             self._set(node, other, None)
         if merge and node.entry:

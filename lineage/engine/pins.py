@@ -74,7 +74,8 @@ def merged(draft: Draft, artifacts: Artifacts, need: Need, slot: str, own: Recor
     pin = pins_of(draft, node.name)[slot]
     if not pin.get("base"):  # pinned before the node had a result
         put_pin(draft, node.name, slot, pin := {**pin, "base": own.digest})
-    digest, clashes = pin["digest"], []
+    digest = pin["digest"]
+    clashes: list[Clash] = []
     if own.digest != pin["base"]:
         base, yours, theirs = (artifacts.load(each, name) for each in (pin["base"], digest, own.digest or ""))
         tree, clashes = merge(base, yours, theirs)
