@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lineage.pipelines.builtin.memo.graph import memo
+    from lineage.pipelines.builtin.memo.revising import revising_memo
     from lineage.pipelines.builtin.schedule.assistant import schedule
     from lineage.pipelines.builtin.schedule.tools import ScheduleTools
     from lineage.pipelines.builtin.travel.plan import travel
@@ -12,7 +13,16 @@ if TYPE_CHECKING:
     from lineage.pipelines.dialogue import Dialogue
     from lineage.pipelines.reply import Reply
 
-__all__ = ["Conversation", "Dialogue", "Reply", "ScheduleTools", "memo", "schedule", "travel"]
+__all__ = [
+    "Conversation",
+    "Dialogue",
+    "Reply",
+    "ScheduleTools",
+    "memo",
+    "revising_memo",
+    "schedule",
+    "travel",
+]
 
 _HOMES = {
     "Conversation": "conversation",
@@ -20,6 +30,7 @@ _HOMES = {
     "Reply": "reply",
     "ScheduleTools": "builtin.schedule.tools",
     "memo": "builtin.memo.graph",
+    "revising_memo": "builtin.memo.revising",
     "schedule": "builtin.schedule.assistant",
     "travel": "builtin.travel.plan",
 }

@@ -1,4 +1,4 @@
-"""The baselines that revise by prompting. Each takes the edited texts, and returns what it rewrote.
+"""The baselines that revise by prompting. Each takes the texts before the edit, and returns what it rewrote.
 
 All are told to change only what is needed, and may keep a text with one word instead of copying it out.
 """
@@ -13,7 +13,8 @@ KEEP = "UNCHANGED"
 
 _REVISE = (
     "Bring {name} up to date with the current material above. Change only what that material makes "
-    "necessary, keep all other wording exactly, and leave out whatever is not about its subject. "
+    "necessary: carry over what was added, update what was replaced, and drop what was withdrawn. "
+    "Keep all other wording exactly, and leave out whatever is not about its subject. "
     f"If it needs no change, reply with the one word {KEEP}. "
     "Otherwise reply with its whole revised text, and nothing else."
 )
@@ -25,17 +26,17 @@ _CHOOSE = (
 _MEMO_IN_WORDS = f"{MEMO}, the policy memo on expanding telehealth,"
 
 
-def loop(model: Model, task: Task, texts: Texts) -> Texts:
-    return {MEMO: _revise(model, MEMO, texts, _given(task, texts))}
+def loop(model: Model, task: Task, old: Texts) -> Texts:
+    return {MEMO: _revise(model, MEMO, old[MEMO], _given(task, old), {})}
 
 
-def loop_with_note(model: Model, task: Task, texts: Texts) -> Texts:
-    return {MEMO: _revise(model, MEMO, texts, _given(task, texts) | {"What changed": task.note})}
+def loop_with_note(model: Model, task: Task, old: Texts) -> Texts:
+    return {MEMO: _revise(model, MEMO, old[MEMO], _given(task, old), {"What changed": task.note(old)})}
 
 
-def stronger_loop(model: Model, task: Task, texts: Texts) -> Texts:
+def stronger_loop(model: Model, task: Task, old: Texts) -> Texts:
     """Sees every artifact and what each is made from, picks any, and revises those, parents first."""
-    note = {"What changed": task.note}
+    texts, note = task.applied(old), {"What changed": task.note(old)}
     layout = "\n".join(f"{name} is made from {', '.join(parents)}" for name, parents in READS.items())
     overview = {name: texts[name] for name in (*READS, task.edited)} | {"Dependencies": layout} | note
     chosen = ask(model, overview, _CHOOSE)
@@ -44,18 +45,19 @@ def stronger_loop(model: Model, task: Task, texts: Texts) -> Texts:
         # A hand edit is safe from this loop, as it is from the graph.
         if name != task.edited and re.search(name.replace("_", r"\\?[_ -]"), chosen, re.IGNORECASE):
             material = {parent: rewrites.get(parent, texts[parent]) for parent in parents}
-            rewrites[name] = _revise(model, name, texts, material | note)
+            rewrites[name] = _revise(model, name, texts[name], material, note)
     return rewrites
 
 
-def _given(task: Task, texts: Texts) -> dict[str, str]:
+def _given(task: Task, old: Texts) -> dict[str, str]:
     """All current sources, and an artifact that was edited by hand."""
+    texts = task.applied(old)
     return {name: texts[name] for name in (*SOURCES, task.edited)}
 
 
-def _revise(model: Model, name: str, texts: Texts, material: dict[str, str]) -> str:
-    old = texts[name]
+def _revise(model: Model, name: str, old: str, material: dict[str, str], note: dict[str, str]) -> str:
+    """The note comes last, where a small model heeds it best."""
     request = _REVISE.format(name=_MEMO_IN_WORDS if name == MEMO else name)
-    reply = ask(model, material | {f"{name}, as it stands": old}, request)
+    reply = ask(model, material | {f"{name}, as it stands": old} | note, request)
     is_kept = re.fullmatch(rf"\W*{KEEP}\W*", reply, re.IGNORECASE) or reply.strip() == old.strip()
     return old if is_kept else reply

@@ -7,12 +7,16 @@ from statistics import fmean, stdev
 import click
 
 from benchmarks import report
-from benchmarks.churn.tasks import TASKS
-from benchmarks.churn.trial import CONDITIONS, Outcome
+from benchmarks.churn import drift
+from benchmarks.churn.tasks import TITLES
+from benchmarks.churn.trial import CONDITIONS, REVISING, Outcome
 
+_TITLES = TITLES | {drift.KEY: drift.TITLE}
 _CHARTED = {
-    "unrelated_source": ("churn", "contamination", "steps executed", "input tokens", "seconds"),
-    "new_constraint": ("constraint reflected", "consistency", "steps executed", "input tokens", "seconds"),
+    "unrelated_source": ("churn", "input tokens"),
+    "new_constraint": ("churn", "constraint reflected", "consistency", "output tokens"),
+    "changed_figure": ("churn", "stale claims"),
+    "withdrawn_constraint": ("churn", "stale claims"),
 }
 
 
@@ -27,23 +31,23 @@ def spread(values: Sequence[float | None]) -> dict | None:
 def summarise(outcomes: Sequence[Outcome]) -> dict:
     """Task to condition to metric to its spread, or to `None` where it was not measured."""
     summary = {}
-    for task in TASKS:
-        own = [outcome for outcome in outcomes if outcome.task == task]
-        summary[task] = {
-            condition: {
-                metric: spread([each.metrics[metric] for each in own if each.condition == condition])
-                for metric in own[0].metrics
+    for task in _TITLES:
+        if own := [outcome for outcome in outcomes if outcome.task == task]:
+            summary[task] = {
+                condition: {
+                    metric: spread([each.metrics.get(metric) for each in own if each.condition == condition])
+                    for metric in own[0].metrics
+                }
+                for condition in ((drift.FRESH, REVISING) if task == drift.KEY else CONDITIONS)
             }
-            for condition in CONDITIONS
-        }
     return summary
 
 
 def publish(outcomes: Sequence[Outcome], settings: dict, out: Path) -> None:
     summary = summarise(outcomes)
     for task, columns in summary.items():
-        rows = [[metric, *(_cell(each[metric]) for each in columns.values())] for metric in columns["replay"]]
-        report.table(TASKS[task].title, ["", *columns], rows)
+        rows = [[metric, *(_cell(each[metric]) for each in columns.values())] for metric in columns[REVISING]]
+        report.table(_TITLES[task], ["", *columns], rows)
     click.echo(f"\nRepeats: {settings['repeats']}. Each cell is the mean, with the range if there is one.")
     if settings["model"] is None:
         click.echo("No model was used: the nodes extract and assemble, and the loops need --model.")
@@ -52,9 +56,12 @@ def publish(outcomes: Sequence[Outcome], settings: dict, out: Path) -> None:
         f"Task {number}: {metric}": {
             condition: found[metric] and found[metric]["mean"] for condition, found in summary[task].items()
         }
-        for pair in zip(*_CHARTED.values(), strict=True)
-        for number, (task, metric) in enumerate(zip(_CHARTED, pair, strict=True), 1)
+        for number, (task, metrics) in enumerate(_CHARTED.items(), 1)
+        if task in summary
+        for metric in metrics
     }
+    if not panels:
+        return
     try:
         report.chart(out, "churn", panels)
     except ImportError:

@@ -73,10 +73,10 @@ def converse(
             last = f"{complaint}\nIts last draft: {drafts.excerpt()}"
             if len(rejected) == drafts.attempts:
                 tries = "1 attempt" if drafts.attempts == 1 else f"{drafts.attempts} attempts"
-                yield from _give_up(rejected, f"Model {model!r} gave no acceptable answer in {tries}. {last}")
+                yield from give_up(rejected, f"Model {model!r} gave no acceptable answer in {tries}. {last}")
             drafts.send_back(complaint)
         if tools.definitions and len(replies) == max_steps:
-            yield from _give_up(
+            yield from give_up(
                 replies, f"Model {model!r} gave no answer within max_steps={max_steps}. {last}"
             )
         if uses:
@@ -86,7 +86,7 @@ def converse(
             drafts.messages += [said, *(use.message() for use in uses)]
 
 
-def _give_up(replies: Sequence[ChatReply], reason: str) -> Loop[NoReturn]:
+def give_up(replies: Sequence[ChatReply], reason: str) -> Loop[NoReturn]:
     """Saved, these replies would lead every later run to the same error."""
 
     def reject() -> None:

@@ -46,20 +46,10 @@ class Drafts:
 
     def judge(self, reply: str) -> str:
         """What is wrong with a reply. Empty if it is accepted."""
-        verdict = self._verdict(reply)
-        if inspect.iscoroutine(verdict):
-            verdict.close()
-            raise InputError("An async check needs atext() or astructured().")
-        return _in_words(verdict)
+        return self._read(reply) or complaint_about(self.value, self._check)
 
     async def ajudge(self, reply: str) -> str:
-        verdict = self._verdict(reply)
-        if inspect.isawaitable(verdict):
-            try:
-                verdict = await verdict
-            except (ValueError, AssertionError) as error:
-                verdict = _complaint(error)
-        return _in_words(verdict)
+        return self._read(reply) or await acomplaint_about(self.value, self._check)
 
     def send_back(self, complaint: str) -> None:
         # Servers refuse an empty assistant message, so after one the same messages are sent again.
@@ -72,15 +62,40 @@ class Drafts:
     def excerpt(self) -> str:
         return f"{self._draft[:200]!r}{'...' if len(self._draft) > 200 else ''}"
 
-    def _verdict(self, reply: str) -> object:
+    def _read(self, reply: str) -> str:
         self._draft = without_thinking(reply)
         if not self._draft.strip():
             return "The reply is empty."
         try:
             self.value = self._shape.read(self._draft) if self._shape else self._draft
-            return self._check(self.value) if self._check else None
         except (ValueError, AssertionError) as error:
             return _complaint(error)
+        return ""
+
+
+def complaint_about(value: Any, check: Callable[[Any], object] | None) -> str:
+    verdict = _verdict(value, check)
+    if inspect.iscoroutine(verdict):
+        verdict.close()
+        raise InputError("An async check needs atext() or astructured(), or arevise().")
+    return _in_words(verdict)
+
+
+async def acomplaint_about(value: Any, check: Callable[[Any], object] | None) -> str:
+    verdict = _verdict(value, check)
+    if inspect.isawaitable(verdict):
+        try:
+            verdict = await verdict
+        except (ValueError, AssertionError) as error:
+            verdict = _complaint(error)
+    return _in_words(verdict)
+
+
+def _verdict(value: Any, check: Callable[[Any], object] | None) -> object:
+    try:
+        return check(value) if check else None
+    except (ValueError, AssertionError) as error:
+        return _complaint(error)
 
 
 def _in_words(verdict: object) -> str:

@@ -247,6 +247,46 @@ class Model:
         loop = self._converse(schema, prompt, system, check, attempts, tools, max_steps, sampling)
         return await adrive(loop)
 
+    def revise(
+        self,
+        text: str,
+        instruction: str,
+        system: str | None = None,
+        *,
+        check: Check[str] = None,
+        attempts: int = 3,
+        **sampling: Any,
+    ) -> str:
+        """`text` with the edits that `instruction` needs. What no edit touches keeps its bytes.
+
+        An instruction that holds `Previous.changes` is checked in code. `check` gets the whole revised text.
+        If most of the text must change, or `attempts` drafts fail, it is written afresh; then `ModelError`.
+        """
+        from lineage.model.agent import drive
+        from lineage.model.revising.reviser import Reviser
+
+        sampling = _sampling_of_call(sampling)
+        reviser = Reviser(self.name, self._backend, text, instruction, system, check, attempts, sampling)
+        return drive(reviser.run())
+
+    async def arevise(
+        self,
+        text: str,
+        instruction: str,
+        system: str | None = None,
+        *,
+        check: Check[str] = None,
+        attempts: int = 3,
+        **sampling: Any,
+    ) -> str:
+        """`revise` for async code. `check` may be async too."""
+        from lineage.model.agent import adrive
+        from lineage.model.revising.reviser import Reviser
+
+        sampling = _sampling_of_call(sampling)
+        reviser = Reviser(self.name, self._backend, text, instruction, system, check, attempts, sampling)
+        return await adrive(reviser.run())
+
     def embed(self, texts: Iterable[str], **sampling: Any) -> list[list[float]]:
         """A vector for each text, in order. Keywords, such as `dimensions`, are sent with each batch."""
         from lineage.model.agent import drive, embed

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from lineage.pipelines import Conversation, Dialogue
     from lineage.workspace import Workspace
 
-BUILT_IN = ("travel", "schedule", "memo")
+BUILT_IN = ("travel", "schedule", "memo", "revising_memo")
 """Attributes of `lineage.pipelines`."""
 
 _FILE = re.compile(r"(.+?\.(?:py|ya?ml|json|ttl|rdfs?|owl|n3|nt|jsonld|xml))(?::([^/\\]*))?", re.I | re.S)

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from lineage.cli import main
 from lineage.pipeline import definition_of
-from lineage.pipelines import memo
+from lineage.pipelines import memo, revising_memo
 from lineage.testing import ScriptedModel
 
 CONTEXTS = {"utilization_context", "reimbursement_context", "operations_context", "access_cost_context"}
@@ -38,8 +38,9 @@ def model():
     return ScriptedModel(lambda prompt: f"<reply {next(numbers)}>")
 
 
-def test_the_graph_is_the_papers():
-    graph = definition_of(memo).graph()
+@pytest.mark.parametrize("pipeline", [memo, revising_memo])
+def test_the_graph_is_the_papers(pipeline):
+    graph = definition_of(pipeline).graph()
     assert {name: set(node.parents) for name, node in graph.nodes.items()} == READS
     assert sorted(graph.inputs) == SOURCES
 
@@ -126,6 +127,32 @@ def test_edits_cost_the_calls_they_reach(model):
     assert changed == {"recommendation_criteria", "implementation_plan", "final_memo"}
 
 
+def test_the_twin_first_asks_what_the_memo_asks():
+    models = [ScriptedModel(lambda prompt: f"{len(prompt)} letters") for _ in range(2)]
+    for pipeline, model in zip((memo, revising_memo), models, strict=True):
+        with pipeline.open(store=":memory:", resources={"model": model}) as work:
+            work.run()
+    assert sorted(call.prompt for call in models[0].calls) == sorted(call.prompt for call in models[1].calls)
+
+
+def test_the_twin_revises_and_stops_where_nothing_changes():
+    text = "Remote care is growing. A remote visit costs $71. Patients like it."
+    edit = {"action": "replace", "sentence": 2, "text": "A remote visit costs $83."}
+    replies = iter([{"edits": [edit]}, {"edits": []}, {"edits": []}, "Afresh."])
+
+    def script(prompt):
+        return next(replies) if is_drafted else text if "## Cost" in prompt else "Other words. " * 20
+
+    is_drafted = False
+    with revising_memo.open(store=":memory:", resources={"model": ScriptedModel(script)}) as work:
+        first = work.run()
+        is_drafted = True
+        run = work.run({"cost_source": first["cost_source"].replace("$71", "$83")})
+        assert run["access_cost_context"] == text.replace("$71", "$83")
+        assert set(run.executed) == {"access_cost_context", "claim_matrix", "tension_analysis"}
+        assert work.run({"recruiting_source": "Nobody applied."})["provider_recruiting_note"] == "Afresh."
+
+
 def test_the_command_line(tmp_path):
     def lineage(*arguments):
         result = CliRunner().invoke(main, [*arguments, "--store", str(tmp_path / "store")])
@@ -140,3 +167,4 @@ def test_the_command_line(tmp_path):
     pinned = json.loads(lineage("pin", "memo", "recommendation_criteria", f"@{file}", "--json"))
     assert pinned["executed"] == ["implementation_plan", "final_memo"]
     assert "Islands first." in lineage("show", "memo", "final_memo")
+    assert "No model was used" in lineage("run", "revising_memo")

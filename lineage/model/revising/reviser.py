@@ -1,0 +1,246 @@
+"""One revision: ask for edits, question the doubtful ones, mend what is still wrong, or else write afresh."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from lineage.errors import InputError, ModelError
+from lineage.model.agent import Loop, Work, give_up
+from lineage.model.drafts import Drafts, acomplaint_about, complaint_about
+from lineage.model.exchange import Backend, ChatReply, ChatRequest
+from lineage.model.revising import prompts
+from lineage.model.revising.edits import Edit, Edits, Page, Sentence
+from lineage.model.revising.faults import Fault, Review, nearest
+from lineage.model.revising.terms import Terms, likeness, share
+from lineage.model.shapes import Shape
+
+_MOST_QUESTIONS = 12  # past this many, writing afresh is cheaper
+
+
+class _EditsShape(Shape):
+    def instruction(self) -> str:
+        """Small models follow examples better than a schema."""
+        return prompts.FORMAT
+
+
+class Reviser:
+    def __init__(
+        self,
+        model: str,
+        backend: Backend,
+        text: str,
+        instruction: str,
+        system: str | None,
+        check: Callable[[str], object] | None,
+        attempts: int,
+        sampling: dict[str, Any],
+    ) -> None:
+        for name, given in ("text", text), ("instruction", instruction):
+            if not isinstance(given, str):
+                raise InputError(f"revise(): the {name} must be a string, not {type(given).__name__}.")
+        self._model, self._backend, self._sampling = model, backend, sampling
+        self._instruction, self._system, self._check, self._attempts = instruction, system, check, attempts
+        # First, as it checks the other arguments.
+        self._afresh = Drafts(
+            prompts.afresh(text, instruction), system, None, check, attempts, has_tools=False
+        )
+        self._page = Page(text)
+        self._review = Review(self._page, instruction)
+        self._replies: list[ChatReply] = []
+
+    def run(self) -> Loop[str]:
+        if not self._instruction.strip() and not (yield from self._checked(self._page.text)):
+            return self._page.text
+        faults = self._review.faults(self._page)
+        stale = {fault.sentence for fault in faults if fault.kind != "missing"}
+        if self._page.text.strip() and not self._is_most(len(stale)):
+            draft = yield from self._by_edits(faults)
+            if draft is not None:
+                return draft
+        return (yield from self._written_afresh())
+
+    def _is_most(self, sentences: int) -> bool:
+        return sentences > max(3, len(self._page.sentences) / 2)
+
+    def _by_edits(self, faults: list[Fault]) -> Loop[str | None]:
+        page = self._page
+        question = prompts.edits(page, self._instruction, self._hints(faults))
+        drafts = self._drafts(question, lambda reply: page.misfit(reply.edits), _EditsShape(Edits))
+        for _ in range(self._attempts):
+            complaint = yield from self._ask(drafts)
+            if not complaint:
+                if drafts.value.rewrite and not drafts.value.edits:
+                    return None
+                edits = yield from self._vetted(drafts.value.edits, faults)
+                if self._is_most(sum(edit.action != "add" for edit in edits)):
+                    return None
+                draft = yield from self._mended(Page(page.edited(edits)))
+                if draft is None or not (complaint := (yield from self._checked(draft))):
+                    return draft
+                complaint += "\nGive all the edits again, by the same numbers."
+            drafts.send_back(complaint)
+        return None
+
+    def _hints(self, faults: list[Fault]) -> list[str]:
+        hints = [prompts.hint(self._page, fault) for fault in faults]
+        if self._review.lists_changes:
+            return hints or [prompts.NO_HINT]
+        number = nearest(self._page, Terms(self._instruction))
+        is_placed = any(fault.kind != "missing" for fault in faults)
+        return hints if is_placed or not number else [prompts.near_hint(self._page, number), *hints]
+
+    def _vetted(self, edits: Sequence[Edit], faults: list[Fault]) -> Loop[list[Edit]]:
+        """Small models misnumber, repeat themselves, and overwrite sentences that no change concerns."""
+        page = self._page
+        stale = {fault.sentence for fault in faults if fault.kind != "missing"}
+        said = {frozenset(terms.all) for terms in page.terms.values()}
+        said -= {frozenset(page.terms[edit.sentence].all) for edit in edits if edit.action == "delete"}
+        vetted: dict[object, Edit] = {}
+        for edit in edits:
+            new = Terms(Sentence.of(edit.text).body)
+            if edit.action == "replace":
+                edit = self._renumbered(edit, new)
+                if edit.text.split() == page.sentences[edit.sentence].body.split():
+                    continue
+            if edit.action != "add" and self._is_doubtful(edit, new, stale):
+                question = prompts.confirmation(page.sentences[edit.sentence].body, self._instruction)
+                answer = yield from self._answer(question)
+                if not re.match(r"\W*(?:no\b|아니)", answer or "", re.IGNORECASE):
+                    if edit.action == "delete" or likeness(new, page.terms[edit.sentence]) >= 0.5:
+                        continue
+                    edit = Edit(action="add", sentence=page.end_of_list(edit.sentence), text=edit.text)
+            if edit.action != "add":
+                vetted.setdefault(edit.sentence, edit)
+            elif not new.all or frozenset(new.all) not in said:
+                vetted.setdefault(frozenset(new.all) or edit.text, edit)
+        return list(vetted.values())
+
+    def _renumbered(self, edit: Edit, new: Terms) -> Edit:
+        """A replacement that is plainly another sentence's goes to that one."""
+        terms = self._page.terms
+        number = nearest(self._page, new)
+        if number and likeness(new, terms[number]) >= 0.7 and likeness(new, terms[edit.sentence]) < 0.3:
+            return Edit(action="replace", sentence=number, text=edit.text)
+        return edit
+
+    def _is_doubtful(self, edit: Edit, new: Terms, stale: set[int]) -> bool:
+        if not self._review.lists_changes or edit.sentence in stale:
+            return False
+        old = self._page.terms[edit.sentence]
+        brought = {term for shift in self._review.shifts for term in shift.come}
+        only_extends = (
+            edit.action == "replace" and share(old.all, new.all) == 1 and (new.all - old.all) & brought
+        )
+        return not only_extends
+
+    def _mended(self, page: Page) -> Loop[str | None]:
+        """A small question for each fault that is left. `None` if one of them gets no good answer."""
+        stale: defaultdict[int, list[Fault]] = defaultdict(list)
+        faults = self._review.faults(page)
+        if len(faults) > _MOST_QUESTIONS or (faults and self._attempts == 1):
+            return None
+        for fault in faults:
+            if fault.kind != "missing":
+                stale[fault.sentence].append(fault)
+        edits = []
+        for number, own in stale.items():
+            answer = yield from self._updated(page, number, own)
+            if answer is None:
+                return None
+            if not _is_word(answer, prompts.KEEP):
+                is_gone = _is_word(answer, prompts.DELETE)
+                edits.append(Edit(action="delete" if is_gone else "replace", sentence=number, text=answer))
+        page = Page(page.edited(edits))
+        for fault in self._review.faults(page):
+            if fault.kind == "missing" and not self._review.carries(page, fault.shift):
+                if not page.sentences or (text := (yield from self._added(page, fault))) is None:
+                    return None
+                page = Page(text)
+        return page.text
+
+    def _updated(self, page: Page, number: int, faults: list[Fault]) -> Loop[str | None]:
+        old = page.terms[number]
+        withdrawn = [fault.shift.old for fault in faults if fault.kind == "withdrawn"]
+        if any(likeness(old, each) >= 0.8 and share(old.all, each.all) >= 0.8 for each in withdrawn):
+            return prompts.DELETE
+
+        def check(answer: str) -> str:
+            if _is_word(answer, prompts.KEEP) and not any(fault.is_sure for fault in faults):
+                return ""
+            if _is_word(answer, prompts.DELETE) and withdrawn:
+                return ""
+            new = Terms(answer)
+            for fault in faults:
+                if self._review.staleness(new, fault.shift) is not None:
+                    return prompts.complaint(Page(" ".join(answer.split())), fault._replace(sentence=1))
+            return "" if new.all & old.all else "Keep the rest of the sentence."
+
+        return (yield from self._answer(prompts.update(old.text, faults, self._instruction), check))
+
+    def _added(self, page: Page, fault: Fault) -> Loop[str | None]:
+        def text_with(answer: str) -> str:
+            if _is_word(answer, prompts.KEEP):
+                return page.text
+            return page.edited([Edit(action="add", sentence=fault.sentence, text=answer)])
+
+        def check(answer: str) -> str:
+            if len(answer) > 200 + 3 * len(point):
+                return "Write only the one new sentence."
+            is_met = _is_word(answer, prompts.KEEP) or self._review.carries(
+                Page(text_with(answer)), fault.shift
+            )
+            return "" if is_met else prompts.complaint(page, fault)
+
+        point = self._instruction if fault.shift.is_guess else fault.shift.change.new
+        answer = yield from self._answer(prompts.addition(page, point), check)
+        return answer and text_with(answer)
+
+    def _written_afresh(self) -> Loop[str]:
+        """A draft goes back once for what code only suspects, and every time for what it is sure of."""
+        drafts = self._afresh
+        for attempt in range(self._attempts):
+            complaint = yield from self._ask(drafts)
+            if not complaint:
+                page = Page(drafts.value)
+                may_doubt = attempt == 0 and self._attempts > 1
+                faults = [fault for fault in self._review.faults(page) if fault.is_sure or may_doubt]
+                if not faults:
+                    return page.text
+                complaint = "\n".join(prompts.complaint(page, fault) for fault in faults[:_MOST_QUESTIONS])
+            drafts.send_back(complaint)
+        reason = f"Model {self._model!r} gave no acceptable revision, by edits or afresh. {complaint}"
+        return (yield from give_up(self._replies, f"{reason}\nIts last draft: {drafts.excerpt()}"))
+
+    def _checked(self, draft: str) -> Loop[str]:
+        complaint: str = yield Work(complaint_about, acomplaint_about, (draft, self._check))
+        return complaint
+
+    def _drafts(
+        self, question: str, check: Callable[[Any], object] | None, shape: Shape | None = None
+    ) -> Drafts:
+        return Drafts(question, self._system, shape, check, self._attempts, has_tools=False)
+
+    def _answer(self, question: str, check: Callable[[str], object] | None = None) -> Loop[str | None]:
+        """The edits were the first attempt, so a small question has one fewer."""
+        drafts = self._drafts(question, check)
+        for _ in range(max(1, self._attempts - 1)):
+            if not (complaint := (yield from self._ask(drafts))):
+                return str(drafts.value).strip()
+            drafts.send_back(complaint)
+        return None
+
+    def _ask(self, drafts: Drafts) -> Loop[str]:
+        request = ChatRequest(list(drafts.messages), drafts.json_schema, (), self._sampling)
+        reply: ChatReply = yield Work(self._backend.complete, self._backend.acomplete, (request,))
+        if reply.error:
+            raise ModelError(f"Model {self._model!r} {reply.error}")
+        self._replies.append(reply)
+        complaint: str = yield Work(drafts.judge, drafts.ajudge, (reply.text,))
+        return complaint
+
+
+def _is_word(answer: str, word: str) -> bool:
+    return bool(re.fullmatch(rf"\W*{word}\W*", answer, re.IGNORECASE))
