@@ -134,7 +134,7 @@ def _wrap_environment(kind: Any) -> None:
             watcher.iterating = id(frame), frame.f_lasti
             if frames.is_users(frame):
                 _read(watcher, frame, "variables", ".*")
-            elif pattern := _settings_pattern(frame):
+            elif frames.is_nodes(frame) and (pattern := _settings_pattern(frame)):
                 _read(watcher, frame, "variables", pattern)
             elif frames.is_nodes(frame) and not frames.module_of(frame).startswith("dotenv"):
                 watcher.note(BLIND, f"{frames.module_of(frame)} goes through all variables")
