@@ -73,7 +73,8 @@ SOURCES = {
     "file's size": Part("str(os.path.getsize('p_N.txt'))", files={"p_N.txt": "x\n+more"}),
     "configparser": Part(
         "f_N()",
-        "def f_N():;; c = configparser.ConfigParser();; c.read(['p_N.ini', 'q_N.ini']);; return str(dict(c['s']))",
+        "def f_N():;; c = configparser.ConfigParser();; c.read(['p_N.ini', 'q_N.ini']);;"
+        " return str(dict(c['s']))",
         {"p_N.ini": "[s]\nk = $a", "+q_N.ini": "[s]\nj = $b"},
     ),
     "listing": Part("str(sorted(os.listdir('d_N')))", files={"d_N/a": "$idle", "+d_N/b": "x"}),
@@ -147,11 +148,13 @@ ROUTES = {
     ),
     "__getattr__": Part(
         "O_N.x",
-        "class C_N:;; def __getattr__(self, name):;;  if name != 'x': raise AttributeError(name);;  return '$a' + $inner;;O_N = C_N()",
+        "class C_N:;; def __getattr__(self, name):;;  if name != 'x': raise AttributeError(name);;"
+        "  return '$a' + $inner;;O_N = C_N()",
     ),
     "metaclass": Part(
         "C_N()",
-        "class M_N(type):;; def __call__(cls): return cls.text + $inner;;class C_N(metaclass=M_N): text = '$a'",
+        "class M_N(type):;; def __call__(cls): return cls.text + $inner;;"
+        "class C_N(metaclass=M_N): text = '$a'",
         rebind="C_N.text = '$a'",
     ),
     "computed name": Part("getattr(O_N, 'g' + 'o'.lower())()", f"class C_N:;;{_GO};;O_N = C_N()"),
@@ -235,6 +238,10 @@ ROUTES = {
         "J_N.from_string('{{ 1 | f }}').render()",
         "J_N = jinja2.Environment();;J_N.filters['f'] = lambda x: '$a' + $inner",
     ),
+    "callback in a library's object": Part(
+        "P_N.parse_args(['x']).x",
+        "P_N = argparse.ArgumentParser();;P_N.add_argument('x', type=lambda x: '$a' + $inner)",
+    ),
     "inner pipeline": Part(
         "P_N.open('inner', store=None).run()['f_N']",
         "P_N = Pipeline('inner');;@P_N.node;;def f_N() -> str: return '$a' + $inner",
@@ -274,12 +281,14 @@ PARAMETERS = {
     ),
     "subclass's new override": Part(
         "value_N.go()",
-        f"class B_N(BaseModel):;;{_GO};;class C_N(B_N):;; pass;;+ def go(self): return '$b' + super().go(){_MAKE}",
+        f"class B_N(BaseModel):;;{_GO};;class C_N(B_N):;; pass;;"
+        f"+ def go(self): return '$b' + super().go(){_MAKE}",
         parameter="value_N: B_N",
     ),
     "dataclasses in a list": Part(
         "value_N[0].go",
-        f"@dataclass;;class C_N:;; @property;;{_GO};;@pipeline.node;;def value_N() -> list[C_N]: return [C_N()]",
+        f"@dataclass;;class C_N:;; @property;;{_GO};;@pipeline.node;;"
+        f"def value_N() -> list[C_N]: return [C_N()]",
         parameter="value_N: list",
     ),
     "resource with a fingerprint": Part(
@@ -297,6 +306,13 @@ PARAMETERS = {
         "r_N.part.go()",
         f"class P_N:;;{_GO};;class C_N:;;{_PRINT} def __init__(self): self.part = P_N(){_GIVE}C_N()",
         parameter="r_N: C_N",
+    ),
+    "attribute of a resource's collaborator": Part(
+        "r_N.part.go()",
+        "class B_N:;; def go(self): return self.text + $inner;;class P_N(B_N): text = '$a';;"
+        f"class C_N:;;{_PRINT} def __init__(self): self.part = P_N(){_GIVE}C_N()",
+        parameter="r_N: C_N",
+        rebind="P_N.text = '$a'",
     ),
     "plain resource": Part(
         "r_N.go()",

@@ -4,13 +4,13 @@ The process that forks has only imported libraries. It never runs a pipeline, so
 """
 
 import contextlib
+import faulthandler
 import gc
 import importlib
 import io
 import multiprocessing
 import os
 import pkgutil
-import signal
 import sys
 import traceback
 import warnings
@@ -21,7 +21,7 @@ from typing import NamedTuple
 from benchmarks.stale.programs import HEADER, NODES, Version
 
 _PACKAGES = ("codehash", "data", "engine", "execution", "graph", "history", "store")
-_PATIENCE = 120
+_PATIENCE = 60
 
 
 class Outcome(NamedTuple):
@@ -53,7 +53,7 @@ def run(folder: Path, versions: list[Version], store: str | None = "store", setu
     receiver, sender = multiprocessing.Pipe(duplex=False)
     if not (child := os.fork()):
         try:
-            signal.alarm(_PATIENCE)
+            faulthandler.dump_traceback_later(_PATIENCE, exit=True)
             exec(setup, {})
             sender.send(list(_outcomes(folder, versions, store)))
         except BaseException:

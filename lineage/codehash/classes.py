@@ -13,6 +13,7 @@ from lineage.codehash.callees import is_users_function
 from lineage.codehash.hints import class_hints
 from lineage.codehash.origins import library_of_class, library_of_globals
 from lineage.codehash.shipped import revisions_of
+from lineage.codehash.signatures import SET_BY_WRAPS
 from lineage.codehash.syntax import clean_doc
 from lineage.codehash.units import Visit, group
 from lineage.codehash.uses import ATTRIBUTE, STORE, Use
@@ -92,6 +93,7 @@ def _member(visit: Visit, cls: type, name: str, runs: bool) -> str:
         access.link_receiver(visit, member.__func__, cls, cls.__name__)
     elif isinstance(member, FunctionType) and is_users_function(member):
         _link_shared_writes(visit, member, cls)
+        visit.extra_attributes(f"the attributes of {cls.__name__}.{name}", member, SET_BY_WRAPS)
     if name in ("__init_subclass__", "__set_name__") or (name[:2] == "__" and issubclass(cls, type)):
         visit.at_import += tuple(visit.links[known:])
     if not runs:

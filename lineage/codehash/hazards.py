@@ -2,6 +2,7 @@
 
 from lineage.codehash.trace import BlindSpot
 
+SHARED_STATE = "shared state"
 _VOLATILE = "Pass the value in as an input, or mark the node volatile=True."
 
 _NATIVE_FILE = BlindSpot(
@@ -16,6 +17,9 @@ DYNAMIC = BlindSpot(
     "finds code or names at run time",
     "Refer to them by name or through a dict, or raise the node's version= when they change.",
     True,
+)
+FROZEN = BlindSpot(
+    "runs code that gc.freeze hides", "Give the function a name in its module, or do without gc.freeze.", True
 )
 UNWATCHED = BlindSpot(
     "runs unwatched", "With observe=False, declare its files and settings as inputs.", private=True
@@ -63,7 +67,7 @@ def state(label: str) -> BlindSpot:
 
 def shared_state(label: str) -> BlindSpot:
     reason = "One node writes it and another reads it. Return it from the first node instead."
-    return BlindSpot(f"shared state {label}", reason, True)
+    return BlindSpot(f"{SHARED_STATE} {label}", reason, True)
 
 
 def opaque(label: str, kind: type) -> BlindSpot:

@@ -63,6 +63,13 @@ def descends_from(cls: type, *names: str) -> bool:
     return any(short_name(base) in names for base in cls.__mro__)
 
 
+def descendants(cls: type) -> list[type]:
+    found: list[type] = type.__subclasses__(cls)
+    for each in found:  # the loop appends to it
+        found += type.__subclasses__(each)
+    return found
+
+
 def class_attribute(cls: type, name: str) -> Any:
     return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), MISSING)
 

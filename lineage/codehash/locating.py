@@ -11,10 +11,11 @@ from types import FunctionType
 from typing import Any
 
 from lineage.codehash.callees import is_users_function, wrapped_by
-from lineage.codehash.kinds import is_users
+from lineage.codehash.kinds import descendants, is_users
 
 WAYS = ("class", "module", "heap")
 """In the order in which they are tried: the more exact come first."""
+_FROZEN_AT_START = 1000  # Python 3.12 starts with a few hundred
 
 
 class Locator:
@@ -45,6 +46,19 @@ class Locator:
         return list({id(each): each for each in found}.values())
 
 
+def receivers(held: Any) -> list[type]:
+    """The classes whose attributes a method may read through `self`: its own, and those below that."""
+    found: list[type] = []
+    for function in _inside(held):
+        first, *path = _qualname(function).split(".")[:-1] or [""]
+        owner = function.__globals__.get(first)
+        for name in path:
+            owner = vars(owner).get(name) if isinstance(owner, type) else None
+        found += [owner, *descendants(owner)] if isinstance(owner, type) else []
+    # Those that a function makes come and go.
+    return [cls for cls in found if is_users(cls) and "<locals>" not in cls.__qualname__]
+
+
 def _is_in(function: FunctionType, module: str) -> bool:
     return bool(module) and function.__globals__.get("__name__") == module
 
@@ -56,6 +70,11 @@ def live_functions() -> dict[str, list[FunctionType]]:
     for each in filter(is_users_function, gc.get_objects()):
         index.setdefault(_qualname(each), []).append(each)
     return index
+
+
+def is_heap_frozen() -> bool:
+    """Whether `gc.freeze` may hide the user's functions from `live_functions`."""
+    return gc.get_freeze_count() > _FROZEN_AT_START
 
 
 def _qualname(function: FunctionType) -> str:

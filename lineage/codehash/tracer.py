@@ -62,8 +62,7 @@ class Tracer:
     def outline(self, cls: type) -> str:
         """The digest of a class's bases, attributes and method names, without the methods' code."""
         roots = [Unit(read_whole, (cls, cls.__name__), "")]
-        written, _ = self._walker.find_writes(roots, all_run=True)
-        return self._walker.walk(roots, written, enters_functions=False)[0]
+        return self._walker.walk(roots, self._walker.all_writes(roots), enters_functions=False)[0]
 
     def changed(self) -> bool:
         """Whether anything that was traced has since been rebound or mutated."""

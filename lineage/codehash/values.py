@@ -22,6 +22,7 @@ from lineage.data.classes import alias_value
 
 _MAX_DEPTH = 30
 _STATELESS_LIBRARIES = {"builtins", "abc", "typing", "collections", "contextlib"}
+_JINJA_CACHES = frozenset({"cache", "bytecode_cache"})
 _FIELD_OPTIONS = (
     *("annotation", "default", "default_factory", "alias", "validation_alias", "serialization_alias"),
     *("title", "description", "examples", "exclude", "exclude_if", "discriminator", "json_schema_extra"),
@@ -197,6 +198,12 @@ def _instance(visit: Visit, value: Any, above: tuple[int, ...]) -> str:
     elif kinds.descends_from(kind, "jinja2.Template"):
         visit.extra_value(f"template {value.name}", _rendering(value))
         visit.spots += (hazards.opaque(visit.name, kind),)
+    elif kinds.descends_from(kind, "jinja2.Environment", "jinja2.BaseLoader"):
+        visit.extra_attributes(f"the settings of {visit.name}", value, _JINJA_CACHES)
+        if not getattr(
+            value, "auto_reload", True
+        ):  # it uses a cached template without a look at the file
+            visit.spots += (hazards.opaque(visit.name, kind),)
     elif not (visit.units.hides_credentials and hasattr(kind, "get_secret_value")):
         visit.spots += (hazards.opaque(visit.name, kind),)
     return group("opaque", [encode(visit, kind)])

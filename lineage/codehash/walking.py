@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from lineage.base.hashing import tagged_hash
+from lineage.codehash.kinds import descendants
 from lineage.codehash.trace import BlindSpot, Reach
 from lineage.codehash.units import Unit, Units, Visit, read_whole
 from lineage.codehash.watch import Watch
@@ -23,7 +24,7 @@ class Walker:
         written, named = self.find_writes(roots)
         digest, found = self.walk(roots, written | others)
         visits, more = [visit for visit, _ in found], {}
-        if any(visit.at_import for visit in visits):
+        if written:
             # A table that is filled as classes are defined is no state by the time that a node runs.
             while_running, _ = self.find_writes(roots, skips_import=True)
             if while_running != written:
@@ -42,14 +43,14 @@ class Walker:
     def _extras(self, found: Found, named: set[str], reach: Reach) -> Found:
         extras = [extra for visit, _ in found for extra in visit.extras]
         for cls in [visit.cls for visit, _ in found if visit.cls] if "__subclasses__" in named else ():
-            self._watch.probe((id(cls), "subclasses"), partial(_descendants, cls), below := _descendants(cls))
+            self._watch.probe((id(cls), "subclasses"), partial(descendants, cls), below := descendants(cls))
             extras.append((f"the subclasses of {cls.__name__}", Unit(read_whole, (below, cls.__name__), "")))
         known: set[Unit] = set()
         beyond: Found = []
         for label, unit in extras:  # the loop appends to it
             if unit not in known:
                 known.add(unit)
-                text, more = self.walk([unit], reach.written | self.find_writes([unit], all_run=True)[0])
+                text, more = self.walk([unit], reach.written | self.all_writes([unit]))
                 reach.more[label] = tagged_hash("part", reach.more.get(label, ""), text)
                 beyond += more
                 extras += [extra for visit, _ in more for extra in visit.extras]
@@ -80,6 +81,10 @@ class Walker:
                 for watch, *arguments in visit.watches:
                     watch(self._watch, *arguments)
         return tagged_hash("code", *texts), found
+
+    def all_writes(self, roots: list[Unit]) -> frozenset[object]:
+        """What any method may write once the classes are defined."""
+        return self.find_writes(roots, all_run=True, skips_import=True)[0]
 
     def find_writes(
         self, roots: list[Unit], *, all_run: bool = False, skips_import: bool = False
@@ -114,10 +119,3 @@ def _spots(found: Found, named: set[str]) -> tuple[BlindSpot, ...]:
         if visit.spots or visit.spots_if_named
         for spot in (*visit.spots, *(spot for name, spot in visit.spots_if_named if name in named))
     )
-
-
-def _descendants(cls: type) -> list[type]:
-    found: list[type] = type.__subclasses__(cls)
-    for each in found:  # the loop appends to it
-        found += type.__subclasses__(each)
-    return found

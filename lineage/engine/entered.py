@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from lineage.codehash import kinds
-from lineage.codehash.locating import WAYS
-from lineage.codehash.trace import BlindSpot, Entered
+from lineage.codehash import hazards, kinds
+from lineage.codehash.locating import WAYS, is_heap_frozen, receivers
+from lineage.codehash.trace import BlindSpot, Entered, Trace
 from lineage.codehash.tracer import own_functions
 from lineage.data.encoding import Tree
 from lineage.execution.observing import caches
@@ -48,6 +48,7 @@ class EnteredCode:
         covered = set(reach.code).union(*(trace.reach.code for trace in live.resources(node.name).values()))
         locator, own = live.locator(node.name, classes.values()), live.names_of(node.name).get("__name__", "")
         found: dict[tuple[str, str, str], list[Any]] = {}
+        is_lost = False
         while True:
             for body, filling in [hit for hit in observed.hits if hit[0] in covered]:
                 observed.hits.remove((body, filling))
@@ -65,9 +66,12 @@ class EnteredCode:
                     found[left.qualname, way, module] = functions
                     covered.update(*(live.trace(each).reach.code for each in functions))
                     break
-        spots = []
-        for (name, *detail), traces in zip(found, self._traces(node, list(found.values())), strict=True):
-            rows.append(["code", name, digest_of_all(traces), detail])
+            else:
+                is_lost = is_lost or not any(word in left.qualname for word in _GENERATED)
+        spots = [hazards.FROZEN] if is_lost and is_heap_frozen() else []
+        groups = self._traces(node, list(found.values()))
+        for ((name, way, module), functions), traces in zip(found.items(), groups, strict=True):
+            rows.append(["code", name, self._digest(way, functions, traces), [way, module]])
             spots += [spot for trace in traces for spot in trace.blind_spots]
         return rows, spots
 
@@ -87,9 +91,15 @@ class EnteredCode:
             return False
         locator = self._live.locator(node.name, classes.values())
         found = [locator.find(way, module, name) for _, name, _, (way, module) in code]
-        return [row[2] for row in code] == list(map(digest_of_all, self._traces(node, found)))
+        ways = [way for _, _, _, (way, _) in code]
+        return [row[2] for row in code] == list(map(self._digest, ways, found, self._traces(node, found)))
 
-    def _traces(self, node: Node, found: list[list[Any]]) -> list[list[Any]]:
+    def _digest(self, way: str, functions: list[Any], traces: list[Trace]) -> str:
+        """The class of a resource or an argument has a row of its own."""
+        classes = [cls for each in functions for cls in receivers(each)] if way != "class" else []
+        return digest_of_all(traces, *sorted(map(self._live.outline, classes)))
+
+    def _traces(self, node: Node, found: list[list[Any]]) -> list[list[Trace]]:
         groups = self._live.traces(node.name, found)
         for cache in (cache for traces in groups for trace in traces for cache in trace.reach.caches):
             self.refresh(cache)

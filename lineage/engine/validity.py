@@ -115,6 +115,8 @@ class Validity:
         assert self._since is not None
         tracer, live = self._since
         now, then = trace_node(tracer, self._structures.nodes[node.name]), self._structures.traces[node.name]
+        if any(spot.label.startswith(hazards.SHARED_STATE) for spot in then.blind_spots):
+            return True  # another node is meant to write what it reads, and would not run again with it
         rows = self._rows(cost.seen or "")
         return (
             (now.digest, now.reach.more) == (then.digest, then.reach.more)

@@ -101,6 +101,6 @@ class LiveCode:
             return self._heap[qualname]
 
 
-def digest_of_all(traces: Iterable[Trace]) -> str:
+def digest_of_all(traces: Iterable[Trace], *more: str) -> str:
     parts = {tagged_hash("part", trace.digest, *trace.reach.more.values()) for trace in traces}
-    return tagged_hash("observed", *sorted(parts))[:32]
+    return tagged_hash("observed", *sorted(parts), *more)[:32]

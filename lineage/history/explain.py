@@ -64,7 +64,8 @@ def reason(view: RunView, name: str) -> str:
         return view.notes[name]
     found = causes(view, name)
     if name in view.executed:
-        return f"ran because {_listed(found or [_other_cause(view, name, record)])}"
+        text = f"ran because {_listed(found or [_other_cause(view, name, record)])}"
+        return text + seen.caveat(view, record)
     if found:
         return f"was reused: {_listed(found)}, but the store had its result for that"
     addresses = [_address(read) for read in record.reads]

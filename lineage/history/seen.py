@@ -33,6 +33,12 @@ def blind_spots(view: RunView, record: Record) -> list[str]:
     return [label for kind, label in sources(view, record) if kind in ("blind", "unsure")]
 
 
+def caveat(view: RunView, record: Record) -> str:
+    """Even a new result may be wrong if it reads a global that a reused node would have written."""
+    shared = [label for label in blind_spots(view, record) if label.startswith("shared state ")]
+    return f"; it has a blind spot: {', '.join(shared)}" if shared else ""
+
+
 def changes(view: RunView, old: Record, new: Record, *, is_only_cause: bool) -> list[str]:
     """What it has stopped reading is named only for want of another cause, as it mostly follows from one."""
     if not (old.cost and new.cost) or old.cost.seen is None or old == new:
