@@ -14,6 +14,7 @@ PARTS = (
     "consistency",
     "speed",
     "scale",
+    "observing",
     "kills",
     "calls",
     "serving",

@@ -28,7 +28,8 @@ class EnteredCode:
 
     def refresh(self, cache: Any) -> None:
         if self._refreshes:
-            caches.refresh_code(cache, digest_of_all([self._live.trace(caches.function_of(cache))]))
+            trace = self._live.trace(caches.function_of(cache))
+            caches.refresh_code(cache, digest_of_all([trace]), trace.reach.caches)
 
     def own_code(self, node: Node) -> Iterator[Entered]:
         for function in own_functions(self._structures.nodes[node.name].spec.fn):

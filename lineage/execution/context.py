@@ -19,11 +19,13 @@ from lineage.errors import LimitReached
 from lineage.execution.budget import Budget
 from lineage.execution.calls import Asked, Outcome, Stopped, current_place
 from lineage.execution.events import Event
+from lineage.execution.observing.resuming import changed_since, paths_written
 from lineage.execution.prices import Tokens
 from lineage.execution.trace import Entry, Trace
 from lineage.execution.usage import Spending
 
 Row = dict[str, Any]
+_MARK: Row = {"reply": None, "shown": None, "tokens": [0, 0], "cost": None, "failed": None}
 # How long to wait for a reply that an earlier attempt left on its way, rather than pay for it again.
 _PATIENCE = 10.0
 _PATIENCE_AT_EXIT = 2.0
@@ -173,6 +175,10 @@ class NodeContext:
         if (found := shelf.find(key, is_step=ticket.is_step)) is None:
             return None
         ticket.place, row = found
+        # What a later step has changed is part of the same work, which is not done twice.
+        changed = changed_since(row["reply"]) if ticket.is_step else ()
+        if not all(shelf.find(f"wrote {path}", is_step=True) for path in changed):
+            return None
         failed_under, failures, is_barred = row.get("failed") or (None, 0, False)
         if failed_under == shelf.reuse_key:
             ticket.failures = failures
@@ -238,7 +244,10 @@ class NodeContext:
                 self._now.last_error, self._now.has_error = outcome, True
         try:
             if own.row or paid[0]:
-                shelf.write({own.place: own.row} if own.row else {}, paid if paid[0] else None)
+                rows = {own.place: own.row} if own.row else {}
+                for path in paths_written(outcome.reply) if own.row and own.is_step else ():
+                    rows[shelf.place(f"wrote {path}", is_step=True)] = _MARK
+                shelf.write(rows, paid if paid[0] else None)
         finally:
             if _on_their_way.get(own.place) is own.arrived:
                 del _on_their_way[own.place]

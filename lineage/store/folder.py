@@ -11,8 +11,8 @@ from lineage.store.format import FORMAT_VERSION, check_format
 
 DATABASE = "cache.db"
 CLAIMS = "claims.lock"
-_MARKER = "lineage-format"
-_UNDER_WAY = f"{_MARKER}.new"
+MARKER = "lineage-format"
+_UNDER_WAY = f"{MARKER}.new"
 _BUSY_SECONDS = 120
 _PRAGMAS = {
     "synchronous": 1,
@@ -44,11 +44,11 @@ class Folder:
         # In this order, since another process may be making the store.
         is_foreign = self._database.exists() and not (self._root / _UNDER_WAY).exists()
         try:
-            marker = (self._root / _MARKER).read_text("ascii", "replace")
+            marker = (self._root / MARKER).read_text("ascii", "replace")
         except FileNotFoundError:
             if is_foreign:
                 raise StoreError(
-                    f"{self._root} holds a {DATABASE} but no {_MARKER} file, so it is not a lineage store. "
+                    f"{self._root} holds a {DATABASE} but no {MARKER} file, so it is not a lineage store. "
                     "Choose another folder."
                 ) from None
             return False
@@ -56,7 +56,7 @@ class Folder:
         if self.identity() is None:
             raise StoreError(
                 f"The store {self._root} is damaged: its {DATABASE} is missing or empty. Restore the folder "
-                f"from a backup. To start afresh, and apply every effect again, remove {_MARKER} and "
+                f"from a backup. To start afresh, and apply every effect again, remove {MARKER} and "
                 f"{DATABASE}* from it."
             )
         return True
@@ -67,19 +67,19 @@ class Folder:
 
     def create(self) -> None:
         self._root.mkdir(parents=True, exist_ok=True)
-        ours = (_MARKER, DATABASE, CLAIMS, ".gitignore")
+        ours = (MARKER, DATABASE, CLAIMS, ".gitignore")
         is_shared = any(not entry.name.startswith(ours) for entry in self._root.iterdir())
         if not (ignore := self._root / ".gitignore").exists():
-            ignore.write_text(f"{_MARKER}\n{DATABASE}*\n{CLAIMS}\n" if is_shared else "*\n")
+            ignore.write_text(f"{MARKER}\n{DATABASE}*\n{CLAIMS}\n" if is_shared else "*\n")
         (self._root / _UNDER_WAY).touch()
         _lay_out(self._root)
         self.mark_format()
         (self._root / _UNDER_WAY).unlink(missing_ok=True)
 
     def mark_format(self) -> None:
-        draft = self._root / f"{_MARKER}.{os.getpid()}"
+        draft = self._root / f"{MARKER}.{os.getpid()}"
         draft.write_text(f"{FORMAT_VERSION}\n")
-        draft.replace(self._root / _MARKER)
+        draft.replace(self._root / MARKER)
         self.is_older = False
 
     def connect(self) -> sqlite3.Connection:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import gc
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from types import CodeType, FrameType
 from typing import Any
@@ -14,13 +14,13 @@ from weakref import WeakKeyDictionary
 from lineage.codehash import Tracer
 from lineage.codehash.trace import Entered
 from lineage.execution.observing import frames
-from lineage.execution.observing.sources import DIGESTS
+from lineage.execution.observing.sources import have_changed, unload_outdated
 from lineage.execution.observing.watcher import Observed
 
 _PROPERTY_GET = functools.cached_property.__get__.__code__
 
 
-@dataclass
+@dataclass(eq=False)
 class _Filling:
     """What one cached function has run and read, for whichever node."""
 
@@ -34,6 +34,8 @@ class _Filling:
     """For a cache that was filled out of sight, as at import, the digest of what it held."""
     holders: list[Callable[[], object]] = field(default_factory=list)
     """For a cached property, what makes each of its objects forget it."""
+    inner: list[_Filling] = field(default_factory=list)
+    """The caches that it calls, which may have answered without running."""
 
 
 _fillings: WeakKeyDictionary[Any, _Filling] = WeakKeyDictionary()
@@ -81,19 +83,22 @@ def being_filled(frame: FrameType | None) -> Iterator[Observed]:
                 yield filling.observed
 
 
-def refresh_code(cache: Any, code_digest: str) -> None:
+def refresh_code(cache: Any, code_digest: str, inner: Iterable[Any] = ()) -> None:
     """Empty a cache whose code, or a constant of that, has changed since it was filled."""
     if filling := _register(cache):
         if filling.code_digest not in (None, code_digest):
             _empty(cache, filling)
         filling.code_digest = code_digest
+        filling.inner = [each for each in map(_register, inner) if each and each is not filling]
 
 
 def refresh() -> None:
     """Empty the caches that have read something which has changed since."""
-    for cache, filling in _known():
-        reads = filling.observed.reads.copy().items()
-        if any(kind in DIGESTS and DIGESTS[kind](name) != digest for (kind, name), digest in reads):
+    unload_outdated()
+    known = _known()
+    outdated = {filling for _, filling in known if have_changed(filling.observed.rows()[0])}
+    for cache, filling in known:
+        if not outdated.isdisjoint([filling, *filling.inner]):
             _empty(cache, filling)
         elif not _watchers:
             _notice_unseen(cache, filling)
@@ -136,9 +141,10 @@ class Hits:
             if info := _info(cache):
                 filling.misses = info.misses
             if info is None or info.hits != self._before.get(id(cache), 0):
-                rows = filling.observed.rows()
-                rows[0] += [["cache", filling.body.qualname, filling.content]] if filling.content else []
-                observed.hits += [(filling.body, rows)] if any(rows) else []
+                for each in (filling, *filling.inner):
+                    rows = each.observed.rows()
+                    rows[0] += [["cache", each.body.qualname, each.content]] if each.content else []
+                    observed.hits += [(filling.body, rows)] if any(rows) else []
         _watchers.remove(self)
 
 

@@ -6,37 +6,46 @@ On 3.11 it is whichever of a thread's trace and profile functions no debugger, c
 
 from __future__ import annotations
 
+import atexit
 import functools
 import sys
 import threading
-from collections import Counter
 from types import CodeType, FrameType
 from typing import Any
 
 from lineage.codehash.trace import Entered
 from lineage.execution.observing import caches, frames
+from lineage.execution.observing.files import file_digest
 from lineage.execution.observing.frames import library_files
-from lineage.execution.observing.sources import file_digest
 from lineage.execution.observing.watcher import BLIND, UNSURE, Observed, Source, current_watcher
 
 _MONITORING: Any = getattr(sys, "monitoring", None)
 # Switching events on again slows all code for a moment, so only a hot function is worth switching off.
 _HOT = 100
+# Off is off for every thread. Beyond this, the running nodes that have not entered it count as if they had.
+_TOO_HOT = 20_000
+_address = object.__hash__  # `id` would call every audit hook
 late_modules: dict[Source, str] = {}
 """The user's modules that a node has imported, each with the digest that its file had then."""
 _running: list[Observed] = []
-_hits: Counter[int] = Counter()
+_hits: dict[int, int] = {}
 _starts = 0
 _has_switched_off = False
 _thread = threading.local()
 
 
-def _note(frame: FrameType) -> None:
+def _entered(frame: FrameType) -> Entered:
     code = frame.f_code
-    if (watcher := current_watcher.get()) is None or id(code) in watcher.codes or not frames.is_nodes(frame):
+    return Entered(frames.module_of(frame), code.co_qualname, code.co_firstlineno)
+
+
+def _note(watcher: Observed, frame: FrameType, code: CodeType) -> None:
+    if not frames.is_nodes(frame):
         return
-    watcher.codes[id(code)] = code
-    entered = Entered(frames.module_of(frame), code.co_qualname, code.co_firstlineno)
+    each: Observed | None = watcher
+    while each:
+        each.codes[_address(code)], each = code, each.outer
+    entered = _entered(frame)
     if code.co_name == "<module>" and code.co_filename == frame.f_globals.get("__file__"):
         late_modules["module", f"{code.co_filename}\n{entered.module}"] = file_digest(code.co_filename)
     caches.register_if_cached(frame)
@@ -45,20 +54,34 @@ def _note(frame: FrameType) -> None:
 
 
 def _on_call(frame: FrameType, event: str, _argument: object) -> None:
-    if frame.f_code.co_filename not in library_files and event == "call" and frames.is_users(frame):
-        _note(frame)
+    # Asking for `f_code` calls every audit hook, so what is known is told by its file and line.
+    if (file := frame.f_globals.get("__file__")) in library_files or event != "call":
+        return
+    if (watcher := current_watcher.get()) is None or (place := (file, frame.f_lineno)) in watcher.codes:
+        return
+    if _address(code := frame.f_code) not in watcher.codes and frames.is_users(frame):
+        _note(watcher, frame, code)
+    if code.co_filename == file and code.co_name != "<module>" and _address(code) in watcher.codes:
+        watcher.codes[place] = code
 
 
 def _on_start(code: CodeType, _offset: int) -> object:
     global _has_switched_off
-    if not frames.is_users(frame := sys._getframe(1)):
-        return _MONITORING.DISABLE
-    _note(frame)
-    key, starts = id(code), _starts
-    _hits[key] += 1
-    # Off is off for every thread, so each running node must have seen it.
-    if _hits[key] < _HOT or not all(key in watcher.codes for watcher in tuple(_running)):
+    key, watcher = _address(code), current_watcher.get()
+    if key not in (watcher.codes if watcher else _hits):
+        if not frames.is_users(frame := sys._getframe(1)):
+            return _MONITORING.DISABLE
+        if watcher:
+            _note(watcher, frame, code)
+    _hits[key] = hits = _hits.get(key, 0) + 1
+    if hits % _HOT:
         return None
+    starts = _starts
+    if unaware := [each for each in tuple(_running) if key not in each.codes]:
+        if hits < _TOO_HOT:
+            return None
+        for each in unaware:
+            each.entered.add(_entered(sys._getframe(1)))
     _has_switched_off = True
     return _MONITORING.DISABLE if starts == _starts else None
 
@@ -71,6 +94,7 @@ def _monitor() -> bool:
             _MONITORING.use_tool_id(tool, "lineage")
             _MONITORING.register_callback(tool, _MONITORING.events.PY_START, _on_start)
             _MONITORING.set_events(tool, _MONITORING.events.PY_START)
+            atexit.register(_MONITORING.set_events, tool, 0)  # before modules are torn down
             return True
     return False
 
@@ -80,9 +104,9 @@ def start(watcher: Observed) -> None:
     if _monitor():
         _running.append(watcher)
         _starts += 1
+        _hits.clear()
         if _has_switched_off:
             _has_switched_off = False
-            _hits.clear()
             _MONITORING.restart_events()
 
 

@@ -8,11 +8,16 @@ from types import FrameType
 from lineage.codehash.origins import library_of_globals
 
 # What these read on the way is no input of the node: code, certificates, proxies, and the store itself.
-_MACHINERY = (
-    *("importlib._bootstrap", "_frozen_importlib", "importlib.metadata", "zipimport", "linecache", "inspect"),
-    *("tempfile", "ssl", "zoneinfo", "gettext", "mimetypes", "platform", "ctypes", "uuid", "urllib.request"),
-    *("multiprocessing", "coverage", "bdb", "pdb", "_pytest", "lineage.store", "lineage.model"),
-    *(f"lineage.execution.{name}" for name in ("observing", "prices", "remote")),
+_MACHINERY = tuple(
+    f"{name}."
+    for name in (
+        *("importlib._bootstrap", "importlib._bootstrap_external", "importlib.metadata", "zipimport"),
+        *("_frozen_importlib", "_frozen_importlib_external", "linecache", "inspect", "sysconfig", "tempfile"),
+        *("zoneinfo", "gettext", "mimetypes", "platform", "distro", "ctypes", "uuid", "multiprocessing"),
+        *("ssl", "truststore", "certifi", "netrc", "urllib.request", "urllib3", "httpx", "httpx2"),
+        *("requests.utils", "requests.sessions", "coverage", "bdb", "pdb", "_pytest", "lineage.store"),
+        *(f"lineage.execution.{name}" for name in ("observing", "prices", "remote")),
+    )
 )
 # Even the user's code is not the node's when these call it: a scripted model, a log handler, a fingerprint.
 _FOREIGN = frozenset(
@@ -53,6 +58,10 @@ def is_nodes(frame: FrameType) -> bool:
     for each in stack(frame):
         is_in_library = is_in_library and not is_users(each)
         module = module_of(each)
-        if module in _FOREIGN or (is_in_library and module.startswith(_MACHINERY)):
+        # A loader's `get_data` also serves `pkgutil`. In an import, the next frame tells.
+        is_machinery = (
+            is_in_library and f"{module}.".startswith(_MACHINERY) and each.f_code.co_name != "get_data"
+        )
+        if is_machinery or module in _FOREIGN:
             return False
     return True

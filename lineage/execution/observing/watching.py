@@ -17,6 +17,7 @@ class Watching:
     def __enter__(self) -> None:
         if (observed := self._observed) is not None:
             hooks.install()
+            observed.outer = current_watcher.get()
             self._hits = caches.Hits()
             entering.start(observed)
         self._token = current_watcher.set(observed)
@@ -31,5 +32,5 @@ class Watching:
             self._hits.finish(observed)
             observed.reads.update(entering.late_modules)
             if observed.reads:
-                observed.leave_out_own()
+                observed.finish()
         current_watcher.reset(self._token)
