@@ -200,9 +200,7 @@ def _instance(visit: Visit, value: Any, above: tuple[int, ...]) -> str:
         visit.spots += (hazards.opaque(visit.name, kind),)
     elif kinds.descends_from(kind, "jinja2.Environment", "jinja2.BaseLoader"):
         visit.extra_attributes(f"the settings of {visit.name}", value, _JINJA_CACHES)
-        if not getattr(
-            value, "auto_reload", True
-        ):  # it uses a cached template without a look at the file
+        if not getattr(value, "auto_reload", True):  # it uses a cached template without a look at the file
             visit.spots += (hazards.opaque(visit.name, kind),)
     elif not (visit.units.hides_credentials and hasattr(kind, "get_secret_value")):
         visit.spots += (hazards.opaque(visit.name, kind),)

@@ -12,7 +12,15 @@ _MACHINERY = tuple(
     f"{name}."
     for name in (
         *("importlib._bootstrap", "importlib._bootstrap_external", "importlib.metadata", "zipimport"),
-        *("_frozen_importlib", "_frozen_importlib_external", "linecache", "inspect", "sysconfig", "tempfile"),
+        *(
+            "_frozen_importlib",
+            "_frozen_importlib_external",
+            "linecache",
+            "inspect",
+            "traceback",
+            "sysconfig",
+            "tempfile",
+        ),
         *("zoneinfo", "gettext", "mimetypes", "platform", "distro", "ctypes", "uuid", "multiprocessing"),
         *("ssl", "truststore", "certifi", "netrc", "urllib.request", "urllib3", "httpx", "httpx2"),
         *("requests.utils", "requests.sessions", "coverage", "bdb", "pdb", "_pytest", "lineage.store"),
@@ -57,11 +65,15 @@ def is_nodes(frame: FrameType) -> bool:
     is_in_library = True
     for each in stack(frame):
         is_in_library = is_in_library and not is_users(each)
-        module = module_of(each)
-        # A loader's `get_data` also serves `pkgutil`. In an import, the next frame tells.
-        is_machinery = (
-            is_in_library and f"{module}.".startswith(_MACHINERY) and each.f_code.co_name != "get_data"
-        )
-        if is_machinery or module in _FOREIGN:
+        if (module := module_of(each)) in _FOREIGN or (is_in_library and _is_machinery(each, module)):
             return False
     return True
+
+
+def _is_machinery(frame: FrameType, module: str) -> bool:
+    if not f"{module}.".startswith(_MACHINERY):
+        return False
+    # These two also read data for the user. Otherwise the next frame tells.
+    if module == "linecache" and (caller := frame.f_back):
+        return module_of(caller) != module and not is_users(caller)
+    return frame.f_code.co_name != "get_data"

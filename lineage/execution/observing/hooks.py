@@ -7,6 +7,7 @@ those are wrapped. Outside a node, each hook looks at one context variable and d
 from __future__ import annotations
 
 import functools
+import itertools
 import os
 import re
 import sys
@@ -17,7 +18,7 @@ from urllib.parse import unquote, urlsplit
 from lineage.codehash.credentials import is_credential
 from lineage.execution.observing import caches, frames
 from lineage.execution.observing.files import is_stores
-from lineage.execution.observing.sources import INCIDENTAL, Assignment, set_by_nodes
+from lineage.execution.observing.sources import INCIDENTAL, PATHS, Assignment, set_by_nodes
 from lineage.execution.observing.watcher import BLIND, Observed, current_watcher
 
 _NOT_INPUT = re.compile(
@@ -28,7 +29,8 @@ _EXISTENCE = frozenset(
     {"exists", "isfile", "isdir", "is_file", "is_dir", "resolve", "samefile", "_samefile", "_stat"}
     | {"lexists", "_lexists", "islink", "is_symlink", "select_exists"}
 )
-_RESOLVING = frozenset({"realpath", "_realpath", "_joinrealpath"})
+# They ask after every folder up to the root.
+_CLIMBING = frozenset({"realpath", "_realpath", "_joinrealpath", "mkdir", "makedirs"})
 # For each event, where its paths are among the arguments, each with the folder's handle that it starts from.
 _WRITES = {
     "os.mkdir": [(0, 2)],
@@ -38,7 +40,7 @@ _WRITES = {
     "os.symlink": [(1, 2)],
 }
 _PROGRAMS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork")
-_EVENTS = frozenset({"open", "os.listdir", "os.scandir", "sqlite3.connect", *_WRITES, *_PROGRAMS})
+_EVENTS = frozenset({"open", "os.chdir", "os.listdir", "os.scandir", "sqlite3.connect", *_WRITES, *_PROGRAMS})
 
 
 @functools.cache
@@ -66,6 +68,9 @@ def install() -> None:
 
 
 def _read(watcher: Observed, frame: FrameType, kind: str, name: str) -> None:
+    if watcher.has_changed_folder and kind in PATHS:
+        path, *rest = name.partition("\n")
+        name = "".join([os.path.abspath(path), *rest])
     if digest := watcher.read(kind, name):
         for filling in caches.being_filled(frame):
             filling.reads.setdefault((kind, name), digest)
@@ -102,9 +107,14 @@ def _on_event(watcher: Observed, frame: FrameType, event: str, arguments: tuple[
             frames.module_of(each).startswith("lineage.execution.remote") for each in frames.stack(frame)
         ):
             watcher.note(BLIND, "starts another process")
+    elif event == "os.chdir":
+        watcher.has_changed_folder = True
     elif event in _PROGRAMS:
         if frames.is_nodes(frame):
-            watcher.note(BLIND, "runs another program")
+            watcher.note(BLIND, "calls another program or server")
+    elif event == "open" and arguments[2] & (os.O_RDWR | os.O_CREAT | os.O_TRUNC) == os.O_RDWR:
+        if path := _input_of(arguments[0], frame):  # like a database, it is read unless it ends up changed
+            _read(watcher, frame, "database", path)
     elif event in _WRITES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
         given = [arguments[at] for at, start in _WRITES.get(event, ()) if arguments[start] == -1]
         for path in filter(None, map(_path_of, arguments[:1] if event == "open" else given)):
@@ -146,14 +156,13 @@ class _Asking:
     def _kind(self, frame: FrameType) -> str | None:
         if self.__name__ == "readlink":
             return "link"
-        callers = {
-            each.f_code.co_name for each in (frame, frame.f_back) if each and not frames.is_users(each)
-        }
-        if callers & _RESOLVING:  # it asks after every folder up to the root
+        inside = itertools.takewhile(lambda each: not frames.is_users(each), frames.stack(frame))
+        callers = [each.f_code.co_name for each in itertools.islice(inside, 3)]
+        if _CLIMBING.intersection(callers):
             return None
         is_bare = (
             self.__name__ == "access"
-            or callers & _EXISTENCE
+            or _EXISTENCE.intersection(callers[:2])
             or "pydantic_settings" in frames.module_of(frame)
         )
         # One who asks for a file's time or size, as a template cache does, cares for its content.
@@ -190,7 +199,7 @@ def _wrap_environment(kind: Any) -> None:
             watcher.iterating = id(frame), frame.f_lasti
             if frames.is_users(frame):
                 _read_variables(watcher, frame, "variables", ".*")
-            elif pattern := _settings_pattern(frame):
+            elif frames.is_nodes(frame) and (pattern := _settings_pattern(frame)):
                 _read_variables(watcher, frame, "variables", pattern)
             elif frames.is_nodes(frame) and not frames.module_of(frame).startswith("dotenv"):
                 watcher.note(BLIND, f"{frames.module_of(frame)} goes through all variables")

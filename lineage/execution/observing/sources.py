@@ -18,6 +18,7 @@ from lineage.execution.observing.files import stamp_of as stamp_of
 INCIDENTAL = re.compile(
     r"_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|(COLOR)?TERM(_.*|INFO.*)?|(NO|FORCE)_COLOR|PYTEST_.*|PYTHON[A-Z]*|TMUX.*"
     r"|SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY)|(?i:(https?|all|no)_proxy)|SSL_CERT_.*|.*_CA_BUNDLE"
+    r"|PYDANTIC_DISABLE_PLUGINS|OTEL_.*|.*_OPEN_TELEMETRY.*"
 )
 
 

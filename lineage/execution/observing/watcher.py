@@ -23,7 +23,7 @@ TWO_VERSIONS = "two versions"
 class Observed:
     """Filled from any of the node's threads. Its `rows` can come from a worker, or be saved with a step."""
 
-    __slots__ = ("codes", "entered", "hits", "iterating", "outer", "reads", "written")
+    __slots__ = ("codes", "entered", "has_changed_folder", "hits", "iterating", "outer", "reads", "written")
 
     def __init__(self) -> None:
         self.reads: dict[Source, str] = {}
@@ -35,6 +35,7 @@ class Observed:
         """By address or place, the code that is in `entered`."""
         self.iterating: object = None
         """The place in the code that is going through the whole environment."""
+        self.has_changed_folder = False
         self.outer: Observed | None = None
         """The execution that this is part of, and that will be told what it ran."""
 
@@ -72,6 +73,9 @@ class Observed:
 
     def finish(self) -> None:
         """What the node has written itself is not what it read, and what changed meanwhile is in doubt."""
+        for (kind, name), digest in self.reads.copy().items():
+            if kind == "database" and DIGESTS[kind](name) != digest:  # SQLite writes out of sight
+                self.written.add(("file", os.path.abspath(name)))
         written = {name for _, name in self.written.copy()}
         filled = written.union(map(os.path.dirname, written))
         gone = {name for name in written if not os.path.lexists(name)}
@@ -84,11 +88,7 @@ class Observed:
             ):
                 del self.reads[kind, name]
             elif kind != "path" and (now := DIGESTS[kind](name)) != digest:
-                if kind == "database":  # SQLite writes out of sight
-                    self.written.add(("file", path))
-                    del self.reads[kind, name]
-                else:
-                    self.reads[kind, name] = now if kind == "folder" and path in filled else TWO_VERSIONS
+                self.reads[kind, name] = now if kind == "folder" and path in filled else TWO_VERSIONS
 
     def _is_own(self, kind: str, name: str) -> bool:
         """Others may put files into a folder that the node has made, so its listing still counts."""

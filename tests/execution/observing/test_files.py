@@ -1,11 +1,12 @@
 import configparser
 import glob
+import linecache
 import os
 import shutil
 import sqlite3
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import chdir, closing
 from pathlib import Path
 
 import jinja2
@@ -16,7 +17,6 @@ from lineage.execution.observing.watching import Watching
 from tests.execution.observing.support import follows_prompt, prompt, python, write
 from tests.support import probed
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*object TEMPLATES")
 TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader("."))
 
 
@@ -28,6 +28,22 @@ def with_open():
 def with_descriptor():
     with os.fdopen(os.open("prompt.txt", os.O_RDONLY)) as file:
         return file.read()
+
+
+def open_for_update():
+    with open("prompt.txt", "r+") as file:
+        return file.read()
+
+
+def from_another_folder():
+    os.makedirs("inner", exist_ok=True)
+    with chdir("inner"):
+        return Path("../prompt.txt").read_text()
+
+
+def with_linecache():
+    linecache.cache.pop("prompt.txt", None)
+    return linecache.getline("prompt.txt", 1).strip()
 
 
 def with_pandas():
@@ -53,6 +69,9 @@ def with_jinja():
         prompt,
         with_open,
         with_descriptor,
+        from_another_folder,
+        with_linecache,
+        open_for_update,
         through_a_copy,
         with_jinja,
         pytest.param(with_pandas, marks=pytest.mark.slow),
@@ -203,6 +222,7 @@ def test_what_a_node_writes_does_not_count(reading):
         os.replace("out/draft.txt", "out/final.txt")
         return Path("out/final.txt").read_text()
 
+    os.mkdir("out")
     work, probe = reading(out=scratch)
     work.run()
     write("out/final.txt", "edited")

@@ -135,6 +135,7 @@ def test_a_saved_step_stands_if_a_later_step_made_the_change():
         assert not Path("loads").exists()
 
 
+@pytest.mark.slow
 def test_a_tool_that_reads(reading):
     from lineage import Model
     from tests.model.server import ChatServer, Raw
@@ -229,6 +230,31 @@ def follows_method(monkeypatch, executor=None):
 
 def test_a_hot_function_is_seen_by_every_node(monkeypatch):
     follows_method(monkeypatch)
+
+
+@pytest.mark.parametrize("calls", [1000, 30_000])
+def test_a_function_that_another_node_made_hot_is_seen_by_one_that_was_waiting(monkeypatch, calls):
+    pipeline, probe = probed()
+    pipeline.resource("speaker", Base, default=Hot())
+    meeting = threading.Barrier(2, timeout=30)
+    probe.hooks["meet"] = meeting.wait
+
+    @pipeline.node
+    def busy(speaker: Base, probe) -> str:
+        probe("meet")
+        words = [speaker.word() for _ in range(calls)]
+        probe("meet")
+        return words[-1]
+
+    @pipeline.node
+    def late(speaker: Base, probe) -> str:
+        probe("meet"), probe("meet")
+        return speaker.word()
+
+    with pipeline.open(store=":memory:") as work:
+        work.run(), probe.hooks.clear()
+        monkeypatch.setattr(Hot, "word", edited)
+        assert work.run()["late"] == "two"
 
 
 def test_beside_a_debugger(monkeypatch):
