@@ -12,6 +12,7 @@ PARTS = (
     "churn",
     "travel",
     "consistency",
+    "stale",
     "speed",
     "scale",
     "observing",

@@ -44,10 +44,11 @@ def try_program(seed: int, setup: str = "") -> tuple[Counter[str], list[Finding]
             truths = [running.run(folder / "empty", [each], store=None)[0] for each in versions[1:]]
         except RuntimeError as error:
             raise RuntimeError(f"The program of seed {seed} failed: {error}") from None
-    counts, findings = Counter(cases=len(truths)), []
+    counts, findings = Counter[str](), []
     for version, last, replay, truth in zip(versions[1:], replays, replays[1:], truths, strict=False):
         counts["executions"] += len(replay.ran)
-        counts["edits that change no result"] += truth.values == last.values
+        counts["cases"] += len(version.edits)
+        counts["edits that change no result"] += sum(truth.values[n] == last.values[n] for n in version.edits)
         for node, chain in zip(NODES, program.chains, strict=True):
             why = replay.why[node]
             if replay.values[node] != truth.values[node]:
@@ -57,7 +58,9 @@ def try_program(seed: int, setup: str = "") -> tuple[Counter[str], list[Finding]
             else:
                 continue
             counts[kind] += 1
-            findings.append(Finding(kind, seed, version.edit, [piece.name for piece in chain], why))
+            findings.append(
+                Finding(kind, seed, version.edits.get(node, ""), [piece.name for piece in chain], why)
+            )
     return counts, findings
 
 
@@ -66,7 +69,7 @@ def seeds_for(cases: int, first: int) -> list[int]:
     chosen = []
     while cases > 0:
         chosen.append(next(seeds))
-        cases -= len(generate(chosen[-1]).versions()) - 1
+        cases -= sum(len(version.edits) for version in generate(chosen[-1]).versions())
     return chosen
 
 

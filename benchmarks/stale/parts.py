@@ -54,7 +54,7 @@ SOURCES = {
         rebind="E_N.ONE.text = '$a'",
     ),
     "bound built-in": Part(
-        "sub_N('', ' '.join(f'a{n}_' for n in range(30)))", "sub_N = re.compile('$a').sub"
+        "sub_N('', ' '.join(f'a{n}_' for n in range(40)))", "sub_N = re.compile('$a').sub"
     ),
     "bound format": Part("form_N('x')", "form_N = '$a{}'.format", rebind="form_N = '$a{}'.format"),
     "context variable": Part("V_N.get()", "V_N = ContextVar('v', default='$a')"),

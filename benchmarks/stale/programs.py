@@ -27,18 +27,19 @@ from pydantic import BaseModel, SecretStr, field_validator
 from pydantic_settings import BaseSettings
 from lineage import Pipeline
 """
-NODES = ("first", "second")
+NODES = ("first", "second", "third", "fourth", "fifth", "sixth")
 
 
 @dataclass(frozen=True)
 class Version:
-    """A project as it stands after an edit."""
+    """A project as it stands after a round of edits."""
 
     files: dict[str, str]
     variables: dict[str, str] = field(default_factory=dict)
-    edit: str = ""
+    edits: dict[str, str] = field(default_factory=dict)
+    """By node, what was edited."""
     statement: str = ""
-    """What makes the same edit to the code of a running process."""
+    """What makes the same edits to the code of a running process."""
 
 
 @dataclass
@@ -80,7 +81,7 @@ class Program:
     heads: list[str]
     comment: int = 0
 
-    def version(self, edit: str = "", statement: str = "") -> Version:
+    def version(self, edits: dict[str, str], statement: str = "") -> Version:
         files, variables = {}, {"UNRELATED": str(self.comment)}
         app = ["pipeline, resources = Pipeline('generated'), {}"]
         for node, head, chain in zip(NODES, self.heads, self.chains, strict=True):
@@ -98,24 +99,24 @@ class Program:
             app += [*code, "@pipeline.node", f"{head} {node}({parameter}) -> str:"]
             app += [f" print('ran {node}')  # comment {self.comment}", f" return {inner}"]
         files["app.py"] = "\n" * self.comment + "\n".join([HEADER, *app])
-        return Version(files, variables, edit, statement)
+        return Version(files, variables, edits, statement)
 
     def versions(self) -> list[Version]:
-        """The first, then one for each text of each piece, for a comment, and for no edit at all."""
-        pieces = [piece for chain in self.chains for piece in chain]
-        edits = [(piece, slot) for piece in pieces for slot in piece.slots(is_running=self.is_running)]
-        edits += [(None, "nothing"), (None, "a comment and an unrelated variable")]
-        random.Random(self.seed).shuffle(edits)
-        versions = [self.version()]
-        for number, (piece, slot) in enumerate(edits, 1):
-            if piece:
-                piece.edited[slot] = number
-                statement = piece.fill(piece.part.rebind) if slot == "a" else ""
-                versions.append(self.version(f"{piece.name}: {slot}", statement))
-            else:
-                self.comment += slot != "nothing"
-                versions.append(self.version(slot))
-        return versions
+        """Each text of each piece is edited once. The nodes share nothing, so a round edits several."""
+        chance, pending = random.Random(self.seed), {}
+        for node, chain in zip(NODES, self.chains, strict=True):
+            edits = [(piece, slot) for piece in chain for slot in piece.slots(is_running=self.is_running)]
+            pending[node] = chance.sample(edits, len(edits))
+        versions = [self.version({})]
+        while any(pending.values()):
+            due = {node: edits.pop() for node, edits in pending.items() if edits}
+            for piece, slot in due.values():
+                piece.edited[slot] = len(versions)
+            rebinds = [piece.fill(piece.part.rebind) for piece, slot in due.values() if slot == "a"]
+            edited = {node: f"{piece.name}: {slot}" for node, (piece, slot) in due.items()}
+            versions.append(self.version(edited, "\n".join(rebinds)))
+        self.comment += 1
+        return [*versions, self.version(dict.fromkeys(NODES, "a comment and an unrelated variable"))]
 
 
 def generate(seed: int) -> Program:
@@ -127,8 +128,8 @@ def generate(seed: int) -> Program:
         return chance.choices(fit, k=count)
 
     chains = []
-    for start in (10, 20):
+    for place in range(1, len(NODES) + 1):
         names = choose(SOURCES, 1) + choose(ROUTES, chance.randint(1, 3))
         names += choose(PARAMETERS, chance.randint(0, 1))
-        chains.append([Piece(name, number) for number, name in enumerate(names, start)])
+        chains.append([Piece(name, number) for number, name in enumerate(names, 10 * place)])
     return Program(seed, is_running, chains, chance.choices(["def", "async def"], [3, 1], k=len(NODES)))

@@ -1,6 +1,6 @@
 """Running a project as a new process would, at the price of a fork.
 
-The process that forks has only imported libraries. It never runs a pipeline, so lineage's state is as new.
+The process that forks has imported the libraries. It never runs a pipeline, so lineage's state is as new.
 """
 
 import contextlib
@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.stale.programs import HEADER, NODES, Version
+from lineage.codehash.origins import library_of_module
 
 _PACKAGES = ("codehash", "data", "engine", "execution", "graph", "history", "store")
 _PATIENCE = 60
@@ -44,6 +45,9 @@ def _import_libraries() -> None:
         for module in pkgutil.iter_modules([str(folder)]):
             if not module.ispkg:
                 importlib.import_module(f"lineage.{package}.{module.name}")
+    importlib.import_module("diskcache")
+    for name in list(sys.modules):  # all that is kept of lineage's work: which package a module belongs to
+        library_of_module(name)
     sys.dont_write_bytecode = True
     gc.freeze()
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lineage.codehash import hazards, kinds
-from lineage.codehash.locating import WAYS, is_heap_frozen, receivers
+from lineage.codehash.locating import WAYS, Locator, is_heap_frozen, receivers
 from lineage.codehash.trace import BlindSpot, Entered, Trace
 from lineage.codehash.tracer import own_functions
 from lineage.data.encoding import Tree
@@ -27,9 +27,19 @@ class EnteredCode:
         self._structures, self._live, self._refreshes = structures, live, refreshes
 
     def refresh(self, cache: Any) -> None:
-        if self._refreshes:
-            trace = self._live.trace(caches.function_of(cache))
-            caches.refresh_code(cache, digest_of_all([trace]), trace.reach.caches)
+        if not self._refreshes:
+            return
+        live, function = self._live, caches.function_of(cache)
+        trace = live.trace(function)
+
+        def digest_of(entered: Entered) -> str:
+            if entered in trace.reach.code or any(word in entered.qualname for word in _GENERATED):
+                return ""
+            locator = Locator((), {}, live.from_heap)
+            found = next(filter(None, (locator.find(way, *entered[:2]) for way in WAYS)), [])
+            return self._digest("", found, [live.trace(each) for each in found])
+
+        caches.refresh_code(cache, digest_of_all([trace]), digest_of, trace.reach.caches)
 
     def own_code(self, node: Node) -> Iterator[Entered]:
         for function in own_functions(self._structures.nodes[node.name].spec.fn):
@@ -46,6 +56,8 @@ class EnteredCode:
         ]
         if not observed.hits and observed.entered <= reach.code:
             return rows, []
+        for cache in live.caches(node.name):
+            self.refresh(cache)
         covered = set(reach.code).union(*(trace.reach.code for trace in live.resources(node.name).values()))
         locator, own = live.locator(node.name, classes.values()), live.names_of(node.name).get("__name__", "")
         found: dict[tuple[str, str, str], list[Any]] = {}

@@ -6,6 +6,7 @@ A result's `seen` is a list of rows: a kind, a name, a digest, and a detail that
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
 
 from lineage.codehash import Tracer, hazards
@@ -43,6 +44,8 @@ class Validity:
         for users in program.graph.users.values() if live.has_resources else ():
             for node in users:
                 structures.alarm.check(node, self._known_spots(node))
+                for cache in live.caches(node.name):
+                    self._code.refresh(cache)
 
     def observes(self, node: Node) -> bool:
         """lineage's own steps read nothing but their inputs."""
@@ -126,8 +129,9 @@ class Validity:
 
     def tell_outer_node(self, records: Records) -> None:
         """A node that runs this pipeline depends on all that its nodes do, also those that were reused."""
-        if (watcher := current_watcher.get()) is None:
+        if (outer := current_watcher.get()) is None:
             return
+        watcher = Observed()
         for node in self._program.graph.nodes.values():
             own = str(self._live.names_of(node.name).get("__name__", ""))
             watcher.entered.update(self._code.own_code(node))
@@ -137,6 +141,8 @@ class Validity:
                         watcher.entered.add(Entered(detail[1] or own, name))
                     elif kind not in ("part", "class"):
                         watcher.take_in([[(kind, self._here(node, kind, name), digest)], (), (), ()])
+        for observed in (outer, *caches.being_filled(sys._getframe())):
+            observed.take_in(watcher.rows())
 
     def _known_spots(self, node: Node) -> list[BlindSpot]:
         traces = (self._structures.traces[node.name], *self._live.resources(node.name).values())

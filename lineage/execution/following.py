@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,18 +11,25 @@ from contextlib import suppress
 from typing import Any
 
 from lineage.execution.calls import Place, Stopped, current_place
+from lineage.execution.observing import caches
 from lineage.execution.observing.entering import OnThisThread
 from lineage.execution.observing.watcher import Observed, current_watcher
 
-_Here = tuple[Place | None, Observed | None]
+_Here = tuple[Place | None, Observed | None, tuple[Observed, ...]]
+
+
+def _here(place: Place) -> _Here:
+    return place, current_watcher.get(), tuple(caches.being_filled(sys._getframe()))
 
 
 def _at(here: _Here, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     place, watcher = current_place.set(here[0]), current_watcher.set(here[1])
+    fillings = caches.filled_for.set(here[2])
     try:
         with OnThisThread():
             return function(*args, **kwargs)
     finally:
+        caches.filled_for.reset(fillings)
         current_watcher.reset(watcher)
         current_place.reset(place)
 
@@ -35,7 +43,7 @@ def follow_threads() -> None:
     @functools.wraps(start)
     def start_here(thread: Any) -> None:
         if (place := current_place.get()) and not thread.name.startswith("lineage-"):
-            run, here = thread.run, (place, current_watcher.get())
+            run, here = thread.run, _here(place)
 
             def run_there() -> None:
                 with suppress(Stopped):
@@ -49,8 +57,8 @@ def follow_threads() -> None:
         if (place := current_place.get()) is None:
             return submit(pool, function, *args, **kwargs)
         # A pool's threads serve other callers too, so only the task belongs to the node.
-        task = functools.partial(_at, (place, current_watcher.get()), function)
-        return _at((None, None), submit, pool, task, *args, **kwargs)
+        task = functools.partial(_at, _here(place), function)
+        return _at((None, None, ()), submit, pool, task, *args, **kwargs)
 
     threading.Thread.start = start_here  # type: ignore[method-assign, assignment]
     ThreadPoolExecutor.submit = submit_here  # type: ignore[method-assign, assignment]

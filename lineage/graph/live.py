@@ -61,6 +61,10 @@ class LiveCode:
                 found[f"resource {resource}"] = self._known[key]
         return found
 
+    def caches(self, name: str) -> list[Any]:
+        traces = (self._traces[name], *self.resources(name).values())
+        return [cache for trace in traces for cache in trace.reach.caches]
+
     def resource_classes(self, name: str) -> list[type]:
         held = (self._resources.get(resource) for resource in self._nodes[name].resources.values())
         return [type(each) for each in held if kinds.is_users(type(each))]
@@ -77,7 +81,7 @@ class LiveCode:
         return functions[-1].__globals__ if functions else {}
 
     def locator(self, name: str, classes: Iterable[type]) -> Locator:
-        return Locator(classes, self.names_of(name), self._from_heap)
+        return Locator(classes, self.names_of(name), self.from_heap)
 
     def traces(self, name: str, found: Sequence[Sequence[Any]]) -> list[list[Trace]]:
         """Of functions that run together: what one of them or the node writes is state for all."""
@@ -93,7 +97,7 @@ class LiveCode:
             trace: Trace = self._known[key][0]
         return trace
 
-    def _from_heap(self, qualname: str) -> list[FunctionType]:
+    def from_heap(self, qualname: str) -> list[FunctionType]:
         with self._lock:
             if self._heap is None or qualname not in self._heap:
                 asked = [name for name, found in (self._heap or {}).items() if not found]

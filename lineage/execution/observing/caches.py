@@ -6,6 +6,7 @@ import functools
 import gc
 import inspect
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import CodeType, FrameType
 from typing import Any
@@ -28,6 +29,7 @@ class _Filling:
     body: Entered
     observed: Observed = field(default_factory=Observed)
     code_digest: str | None = None
+    entered_digests: dict[Entered, str] = field(default_factory=dict)
     misses: int = 0
     """Those that happened in sight."""
     content: str = ""
@@ -40,6 +42,8 @@ class _Filling:
 
 _fillings: WeakKeyDictionary[Any, _Filling] = WeakKeyDictionary()
 _bodies: set[int] = set()
+filled_for: ContextVar[tuple[Observed, ...]] = ContextVar("lineage_filled_for", default=())
+"""The fillings that were under way where this thread or task was started."""
 _watchers: list[object] = []
 
 
@@ -74,6 +78,7 @@ def register_if_cached(frame: FrameType) -> None:
 
 
 def being_filled(frame: FrameType | None) -> Iterator[Observed]:
+    yield from filled_for.get()
     for each in frames.stack(frame) if _bodies else ():
         for _, filling in _known() if id(each.f_code) in _bodies else ():
             if filling.code is each.f_code:
@@ -83,10 +88,12 @@ def being_filled(frame: FrameType | None) -> Iterator[Observed]:
                 yield filling.observed
 
 
-def refresh_code(cache: Any, code_digest: str, inner: Iterable[Any] = ()) -> None:
+def refresh_code(cache: Any, code_digest: str, digest_of: Callable[[Entered], str], inner: Iterable[Any]) -> None:
     """Empty a cache whose code, or a constant of that, has changed since it was filled."""
     if filling := _register(cache):
-        if filling.code_digest not in (None, code_digest):
+        now = {each: digest_of(each) for each in filling.observed.entered.copy()}
+        then, filling.entered_digests = filling.entered_digests, now
+        if filling.code_digest not in (None, code_digest) or any(now[k] != then.get(k, now[k]) for k in now):
             _empty(cache, filling)
         filling.code_digest = code_digest
         filling.inner = [each for each in map(_register, inner) if each and each is not filling]
@@ -112,6 +119,7 @@ def _empty(cache: Any, filling: _Filling) -> None:
     for forget in filling.holders if isinstance(cache, functools.cached_property) else [cache.cache_clear]:
         forget()
     filling.observed, filling.holders, filling.misses, filling.content = Observed(), [], 0, ""
+    filling.entered_digests = {}
 
 
 def _notice_unseen(cache: Any, filling: _Filling) -> None:
