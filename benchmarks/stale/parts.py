@@ -253,6 +253,12 @@ ROUTES = {
     "constant of a dynamic import": Part(
         "importlib.import_module('module_N').K_N", module="K_N = '$a' + $inner", at_import=True
     ),
+    "plugin that uses a loaded module": Part(
+        "pkgutil.resolve_name('module_N:f_N')()",
+        "import common_N",
+        {"common_N.py": "K_N = '$b'"},
+        module="from common_N import K_N;;def f_N(): return '$a' + K_N + $inner",
+    ),
     "sys.modules": Part(
         "(sys.modules['module_N'].f_N() + sys.modules['module_N'].K_N)",
         "import module_N",

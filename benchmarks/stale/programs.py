@@ -8,7 +8,7 @@ from benchmarks.stale.parts import PARAMETERS, ROUTES, SOURCES, Part
 
 PARTS = SOURCES | ROUTES | PARAMETERS
 HEADER = """\
-import argparse, asyncio, configparser, importlib, inspect, os, re, sys, weakref
+import argparse, asyncio, configparser, importlib, inspect, os, pkgutil, re, sys, weakref
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor

@@ -30,6 +30,7 @@ _BY_NAME = {
     for spot, module, names in (
         (DYNAMIC, "builtins", "eval exec globals __import__"),
         (DYNAMIC, "importlib", "import_module"),
+        (DYNAMIC, "pkgutil", "resolve_name"),
         (DYNAMIC, "sys", "modules"),
         (_CLOCK, "time", "time time_ns monotonic perf_counter localtime gmtime strftime ctime"),
         (_CLOCK, "datetime", "datetime.now datetime.utcnow datetime.today date.today"),

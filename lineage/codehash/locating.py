@@ -3,15 +3,22 @@
 Nothing is imported for it: a name in a store must never run code.
 """
 
+import ast
 import gc
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
-from types import FunctionType
+from importlib.util import resolve_name
+from itertools import accumulate
+from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
+from lineage.codehash.bytecode import bytecode_digest
 from lineage.codehash.callees import is_users_function, wrapped_by
 from lineage.codehash.kinds import descendants, is_users
+from lineage.codehash.origins import library_of_globals
 
 WAYS = ("class", "module", "heap")
 """In the order in which they are tried: the more exact come first."""
@@ -26,7 +33,7 @@ class Locator:
         self._classes = list(dict.fromkeys(base for cls in classes for base in cls.__mro__ if is_users(base)))
         self._own_names, self._heap = own_names, heap
 
-    def find(self, way: str, module: str, qualname: str) -> list[Any]:
+    def find(self, way: str, module: str, qualname: str, mark: str = "") -> list[Any]:
         """With their decorators. One function may have many closures. The node's own module is ``""``."""
         names = getattr(sys.modules.get(module), "__dict__", None) if module else self._own_names
         candidates: list[Any] = []
@@ -42,8 +49,44 @@ class Locator:
         else:
             live = self._heap(qualname)
             candidates = [each for each in live if each.__globals__ is names or _is_in(each, module)]
+            candidates = [each for each in candidates if not mark or bytecode_digest(each.__code__) == mark]
         found = (held for held in candidates if qualname in map(_qualname, _inside(held)))
         return list({id(each): each for each in found}.values())
+
+
+def mark_of(namesakes: list[FunctionType], line: int) -> str:
+    """What tells the function at that line from others of its name, such as lambdas, wherever it moves."""
+    marks = {bytecode_digest(each.__code__) for each in namesakes if each.__code__.co_firstlineno == line}
+    return marks.pop() if len(marks) == 1 else ""
+
+
+def files_imported_by(files: Iterable[str]) -> list[str]:
+    """The user's loaded modules that these name in import statements, and so on."""
+    modules = {
+        name: names
+        for name, module in sys.modules.copy().items()
+        if type(module) is ModuleType and "__file__" in (names := vars(module))
+        if library_of_globals(names) is None
+    }
+    packages = {names["__file__"]: names.get("__package__") for names in modules.values()}
+    found = list(files)
+    given = len(found)
+    for file in found:  # the loop appends to it
+        with suppress(OSError, SyntaxError, ValueError, ImportError):
+            for name in _imports(ast.parse(Path(file).read_bytes()), packages.get(file)):
+                if (imported := modules.get(name, {}).get("__file__")) and imported not in found:
+                    found.append(imported)
+    return found[given:]
+
+
+def _imports(tree: ast.AST, package: str | None) -> Iterator[str]:
+    for statement in ast.walk(tree):
+        if isinstance(statement, ast.Import):
+            for alias in statement.names:
+                yield from accumulate(alias.name.split("."), "{}.{}".format)
+        elif isinstance(statement, ast.ImportFrom):
+            yield (base := resolve_name("." * statement.level + (statement.module or ""), package))
+            yield from (f"{base}.{alias.name}" for alias in statement.names)
 
 
 def receivers(held: Any) -> list[type]:

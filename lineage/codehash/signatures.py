@@ -1,12 +1,13 @@
 """The name and types of a function, which count when it is handed on and not only called."""
 
+from functools import WRAPPER_ASSIGNMENTS
 from types import FunctionType
 from typing import Any
 
 from lineage.codehash.hints import annotations_of, resolve_hints
 from lineage.codehash.units import Visit, group
 
-SET_BY_WRAPS = frozenset({"__wrapped__", "__signature__", "cache_parameters"})
+SET_BY_WRAPS = frozenset({"__wrapped__", "__signature__", "cache_parameters", *WRAPPER_ASSIGNMENTS})
 
 
 def as_data(visit: Visit, function: FunctionType) -> str:

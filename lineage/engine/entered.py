@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lineage.codehash import hazards, kinds
-from lineage.codehash.locating import WAYS, Locator, is_heap_frozen, receivers
+from lineage.codehash.locating import WAYS, Locator, is_heap_frozen, mark_of, receivers
 from lineage.codehash.trace import BlindSpot, Entered, Trace
 from lineage.codehash.tracer import own_functions
 from lineage.data.encoding import Tree
@@ -60,7 +60,7 @@ class EnteredCode:
             self.refresh(cache)
         covered = set(reach.code).union(*(trace.reach.code for trace in live.resources(node.name).values()))
         locator, own = live.locator(node.name, classes.values()), live.names_of(node.name).get("__name__", "")
-        found: dict[tuple[str, str, str], list[Any]] = {}
+        found: dict[tuple[str, str, str, str], list[Any]] = {}
         is_lost = False
         while True:
             for body, filling in [hit for hit in observed.hits if hit[0] in covered]:
@@ -76,15 +76,17 @@ class EnteredCode:
             module = "" if left.module == own else left.module
             for way in () if any(word in left.qualname for word in _GENERATED) else WAYS:
                 if functions := locator.find(way, module, left.qualname):
-                    found[left.qualname, way, module] = functions
+                    mark = mark_of(functions, left.line) if way == "heap" else ""
+                    functions = locator.find(way, module, left.qualname, mark) if mark else functions
+                    found[left.qualname, way, module, mark] = functions
                     covered.update(*(live.trace(each).reach.code for each in functions))
                     break
             else:
                 is_lost = is_lost or not any(word in left.qualname for word in _GENERATED)
         spots = [hazards.FROZEN] if is_lost and is_heap_frozen() else []
         groups = self._traces(node, list(found.values()))
-        for ((name, way, module), functions), traces in zip(found.items(), groups, strict=True):
-            rows.append(["code", name, self._digest(way, functions, traces), [way, module]])
+        for ((name, way, *place), functions), traces in zip(found.items(), groups, strict=True):
+            rows.append(["code", name, self._digest(way, functions, traces), [way, *place]])
             spots += [spot for trace in traces for spot in trace.blind_spots]
         return rows, spots
 
@@ -103,14 +105,16 @@ class EnteredCode:
         ):
             return False
         locator = self._live.locator(node.name, classes.values())
-        found = [locator.find(way, module, name) for _, name, _, (way, module) in code]
-        ways = [way for _, _, _, (way, _) in code]
+        found = [locator.find(way, module, name, mark) for _, name, _, (way, module, mark) in code]
+        ways = [row[3][0] for row in code]
         return [row[2] for row in code] == list(map(self._digest, ways, found, self._traces(node, found)))
 
     def _digest(self, way: str, functions: list[Any], traces: list[Trace]) -> str:
         """The class of a resource or an argument has a row of its own."""
         classes = [cls for each in functions for cls in receivers(each)] if way != "class" else []
-        return digest_of_all(traces, *sorted(map(self._live.outline, classes)))
+        # Of two lambdas that are spelled alike, one may be edited.
+        places = {id(each.__code__) for each in functions} if way == "heap" else ()
+        return digest_of_all(traces, str(len(places)), *sorted(map(self._live.outline, classes)))
 
     def _traces(self, node: Node, found: list[list[Any]]) -> list[list[Trace]]:
         groups = self._live.traces(node.name, found)

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from lineage.codehash import Tracer, hazards
+from lineage.codehash.locating import files_imported_by
 from lineage.codehash.origins import project_folder
 from lineage.codehash.trace import BlindSpot, Entered
 from lineage.data.encoding import Tree, to_json
@@ -162,6 +163,10 @@ class Validity:
         needs_modules = any(spot.label == hazards.DYNAMIC.label for spot in spots) or any(
             each.module in late for each in observed.entered.copy()
         )
+        if late and needs_modules:
+            # Before it is imported again, only files can say whether what such a module uses has changed.
+            files = [name.rpartition("\n")[0] for (kind, name), _ in reads if kind == "module"]
+            reads += [(("file", file), sources.file_digest(file)) for file in files_imported_by(files)]
         folder, rows = self._folder(node), []
         for (kind, name), digest in reads:
             if kind == BLIND:
