@@ -25,8 +25,8 @@ class Tracer:
     def __init__(self, *, hides_credentials: bool = False) -> None:
         self._units = Units(values.encode)
         self._units.hides_credentials = hides_credentials
-        self._watch = Watch()
-        self._walker = Walker(self._units, self._watch)
+        self._watch, self._machinery = Watch(), Watch()
+        self._walker = Walker(self._units, self._watch, self._machinery)
         # Closures of one factory differ in a few plain values. The rest is traced once for all of them.
         self._families: dict[object, _Family] = {}
         self._watched_functions: set[FunctionType] = set()
@@ -64,9 +64,12 @@ class Tracer:
         roots = [Unit(read_whole, (cls, cls.__name__), "")]
         return self._walker.walk(roots, self._walker.all_writes(roots), enters_functions=False)[0]
 
-    def changed(self) -> bool:
-        """Whether anything that was traced has since been rebound or mutated."""
-        return self._watch.changed()
+    def changed(self, *, machinery: bool = True) -> bool:
+        """Whether anything that was traced has since been rebound or mutated.
+
+        Without `machinery`, apart from what is inside frameworks' objects.
+        """
+        return self._watch.changed() or (machinery and self._machinery.changed())
 
     def _signature(self, hints: Mapping[str, Any]) -> Unit:
         key = ("signature", _hints_key(hints))

@@ -79,6 +79,7 @@ class Visit:
     spots_if_named: tuple[tuple[str, BlindSpot], ...] = ()
     writes: tuple[object, ...] = ()
     watched = False
+    is_machinery = False  # a framework's object, which keeps its own books as it runs
 
     def __init__(self, units: Units, written: frozenset[object], folder: str) -> None:
         self.units = units

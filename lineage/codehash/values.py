@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import re
+import sys
 import typing
 from collections import OrderedDict, defaultdict
 from functools import cached_property
@@ -273,6 +274,8 @@ def _array(visit: Visit, value: Any, above: tuple[int, ...]) -> str:
 def _read_object(visit: Visit, value: Any, label: str, name: str) -> None:
     kind, above = type(value), (id(value),)
     visit.label, visit.name = label, name
+    is_standard = str(kind.__module__).partition(".")[0] in sys.stdlib_module_names
+    visit.is_machinery = not (kinds.is_users(kind) or is_standard)
     if kinds.descends_from(kind, "pydantic.ModelPrivateAttr"):  # as declared: its first use fills a cache
         default, factory = (visit.attribute(value, part) for part in ("default", "default_factory"))
         value = kind(default, default_factory=factory)

@@ -14,8 +14,8 @@ Found = list[tuple[Visit, str]]
 
 
 class Walker:
-    def __init__(self, units: Units, watch: Watch) -> None:
-        self._units, self._watch = units, watch
+    def __init__(self, units: Units, watch: Watch, machinery: Watch) -> None:
+        self._units, self._watch, self._machinery = units, watch, machinery
 
     def sum_up(
         self, roots: list[Unit], others: frozenset[object]
@@ -79,7 +79,7 @@ class Walker:
             if not visit.watched:
                 visit.watched = True
                 for watch, *arguments in visit.watches:
-                    watch(self._watch, *arguments)
+                    watch(self._machinery if visit.is_machinery else self._watch, *arguments)
         return tagged_hash("code", *texts), found
 
     def all_writes(self, roots: list[Unit]) -> frozenset[object]:

@@ -33,7 +33,7 @@ class EnteredCode:
         trace = live.trace(function)
 
         def digest_of(entered: Entered) -> str:
-            if entered in trace.reach.code or any(word in entered.qualname for word in _GENERATED):
+            if entered in trace.reach.code or _is_generated(entered):
                 return ""
             locator = Locator((), {}, live.from_heap)
             found = next(filter(None, (locator.find(way, *entered[:2]) for way in WAYS)), [])
@@ -74,7 +74,7 @@ class EnteredCode:
                 break
             covered.add(left)
             module = "" if left.module == own else left.module
-            for way in () if any(word in left.qualname for word in _GENERATED) else WAYS:
+            for way in () if _is_generated(left) else WAYS:
                 if functions := locator.find(way, module, left.qualname):
                     mark = mark_of(functions, left.line) if way == "heap" else ""
                     functions = locator.find(way, module, left.qualname, mark) if mark else functions
@@ -82,7 +82,7 @@ class EnteredCode:
                     covered.update(*(live.trace(each).reach.code for each in functions))
                     break
             else:
-                is_lost = is_lost or not any(word in left.qualname for word in _GENERATED)
+                is_lost = is_lost or not _is_generated(left)
         spots = [hazards.FROZEN] if is_lost and is_heap_frozen() else []
         groups = self._traces(node, list(found.values()))
         for ((name, way, *place), functions), traces in zip(found.items(), groups, strict=True):
@@ -127,6 +127,11 @@ class EnteredCode:
         named = [wire.source_type.classes.named(name) for name in sorted(names) for wire in node.wires]
         held = self._live.resource_classes(node.name) if node.resources else []
         return {cls.__name__: cls for cls in (*named, *held) if cls and kinds.is_users(cls)}
+
+
+def _is_generated(entered: Entered) -> bool:
+    """Code in no module was made from a string, which counts where it was read."""
+    return not entered.module or any(word in entered.qualname for word in _GENERATED)
 
 
 def _class_names(node: Node, trees: list[Tree]) -> set[str]:

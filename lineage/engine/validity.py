@@ -107,9 +107,9 @@ class Validity:
 
     def has_moved(self) -> bool:
         """Whether anything that was hashed for this run has since been rebound or mutated."""
-        if self._since and not any(each.changed() for each in self._since):
+        if self._since and not any(each.changed(machinery=False) for each in self._since):
             return True
-        if self._since or self._structures.outdated() or self._live.changed():
+        if self._since or self._structures.outdated(machinery=False) or self._live.changed(machinery=False):
             structures = self._structures
             self._since = Tracer(), LiveCode(structures.nodes, structures.traces, self._program.resources)
         return self._since is not None
@@ -141,6 +141,8 @@ class Validity:
                     if kind == "code":
                         watcher.entered.add(Entered(detail[1] or own, name))
                     elif kind not in ("part", "class"):
+                        if kind == "module":
+                            watcher.entered.add(Entered(name.rpartition("\n")[2], "<module>"))
                         watcher.take_in([[(kind, self._here(node, kind, name), digest)], (), (), ()])
         for observed in (outer, *caches.being_filled(sys._getframe())):
             observed.take_in(watcher.rows())
@@ -159,19 +161,20 @@ class Validity:
         if not observed.reads:
             return []
         reads = sorted(observed.reads.copy().items())
-        late = {name.rpartition("\n")[2] for (kind, name), _ in reads if kind == "module"}
-        needs_modules = any(spot.label == hazards.DYNAMIC.label for spot in spots) or any(
-            each.module in late for each in observed.entered.copy()
-        )
-        if late and needs_modules:
-            # Before it is imported again, only files can say whether what such a module uses has changed.
-            files = [name.rpartition("\n")[0] for (kind, name), _ in reads if kind == "module"]
-            reads += [(("file", file), sources.file_digest(file)) for file in files_imported_by(files)]
+        if late := [name.rpartition("\n") for (kind, name), _ in reads if kind == "module"]:
+            # Before such a module is imported again, only files can say whether what it uses has changed.
+            entered = {each.module for each in observed.entered.copy()}
+            files = [file for file, _, module in late if module in entered]
+            imported = files_imported_by(files) if files else []
+            unused = {f"{file}\n{module}" for file, _, module in late if file not in (*files, *imported)}
+            reads = [read for read in reads if read[0][1] not in unused]
+            imported = [file for file in imported if all(file != each[0] for each in late)]
+            reads += [(("file", file), sources.DIGESTS["file"](file)) for file in imported]
         folder, rows = self._folder(node), []
         for (kind, name), digest in reads:
             if kind == BLIND:
                 spots.append(BlindSpot(name, _ADVICE, private=False))
-            elif kind != "module" or needs_modules:
+            else:
                 stamp = sources.stamp_of(name, digest) if kind == "file" else None
                 if kind in sources.PATHS and folder and f"{name}{os.sep}".startswith(folder + os.sep):
                     name = PROJECT + name[len(folder) :]

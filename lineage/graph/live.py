@@ -42,9 +42,9 @@ class LiveCode:
         self._heap: dict[str, list[FunctionType]] | None = None
         self._lock = threading.RLock()
 
-    def changed(self) -> bool:
+    def changed(self, *, machinery: bool = True) -> bool:
         with self._lock:
-            return bool(self._known) and self._tracer.changed()
+            return bool(self._known) and self._tracer.changed(machinery=machinery)
 
     def resources(self, name: str) -> dict[str, Trace]:
         """What the node uses of each resource that has no fingerprint, and is no effect's target."""

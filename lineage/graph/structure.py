@@ -122,8 +122,8 @@ class Structures:
             self._live = {**dict(kept), key: (live := LiveCode(self.nodes, self.traces, resources))}
         return live
 
-    def outdated(self) -> bool:
-        return self._tracer.changed()
+    def outdated(self, *, machinery: bool = True) -> bool:
+        return self._tracer.changed(machinery=machinery)
 
     def type_digest(self, annotation: Any) -> str:
         if id(annotation) not in self._types:

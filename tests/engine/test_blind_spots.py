@@ -132,4 +132,5 @@ def test_a_result_stored_without_a_record_stays_valid_and_why_says_what_is_unkno
     work, model = priced.open_quote(store, "A longer stay")
     with work:
         assert (work.run() == work.head, priced.RAN, model.calls) == (True, [], [])
+        work.unpin("deposit")
         assert "what else it read was not recorded" in work.head.why("price")

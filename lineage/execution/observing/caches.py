@@ -88,7 +88,9 @@ def being_filled(frame: FrameType | None) -> Iterator[Observed]:
                 yield filling.observed
 
 
-def refresh_code(cache: Any, code_digest: str, digest_of: Callable[[Entered], str], inner: Iterable[Any]) -> None:
+def refresh_code(
+    cache: Any, code_digest: str, digest_of: Callable[[Entered], str], inner: Iterable[Any]
+) -> None:
     """Empty a cache whose code, or a constant of that, has changed since it was filled."""
     if filling := _register(cache):
         now = {each: digest_of(each) for each in filling.observed.entered.copy()}

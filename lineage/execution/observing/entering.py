@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import atexit
 import functools
+import importlib
 import sys
 import threading
 from types import CodeType, FrameType
@@ -46,11 +47,31 @@ def _note(watcher: Observed, frame: FrameType, code: CodeType) -> None:
     while each:
         each.codes[_address(code)], each = code, each.outer
     entered = _entered(frame)
-    if code.co_name == "<module>" and code.co_filename == frame.f_globals.get("__file__"):
+    if entered.module and code.co_name == "<module>" and code.co_filename == frame.f_globals.get("__file__"):
         late_modules["module", f"{code.co_filename}\n{entered.module}"] = file_digest(code.co_filename)
     caches.register_if_cached(frame)
     for observed in (watcher, *caches.being_filled(frame.f_back)):
         observed.entered.add(entered)
+
+
+@functools.cache
+def follow_imports() -> None:
+    """Importing a module again runs nothing, yet the node depends on it like the one that came first."""
+    machinery: Any = importlib.import_module("importlib._bootstrap")
+    plain = machinery._gcd_import
+
+    def imported(*arguments: Any) -> Any:
+        module = plain(*arguments)
+        if late_modules and (watcher := current_watcher.get()):
+            name = f"{getattr(module, '__name__', '')}."
+            late = [each.rpartition("\n")[2] for _, each in late_modules.copy()]
+            for observed in (watcher, *caches.being_filled(sys._getframe())):
+                observed.entered.update(
+                    Entered(each, "<module>") for each in late if name.startswith(f"{each}.")
+                )
+        return module
+
+    machinery._gcd_import = imported
 
 
 def _on_call(frame: FrameType, event: str, _argument: object) -> None:

@@ -17,6 +17,7 @@ class Watching:
     def __enter__(self) -> None:
         if (observed := self._observed) is not None:
             hooks.install()
+            entering.follow_imports()
             observed.outer = current_watcher.get()
             self._hits = caches.Hits()
             entering.start(observed)
