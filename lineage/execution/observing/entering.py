@@ -35,22 +35,23 @@ _has_switched_off = False
 _thread = threading.local()
 
 
-def _entered(frame: FrameType) -> Entered:
-    code = frame.f_code
+def _entered(frame: FrameType, code: CodeType) -> Entered:
     return Entered(frames.module_of(frame), code.co_qualname, code.co_firstlineno)
 
 
 def _note(watcher: Observed, frame: FrameType, code: CodeType) -> None:
-    if not frames.is_nodes(frame):
+    if not ((is_body := frames.is_body(frame)) or frames.is_nodes(frame)):
         return
     each: Observed | None = watcher
     while each:
         each.codes[_address(code)], each = code, each.outer
-    entered = _entered(frame)
-    if entered.module and code.co_name == "<module>" and code.co_filename == frame.f_globals.get("__file__"):
+    watcher.entered.add(entered := _entered(frame, code))
+    if is_body:
+        return
+    if code.co_name == "<module>" and entered.module and code.co_filename == frame.f_globals.get("__file__"):
         late_modules["module", f"{code.co_filename}\n{entered.module}"] = file_digest(code.co_filename)
     caches.register_if_cached(frame)
-    for observed in (watcher, *caches.being_filled(frame.f_back)):
+    for observed in caches.being_filled(frame.f_back):
         observed.entered.add(entered)
 
 
@@ -102,7 +103,7 @@ def _on_start(code: CodeType, _offset: int) -> object:
         if hits < _TOO_HOT:
             return None
         for each in unaware:
-            each.entered.add(_entered(sys._getframe(1)))
+            each.entered.add(_entered(sys._getframe(1), code))
     _has_switched_off = True
     return _MONITORING.DISABLE if starts == _starts else None
 

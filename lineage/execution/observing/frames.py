@@ -47,6 +47,8 @@ def is_users(frame: FrameType) -> bool:
         return False
     names, module = frame.f_globals, module_of(frame)
     is_generated = "debug_info" in names or module.startswith("namedtuple_")  # the first is Jinja's
+    if not module and (caller := frame.f_back):  # as from a library's `exec`
+        is_generated = is_generated or "site-packages" in str(caller.f_globals.get("__file__"))
     if library_of_globals(names) is None and not module.startswith("lineage.") and not is_generated:
         return True
     if file == names.get("__file__") or file.startswith("<frozen "):
@@ -59,6 +61,10 @@ def stack(frame: FrameType | None) -> Iterator[FrameType]:
     while frame and module_of(frame) not in _BODIES:
         yield frame
         frame = frame.f_back
+
+
+def is_body(frame: FrameType) -> bool:
+    return frame.f_back is not None and module_of(frame.f_back) in _BODIES
 
 
 def is_nodes(frame: FrameType) -> bool:

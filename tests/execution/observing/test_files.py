@@ -10,6 +10,7 @@ from contextlib import chdir, closing
 from pathlib import Path
 
 import jinja2
+import pydantic
 import pytest
 
 from lineage.execution.observing import files
@@ -83,6 +84,15 @@ def test_a_changed_file_replays_its_reader_alone(reading, reader):
 
 def test_a_template_that_another_node_has_loaded_counts(reading):
     follows_prompt(*reading(out=with_jinja, other=with_jinja), ran=["out", "other"])
+
+
+def test_a_template_is_nothing_to_a_node_that_runs_generated_code(reading):
+    def validated():
+        return pydantic.create_model("Made", number=(int | None, 1))()
+
+    write("prompt.txt", "zero")
+    reading(store=":memory:", out=with_jinja)[0].run()
+    follows_prompt(*reading(out=prompt, other=validated))
 
 
 def sections():

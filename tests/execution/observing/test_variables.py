@@ -89,7 +89,7 @@ class Settings(BaseSettings, env_prefix="APP_", env_file=".env", extra="ignore",
     tone: str = "dry"
     size: int = Field(1, validation_alias="HOW_MANY")
     limits: dict[str, int] = {}
-    login: SecretStr = SecretStr("")
+    login: SecretStr | None = None
     api_key: str = ""
 
 
