@@ -12,11 +12,11 @@ def model_options(command: Callable) -> Callable:
     return click.option("--model", help="Read with this model as well as the built-in reader.")(command)
 
 
-def model_from(name: str | None, base_url: str | None) -> Model | None:
+def model_from(name: str | None, base_url: str | None, **settings: object) -> Model | None:
     if name is None and base_url:
         raise click.UsageError("--base-url needs --model.")
     try:
-        return None if name is None else Model(name, base_url, temperature=0)
+        return None if name is None else Model(name, base_url, temperature=0, **settings)
     except LineageError as error:
         raise click.UsageError(str(error)) from None
 

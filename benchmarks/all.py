@@ -20,14 +20,14 @@ PARTS = (
     "postgres",
     "workers",
 )
-WITH_DATA = ("sgd", "values", "wos")
+WITH_DATA = ("conversations", "sgd", "values", "wos")
 
 
 @click.command()
 @click.option(
     "--data",
     type=click.Path(exists=True, file_okay=False),
-    help="The folder with sgd/, values/ and wos/. Without it, those parts are left out.",
+    help="The folder with conversations/, sgd/, values/ and wos/. Without it, those parts are left out.",
 )
 @report.out_option
 def command(data: str | None, out: Path) -> None:
