@@ -7,7 +7,7 @@ from typing import Any
 
 from lineage.nodes.entries import Command
 from lineage.nodes.forms import Slot
-from lineage.nodes.values import Duration, Money, Value
+from lineage.nodes.values import TOTAL, Duration, Money, Value
 
 
 def inherit(new: Value, old: Value | None) -> Value:
@@ -18,7 +18,7 @@ def inherit(new: Value, old: Value | None) -> Value:
     return Money(
         amount=_plain(new.amount),
         currency=new.currency or held.currency,
-        per=new.per or held.per,
+        per=None if new.per == TOTAL else new.per or held.per,
         upper=None if new.upper is None else _plain(new.upper),
     )
 
@@ -76,6 +76,11 @@ def changed(old: Value | None, command: Command) -> Value | None:
     if command.action == "scale":
         return scale(old, Decimal(str(command.value)))
     sign = -1 if command.action == "decrease" else 1
+    if isinstance(old, date) and isinstance(command.value, Duration):
+        from lineage.nodes.values.dates import months_away
+
+        if day := months_away(old, command.words, sign):
+            return day
     return None if command.value is None else adjust(old, command.value, sign)
 
 

@@ -39,6 +39,11 @@ _SENTENCES = {
         "The nights and days in {words} don't match.",
         "{words:은} 숙박 수와 일수가 맞지 않아요.",
     ),
+    "no_length": ("{words} is no time at all.", "{words:은} 기간이 될 수 없어요."),
+    "other_zone": (
+        "I can't convert {words} from another time zone, so I need your local time.",
+        "{words:은} 다른 시간대라서 바꿀 수 없어요. 지금 계신 곳의 시각으로 말씀해 주세요.",
+    ),
     "no_such_date": ("There is no such date as {words}.", "{words:은} 없는 날짜예요."),
     "no_such_time": ("There is no such time as {words}.", "{words:은} 없는 시각이에요."),
     "not_whole": ("For the {label}, I need a whole number.", "{label:은} 정수여야 해요."),

@@ -6,6 +6,7 @@ from lineage.nodes.values.display import show as show
 from lineage.nodes.values.finder import find as find
 from lineage.nodes.values.places import place_name as place_name
 from lineage.nodes.values.types import ANY as ANY
+from lineage.nodes.values.types import TOTAL as TOTAL
 from lineage.nodes.values.types import Duration as Duration
 from lineage.nodes.values.types import Found as Found
 from lineage.nodes.values.types import Kind as Kind

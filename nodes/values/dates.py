@@ -1,13 +1,15 @@
 """Dates: those written in digits, and those counted from another. The words are in dates_en and dates_ko."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import pairwise
 
 from lineage.nodes.values import almanac, dates_en, dates_ko
 from lineage.nodes.values.scanning import NUMBER, Hit, Reading, Rule, Utterance, longest, scan
+from lineage.nodes.values.times import read_times
 
 # Months and days.
 _STEPS = {
@@ -25,6 +27,16 @@ _OFFSET = (
     r"| ?(?P<korean>후|뒤|이후|전(?![체부화]))|)"
 )
 _LONE_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|.(?:요일|욜)"
+_DAY_NEXT_TO = (
+    r"(?:\bthe |(?<![\w-] )\b)"
+    r"(?:(?:day|night|evening|morning) (?:before|prior to|(?P<after>after|following))|eve of) (?:the )?"
+)
+_KOREAN_NEIGHBOURS = {"전전날": -2, "전날": -1, "전 날": -1, "전일": -1, "다다음 날": 2, "다다음날": 2}
+_KOREAN_NEIGHBOURS |= dict.fromkeys(("다음 날", "다음날", "담날", "이튿날", "익일"), 1)
+_NIGHT = r"(?<!mid)(?<!mid[ -])night|evening|밤|심야|저녁"
+_MIDNIGHT = r"mid[ -]?night|자정|\b24(?: ?시|:00)"
+_DAWN = time(6)
+_REACH = 40  # how far a time may stand from its date
 _EDGE = r"(?<![\d$€£₩#])(?<!\d[-./:])"
 _END = r"(?![-./:]?\d)"
 
@@ -32,7 +44,72 @@ _END = r"(?![-./:]?\d)"
 def read_dates(text: Utterance) -> list[Hit]:
     rules = [*_NUMERIC, *dates_en.RULES, *(dates_ko.RULES if text.korean else ())]
     named = _join_weekdays(text, longest(scan(text, rules, "no_such_date")))
-    return longest([*_range_ends(text, named), *_offsets(text, named), *named])
+    hits = longest([*_range_ends(text, named), *_offsets(text, named), *_neighbours(text, named), *named])
+    return _past_midnight(text, hits)
+
+
+def months_away(day: date, words: str, sign: int) -> date | None:
+    """`day` moved on the calendar by the months or years in `words`; None if they name none."""
+    text = Utterance.read(words, "date", datetime.combine(day, time()), asked=True)
+    steps = re.search(_STEPS_IN_A_ROW, re.sub(r"\banother\b", "a", text.plain).replace(" more ", " "))
+    if not steps or not any(_STEPS[unit][0] for _, unit, _ in re.findall(_STEP, steps[0])):
+        return None
+    try:
+        return _moved(day, steps[0], sign)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _past_midnight(text: Utterance, hits: list[Hit]) -> list[Hit]:
+    """The small hours of a day's night fall on the next date: "tonight at 1am", 금요일 밤 12시."""
+    if not hits or not re.search(f"{_NIGHT}|{_MIDNIGHT}|새벽", text.plain):
+        return hits
+    moved, today = list(hits), text.now.date()
+    for clock in read_times(text):
+        hour = clock.reading[0] if isinstance(clock.reading, tuple) else None
+        if not isinstance(hour, time) or hour >= _DAWN:
+            continue
+        after = bisect_left(hits, clock.start, key=lambda hit: hit.start)
+        gaps = {
+            index: max(hits[index].start - clock.end, clock.start - hits[index].end)
+            for index in range(max(after - 1, 0), min(after + 1, len(hits)))
+        }
+        index = min(gaps, key=gaps.__getitem__)
+        hit, days = hits[index], tuple(day for day in _days(hits[index]) if day < date.max)
+        if gaps[index] > _REACH or not days:
+            continue
+        following = tuple(day + timedelta(1) for day in days)
+        said = f"{text.plain[hit.start : hit.end + 8]} {text.plain[clock.start : clock.end]}"
+        is_today, has_passed = days == (today,), hour < text.now.time()
+        if re.search(_NIGHT, said):
+            # Said at half past midnight, "tonight at 2" is still this date.
+            moved[index] = hit._replace(reading=days if is_today and not has_passed else following)
+        elif re.search(_MIDNIGHT, said):
+            # Friday's midnight is its end to most people, and its start to some.
+            moved[index] = hit._replace(
+                reading=following if is_today or text.after(clock.start, "24") else following + days
+            )
+        elif "새벽" in said and is_today and has_passed:
+            moved[index] = hit._replace(reading=following + days)
+    return moved
+
+
+def _neighbours(text: Utterance, named: list[Hit]) -> Iterator[Hit]:
+    """ "The day before Friday", "the Monday after July 30", 8월 10일 다음 날."""
+    for earlier, hit in pairwise([None, *named]):
+        days = [day for day in _days(hit) if 1 < day.year < 9999]
+        if lead := text.before(hit.start, _DAY_NEXT_TO):
+            step = timedelta(1 if lead["after"] else -1)
+            yield Hit(lead.start(), hit.end, tuple(day + step for day in days) or hit.reading)
+        elif tail := text.after(hit.end, rf"의? ?(?:그 |바로 )?({'|'.join(_KOREAN_NEIGHBOURS)})"):
+            step = timedelta(_KOREAN_NEIGHBOURS[tail[1]])
+            yield Hit(hit.start, tail.end(), tuple(day + step for day in days) or hit.reading)
+        elif earlier and (weekdays := _days(earlier)) and days:
+            lead = text.before(hit.start, rf"\bthe (?:1th |last )?({_LONE_WEEKDAY}) (before|after) (?:the )?")
+            if lead:
+                sign, wanted = 1 if lead[2] == "after" else -1, weekdays[0].weekday()
+                nearest = (day + sign * timedelta(sign * (wanted - day.weekday()) % 7 or 7) for day in days)
+                yield Hit(lead.start(), hit.end, tuple(nearest))
 
 
 def _join_weekdays(text: Utterance, hits: list[Hit]) -> list[Hit]:
@@ -47,6 +124,8 @@ def _join_weekdays(text: Utterance, hits: list[Hit]) -> list[Hit]:
             if second_is_weekday and gap.strip() in ("to", "until", "till", "through", "-", "~", "부터"):
                 ends = (day + timedelta((later[0] - day).days % 7 or 7) for day in earlier if day.year < 9999)
                 hit = hit._replace(reading=tuple(ends))
+            elif second in _KOREAN_NEIGHBOURS:
+                pass  # 금요일 전날 is no Friday
             elif gap in (" ", ", ", " (", "(") and bool(first_is_weekday) != bool(second_is_weekday):
                 days, named = (later, earlier) if first_is_weekday else (earlier, later)
                 fitting = tuple(day for day in days if day.weekday() == named[0].weekday())
@@ -64,7 +143,12 @@ def _offsets(text: Utterance, named: list[Hit]) -> Iterator[Hit]:
     if not re.search("day|week|fortnight|month|year|[후뒤전]", text.plain):
         return
     starting, ending = {hit.start: hit for hit in named}, {hit.end: hit for hit in named}
-    for match in re.finditer(_OFFSET, text.plain):
+    offsets = re.compile(_OFFSET)
+    for match in offsets.finditer(text.plain):
+        # In 8월 10일 이틀 전, the 10일 is no step: it closes the date that the steps count from.
+        first = re.match(r"\d\d? ?일(?= ?\d)", match[0])
+        if first and match.start() + first.end() in ending:
+            match = offsets.search(text.plain, match.start() + first.end(), match.end()) or match
         (start, end), way = match.span(), match["way"] or match["korean"]
         anchor = None
         if way in ("from", "after", "before"):
@@ -75,7 +159,7 @@ def _offsets(text: Utterance, named: list[Hit]) -> Iterator[Hit]:
         elif match["korean"]:
             if text.before(start, r"\d ?[월박] ?|(?:이번|다음|지난) ?달 ?"):
                 continue  # 3월 5일 전에
-            link = text.before(start, "(?:으?로부터|부터|에서)? ")
+            link = text.before(start, "(?:으?로부터|부터|에서|보다|의| 기준(?:으로)?)? ")
             if link and (anchor := ending.get(link.start())):
                 start = anchor.start
         elif not match["within"] and way in (None, "time"):

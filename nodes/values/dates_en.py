@@ -158,7 +158,9 @@ def _days_away(match: re.Match[str], text: Utterance) -> Reading:
 
 
 def _holiday(match: re.Match[str], text: Utterance) -> Reading:
-    if text.noun_follows(match.end()) or not (text.asked or text.before(match.start(), r"\bon ")):
+    if text.noun_follows(match.end()) or not (
+        text.asked or text.before(match.start(), r"\b(?:on|before|after) ")
+    ):
         return None
     return almanac.resolve(text.now.date(), int(match[2]) if match[2] else None, *_HOLIDAYS[match[1]])
 

@@ -13,6 +13,7 @@ _SHIFTS = {
     "다음": 1,
     "담": 1,
     "차": 1,
+    "익": 1,
     "내": 1,
     "이번": 0,
     "요번": 0,
@@ -21,6 +22,8 @@ _SHIFTS = {
 }
 _SHIFTS |= {"지지난": -2, "저저번": -2, "지난": -1, "저번": -1, "오는": 0, "돌아오는": 0}
 _YEARS = {"내후년": 2, "내년": 1, "다음 해": 1, "올해": 0, "금년": 0, "재작년": -2, "작년": -1, "지난해": -1}
+_YEARS |= {"명년": 1, "익년": 1}
+_MONTHS_AWAY = {"익익월": 2, "익월": 1, "내월": 1, "금월": 0, "당월": 0, "전월": -1}
 _DAYS_AWAY = {
     "내일 모레": 2,
     "내일모레": 2,
@@ -41,13 +44,16 @@ _DAYS_AWAY |= {
     "어저께": -1,
     "어젯밤": -1,
 }
+_DAYS_AWAY |= {"명후일": 2, "명일": 1, "익일": 1, "작일": -1, "재작일": -2}
 _DAYS_AWAY |= {"전날": -1, "그저께": -2, "그제": -2, "그끄저께": -3, "그끄제": -3}
 _ORDINALS = {"첫": 1, "둘": 2, "두": 2, "셋": 3, "세": 3, "넷": 4, "네": 4, "다섯": 5, "마지막": -1}
 
 _SHIFT = rf"\b(?P<shift>{'|'.join(_SHIFTS)})"
 _WEEKDAY = rf"(?P<weekday>[{KOREAN_WEEKDAYS}])(?:요일|욜)"
 _YEAR = rf"(?:(?:(?<!\d)(?P<year>\d{{4}}|\d\d) ?년도?|(?P<years>{'|'.join(_YEARS)})),? ?|(?P<past>지난) )?"
-_MONTH = rf"(?:{_YEAR}(?<![\d.])(?P<month>\d\d?) ?월달?|{_SHIFT} ?달)의? ?"
+_MONTH = (
+    rf"(?:{_YEAR}(?<![\d.])(?P<month>\d\d?) ?월달?|{_SHIFT} ?달|\b(?P<months>{'|'.join(_MONTHS_AWAY)}))의? ?"
+)
 _DAY = r"(?<![\d.])(?P<day>\d\d?) ?일"
 _TAIL = (
     r"(?:,? ?(?P<late_year>(?:19|20)\d\d)(?: ?년|(?=에|\W*$)))?"
@@ -58,8 +64,8 @@ _A_LENGTH = " ?(?:간|동안|정도|쯤|짜리|후|뒤|이내|만에|째|차|치
 
 def _year_and_month(match: re.Match[str], text: Utterance) -> tuple[int | None, int | None]:
     parts, today = match.groupdict(), text.now.date()
-    if parts.get("shift"):
-        shifted = almanac.add_months(today, _SHIFTS[parts["shift"]])
+    if away := parts.get("shift") or parts.get("months"):
+        shifted = almanac.add_months(today, (_SHIFTS | _MONTHS_AWAY)[away])
         return shifted.year, shifted.month
     month = int(parts["month"]) if parts.get("month") else None
     if written := parts.get("year") or (month and parts.get("late_year")):
@@ -85,6 +91,8 @@ def _day_alone(match: re.Match[str], text: Utterance) -> Reading:
     """5일 is the 5th or five days."""
     if text.before(match.start(), r"(?:\d|무) ?(?:박|개월|주일?|년) ?") or text.after(match.end(), _A_LENGTH):
         return None
+    if text.after(match.end(), r" ?(?:\d+ ?(?:날|일|주일?) ?[전후뒤]|전날|다음 ?날)"):
+        return _calendar_day(match, text)
     evident = match["weekday"] or match["past"] or text.after(match.end(), " ?날|에(?!서|요)|부터|까지")
     return _calendar_day(match, text) if evident or text.asked else None
 
@@ -127,7 +135,7 @@ def _weekend(match: re.Match[str], text: Utterance) -> Reading:
 
 def _days_away(match: re.Match[str], text: Utterance) -> Reading:
     if not text.word_ends(match.end()) and not text.after(
-        match.end(), r"아침|점심|저녁|밤|낮|오[전후]|새벽|중|출발"
+        match.end(), r"아침|점심|저녁|밤|낮|오[전후]|새벽|자정|정오|중|출발"
     ):
         return None
     # 낼 is also "will pay".

@@ -3,7 +3,7 @@
 from datetime import date, time, timedelta
 from decimal import Decimal
 
-from lineage.nodes.values.types import Duration, Money, NoPreference, Value
+from lineage.nodes.values.types import TOTAL, Duration, Money, NoPreference, Value
 
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
 _KOREAN_CURRENCIES = {
@@ -21,6 +21,7 @@ _KOREAN_PER = {
     "week": "주당",
     "month": "매월",
     "year": "매년",
+    TOTAL: "총액",
 }
 # Not strftime: its names follow the process's locale, and a reply must be the same everywhere.
 MONTHS = (
@@ -67,7 +68,8 @@ def as_text(value: Value) -> str:
             return _digits(value)
         case Money():
             span = "-".join(_digits(end) for end in (value.amount, value.upper) if end is not None)
-            return " ".join(filter(None, (span, value.currency, value.per and f"per {value.per}")))
+            per = value.per if value.per in (None, TOTAL) else f"per {value.per}"
+            return " ".join(filter(None, (span, value.currency, per)))
         case Duration():
             return _show_duration(value, korean=False)
         case time():
@@ -120,6 +122,8 @@ def _show_money(money: Money, korean: bool) -> str:
         )
     else:
         text = f"{'–'.join(ends)} {code}".rstrip()
+    if money.per == TOTAL:
+        return f"{text} in total"
     return f"{text} per {money.per}" if money.per else text
 
 

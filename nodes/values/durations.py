@@ -8,6 +8,7 @@ from lineage.nodes.values.scanning import NUMBER, Hit, Reading, Rule, Utterance,
 from lineage.nodes.values.types import Duration
 
 _DAY = 86_400
+_NOTHING = (Duration(length=timedelta(0)),)
 _NIGHT = 0  # nights are counted apart from the length
 _UNITS = {
     365 * _DAY: r"years?|yrs?|년",
@@ -48,7 +49,7 @@ def read_durations(text: Utterance) -> list[Hit]:
         hits += scan(
             text, [(r"\d", rf"({NUMBER})(?:(?: ?[-~] ?| to | or )({NUMBER}))?", _bare_days)], "too_large"
         )
-    return longest(hits)
+    return [hit._replace(reading="no_length") if hit.reading == _NOTHING else hit for hit in longest(hits)]
 
 
 def _sums(text: Utterance) -> list[Hit]:
@@ -124,12 +125,14 @@ def _total(parts: list[re.Match[str]]) -> Reading:
                 nights = int(count)
             seconds += count * _unit(part)
         if nights is not None:
-            seconds = seconds or Decimal((nights + 1) * _DAY)
+            seconds = seconds if len(parts) > 1 else Decimal((nights + 1) * _DAY)
             # A night on the plane makes 3박 5일 a real trip.
             if not nights * _DAY <= seconds <= (nights + 2) * _DAY:
                 return "nights_mismatch"
-        readings.append(Duration(length=timedelta(seconds=float(seconds)), nights=nights))
-    return tuple(readings)
+        readings.append(
+            Duration(length=timedelta(seconds=float(seconds)), nights=nights if seconds else None)
+        )
+    return tuple(dict.fromkeys(readings))
 
 
 def _count(written: str) -> Decimal:

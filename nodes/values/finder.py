@@ -1,10 +1,14 @@
 """The one door to the readers."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 from importlib import import_module
 from typing import cast
 
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.values.scanning import Hit, Utterance
 from lineage.nodes.values.text import Text
 from lineage.nodes.values.types import Found, Kind, Problem
@@ -21,6 +25,14 @@ _READERS: dict[Kind, tuple[str, str]] = {
     "phone": ("contacts", "read_phones"),
     "place": ("places", "read_places"),
 }
+_MOST_NUMERALS = 500
+_MARGIN = 16
+_NUMERAL = Pattern(
+    r"\d{1,24}|[½¼¾영일이삼사오육칠팔구십백천만억한두세네열]|하[나루]|[둘셋넷]|[다여]섯|여덟|아홉"
+    r"|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|first|second|third"
+    r"|[a-z]{3,5}(?:teen|ty)|hundred|thousand|[mb]illion|half)\b",
+    re.IGNORECASE,
+)
 
 
 def find(kind: Kind, text: str, *, now: datetime, asked: bool = False) -> list[Found]:
@@ -29,9 +41,30 @@ def find(kind: Kind, text: str, *, now: datetime, asked: bool = False) -> list[F
     Relative dates count from the day that `now` has in its own zone. `asked` says that a value of this kind
     was just asked for, so looser readings count: a bare "500" is money, "3" is days, "15" is the 15th.
     Kinds are read apart, so the same words may be found as two kinds: "$20" is money and holds a number.
+    Of a text with more than 500 numerals, which is a table and no answer, only the two ends are read.
     """
     if kind not in _READERS:
         raise ValueError(f"no reader for {kind!r}; the kinds are {', '.join(_READERS)}")
+    if (ends := _ends(text)) is None:
+        return _find(kind, text, now, asked)
+    head, tail = ends
+    # A value at either cut may be only part of what was written.
+    first = [each for each in _find(kind, text[:head], now, asked) if each.end < head - _MARGIN]
+    last = [each for each in _find(kind, text[tail:], now, asked) if each.start > _MARGIN]
+    return first + [replace(each, start=each.start + tail, end=each.end + tail) for each in last]
+
+
+@lru_cache(maxsize=4)
+def _ends(text: str) -> tuple[int, int] | None:
+    """Where the opening numerals end and the closing ones begin, if there are too many to read them all."""
+    if len(text) <= _MOST_NUMERALS:
+        return None
+    starts = [match.start() for match in _NUMERAL.finditer(text)]
+    half = _MOST_NUMERALS // 2
+    return (starts[half], starts[-half]) if len(starts) > _MOST_NUMERALS else None
+
+
+def _find(kind: Kind, text: str, now: datetime, asked: bool) -> list[Found]:
     module, function = _READERS[kind]
     read = getattr(import_module(f"{__package__}.{module}"), function)
     hits: Iterable[Hit]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from lineage.nodes.values.scanning import LIMIT, NUMBER, Hit, Reading, Utterance
-from lineage.nodes.values.types import Money
+from lineage.nodes.values.types import TOTAL, Money
 
 # The signs that may stand before or after the number, and the names that stand after it.
 _CURRENCIES: dict[str, tuple[str, str]] = {
@@ -84,6 +84,18 @@ _PER = {
 }
 _PER_ADVERBS = {"each": "person", "pp": "person", "p.p": "person", "apiece": "person", "nightly": "night"}
 _PER_ADVERBS |= {"daily": "day", "weekly": "week", "monthly": "month", "yearly": "year", "hourly": "hour"}
+_TOTAL_AFTER = (
+    r",? ?\(?(?:(?:in )?total(?! of)|in all|all[ -](?:in|told|together)(?! [a-z])|altogether|overall|combined"
+    r"|for (?:every(?:one|body)|(?:all|both|the \d+) of us|us all|the (?:whole|entire) [a-z]+))\b\)?"
+    r"|(?:이|가|은|는)? ?\(?(?:총액|총 ?(?:예산|금액|비용)|전체 ?(?:예산|금액|비용))(?![^,.]{0,8}\d)\)?"
+)
+_TOTAL_BEFORE = (
+    r"\b(?:(?:in |a |the )?total|overall|altogether|combined)(?: (?:budget|cost|price|amount))?"
+    r"(?: (?:of|is|to|at|should be|will be)|[:,])?(?: about| around)? "
+    r"|\b(?:총액?|총합|전체|전부|합계|합쳐서?|합해서|통틀어서?|도합|토탈"
+    r"|(?:다|모두|전부) ?(?:해서|합쳐서?|합해서))"
+    r"(?:으?로)? ?(?:예산|비용|경비|금액)?(?:[은는이을]|으로)?:? ?(?:약 |한 |대략 |최대 )?"
+)
 _CENTS = r"(?:cents?\b|pence\b|¢|센트)"
 _ABOUT_MONEY = r"(?:\b(?:budget|costs?|price|spend|pay)\b|예산|비용|가격|금액|경비)[^\d.,;]{0,16}"
 
@@ -114,7 +126,7 @@ def read_money(text: Utterance) -> list[Hit]:
             sure.append(Hit(start, end, _reading(amount, per)))
         elif _may_be_money(text, amount, per):
             evident = (
-                per
+                per not in (None, TOTAL)
                 or text.before(amount.start, _ABOUT_MONEY)
                 or 10**4 in text.scales_at(amount.number.start())
             )
@@ -265,6 +277,10 @@ def _per(text: Utterance, amount: _Amount, floor: int) -> tuple[str | None, int,
         elif before := _per_before(text, start, floor):
             units.add(before[0])
             start = before[1]
+    if not units and (total := text.after(end, _TOTAL_AFTER)):
+        return TOTAL, start, total.end()
+    if not units and (total := text.before(start, _TOTAL_BEFORE)) and total.start() >= floor:
+        return TOTAL, total.start(), end
     return " per ".join(unit for unit in _PER if unit in units) or None, start, end
 
 
@@ -287,7 +303,7 @@ def _per_before(text: Utterance, start: int, floor: int) -> tuple[str, int] | No
         return None
     for per, (english, korean) in _PER.items():
         if text.korean:
-            pattern = rf"(?:{korean})[은는]? ?(?:(?:예산|비용|경비)[은는이]?|약|한|최대|대략|[ :])*"
+            pattern = rf"(?:{korean})[은는]? ?(?:(?:예산|비용|경비)[은는이]?|약|한|최대|대략|[ :]){{0,8}}"
         else:
             pattern = rf"\bper[ -](?:{english})\b[^\d.;]{{0,16}}"
         if (lead := text.before(start, pattern)) and lead.start() >= floor:

@@ -8,11 +8,16 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from lineage.nodes.values import numerals_en
-from lineage.nodes.values.text import Text, is_hangul
+from lineage.nodes.values.text import Edit, Text, is_hangul
 from lineage.nodes.values.types import Kind, Problem, Scalar
 
 # Not a piece of a date, a time, a version or an address.
 NUMBER = r"(?<!\d)(?<!\d[.,:/])\d{1,40}(?:\.\d{1,12})?(?![.,:/]?\d)"
+_SPACED = r"(?<![\d+#])(?<!\d[.,:/])(?<!\d{3} )[1-9]\d{0,2}(?:[ ']\d{3}){1,5}(?!\d|[ -]\d{4}| \d{3}|[:/]\d)"
+_TAKES_A_NUMBER = (
+    r"\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sept?(?:ember)?"
+    r"|oct(?:ober)?|(?:nov|dec)(?:ember)?|room|table|gate|number|no\.|party of) "
+)
 # Hundredths of anything below this fit the 64-bit integers of the rules.
 LIMIT = 10**16
 
@@ -41,6 +46,8 @@ class Utterance(Text):
     def read(cls, source: str, kind: Kind, now: datetime, asked: bool) -> "Utterance":
         text = Text.fold(source)
         korean = any(map(is_hangul, text.plain))
+        if kind in ("int", "number", "money"):
+            text = text.edited(_spaced_thousands(text))
         scales: dict[int, tuple[int, ...]] = {}
         for language in ("ko", "en") if korean else ("en",):
             if language == "ko":
@@ -62,6 +69,16 @@ class Utterance(Text):
 
     def is_spelled(self, position: int) -> bool:
         return not self.source[self.starts[position]].isdigit()
+
+
+def _spaced_thousands(text: Text) -> Iterator[Edit]:
+    """12 500 and 12'500 as 12500. An ordinary space may also part two numbers: "July 20 500 dollars"."""
+    for match in re.finditer(_SPACED, text.plain):
+        start, end = match.span()
+        labels = text.before(start, _TAKES_A_NUMBER) or text.after(end, "[만억k]")
+        counts = text.before(start, "[$€£₩]") and text.after(end, " ?(?:people|guests|persons|명)")
+        if " " not in text.typed(start, end) or not (labels or counts):
+            yield start, end, re.sub("[ ']", "", match[0])
 
 
 # A cheap pattern that must occur in the text before the costly one is compiled; the costly one; its reader.

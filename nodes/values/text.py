@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 
 Edit = tuple[int, int, str]
 
@@ -46,10 +47,11 @@ class Text:
     starts: Sequence[int]
     ends: Sequence[int]
 
-    @classmethod
-    def fold(cls, source: str) -> "Text":
+    @staticmethod
+    @lru_cache(maxsize=4)  # each kind's reader asks for the same text
+    def fold(source: str) -> "Text":
         """Lower case, with single spaces, ASCII digits and punctuation, and composed Hangul."""
-        text = cls(source, source, range(len(source)), range(1, len(source) + 1))
+        text = Text(source, source, range(len(source)), range(1, len(source) + 1))
         return text.edited((*match.span(), _fold(match[0])) for match in _FOLDABLE.finditer(source))
 
     def edited(self, edits: Iterable[Edit]) -> "Text":
@@ -72,10 +74,10 @@ class Text:
 
     def before(self, position: int, pattern: str) -> re.Match[str] | None:
         """Match `pattern` so that it ends at `position`. It looks back a short way, to stay linear."""
-        return re.compile(f"(?:{pattern})$").search(self.plain, max(0, position - 48), position)
+        return _ending_in(pattern).search(self.plain, max(0, position - 48), position)
 
     def after(self, position: int, pattern: str) -> re.Match[str] | None:
-        return re.compile(pattern).match(self.plain, position)
+        return _compiled(pattern).match(self.plain, position)
 
     def word_ends(self, position: int) -> bool:
         """Whether a Korean word ends here, particles aside."""
@@ -94,6 +96,17 @@ class Text:
         lead = r"\W*(?:(?:um+|maybe|probably|just|about|it's|음|그냥|아마|한|약)\W+)*"
         rest = rf" ?(?:{_PARTICLES}){{0,4}}\W*(?:please|thanks|i think)?\W*"
         return bool(re.fullmatch(lead, self.plain[:start]) and re.fullmatch(rest, self.plain[end:]))
+
+
+# Quicker than the cache of `re`, and as small: no pattern is built from a user's words.
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
+
+
+@cache
+def _ending_in(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"(?:{pattern})$")
 
 
 def is_hangul(character: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from datetime import time
 
 from lineage.nodes.values.scanning import Hit, Reading, Rule, Utterance, longest, scan
+from lineage.nodes.values.zones import with_zones
 
 # For each part of the day, the first hour of the twelve that it can mean.
 _PARTS = {
@@ -11,7 +12,7 @@ _PARTS = {
     **dict.fromkeys(("p", "afternoon", "오후"), 12),
     **dict.fromkeys(("noon", "midday", "낮", "점심"), 8),
     **dict.fromkeys(("evening", "저녁"), 13),
-    **dict.fromkeys(("night", "tonight", "midnight", "밤", "심야"), 18),
+    **dict.fromkeys(("night", "tonight", "midnight", "밤", "심야"), 17),
 }
 _PART = "morning|afternoon|evening|tonight|night"
 _MERIDIEM = r"[ap](?= ?\.? ?m\b)|(?<=:\d\d)[ap]\b"
@@ -53,7 +54,7 @@ def read_times(text: Utterance) -> list[Hit]:
         (r"\d ?시", _KOREAN, _korean),
         ("noon|mid|정오|자정", _NAMED, lambda match, _: (time(12 if match[1] or match[2] else 0),)),
     ]
-    return longest(scan(text, rules, "no_such_time"))
+    return with_zones(text, longest(scan(text, rules, "no_such_time")))
 
 
 def _hours(written: str, part: str | None) -> list[int]:
@@ -108,7 +109,7 @@ def _english(match: re.Match[str], text: Utterance) -> Reading:
 
 def _is_a_time(match: re.Match[str], text: Utterance) -> bool:
     start, end = match.span()
-    if text.after(end, r"(?!ish)[a-gi-z]| ?시") or text.before(
+    if text.after(end, r"(?!ish|z\b|utc|gmt|[a-z][sd]t\b)[a-gi-z]| ?시") or text.before(
         start, r"(?<!\d)t|[a-su-z]|\d{3}-|\d-\d\d?-|[+]"
     ):
         return False
@@ -132,6 +133,8 @@ def _is_a_time(match: re.Match[str], text: Utterance) -> bool:
         )
     if match["hour"].isalpha():
         return bool(match["offset"])
+    if text.after(end, r" (?:utc|gmt|[ecmpkj][sd]t|ces?t)\b") and int(match["hour"]) <= 24:
+        return True
     if text.noun_follows(end) and not (match["minute"] and text.after(end, r" ?(?:h|hrs|hours)\b")):
         return False
     if int(match["hour"]) > 24 or int(match["minute"] or 0) > 59:

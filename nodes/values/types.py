@@ -14,12 +14,17 @@ Problem: TypeAlias = Literal[
     "bad_phone",
     "bad_range",  # the upper end is below the lower
     "nights_mismatch",  # 3박 7일
+    "no_length",  # 0 days
     "no_such_date",  # February 30
     "no_such_time",  # 25:00
     "not_whole",  # 2.5 for an int
+    "other_zone",  # 3pm EST, said in Seoul
     "too_large",
     "weekday_mismatch",  # Friday, March 4, when that is a Monday
 ]
+
+# The `per` of an amount that was called a total. It overrides the slot's "per person", and is stored as None.
+TOTAL = "total"
 
 
 class Money(BaseModel):

@@ -191,4 +191,10 @@ def _typed(slot: Slot, element: Element, what: str) -> object:
     found = find(
         "money" if slot.type == "money" else "duration", element.text(what), now=_NO_CLOCK, asked=True
     )
-    return found[0].value if len(found) == 1 and not found[0].alternatives else None
+    if len(found) != 1 or found[0].alternatives:
+        return None
+    value = found[0].value
+    if isinstance(value, Money) and value.per == TOTAL:
+        return value.model_copy(update={"per": None})
+    # A user's "0 days" is a slip, but an author's is meant.
+    return Duration(length=datetime.timedelta(0)) if found[0].problem == "no_length" else value

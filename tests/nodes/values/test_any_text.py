@@ -2,6 +2,7 @@
 
 import random
 import re
+import time
 
 import pytest
 
@@ -64,3 +65,21 @@ def test_jumbled_words(kind):
 @pytest.mark.parametrize("piece", ["9", "만", "one ", "a@", "1-"])
 def test_long_repetitions(kind, piece):
     check(kind, piece * (4000 // len(piece)), asked=True)
+
+
+@pytest.mark.slow
+def test_no_long_text_takes_a_reader_long():
+    """A pattern that is quadratic takes tens of seconds here, and a linear one hundredths."""
+    chance = random.Random(13)
+    pieces = [" ", "1 ", "1만", "9", "july ", ".", "-", "일", "3pm time ", "tonight 1am "]
+    for piece in [*pieces, *(jumble(chance, 2) or "?" for _ in range(10))]:
+        started = time.process_time()
+        for kind in CASES:
+            check(kind, f"x{piece * (20_000 // len(piece))}x", asked=True)
+        assert time.process_time() - started < 10, piece
+
+
+def test_both_ends_of_a_table_of_numbers_are_read():
+    text = f"$5 for {'17, ' * 2000}and $9"
+    assert [text[each.start : each.end] for each in find("money", text, now=WEDNESDAY)] == ["$5", "$9"]
+    assert len(find("int", text, now=WEDNESDAY)) <= 500
