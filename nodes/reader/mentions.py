@@ -13,7 +13,7 @@ from lineage.nodes.reader import words
 from lineage.nodes.reader.english import HEADCOUNT, is_common, stem
 from lineage.nodes.reader.sentence import Cue, Sentence, gap, within
 from lineage.nodes.reader.vocabulary import Span, name_words, occurrences
-from lineage.nodes.values import Duration, Found, Kind, Scalar, find
+from lineage.nodes.values import Duration, Found, Kind, Scalar, beside_dates, find
 
 _NEAR = 30
 _AMOUNTS = ("money", "duration")
@@ -119,7 +119,7 @@ def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
         takers = [slot.name for slot in slots if slot.type == kind]
         if not takers:
             continue
-        strict = find(kind, sentence.text, now=sentence.now)
+        strict = _values(sentence, kind)
         for found in strict:
             yield from ((name, found, kind in _COUNTS) for name in takers)
         expected = [
@@ -127,10 +127,16 @@ def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
             for name in takers
             if name in sentence.asked or name in named or (amends and kind in _AMOUNTS)
         ]
-        for found in find(kind, sentence.text, now=sentence.now, asked=True) if expected else ():
+        for found in _values(sentence, kind, asked=True) if expected else ():
             pronoun = strict and sentence.text[found.start : found.end] == "one"
             if found not in strict and not _implausible(found) and not pronoun:
                 yield from ((name, found, True) for name in expected)
+
+
+def _values(sentence: Sentence, kind: Kind, asked: bool = False) -> list[Found]:
+    found = find(kind, sentence.text, now=sentence.now, asked=asked)
+    has_dates = any(slot.type == "date" for slot in sentence.form.slots.values())
+    return beside_dates(found, sentence.text, sentence.now) if kind == "time" and has_dates else found
 
 
 def _is_everyday(spelling: str) -> bool:

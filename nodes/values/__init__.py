@@ -3,6 +3,7 @@
 from lineage.nodes.values.display import as_amount as as_amount
 from lineage.nodes.values.display import as_text as as_text
 from lineage.nodes.values.display import show as show
+from lineage.nodes.values.finder import beside_dates as beside_dates
 from lineage.nodes.values.finder import find as find
 from lineage.nodes.values.places import place_name as place_name
 from lineage.nodes.values.types import ANY as ANY

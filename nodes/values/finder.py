@@ -29,8 +29,8 @@ _MOST_NUMERALS = 500
 _MARGIN = 16
 _NUMERAL = Pattern(
     r"\d{1,24}|[½¼¾영일이삼사오육칠팔구십백천만억한두세네열]|하[나루]|[둘셋넷]|[다여]섯|여덟|아홉"
-    r"|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|first|second|third"
-    r"|[a-z]{3,5}(?:teen|ty)|hundred|thousand|[mb]illion|half)\b",
+    r"|(?<![a-z])(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|first|second|third"
+    r"|[a-z]{3,5}(?:teen|ty)|hundred|thousand|[mb]illion|half)(?![a-z])",
     re.IGNORECASE,
 )
 
@@ -52,6 +52,21 @@ def find(kind: Kind, text: str, *, now: datetime, asked: bool = False) -> list[F
     first = [each for each in _find(kind, text[:head], now, asked) if each.end < head - _MARGIN]
     last = [each for each in _find(kind, text[tail:], now, asked) if each.start > _MARGIN]
     return first + [replace(each, start=each.start + tail, end=each.end + tail) for each in last]
+
+
+def beside_dates(times: list[Found], text: str, now: datetime) -> list[Found]:
+    """The times without the words that are a date as well, as in "tonight at 8" and "9 tomorrow morning"."""
+    days = find("date", text, now=now) if times else []
+    starting, ending = {day.start: day for day in days}, {day.end: day for day in days}
+    trimmed = []
+    for each in times:
+        start, end = each.start, each.end
+        if (day := starting.get(start)) and day.end < end:
+            start = end - len(text[day.end : end].lstrip(", "))
+        elif day := next((ending[at] for at in range(start + 1, end + 1) if at in ending), None):
+            end = start + len(text[start : day.start].rstrip()) if day.start > start else end
+        trimmed.append(replace(each, start=start, end=end))
+    return trimmed
 
 
 @lru_cache(maxsize=4)

@@ -13,7 +13,7 @@ from lineage.base.document import Element
 from lineage.errors import suggest
 from lineage.nodes.forms.fitting import item_problem
 from lineage.nodes.forms.slot import PYTHON_TYPES, Slot, SlotType, Texts
-from lineage.nodes.values import ANY, Duration, find
+from lineage.nodes.values import ANY, TOTAL, Duration, Money, find
 
 _KEYS = (
     *("type", "label", "ask", "description", "choices", "many"),

@@ -22,6 +22,7 @@ def talk(slots, *turns):
         ("tonight at midnight", 21, 0),
         ("tonight at 1am", 21, 1),
         ("tonight at 8", 20, 20),
+        ("9 tomorrow evening", 21, 21),
     ],
 )
 def test_the_small_hours_of_tonight_are_tomorrow(text, day, hour):
