@@ -15,6 +15,7 @@ from lineage import Model
 from lineage.errors import LineageError
 from lineage.nodes import ANY, Form
 from lineage.pipelines import Dialogue
+from lineage.testing import ScriptedModel
 
 AT = "2019-03-01T00:00Z"
 TRIES = 2
@@ -39,6 +40,7 @@ class Turn:
     gold: dict[str, list[str]]
     before: dict
     after: dict
+    index: int
 
 
 class Script:
@@ -46,9 +48,10 @@ class Script:
 
     def __init__(self, record: dict) -> None:
         (self.service,) = record["services"]
+        self.id = record.get("dialogue_id")
         frames = [{}, *(turn["frames"][0] for turn in record["turns"]), {}]
         self.turns = [
-            Turn(turn["utterance"], state["active_intent"], state["slot_values"], frames[n], frames[n + 2])
+            Turn(turn["utterance"], state["active_intent"], state["slot_values"], frames[n], frames[n + 2], n)
             for n, turn in enumerate(record["turns"])
             if (state := frames[n + 1].get("state"))
         ]
@@ -122,8 +125,13 @@ def simulated_user(dialogue: Dialogue, script: Script, model: Model | None) -> C
     return counts
 
 
-def real_utterances(dialogue: Dialogue, script: Script, model: Model | None) -> Counter:
+def real_utterances(
+    dialogue: Dialogue, script: Script, model: Model | None, readings: Mapping[int, dict] | None = None
+) -> Counter:
     counts = Counter()
+    if readings is not None:
+        # A request for wording gets the reading too, which is no question, so the template stands.
+        model = ScriptedModel(lambda prompt: readings[turn.index])
     with dialogue.open(store=":memory:", model=model) as talk:
         for turn in script.turns:
             reply = talk.say(turn.text, at=AT, **context(turn.before))
@@ -160,13 +168,32 @@ def read_scripts(data: Path) -> list[Script]:
         raise click.ClickException(f"{path} cannot be read as SGD dialogues: {error!r}") from None
 
 
-def measure(data: Path, scripts: list[Script], model: Model | None = None) -> dict:
+def read_readings(path: Path, scripts: list[Script]) -> dict[str, dict[int, dict]]:
+    """By dialogue and turn, for the dialogues that have a reading of every user's turn."""
+    readings = defaultdict(dict)
+    try:
+        for row in map(json.loads, filter(str.strip, path.read_text("utf-8-sig").split("\n"))):
+            readings[row["dialogue"]][row["turn"]] = row["reading"]
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise click.ClickException(f"{path} cannot be read as readings: {error!r}") from None
+    whole = [each.id for each in scripts if all(turn.index in readings[each.id] for turn in each.turns)]
+    if not whole:
+        raise click.ClickException(f"{path} has readings for none of these dialogues.")
+    return {name: readings[name] for name in whole}
+
+
+def measure(
+    data: Path, scripts: list[Script], model: Model | None = None, readings: dict | None = None
+) -> dict:
     services = dict.fromkeys(script.service for script in scripts)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # the forms' notes
         dialogues = {name: Dialogue(Form.load(data / "schema.json", name)) for name in services}
     counts = {name: Counter() for name in services}
     for script in report.progress(scripts, "dialogues"):
         dialogue = dialogues[script.service]
+        if readings:
+            counts[script.service] += real_utterances(dialogue, script, None, readings[script.id])
+            continue
         counts[script.service] += gold_state(dialogue, script)
         counts[script.service] += simulated_user(dialogue, script, model)
         counts[script.service] += real_utterances(dialogue, script, model)
@@ -190,6 +217,13 @@ def measure(data: Path, scripts: list[Script], model: Model | None = None) -> di
 @click.option("--limit", type=click.IntRange(1), help="Only this many dialogues, evenly spread.")
 @click.option("--model", help="Read with this model instead of the built-in reader.")
 @click.option("--base-url", help="The model's server.")
+@click.option(
+    "--readings",
+    is_flag=False,
+    flag_value="",
+    metavar="[FILE]",
+    help="Answer for a model with recorded readings: by default, readings.jsonl beside the dialogues.",
+)
 @report.out_option
 def command(
     data: Path,
@@ -197,6 +231,7 @@ def command(
     limit: int | None,
     model: str | None,
     base_url: str | None,
+    readings: str | None,
     out: Path,
 ) -> None:
     """Fill the forms of Schema-Guided Dialogue services. The setting is not that of published scores."""
@@ -204,17 +239,23 @@ def command(
     scripts = [script for script in read_scripts(data) if not services or script.service in services]
     if not scripts:
         raise click.ClickException(f"{data} has no dialogue with {' or '.join(services) or 'one service'}.")
+    if readings is not None and model:
+        raise click.UsageError("Give --readings or --model, not both.")
+    recorded = None if readings is None else read_readings(Path(readings or data / "readings.jsonl"), scripts)
+    scripts = [script for script in scripts if not recorded or script.id in recorded]
     if limit and limit < len(scripts):
         scripts = [scripts[n * len(scripts) // limit] for n in range(limit)]
     try:
-        result = measure(data, scripts, Model(model, base_url=base_url) if model else None)
+        result = measure(data, scripts, Model(model, base_url=base_url) if model else None, recorded)
     except LineageError as error:
         raise click.ClickException(str(error)) from None
     counts = Counter(result["counts"])
     rows = [
         (name, result["scores"][name], target, f"{counts[part]} of {counts[whole]}")
         for name, (target, part, whole) in MEASURES.items()
+        if counts[whole] or not recorded
     ]
+    model = "recorded readings" if recorded else model
     title = f"SGD, {len(scripts)} dialogues, {model or 'built-in reader'}"
     report.table(title, ["", "%", "target", "count"], rows)
     report.save(out, "sgd", {"model": model, **result})

@@ -98,7 +98,7 @@ class _Draft:
         # A replacement spans its utterance, so once it is made the other readings of the words are void.
         if not any(self._replace(each) for each in reading.commands if each.action == "replace"):
             stated = [each for each in reading.commands if each.action not in ("select", "replace", "lasts")]
-            for command in sorted(stated, key=lambda each: each.action != "remove"):
+            for command in sorted(stated, key=lambda each: (each.action != "remove", bool(each.source))):
                 self._apply(command, turn)
         for command in reading.commands:
             if command.action == "lasts":
@@ -193,7 +193,9 @@ class _Draft:
         if not slots:
             return
         slot, value = slots[0], command.value
-        if command.action == "clear":
+        if command.source:
+            self._derive(slot, command)
+        elif command.action == "clear":
             self._clear(slot.name)
         elif command.action == "remove":
             for each in slots:
@@ -212,6 +214,20 @@ class _Draft:
             self._store(
                 slot, value, command.words, extend=command.action == "add" or slot.name in self.touched
             )
+
+    def _derive(self, slot: Slot, command: Command) -> None:
+        """A value that comes from another slot's, as it is now and not as it was when the words were read."""
+        source = self.form.slots.get(str(command.source))
+        start, own = self.values.get(str(command.source)), self.values.get(slot.name)
+        if source and command.action == "swap" and (start, own) != (None, None):
+            for each, value in ((slot, start), (source, own)):
+                self._clear(each.name)
+                if value is not None:
+                    self._store(each, value, command.words)
+        elif (value := changed(start, command) if command.action in _CHANGES else start) is None:
+            self.doubts.append(Doubt(slot=slot.name, words=command.words, problem="type"))
+        else:
+            self._store(slot, value, command.words)
 
     def _settle(
         self, options: dict[str, tuple[Value, ...]], first: Slot, command: Command, *, sure: bool

@@ -66,6 +66,8 @@ def scale(old: Value | None, factor: Decimal) -> Value | None:
         return old.model_copy(
             update={"amount": old.amount * factor, "upper": old.upper and old.upper * factor}
         )
+    if isinstance(old, Duration) and old.nights is None and factor > 0:
+        return Duration(length=old.length * float(factor)) if old.length.days * factor < 10**8 else None
     if isinstance(old, Decimal):
         return _plain(old * factor)
     return int(old * factor) if isinstance(old, int) and not old * factor % 1 else None

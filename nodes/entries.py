@@ -40,6 +40,13 @@ class Utterance(Record):
     """The digest of our own offer, which a "yes" is bound to. None for a host's offer, which stands."""
     seen: int | None = None
     """For a dialogue that searches a database, that database's revision at the time."""
+    facts: dict[str, Value] = {}
+    """The facts as they stood, but for very long ones. Like the next three, they are for a model."""
+    question: str | None = None
+    pending: dict[str, tuple[str, ...]] = {}
+    """What the host offered in earlier turns, and is still open."""
+    foreign: str | None = None
+    """The conversation's language, if it was neither English nor Korean."""
 
 
 class FactEdit(Record):
@@ -58,6 +65,8 @@ Action: TypeAlias = Literal[
     "increase",
     "decrease",
     "scale",  # value: the factor
+    "copy",  # the value of `source`
+    "swap",  # with `source`
     "lasts",  # value: how long after the date in the first slot the second is
     "replace",  # in whichever of the slots holds `replaces`
     "assign",  # value: the slot that the words in doubt were for
@@ -84,6 +93,8 @@ class Command(Record):
     replaces: str | None = None
     unsure: bool = False
     """The value is offered to the user rather than taken."""
+    source: str | None = None
+    """The slot whose value a copy, a swap or a change starts from, if not its own."""
 
 
 Reason: TypeAlias = Literal[

@@ -22,18 +22,19 @@ def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
     turn = turn.model_copy(update={"text": unicodedata.normalize("NFC", turn.text)})
     commands = with_followups(turn, form, read_commands(turn, form))
     dropped: list[Dropped] = []
+    foreign = None
     if model is not None:
         from lineage.nodes.reader.translated import read_with_model
 
-        commands, dropped = read_with_model(turn, form, model, commands)
-    if not commands:
+        commands, dropped, foreign = read_with_model(turn, form, model, commands)
+    if not commands and not foreign:
         commands = outside_choices(Sentence(turn.text, form, turn.asked, turn.at))
     names = [
         command.words
         for command in commands
         if command.slots and isinstance(command.value, str) and len(command.words.split()) < 4
     ]
-    language, sentence = detect_language(turn.text, names)
+    language, sentence = (foreign, True) if foreign else detect_language(turn.text, names)
     return Reading(
         commands=tuple(commands),
         language=language,

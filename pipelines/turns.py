@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timezone, tzinfo
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from lineage.errors import InputError, suggest
@@ -10,10 +10,14 @@ from lineage.history.run import Run
 from lineage.nodes.edits import check_task
 from lineage.nodes.entries import MAX_UTTERANCE, Utterance
 from lineage.nodes.forms import Form
+from lineage.nodes.question import Question
 from lineage.nodes.state import shown_digest, spell
 from lineage.pipelines.reply import own_offer, standing
 
 Offered: TypeAlias = Mapping[str, str | Iterable[str]]
+T = TypeVar("T")
+_LONGEST = 300
+_MOST_RECORDED = 50
 
 
 def time_zone(zone: str | tzinfo | None) -> tzinfo | None:
@@ -84,9 +88,26 @@ def utterance_after(
             asked=question.asked if question and asked is None else slots,
             offered=own_offer(state) if offered is None else offers,
             shown=shown_digest(state.doubts) if offered is None else None,
+            facts=_bounded(state.values),
+            question=question.text[:_LONGEST] if question and _is_ours(question, asked, slots) else None,
+            pending=_bounded(
+                {name: _options(each) for name, each in state.offers.items() if name not in offers}
+            ),
+            foreign=None if state.language in ("en", "ko") else state.language,
         )
 
     return after
+
+
+def _is_ours(question: Question, asked: object, slots: tuple[str, ...]) -> bool:
+    """Whether the user answers this question, and not one of the host's."""
+    return asked is None or (bool(slots) and slots == question.asked)
+
+
+def _bounded(values: Mapping[str, T]) -> dict[str, T]:
+    """Every turn stores these, so long values are left out rather than cut to something that is not so."""
+    short = [(name, value) for name, value in values.items() if len(", ".join(_options(value))) <= _LONGEST]
+    return dict(short[:_MOST_RECORDED])
 
 
 def _options(words: Any) -> tuple[str, ...]:

@@ -1,258 +1,317 @@
-"""Whether an utterance bears out what a model claims of it."""
+"""The check of one claim: a model says what words mean, and code works out whatever it can."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+import unicodedata
+from datetime import date, datetime, time
+from decimal import Decimal
+from itertools import islice
+from typing import Any, Literal, NamedTuple, cast
 
 from pydantic import BaseModel
 
-from lineage.nodes.entries import Action, Command, Reason, Utterance
-from lineage.nodes.forms import Form, Slot
-from lineage.nodes.forms.fitting import problem_with
+from lineage.nodes.entries import Command, Reason, Utterance
+from lineage.nodes.forms import Slot
+from lineage.nodes.forms.fitting import item_problem
 from lineage.nodes.reader import words
 from lineage.nodes.reader.answers import read_answer
-from lineage.nodes.reader.sentence import Sentence
-from lineage.nodes.values import ANY, Money, Value, as_text
+from lineage.nodes.reader.kinds import kind_of
+from lineage.nodes.relations import amends, computable, relation
+from lineage.nodes.values import ANY, Found, Kind, Money, Scalar, as_text, find
 
-# A longer citation is too vague to show that the value was said.
-_MOST_CITED = 6
-_NUMBER = re.compile(r"\d(?:[ ().-]{0,2}\d)*")
-_STOP = re.compile(r"[.!?;\n]")
+_LONGEST = 2_000
+# A count that nobody spelt out ("my wife and I") is believed up to this.
+_MOST_COUNTED = 12
+_MEASURES = ("int", "number", "money", "duration", "date", "time")
+_LETTER = "a-zA-ZÀ-ɏ"
+_ROUGHLY = r"around|roughly|approximately|tops|o'clock|약|정도|쯤|[명개분]"
+_FROM_TODAY = (
+    r"(?i)to(?:day|night|morrow)|tmrw|yesterday|now|\b(?:this|next|in)\b|오늘|내일|낼|모레|어제|이번"
+)
+_BARE_CLOCK = r"(?<![\d:])(?:[1-9]|1[0-2])(?::\d\d)?"
+_DIGIT_NAMES = "zero|oh|공|영 one|일 two|이 three|삼 four|사 five|오 six|육 seven|칠 eight|팔 nine|구"
 
 
 class Claim(BaseModel):
     slot: str
     words: str
     value: str
-    action: Literal["set", "remove", "clear", "any", "increase", "decrease"] = "set"
+    action: Literal["set", "remove", "clear", "any", "increase", "decrease", "scale", "same", "swap"] = "set"
+    of: str = ""
 
 
-def fold(text: str) -> str:
-    return " ".join(text.replace("’", "'").casefold().split())
+class Checked(NamedTuple):
+    command: Command
+    proven: bool
+    """Whether code found the value in the words. Otherwise it is the model's interpretation of them."""
 
 
-def shares_words(one: str, other: str) -> bool:
-    return bool(_locate(one, other) or _locate(other, one))
+def spans_of(part: str, text: str) -> list[tuple[int, int]]:
+    """Where the words stand, whole: "art" is not in "start". A Korean particle may follow."""
+    part = part.strip()
+    if not words.WORD.search(part) or len(part) > _LONGEST:
+        return []
+    body = r"\s+".join(re.sub("['’]", "['’]", re.escape(each)) for each in part.split())
+    for edge in (f"[{_LETTER}]", r"\d"):
+        body = f"(?<!{edge}){body}" if re.match(edge, part[0]) else body
+        body = f"{body}(?!{edge})" if re.match(edge, part[-1]) else body
+    return [match.span() for match in islice(re.finditer(body, text, re.IGNORECASE), 4)]
 
 
-def _locate(part: str, text: str) -> re.Match[str] | None:
-    """Whole words only, so that "art" is not in "start". A Korean particle may follow."""
-    if not words.WORD.search(part):
-        return None
-    return re.search(rf"(?<![a-z0-9]){re.escape(fold(part))}(?![a-z0-9])", fold(text))
-
-
-def _digits(number: object) -> str:
-    return re.sub(r"\D", "", str(number))
-
-
-def _is_small_talk(text: str) -> bool:
+def is_small_talk(text: str) -> bool:
     return all(
         word in words.FUNCTION_WORDS or word in words.CHATTER or words.KOREAN_CHATTER.fullmatch(word)
         for word in words.WORD.findall(text.casefold())
     )
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """A turn, with what the built-in reader made of it (`plain`) and all that the model claims."""
+def says_no_more(rest: str, slot: Slot) -> bool:
+    """Whether what is left of a citation only frames a value, or names its slot."""
+    names = " ".join([slot.label("en"), *slot.labels.values(), *slot.words]).casefold().split()
+    own = "|".join([_ROUGHLY, *(re.escape(name.removesuffix("s")) + "s?" for name in names)])
+    return all(
+        re.fullmatch(rf"(?:{own})?{words.PARTICLE}?", word)
+        or (word in words.FUNCTION_WORDS and word not in ("i", "me", "you", "and", "with", "not", "that"))
+        for word in words.WORD.findall(rest.casefold())
+    )
 
+
+def check(claim: Claim, slot: Slot, turn: Utterance, *, foreign: bool = False) -> Checked | Reason:
+    """The command that a claim comes to, or why it is dropped. `foreign`: code cannot read this language."""
+    if not spans_of(claim.words, turn.text):
+        turn = turn.model_copy(update={"text": unicodedata.normalize("NFKC", turn.text)})
+    if not spans_of(claim.words, turn.text):
+        return "not_said"
+    return _Check(claim, slot, turn, foreign).outcome()
+
+
+class _Check(NamedTuple):
+    claim: Claim
+    slot: Slot
     turn: Utterance
-    form: Form
-    plain: list[Command]
-    claims: list[Claim]
+    foreign: bool
 
-    def says(self, cited: str) -> bool:
-        return _locate(cited, self.turn.text) is not None
+    def outcome(self) -> Checked | Reason:
+        claim, slot = self.claim, self.slot
+        if claim.action in ("clear", "any"):
+            return self._made(None if claim.action == "clear" else ANY, False)
+        if claim.action in ("same", "swap"):
+            return self._made(None, False, source=claim.of or claim.value)
+        if claim.action == "scale":
+            factor = re.fullmatch(r"(\d{1,4}(?:\.\d{1,9})?)(?:/([1-9]\d?))?", claim.value.strip())
+            if not factor or not Decimal(factor[1]) or slot.type not in _MEASURES[:4]:
+                return "does_not_fit"
+            return self._made(Decimal(factor[1]) / int(factor[2] or 1), False)
+        if slot.type in _MEASURES:
+            return self._measure()
+        if claim.action in ("increase", "decrease") and not slot.many:
+            return "does_not_fit"
+        return self._option() if slot.type in ("choice", "bool") else self._quotation()
 
-    def asserts(self, cited: str, *, questions: bool = False) -> bool:
-        """Whether words that were said are more than small talk, and neither denied nor only asked about."""
-        match = _locate(cited, self.turn.text)
-        if match is None or _is_small_talk(cited):
-            return False
-        before, after = match.string[: match.start()][-80:], match.string[match.end() :]
-        stop = _STOP.search(match.string, match.end() - 1)
-        if stop and stop[0] == "?" and not questions:
-            return False
-        return not (words.DENIED_BEFORE.search(before) or words.DENIED_AFTER.match(after))
+    def _made(self, value: Any, proven: bool, **more: Any) -> Checked:
+        renamed = {"any": "set", "same": "copy"}
+        if self.slot.many:
+            renamed |= {"set": "add", "increase": "add", "decrease": "remove"}
+        action = renamed.get(self.claim.action, self.claim.action)
+        fields: dict[str, Any] = {"action": action, "words": self.claim.words.strip(), "value": value}
+        if action in ("increase", "decrease", "scale") and self.claim.of not in ("", self.slot.name):
+            fields["source"] = self.claim.of
+        return Checked(Command(slots=(self.slot.name,), **fields | more), proven)
 
-    def _is_aside(self, cited: str) -> bool:
-        """Whether the words are part of small talk, as "today" is in "nice weather today"."""
-        match, turn = _locate(cited, self.turn.text), self.turn
-        return bool(match and Sentence(match.string, self.form, turn.asked, turn.at).is_aside(match.span()))
+    def _related(self, value: Scalar, step: Scalar | None = None) -> Checked | None:
+        """A value that comes of the recorded facts, as a command that will follow them."""
+        found = self.claim.action == "set" and relation(self.slot, value, self.turn.facts, step)
+        return self._made(found[1], True, action=found[0], source=found[2]) if found else None
 
-    def weigh(self, claim: Claim) -> Iterator[Command | Reason]:
-        """Yield the commands that a claim leads to, and the reason if it is doubted or dropped."""
-        slot = self.form.slots.get(claim.slot)
-        if slot is None:
-            yield "unknown_slot"
-        elif claim.action == "set" and fold(claim.value) in map(fold, self.turn.offered.get(slot.name, ())):
-            yield from self._taken_offer(claim, slot)
-        elif not self.says(claim.words):
-            yield "not_said"
-        elif claim.action in ("clear", "any"):
-            yield self._without_value(claim, slot)
-        else:
-            meant = read_answer(slot, claim.value, self.turn.at)
-            if (
-                meant is None
-                or meant.value in (None, ANY)
-                or meant.problem
-                or problem_with(slot, meant.value)
-            ):
-                yield "does_not_fit"
-            else:
-                action: Any = "add" if slot.many and claim.action == "set" else claim.action
-                value = (
-                    meant.value[0] if action == "remove" and isinstance(meant.value, list) else meant.value
-                )
-                claimed = Command(action=action, words=claim.words, slots=(slot.name,), value=value)
-                yield from self._compare(claimed, slot)
+    def _read(self, text: str) -> list[Any]:
+        read = read_answer(self.slot, text, self.turn.at)
+        if read is None or read.value in (None, ANY) or read.action not in ("set", "add"):
+            return []
+        return read.value if isinstance(read.value, list) else [read.value, *read.alternatives]
 
-    def _nearby(self, cited: str) -> list[Command]:
-        read = [each for each in self.plain if _is_reading(each)]
-        return [each for each in read if shares_words(each.words, cited)]
+    def _option(self) -> Checked | Reason:
+        slot, cited, value = self.slot, self.claim.words.strip(), self.claim.value.strip().casefold()
+        spellings: dict[str, Any] = {"true": True, "yes": True, "false": False, "no": False}
+        if slot.type == "choice":
+            spellings = {each.casefold(): key for key, synonyms in slot.choices.items() for each in synonyms}
+            spellings |= {key.casefold(): key for key in slot.choices}
+        if cited.casefold() in spellings and (slot.type == "choice" or slot.name in self.turn.asked):
+            return self._made(spellings[cited.casefold()], True)
+        meant = [spellings[value]] if value in spellings else self._read(self.claim.value)
+        if len(meant) != 1:
+            return "does_not_fit"
+        read = self._read(cited) if slot.type == "choice" or slot.name in self.turn.asked else []
+        return self._made(meant[0], meant[0] in read)
 
-    def _taken_offer(self, claim: Claim, slot: Slot) -> Iterator[Command | Reason]:
-        actions = {each.action for each in self.plain}
-        if "select" in actions or any(slot.name in each.slots for each in self.plain):
-            return  # The built-in reader found the user's choice, and it takes precedence.
-        options = [fold(option) for option in self.turn.offered[slot.name]]
-        wavers = "?" in self.turn.text or words.UNSURE.search(self.turn.text)
-        guessed = len(options) > 1 and not (self.says(claim.words) and not _is_small_talk(claim.words))
-        if "refuse" in actions or guessed or (wavers and "confirm" not in actions):
-            yield "unsupported"
-        elif "confirm" not in actions or len(options) > 1:
-            # A selection, unlike a value, stops counting if a rewrite changes what was offered.
-            index = options.index(fold(claim.value))
-            yield Command(action="select", words=claim.words, slots=(slot.name,), value=index)
-
-    def _without_value(self, claim: Claim, slot: Slot) -> Command | Reason:
-        """A claim of "clear" or "any" is refused if the built-in reader read the words otherwise."""
-        action: Action = "clear" if claim.action == "clear" else "set"
-        value = None if claim.action == "clear" else ANY
-        nearby = self._nearby(claim.words)
-        known = [*nearby, *(each for each in self.plain if each.slots == (slot.name,) and _is_reading(each))]
-        if any((each.action, each.value) != (action, value) or slot.name not in each.slots for each in known):
-            return "disagrees"
-        about_slot = self._names(slot) or (claim.action == "any" and slot.name in self.turn.asked)
-        if not nearby and not (about_slot and self.asserts(claim.words)):
-            return "unsupported"
-        return Command(action=action, words=claim.words, slots=(slot.name,), value=value)
-
-    def _names(self, slot: Slot) -> bool:
-        return any(map(self.says, (slot.label("en"), slot.label("ko"), *slot.words)))
-
-    def _compare(self, claimed: Command, slot: Slot) -> Iterator[Command | Reason]:
-        nearby = self._nearby(claimed.words)
-        own = [each for each in nearby if slot.name in each.slots]
-        alone = (
-            None if own or slot.type in ("text", "place") else read_answer(slot, claimed.words, self.turn.at)
-        )
-        alone = alone if alone and _is_reading(alone) else None
-        agreeing = [
-            each
-            for each in own
-            if _agree(claimed, each)
-            or (slot.type == "phone" and _digits(claimed.value) == _digits(each.value))
-        ]
-        for each in agreeing:
-            # Keep the built-in reading: it has details such as "per person", and any alternatives.
-            disputed = claimed.action == "remove" and each.action in ("set", "add")
-            yield each.model_copy(update={"slots": (slot.name,), "unsure": disputed})
-        if agreeing:
-            return
-        if own:
-            yield "disagrees"
-            yield from self._dispute(own[0], claimed, slot)
-        elif alone is not None and (nearby or not _agree(claimed, alone)):
-            yield "disagrees"
-        elif not self._is_plausible(claimed, slot, nearby):
-            yield "unsupported"
-        elif rivals := [
-            each
-            for each in self.plain
-            if each.slots == (slot.name,) and each.action == "set" and _is_reading(each)
-        ]:
-            yield "disagrees"
-            yield from self._dispute(rivals[0], claimed, slot)
-        elif alone is not None:
-            yield claimed.model_copy(update={"value": alone.value, "alternatives": alone.alternatives})
-        else:
-            yield claimed.model_copy(update={"unsure": self._is_a_guess(claimed, slot)})
-
-    def _dispute(self, read: Command, claimed: Command, slot: Slot) -> Iterator[Command]:
-        """Both values are put to the user, unless the model's is text that was never said."""
-        if (
-            read.action == claimed.action == "set"
-            and read.value is not None
-            and self._is_quoted(claimed, slot)
-        ):
-            others = (*read.alternatives, claimed.value)
-            yield read.model_copy(update={"slots": (slot.name,), "alternatives": others})
-
-    def _is_quoted(self, claimed: Command, slot: Slot) -> bool:
-        """Text, places, phone numbers and emails must be in the user's words. Other types need not."""
-        items = claimed.value if isinstance(claimed.value, list) else [claimed.value]
-        if slot.type == "phone":
-            # Compare whole numbers, so that a claim that lost the leading zero does not match.
-            return {_digits(each) for each in items} <= set(map(_digits, _NUMBER.findall(self.turn.text)))
-        if slot.type == "email":
-            return all(
-                re.sub(r"\W", "", fold(str(each))) in re.sub(r"\W", "", fold(claimed.words)) for each in items
+    def _quotation(self) -> Checked | Reason:
+        """Text, places, phone numbers and email addresses are in the user's words, or are dropped."""
+        slot, cited, value, turn = self.slot, self.claim.words.strip(), self.claim.value.strip(), self.turn
+        quoted = [turn.text[start:end] for start, end in spans_of(value, turn.text)]
+        if slot.type in ("phone", "email"):
+            read = [each.value for each in self._found(cast(Kind, slot.type)) if each.value]
+            alike = [each for each in read if _bare(str(each), slot) == _bare(value, slot)]
+            spelt = _bare(value, slot) in _spelt_out(cited, slot)
+            quoted = [str(each) for each in alike or read[:1]] or ([value] if spelt else [])
+        elif slot.type == "place":
+            known = [each for each in self._found("place") if each.value in self._read(value)]
+            translated = self.foreign and find("place", value, now=turn.at) and not quoted
+            quoted = [str(each.value) for each in known] or self._read(
+                value if translated else "".join(quoted[:1])
             )
-        if slot.type not in ("text", "place"):
-            return True
-        cited = read_answer(slot, claimed.words, self.turn.at)
-        translated = cited is not None and cited.value == claimed.value
-        said = translated or all(_locate(str(each), claimed.words) for each in items)
-        return said and not any(_is_small_talk(str(each)) for each in items)
+        elif (
+            quoted
+            and kind_of(slot) == "int"
+            and len(counts := find("int", value, now=turn.at, asked=True)) == 1
+        ):
+            quoted = [quoted[0][counts[0].start : counts[0].end]]
+        elif not quoted:
+            quoted = self._reworded()
+        if quoted:
+            return "does_not_fit" if item_problem(slot, quoted[0]) else self._made(quoted[0], True)
+        if value and not item_problem(slot, value):
+            if amends(turn.facts.get(slot.name), value, cited):
+                return self._made(value, True)
+            return self._related(value) or "unsupported"
+        return "does_not_fit"
 
-    def _is_plausible(self, claimed: Command, slot: Slot, nearby: list[Command]) -> bool:
-        """Whether to believe a claim about words that the built-in reader did not give this slot."""
-        stated = claimed.action == "remove" or self.asserts(
-            claimed.words, questions=slot.name in self.turn.asked
-        )
-        if not stated or _is_small_talk(claimed.words) or not self._is_quoted(claimed, slot):
-            return False
-        if not (slot.type == "text" and slot.name in self.turn.asked) and self._is_aside(claimed.words):
-            return False
-        # The citation may span other slots' values. That is fine if the claimed text is none of them.
-        named = slot.type in ("text", "place") and not isinstance(claimed.value, list)
-        if named and claimed.value is not None and not self._nearby(as_text(claimed.value)):
-            return True
-        return not nearby
+    def _reworded(self) -> list[str]:
+        """The words for a text slot, of which the model gave a standard spelling: "the 3rd", not its date."""
+        cited, value = self.claim.words.strip(), self.claim.value.strip()
+        for kind in cast(tuple[Kind, ...], ("date", "time", "number", "money", "duration")):
+            meant = find(kind, value, now=self.turn.at)
+            if len(meant) == 1 and value[meant[0].start : meant[0].end] == value:
+                found = self._found(kind)
+                if found and (kind == "date" or _among(meant[0].value, found[0])):
+                    return [value if kind == "number" else cited]
+        return []
 
-    def _is_a_guess(self, claimed: Command, slot: Slot) -> bool:
-        """Whether to ask the user first: the citation is long, shared, or not about this slot."""
-        shared = any(
-            each.slot != slot.name and fold(each.words) == fold(claimed.words) for each in self.claims
-        )
-        if slot.type in ("text", "place"):
-            whole = fold(str(claimed.value)).strip(".!") == fold(self.turn.text).strip(".!")
-            return whole and (shared or slot.name not in self.turn.asked)
-        if slot.type == "bool" and slot.name not in self.turn.asked and not self._names(slot):
-            return True
-        return shared or len(claimed.words.split()) > _MOST_CITED
+    def _found(self, kind: Kind) -> list[Found]:
+        """What code reads at the citation, placed relative to it. "$40" may be part of "$40 a head"."""
+        text, found = self.turn.text, []
+        for start, end in spans_of(self.claim.words, text):
+            left = max(start - 60, 0)
+            for each in find(kind, text[left : end + 60], now=self.turn.at, asked=True):
+                first, last = each.start + left - start, each.end + left - start
+                inside = first >= 0 and last <= end - start
+                # "From $200 to $250" is a change as often as a range.
+                wider = (each.value is not None and not getattr(each.value, "upper", None)) or kind == "place"
+                if first < end - start and last > 0 and (inside or wider or kind in ("phone", "email")):
+                    found.append(Found(kind, first, last, each.value, each.alternatives, each.problem))
+        return found or find(kind, self.claim.words.strip(), now=self.turn.at, asked=True)
+
+    def _measure(self) -> Checked | Reason:
+        claim, slot, cited = self.claim, self.slot, self.claim.words.strip()
+        moves = claim.action in ("increase", "decrease") and slot.type in ("date", "time")
+        kind = cast(Kind, "duration" if moves else slot.type)
+        given = find(kind, claim.value, now=self.turn.at, asked=True)
+        meant: Any = given[0].value if given else None
+        if kind == "time" and meant and re.fullmatch(r"\d\d:\d\d(?::00)?", claim.value):
+            meant = next((each for each in _readings(given[0]) if f"{each}".startswith(claim.value)), meant)
+        found = self._found(kind)
+        for each in found:
+            if same := _among(meant, each):
+                return self._made(self._completed(same[0], meant), True)
+        if meant is not None and (related := self._counted_from_a_fact(meant, found)):
+            return related
+        whole = [
+            each for each in found if says_no_more(f"{cited[: max(each.start, 0)]} {cited[each.end :]}", slot)
+        ]
+        if whole and meant is not None and self._is_left_open(whole[0], meant):
+            return self._made(meant, True)
+        if whole:
+            read = whole[0]
+            value = self._completed(read.value, meant)
+            return self._made(value, True, alternatives=read.alternatives, problem=read.problem)
+        if meant is None or (not moves and item_problem(slot, meant)):
+            return "does_not_fit"
+        return self._interpretation(meant, found)
+
+    def _completed(self, read: Any, meant: Any) -> Any:
+        """Code's amount, with the currency and the "per" that it could not see."""
+        if not isinstance(read, Money) or not isinstance(meant, Money):
+            return read
+        held = getattr(self.turn.facts.get(self.slot.name), "currency", None)
+        currency = (self.foreign and meant.currency) or read.currency or (None if held else meant.currency)
+        return read.model_copy(update={"currency": currency, "per": read.per or meant.per})
+
+    def _counted_from_a_fact(self, meant: Any, found: list[Found]) -> Checked | None:
+        """ "Two days later" counts from today for code, and from the pickup for whoever knows of one."""
+        cited, now = self.claim.words, self.turn.at
+        if self.foreign or (self.slot.type == "date" and re.search(_FROM_TODAY, cited) and found):
+            return None
+        steps = find("duration" if self.slot.type in ("date", "time") else "number", cited, now=now)
+        if self.slot.type == "money" and found:
+            steps = (
+                []
+                if says_no_more(cited[: max(found[0].start, 0)] + cited[found[0].end :], self.slot)
+                else found
+            )
+        if steps:
+            return self._related(meant, steps[0].value) if self.slot.type not in ("int", "number") else None
+        return None if found else self._related(meant)
+
+    def _is_left_open(self, read: Found, meant: Any) -> bool:
+        """Whether the model's value differs from code's only in something that the words do not say."""
+        cited, value = self.claim.words.strip(), read.value
+        if isinstance(value, time):
+            bare = re.fullmatch(_BARE_CLOCK, cited) and read.start >= 0 and read.end <= len(cited)
+            return bool(bare) and (value.hour % 12, value.minute) == (meant.hour % 12, meant.minute)
+        if isinstance(value, date) and not re.search(_FROM_TODAY, cited):
+            days = [each for each in self.turn.facts.values() if isinstance(each, date)]
+            if abs(meant.year - value.year) == 1 and (meant.month, meant.day) == (value.month, value.day):
+                days.append(meant)
+            elif cited.isalpha() and abs((meant - value).days) == 7:
+                return True
+            nows = [datetime.combine(day, time(), self.turn.at.tzinfo) for day in days]
+            return any(
+                _among(meant, each) for now in nows for each in find("date", cited, now=now, asked=True)
+            )
+        if isinstance(value, Money) and value.currency is None and meant.currency == "KRW":
+            return bool(meant.amount == value.amount * 10_000)  # Koreans leave out 만 as well as 원
+        amount = getattr(meant, "amount", meant)
+        return self.foreign and bool(re.search(r"\d[.,]\d{3}\b", cited)) and _digits(amount) == _digits(cited)
+
+    def _interpretation(self, meant: Any, found: list[Found]) -> Checked | Reason:
+        """Words that code reads in part or not at all. A number must still come from somewhere."""
+        cited = self.claim.words
+        if isinstance(meant, Money | int | Decimal):
+            amount = Decimal(getattr(meant, "amount", meant))
+            said = [each.value for each in (*found, *find("number", cited, now=self.turn.at, asked=True))]
+            counted = isinstance(meant, int) and 0 <= meant <= _MOST_COUNTED
+            spelt = self.foreign and _digits(cited).rstrip("0") in ("", _digits(as_text(amount)).rstrip("0"))
+            if not (counted or spelt or computable(amount, said, self.turn.facts.values())):
+                partly = len(found) == 1 and found[0].value is not None
+                return self._made(found[0].value, True, unsure=True) if partly else "unsupported"
+        return self._made(meant, False)
 
 
-def _is_reading(command: Command) -> bool:
-    """Whether the built-in reader understood the words. "None of the choices" means it did not."""
-    return bool(command.slots) and command.action != "replace" and command.problem != "choice"
+def _readings(found: Found) -> tuple[Any, ...]:
+    return () if found.value is None else (found.value, *found.alternatives)
 
 
-def _agree(claimed: Command, read: Command) -> bool:
-    return any(_same(claimed.value, each) for each in (read.value, *read.alternatives))
+def _among(meant: Any, found: Found) -> list[Any]:
+    return [each for each in _readings(found) if agree(meant, each)]
 
 
-def _same(claimed: Value | None, read: Value | None) -> bool:
-    if isinstance(claimed, list):
-        return read == claimed or read in claimed
-    if isinstance(claimed, Money) and isinstance(read, Money):
-        return claimed.amount == read.amount and (
-            None in (claimed.currency, read.currency) or claimed.currency == read.currency
-        )
-    if isinstance(claimed, str) and isinstance(read, str):
-        return fold(claimed) == fold(read)
-    return getattr(claimed, "length", claimed) == getattr(read, "length", read)
+def agree(one: Any, other: Any) -> bool:
+    """Whether two values are the same, but for details that one of them lacks."""
+    if isinstance(one, str) and isinstance(other, str):
+        return one.casefold() == other.casefold()
+    sizes = [getattr(each, "amount", getattr(each, "length", each)) for each in (one, other)]
+    return bool(sizes[0] == sizes[1])
+
+
+def _digits(number: object) -> str:
+    return re.sub(r"\D", "", unicodedata.normalize("NFKC", str(number)))
+
+
+def _bare(contact: str, slot: Slot) -> str:
+    return _digits(contact) if slot.type == "phone" else re.sub(r"[\W_]", "", contact.casefold())
+
+
+def _spelt_out(cited: str, slot: Slot) -> list[str]:
+    """A dictated contact ("kim at example dot com", "two oh two"), without its punctuation."""
+    if slot.type == "email":
+        return [_bare(re.sub(r"(?i)\b(?:at|dot|dash|underscore)\b|골뱅이|닷|점", "", cited), slot)]
+    for digit, names in enumerate(_DIGIT_NAMES.split()):
+        cited = re.sub(rf"(?i)(?<![a-z])(?:{names})(?![a-z]|요|에요)", str(digit), cited)
+    return [_digits(cited)] if len(_digits(cited)) > 6 else []

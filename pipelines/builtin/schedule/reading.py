@@ -211,7 +211,7 @@ def _helped(
     said: Statement, form: Form, model: Model, plain: list[Command]
 ) -> tuple[list[Command], list[Dropped]]:
     """A model adds to the reading. It overrules nothing, and cannot amend a request that is done."""
-    commands, dropped = read_with_model(said.turn, _for_a_model(form), model, plain)
+    commands, dropped, _ = read_with_model(said.turn, _for_a_model(form), model, plain)
     filled = {slot for each in plain for slot in each.slots}
     facts = [each for each in commands if each.action == "set" and filled.isdisjoint(each.slots)]
     if plain:
