@@ -194,7 +194,11 @@ class _Check(NamedTuple):
                 inside = first >= 0 and last <= end - start
                 # "From $200 to $250" is a change as often as a range.
                 wider = (each.value is not None and not getattr(each.value, "upper", None)) or kind == "place"
-                if first < end - start and last > 0 and (inside or wider or kind in ("phone", "email")):
+                if (
+                    first < end - start
+                    and last > 0
+                    and (inside or wider or kind in ("phone", "email", "time"))
+                ):
                     found.append(Found(kind, first, last, each.value, each.alternatives, each.problem))
         return found or find(kind, self.claim.words.strip(), now=self.turn.at, asked=True)
 
@@ -208,6 +212,8 @@ class _Check(NamedTuple):
             meant = next((each for each in _readings(given[0]) if f"{each}".startswith(claim.value)), meant)
         found = self._found(kind)
         for each in found:
+            if each.problem == "other_zone":
+                return self._made(None, True, problem=each.problem)
             if same := _among(meant, each):
                 return self._made(self._completed(same[0], meant), True)
         if meant is not None and (related := self._counted_from_a_fact(meant, found)):

@@ -73,10 +73,11 @@ def _hours(written: str, part: str | None) -> list[int]:
 
 
 def _open_hours(written: str, text: Utterance, start: int) -> list[int]:
-    """An hour with no part of the day beside it. One named a little earlier casts doubt on 8 to 11."""
+    """An hour with no part of the day beside it. One named close by casts doubt on 8 to 11."""
     hours = _hours(written, None)
     evening = r"(?:\b(?:tonight|evening)\b|저녁|밤)\D{0,24}"
-    doubted = written in ("8", "9", "10", "11") and text.before(start, evening)
+    named = text.before(start, evening) or text.after(start, r"\d\d? ?시\D{0,4}(?:저녁|밤)(?! ?\d)")
+    doubted = written in ("8", "9", "10", "11") and named
     return [hours[0] + 12, *hours] if doubted else hours
 
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from lineage.nodes.values.places import read_places
 from lineage.nodes.values.scanning import Hit, Utterance
@@ -46,6 +46,12 @@ def with_zones(text: Utterance, times: list[Hit]) -> list[Hit]:
             hit = hit if is_own else hit._replace(reading="other_zone")
         marked.append(hit)
     return marked
+
+
+def zone_spans(source: str, now: datetime) -> list[tuple[int, int]]:
+    """Where `source` names a zone in words that can be nothing else."""
+    text = Utterance(**vars(Text.fold(source)), now=now, asked=False, korean=False, scales={})
+    return [(text.starts[start], text.ends[end - 1]) for start, end, _ in _zones(text, [])]
 
 
 def _zones(text: Utterance, times: list[Hit]) -> Iterator[tuple[int, int, bool]]:

@@ -13,6 +13,14 @@ from lineage.pipelines.builtin.schedule.statement import Statement
 def fill(said: Statement, task: str, *, begins: bool) -> list[Command]:
     """`begins`: the words open the request, rather than answer or amend it."""
     moments = [each for each in said.moments if not each.is_denied]
+    if not said.repeats:
+        return _filled(said, task, moments, begins)
+    slot = "new_date" if task == "update" else "date"
+    refusal = Command(action="set", words=said.repeats, slots=(slot,), problem="repeats")
+    return [*_filled(said, task, [each for each in moments if each.kind != "date"], begins), refusal]
+
+
+def _filled(said: Statement, task: str, moments: list[Moment], begins: bool) -> list[Command]:
     if task == "save":
         return [*_setting(_to_save(said, begins)), *_commands(_saving(moments, begins))]
     if task == "update":

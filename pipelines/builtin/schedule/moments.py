@@ -4,11 +4,12 @@ import calendar
 import datetime as dt
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from lineage.nodes.values import Found, Kind, find
 from lineage.nodes.values.display import MONTHS
+from lineage.nodes.values.zones import zone_spans
 from lineage.pipelines.builtin.schedule.phrases import END, START, either
 from lineage.pipelines.builtin.schedule.remainder import Remainder
 
@@ -49,6 +50,14 @@ _DAY_PARTS = {
 }
 _MEAL = r"(?:아침|저녁)(?!에|의| (?:일정|스케줄|할|알림|다|전부|모두))"
 """Alone, these name a meal."""
+_BARE_HOUR = either(
+    r"(?:[1-9]|1[01])(?::\d\d)?(?: o'clock)?|[a-z]+|(?:[1-9]|1[01]|[가-힣]{1,2}) ?시[ 반분\d]*"
+)
+_HOURS_OF = {
+    r"\b(?:dinner|supper|evening|night|tonight)\b|저녁|밤|야식|회식": range(17, 24),
+    r"\b(?:lunch|afternoon)\b|점심|오후": range(11, 18),
+    r"\b(?:breakfast|morning)\b|아침|조식|새벽|오전": range(4, 12),
+}
 _HINTS_AT_A_TIME = either(r"morning|afternoon|evening|night|오전|오후|아침|점심|저녁|새벽|밤|낮")
 
 
@@ -82,7 +91,10 @@ def take_moments(rest: Remainder, now: dt.datetime, expected: Collection[str], m
         loose = find(kind, text, now=now, asked=True) if kind in expected else []
         found += [each for each in loose if _stands_alone(each, text) and not _overlaps(each, found)]
     found += [each for each in _range_starts(found, text) if not _overlaps(each, found)]
-    moments = [_with_role(each, text, rest) for each in sorted(found, key=lambda each: each.start)]
+    found = [_by_day_part(each, text) for each in sorted(found, key=lambda each: each.start)]
+    moments = [_with_role(each, text, rest) for each in found]
+    for span in zone_spans(text, now) if any(each.problem == "other_zone" for each in found) else ():
+        rest.cut(*span)
     for first, second in pairwise(moments):
         between = text[first.found.end : second.found.start]
         if first.kind != second.kind:
@@ -99,6 +111,16 @@ def take_spans(rest: Remainder, today: dt.date, moments: list[Moment]) -> list[M
     """The bounds of "next week" or "tomorrow morning", for a request that selects items."""
     has_time = any(each.kind == "time" for each in moments)
     return _period(rest, today) + ([] if has_time else _day_part(rest, moments))
+
+
+def _by_day_part(found: Found, text: str) -> Found:
+    """A bare hour is in the part of the day that other words name: "8시 저녁 약속", "breakfast at 7"."""
+    hour, around = found.value, text[max(found.start - _LONGEST_LEAD, 0) : found.end + _LONGEST_LEAD]
+    if not isinstance(hour, dt.time) or not _BARE_HOUR.fullmatch(text, found.start, found.end):
+        return found
+    parts = [hours for names, hours in _HOURS_OF.items() if either(names).search(around)]
+    fitting = [each for each in parts[0] if each % 12 == hour.hour % 12] if len(parts) == 1 else []
+    return replace(found, value=hour.replace(hour=fitting[0]), alternatives=()) if fitting else found
 
 
 def _is_range(first: Moment, between: str, text: str) -> bool:

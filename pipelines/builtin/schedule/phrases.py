@@ -52,11 +52,29 @@ NOT_A_WHOLE_ITEM = either(
 )
 """In "remove the time from #1" and "1번 삭제 취소", the item itself is to stay."""
 ID_RANGE = either(r"#\d+ ?(?:to|through|[-–~]) ?#?\d|\d번? ?(?:부터|[-~]) ?\d+번")
-REMARK = either(
-    r"\b(?:i'm|i am|it's|is|was|were|are|did|how|why|who|you|weather)\b",
-    r"(?:어때요?|[네군죠]|네요|[좋싫같했었았였겠][다어아]요?|[하프쁘]다|해요?|니다|까요?)\W*$",
+TALK = either(
+    r"\b(?:i|we|you|he|she|they|it|this|is|are|am|was|were|be|been|has|had|did|will|would|could|should|might"
+    r"|not|no|never|cannot|maybe|if|because|so|how|why|who|thanks|sorry|off|[a-z]{3,}ed(?! \w))\b|n't\b",
+    r"(?:[어아워와봐줘돼네죠군까게래]요?|[가해]요|(?<!\S)[가해]|[했었았였겠됐갔왔][다음]|[는한은인]데|니다"
+    r"|[하보가먹]자|[하프쁘좋싫없같]다|[곤요안]해|[이거]야|[ㅋㅎㅠㅜ])"
+    r"(?<!치아)(?<!노래)(?<!투어)(?<![영국]어)(?<!가게)(?![가-힣])",
+    r"(?<!\S)(?:안|못|아마|혹시)(?!\S)",
 )
-"""Left over beside a date, this is talk and no title."""
+"""The signs of a sentence: a subject, a finite verb, a denial or a hedge. A title has none."""
+NO_PLAN = either(
+    r"\b(?:not|no|never|cannot|was|were|had|did|you|thanks|off)\b|n't\b",
+    r"(?<!\S)[안못] ?[가갈갔해할돼되 ]|없|[했었았였갔왔]|고마|감사|[봐봬뵈]요?\W*$",
+)
+"""Talk that is not worth a question, though it names a time."""
+HAVING = either(r"\b(?:i|we)(?:'ve| have)\b(?! no\b)|\bthere's\b|있(?:어요?|음|습니다)\W*$")
+_CYCLE = r"(?:mon|tues|wednes|thurs|fri|satur|sun|week)day|weekend"
+REPEAT = either(
+    rf"\b(?:every|each) (?:(?:other|second|\d+\w*|two|three|first|last) )?(?:{_CYCLE}|day|morning|evening"
+    rf"|night|week|month|year|hour|mon|tue|wed|thu|fri|sat|sun|\d+(?:st|nd|rd|th))s?\b|\b(?:on )?(?:{_CYCLE})s\b",
+    r"\b(?:(?:bi)?weekly|daily|monthly|yearly|annually|(?:once|twice) a (?:day|week|month))\b"
+    r"(?! (?!at|on|from|until|starting|to|for)[a-z])|\b(?:everyday|recurring|repeating)\b",
+    rf"{START}(?:매(?:일|주|달|월|년)(?![가-힣]{{2}}(?<!마다)(?!일))|격[주일월]로?|\S{{1,6}}마다|반복(?:해서|으로))",
+)
 
 # Whole utterances
 
@@ -78,10 +96,10 @@ NEVER_MIND = either(
 _ASSENT = r"yes|yeah|yep|y|sure|ok(?:ay)?|confirm(?:ed)?|go ahead|do it|i'm sure|of course"
 YES = either(
     rf"(?:(?:{_ASSENT})\b[\s,.!]*)+(?:please[\s,.!]*)?"
-    r"(?:(?:delete|remove)(?: them| it)?(?: all| everything)?[\s,.!]*)?(?:please[\s.!]*)?",
+    r"(?:(?:delete|remove|save|move|change)(?: them| it)?(?: all| everything)?[\s,.!]*)?(?:please[\s.!]*)?",
     r"(?:delete|remove) them(?: all)?[\s.!]*",
     r"(?:(?:네|넵|예|응|그래요?|ㅇㅇ|좋아요?|맞아요?|확인|진행해 ?(?:줘|주세요)?)[\s,.!]*)+"
-    r"(?:(?:다|모두|전부) ?)?(?:(?:삭제|지워|진행)해? ?(?:줘|주세요|요)?)?[\s.!]*",
+    r"(?:(?:다|모두|전부) ?)?(?:(?:삭제|지워|진행|저장|변경|바꿔|옮겨)해? ?(?:줘|주세요|요)?)?[\s.!]*",
 )
 NO = either(
     r"\W*(?:no|nope|n|neither|don't|do not|keep them)(?:,? (?:thanks|thank you|don't|way))?\W*",
@@ -183,7 +201,7 @@ _OPENERS = (
     r"|[iI](?:'ve| have| need)(?: got)?(?: to)?|좀|나|그리고|그럼|하나|제목은)(?= )"
     rf"|^(?:{_PARTICLES})(?= |$)"
 )
-_CLOSERS = r"please|thanks|for me|좀|하나|있어요?|있다고?|있음|있는데|일정으로"
+_CLOSERS = r"is|please|thanks|for me|좀|하나|있어요?|있다고?|있음|있는데|일정으로"
 SELECTING_EDGES = (
     Pattern(rf"(?:{_PUNCTUATION}|(?:{_FILLERS})(?=[\s,:?!]|\.?$))*"),
     Pattern(rf"(?:(?<!\S)(?:{_FILLERS})|[\s,:?!.]|(?<=□)(?:으?로|[을를]))+$"),

@@ -17,18 +17,21 @@ from lineage.pipelines.builtin.schedule.statement import Statement
 
 _SAFE_TASKS = ("save", "list")
 _DESTRUCTIVE = ("update", "delete")
+_WRITES = ("save", *_DESTRUCTIVE)
+_SETTLED = ("title", "date", "time", "end_time", "until")
+_NOUNS = ("book", "schedule", "set", "note", "record")  # "Book club was fun today" asks for nothing
 
 
 def read(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
-    """A model may help to read a save or a listing. It has no say in what is changed or deleted."""
+    """A `task` command that is `unsure` makes a request wait for the user's yes."""
     turn = turn.model_copy(update={"text": unicodedata.normalize("NFC", turn.text).strip()})
     said = Statement(turn)
     dropped: list[Dropped] = []
     commands = _set_phrase(said, form)
     if commands is None:
-        commands = _request(said)
-        if model is not None and _could_use_help(said, commands):
-            commands, dropped = _helped(said, form, model, commands)
+        commands = [] if _is_withheld(said) else _request(said)
+        if model is not None:
+            commands, dropped = _with_model(said, form, model, commands)
     titles = [each.words for each in commands if {"title", "new_title"} & set(each.slots)]
     language, is_sentence = detect_language(turn.text, titles)
     spoken = None if _is_a_title(said) else said.verb.language
@@ -49,13 +52,13 @@ def _set_phrase(said: Statement, form: Form) -> list[Command] | None:
         return _only("confirm", text)
     if phrases.CANCEL.fullmatch(text):
         return _only("cancel", text)
-    backs_out = turn.asked and turn.during in _DESTRUCTIVE and phrases.NO.fullmatch(text)
-    if backs_out or phrases.NEVER_MIND.fullmatch(text):
+    backs_out = "confirmation" in turn.asked or (turn.asked and turn.during in _DESTRUCTIVE)
+    if (backs_out and phrases.NO.fullmatch(text)) or phrases.NEVER_MIND.fullmatch(text):
         return _only("new_request", text)
     if _is_a_title(said):
         return [Command(action="set", words=text, slots=("title",), value=text)]
     if _is_withheld(said):
-        return _only("new_request", text) if turn.asked and said.is_forbidding else []
+        return _only("new_request", text) if turn.asked and said.is_forbidding else None
     if choice := _choice(said, form):
         return choice
     return [] if phrases.CHATTER.fullmatch(text) else None
@@ -112,11 +115,22 @@ def _request(said: Statement) -> list[Command]:
     if task is None:
         return []
     said = said if task == said.task else Statement(turn, task)
-    opening = [
-        Command(action="new_request", words=""),
-        Command(action="task", words=said.verb.words, value=task),
-    ]
-    return [*opening, *fill(said, task, begins=True)]
+    return [*_opening(task, said.verb.words, unsure=_is_a_guess(said)), *fill(said, task, begins=True)]
+
+
+def _opening(task: str, words: str, *, unsure: bool) -> list[Command]:
+    return [*_only("new_request", ""), Command(action="task", words=words, value=task, unsure=unsure)]
+
+
+def _is_a_guess(said: Statement) -> bool:
+    """With no verb, words are surely an item only if they are a name with a time, a deadline or a kind."""
+    if said.task != "save" or said.turn.task or (said.verb.task and said.verb.words.lower() not in _NOUNS):
+        return said.verb.is_reported
+    text = said.turn.text
+    if phrases.TODO_CUE.search(text) and not phrases.NO_PLAN.search(text):
+        return False
+    is_planned = said.has("time") or said.kind or any(each.is_limit for each in said.moments)
+    return said.is_talk or not (is_planned or said.verb.task or said.repeats or phrases.HAVING.search(text))
 
 
 def _goes_on(said: Statement) -> bool:
@@ -148,6 +162,8 @@ def _says_which(said: Statement) -> bool:
 def _answers(said: Statement) -> bool:
     """Words with no verb, while a question is open."""
     if said.task == "save":
+        if said.is_talk and "title" not in said.asked and phrases.NO_PLAN.search(said.title or ""):
+            return False
         return not said.is_whole or ("title" in said.asked and not said.has("time"))
     if "confirmation" in said.asked:
         return bool(said.kind) and not (said.title or said.moments or said.ids)
@@ -191,42 +207,64 @@ def _task_begun(said: Statement) -> str | None:
     if names_a_kind or (looks.moments and (said.is_question or is_follow_up) and not looks.title):
         return "list"
     new = Statement(turn, "save")
-    is_plan = new.has("time") or phrases.TODO_CUE.search(turn.text)
-    is_talk = said.is_question or said.corrects or (phrases.REMARK.search(new.title or "") and not is_plan)
-    return "save" if new.moments and not is_talk else None
+    is_plan = (new.has("time") or phrases.TODO_CUE.search(turn.text)) and not phrases.NO_PLAN.search(
+        turn.text
+    )
+    is_talk = said.is_question or said.corrects or (new.is_talk and not is_plan)
+    return "save" if (new.moments or new.repeats) and not is_talk else None
 
 
-def _could_use_help(said: Statement, commands: list[Command]) -> bool:
-    """A save that the reader has whole, or a listing with no words left over, needs no model."""
-    begun = next((each.value for each in commands if each.action == "task"), None)
-    if begun is not None:
-        is_plain = said.is_whole if begun == "save" else not said.title
-        return begun in _SAFE_TASKS and not (is_plain and (said.verb.task or said.has("time")))
-    if said.turn.asked:
-        return said.turn.during == "save" and not commands
-    return not commands and said.verb.task is None
-
-
-def _helped(
+def _with_model(
     said: Statement, form: Form, model: Model, plain: list[Command]
 ) -> tuple[list[Command], list[Dropped]]:
-    """A model adds to the reading. It overrules nothing, and cannot amend a request that is done."""
-    commands, dropped, _ = read_with_model(said.turn, _for_a_model(form), model, plain)
-    filled = {slot for each in plain for slot in each.slots}
-    facts = [each for each in commands if each.action == "set" and filled.isdisjoint(each.slots)]
-    if plain:
-        return [*plain, *facts], dropped
-    if tasks := [each for each in commands if each.action == "task"]:
-        return [Command(action="new_request", words=""), *tasks, *facts], dropped
-    return facts if said.turn.asked else [], dropped
+    """The model says what was meant, and what the reader is sure of fills its gaps."""
+    turn = said.turn
+    claimed, dropped, foreign = read_with_model(turn, _for_a_model(form), model, [])
+    if any(each.reason == "unreadable" for each in dropped):
+        return plain, dropped
+    plain = [] if foreign else plain
+    facts = [each for each in claimed if each.action in ("set", "add", "select")]
+    begun, task = (
+        next((str(c.value) for c in each if c.action == "task"), None) for each in (plain, claimed)
+    )
+    is_sure = bool(plain) and not any(each.action == "task" and each.unsure for each in plain)
+    is_disputed = bool(begun and said.title and facts) and task in _WRITES and task != begun and not said.ids
+    if is_sure and not is_disputed:
+        is_safe = (begun or turn.during) in ("save", "list") and (begun or turn.asked)
+        sure = [
+            each for each in plain if not each.alternatives and not (said.is_talk and "title" in each.slots)
+        ]
+        news = _except([each for each in facts if each.slots[0] in _SETTLED and is_safe], sure)
+        return [*_except(plain, news), *news], dropped
+    given = {each.slots[0] for each in facts}
+    task = turn.task or task or (begun if "title" in given else None)
+    goes_on = bool(turn.asked and facts) and task in (None, turn.during) and not begun
+    if task == "update" and turn.during == "save" and given and all(name[:4] == "new_" for name in given):
+        goes_on, facts = True, [each.model_copy(update={"slots": (each.slots[0][4:],)}) for each in facts]
+    meant = turn.during if goes_on else task
+    if meant is None:
+        return [], dropped
+    own = fill(Statement(turn, meant), meant, begins=not goes_on)
+    refusals = [each for each in own if each.problem in ("repeats", "other_zone")]
+    gaps = [each for each in own if meant == begun and "title" not in each.slots and each not in refusals]
+    if meant == "delete" and "title" in given:
+        gaps.append(Command(action="set", words="", slots=("one",), value=True))
+    asks = task in _DESTRUCTIVE or meant in _DESTRUCTIVE or is_disputed or said.is_forbidding
+    opening = _opening(meant, "", unsure=asks)[goes_on:]
+    return [*opening, *_except([*_except(gaps, facts), *facts], refusals), *refusals], dropped
+
+
+def _except(commands: list[Command], others: list[Command]) -> list[Command]:
+    filled = {slot for each in others for slot in each.slots}
+    return [each for each in commands if filled.isdisjoint(each.slots)]
 
 
 @lru_cache(maxsize=4)
 def _for_a_model(form: Form) -> Form:
-    slots = {name: form.slots[name] for name in ("title", "date", "time", "kind")}
+    """Without the slots that only code may fill, such as the confirmation."""
+    slots = {name: slot for name, slot in form.slots.items() if name not in ("confirmation", "one", "that")}
     tasks = {
         name: replace(task, optional=tuple(slot for slot in task.optional if slot in slots))
         for name, task in form.tasks.items()
-        if name in _SAFE_TASKS
     }
     return Form(form.name, slots, tasks)

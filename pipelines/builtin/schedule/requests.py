@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
+from lineage.base.hashing import tagged_hash
 from lineage.nodes.accumulate import accumulate
 from lineage.nodes.completeness import Status
 from lineage.nodes.entries import FactEdit, Reading, Utterance
@@ -35,6 +36,8 @@ class Agenda(State):
     found: Found | None = None
     lists: bool = False
     """For `when=`: the current request reads the database."""
+    needs_yes: bool = False
+    """The reader was not sure of the current request, so it is put to the user before it is done."""
 
 
 def gather(
@@ -54,14 +57,18 @@ def gather(
     # An undone request may have had this position in the log. The revision gives this one another key.
     own_key = f"{position}-{entry.seen or 0}"
 
+    is_guess = any(each.action == "task" and each.unsure for each in (reading.commands if reading else ()))
+
     if now.task is None:
         return _closed(before, now, said, own_key)
     if now.event == "unheard" and not before.is_open:
         return _aside(now, said, own_key)
     if before.current is None or (now.request, now.task) != (before.request, before.task):
-        now = _with(now, current=own_key, said=said, seen=entry.seen)
+        now = _with(now, current=own_key, said=said, seen=entry.seen, needs_yes=is_guess)
         return _declared(_searched(_pointed(now, before), form, db), own_key, form)
-    now = _with(now, said=now.said + said, doubts=_unsettled(before, now))
+    now = _with(
+        now, said=now.said + said, doubts=_unsettled(before, now), needs_yes=now.needs_yes or is_guess
+    )
     if not _keeps_its_view(before, now):
         now = _with(now, seen=entry.seen)
     return _declared(_searched(now, form, db), own_key, form)
@@ -94,7 +101,7 @@ def _as_a_change(edit: FactEdit, before: Agenda) -> FactEdit:
 
 def _closed(before: Agenda, now: Agenda, said: tuple[str, ...], own_key: str) -> Agenda:
     """No request is under way any more. "Cancel" takes back one that was done, unless a question is open."""
-    now = _with(now, current=None, said=(), is_open=False, items=(), found=None, lists=False)
+    now = _with(now, current=None, said=(), is_open=False, items=(), found=None, lists=False, needs_yes=False)
     last = before.declared.get(before.current or "")
     if now.event == "cancel" and last and last.writes and not before.is_open:
         withdrawn = last.model_copy(update={"ready": False, "said": last.said + said})
@@ -150,11 +157,19 @@ def _searched(now: Agenda, form: Form, db: Database) -> Agenda:
     is_aimed = {"date", "ids"}.isdisjoint(verdict(form, now.task, _definite(now.values), None).missing)
     searches = now.task in ("update", "delete") and is_aimed and not doubts
     items, found = _search(now, db) if searches else ((), None)
-    token = confirmation_of(items)
-    values = {name: value for name, value in now.values.items() if name != CONFIRMATION or value == token}
-    if CONFIRMATION in verdict(form, now.task, _definite(values), found).missing:
+    values = {name: value for name, value in now.values.items() if name != CONFIRMATION}
+    status, token = verdict(form, now.task, _definite(values), found), confirmation_of(items)
+    asks = CONFIRMATION in status.missing
+    if now.needs_yes and status.complete and not doubts and (items or now.task == "save"):
+        # This yes is to the change as well as to the items.
+        asks, token = True, f"{token}:{tagged_hash('facts', *map(spell, values.values()))[:16]}"
+    is_confirmed = now.values.get(CONFIRMATION) == token
+    if is_confirmed:
+        values = now.values
+    elif asks:
         doubts = (Doubt(slot=CONFIRMATION, words="", options=(token,)),)
-    return _with(now, values=values, doubts=doubts, items=items, found=found)
+    needs_yes = now.needs_yes and not is_confirmed
+    return _with(now, values=values, doubts=doubts, items=items, found=found, needs_yes=needs_yes)
 
 
 def _search(now: Agenda, db: Database) -> tuple[tuple[Item, ...], Found]:

@@ -27,6 +27,7 @@ class Statement:
 
         self.new_title = self._take_new_title()
         self.ids = self._take_ids() if selects else []
+        self.repeats = "" if self.task == "list" else " ".join(rest.take_all(phrases.REPEAT))
         self.moments = self._take_moments()
         self.is_qualified = bool(phrases.QUALIFYING.search(rest.visible)) or self._denies_a_part()
         self.is_no_selection = bool(
@@ -37,7 +38,9 @@ class Statement:
         self.points_back = selects and rest.take_at_edge(phrases.THAT_ONE)
         self.kind, self.new_kind = self._take_kinds()
         self.has_quotation = rest.has_quotation
+        self._told = phrases.HAVING.sub("", rest.visible)
         self.title = self._take_title()
+        self.is_talk = bool(self.title and phrases.TALK.search(self._told))
 
     @property
     def is_question(self) -> bool:
@@ -87,6 +90,9 @@ class Statement:
         expected = {"date"} if self.asked & _DATE_SLOTS and not self.verb.task else set()
         expected |= {"time"} if moves or spans or self.asked & _TIME_SLOTS else set()
         moments = take_moments(self._rest, self.turn.at, expected, moves)
+        if self.verb.is_reported and not any(each.is_new for each in moments):
+            for each in moments:
+                each.is_new = each.found.start >= self.verb.start
         if verbs.DEFERRING.search(self.verb.words) and not any(each.is_new for each in moments):
             for each in moments:
                 each.is_new = bool(re.search(r"\b(?:for|until) ", self._unquoted[: each.found.start]))

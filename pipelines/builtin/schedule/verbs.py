@@ -38,6 +38,11 @@ _KOREAN_QUESTION = (
 _LEADING = [(task, either(rf"{POLITE}(?:{words})(?![\w'-])")) for task, words in _ENGLISH.items()]
 _CLOSING = [(task, either(rf"(?:{words}){COMMANDING}")) for task, words in _KOREAN.items()]
 _CLOSING.append(("list", either(_KOREAN_QUESTION)))
+_REPORTED = either(
+    r"(?<=\w)(?:'s| is| are| will be| starts) now\b|(?<=\w)(?: (?:has|have|been|was|got|is|just)){0,3}"
+    r" (?:moved|changed|rescheduled|postponed|pushed|shifted|switched)(?: back| up)?(?= (?:to|from|until) )",
+    r"(?<=로 )(?:바뀌었|바꼈|(?:옮겨|미뤄|당겨)졌|밀렸|(?:변경|연기)?(?:됐|되었))[가-힣]{0,3}[.!]?$",
+)
 
 REMINDING = either(r"remind|forget|리마인드|알려")
 RENAMING = either(r"rename|call it|name it")
@@ -50,6 +55,9 @@ class Verb(NamedTuple):
     task: str | None = None
     words: str = ""
     language: str | None = None
+    is_reported: bool = False
+    """The words tell of a change, and do not ask for it."""
+    start: int = 0
 
 
 def take_verb(rest: Remainder) -> Verb:
@@ -59,7 +67,8 @@ def take_verb(rest: Remainder) -> Verb:
     is_korean = closing and (not leading or ASKING.search(closing[1][0]) or closing[0] == "save")
     chosen = closing if is_korean else leading
     if chosen is None:
-        return Verb()
+        told = _REPORTED.search(rest.visible)
+        return Verb("update", rest.cut(*told.span()), None, True, told.start()) if told else Verb()
     task, match, language = chosen
     return Verb(task, rest.cut(*match.span()), language)
 

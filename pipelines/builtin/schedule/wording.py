@@ -41,6 +41,12 @@ _SENTENCES = {
         '삭제하려면 날짜나 "3번" 같은 번호가 필요해요. 어느 날짜인가요?',
     ),
     "confirm": ("This will delete {count} in all. Go ahead?", "모두 {count}을 삭제할까요?"),
+    "confirm_save": ("Shall I save this?", "이대로 저장할까요?"),
+    "confirm_update": ("Shall I make this change?", "이대로 변경할까요?"),
+    "repeats": (
+        "I can't repeat an item: each has a single date. Which date?",
+        "반복 일정은 지원하지 않아요. 날짜 하나만 정할 수 있어요. 어느 날짜인가요?",
+    ),
     "unknown_id": ("{ids} is unknown: there is no such item.", "{ids} 항목은 없어요. 알 수 없는 번호예요."),
     "which": ("Which id do you mean?", "몇 번인가요?"),
     "no_match": ("I found nothing that matches.", "조건에 맞는 항목이 없어요."),
@@ -112,9 +118,10 @@ def ask(
         return Question(text=say("open", language))
     count, shown = _count(len(items), language), _lines(items, language, _MOST_SHOWN)
     if doubts and doubts[0].slot == CONFIRMATION:
-        return Question(
-            text="\n".join([*shown, say("confirm", language, count=count)]), asked=(CONFIRMATION,)
-        )
+        key = "confirm" if task == "delete" else f"confirm_{task}"
+        return Question(text="\n".join([*shown, say(key, language, count=count)]), asked=(CONFIRMATION,))
+    if repeat := next((each for each in doubts if each.problem == "repeats"), None):
+        return Question(text=say("repeats", language), asked=(repeat.slot,))
     if violations and not doubts:
         fault = next((each for each in violations if each.message == "unknown_id"), violations[0])
         lines = [say(fault.message, language, count=count, ids=_ids(found.unknown if found else ()))]

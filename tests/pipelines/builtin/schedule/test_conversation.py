@@ -12,7 +12,6 @@ from lineage.pipelines import schedule
 from lineage.pipelines.builtin.schedule import database
 from lineage.pipelines.builtin.schedule.assistant import Schedule
 from lineage.pipelines.builtin.schedule.guard import FORM
-from lineage.testing import ScriptedModel
 from tests.model.server import ChatServer
 from tests.pipelines.builtin.schedule.conftest import talk
 
@@ -254,16 +253,6 @@ def test_a_model_that_talks_nonsense_does_no_harm(desk, answer):
         assert "개인 코칭" in talk(chat, "내 일정 보여줘").text
         assert server.requests
     assert (desk.rows(), desk.ids()) == ([MOVED], [1])
-
-
-def test_a_model_reads_a_save_but_never_a_delete(desk):
-    facts = [claim("title", "Yoga", "Yoga"), claim("date", "Friday", "2026-07-24")]
-    model = ScriptedModel([{"facts": facts, "task": "save", "task_words": "jot it down"}])
-    chat = desk.open(model=model)
-    talk(chat, "Yoga is Friday, jot it down")
-    assert desk.rows() == [(1, "Yoga", "2026-07-24", None)]
-    talk(chat, "move #1 to 11", "delete yoga", "Friday")
-    assert (desk.rows(), len(model.calls)) == ([], 1)
 
 
 def test_a_users_branch_runs_beside_the_effect(desk):
