@@ -3,14 +3,15 @@
 from typing import cast
 
 from lineage.nodes.arithmetic import changed, inherit, outcomes
-from lineage.nodes.entries import Command, FactEdit, Reading, Utterance
+from lineage.nodes.entries import OWN_LANGUAGES, Command, FactEdit, Reading, Utterance
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.fitting import problem_with
 from lineage.nodes.forms.slot import is_only_korean
-from lineage.nodes.state import Doubt, Source, State, shown_digest
+from lineage.nodes.state import Doubt, Retelling, Source, State, shown_digest
 from lineage.nodes.values import ANY, Scalar, Value
 
 TRIES_BEFORE_HELP = 2
+_SAMPLE = 120
 _CHANGES = ("increase", "decrease", "scale")
 
 
@@ -46,6 +47,7 @@ class _Draft:
         self.doubts: list[Doubt] = []
         self.touched: set[str] = set()
         self.turn: int | None = None
+        self.sample = state.retelling.sample if state.retelling else ""
 
     def _update(self, **fields: object) -> None:
         self.state = self.state.model_copy(update=fields)
@@ -65,6 +67,9 @@ class _Draft:
             tries={name: count for name, count in self.tries.items() if name not in self.touched},
             changed=tuple(name for name in self.form.slots if name in self.touched),
         )
+        changes = {name: self.values.get(name) for name in self.state.changed}
+        retelling = Retelling(sample=self.sample, event=self.state.event, changes=changes)
+        self._update(retelling=None if self.state.language in OWN_LANGUAGES else retelling)
         return self.state
 
     def edit(self, entry: FactEdit) -> None:
@@ -84,6 +89,8 @@ class _Draft:
             self._update(
                 language=reading.language, language_settled=reading.sentence or reading.language == "ko"
             )
+        if reading.language != self.before.language or len(self.sample) < min(len(turn.text), _SAMPLE):
+            self.sample = turn.text[:_SAMPLE] if reading.language == self.state.language else self.sample
         self.offers.update(reading.offers)
         for command in reading.commands:
             if command.action in ("new_request", "cancel"):

@@ -14,6 +14,7 @@ from lineage.nodes.assessment import Assessment, assess, explain_conditional
 from lineage.nodes.entries import Record
 from lineage.nodes.forms import Form
 from lineage.nodes.forms.form_rules import rules_of
+from lineage.nodes.state import Retelling
 from lineage.nodes.values import ANY, Duration, Money, Value
 
 # Before a lookup's name as a keyword, so that it cannot be taken for another parameter.
@@ -64,6 +65,8 @@ class Status(Record):
     optional: tuple[str, ...] = ()
     grounds: dict[str, Grounds] = Field(default_factory=dict)
     lookup_slots: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    needs_words: bool = False
+    """Whether there is a question to ask, or a reply to put into another language."""
 
 
 def completeness(
@@ -72,6 +75,7 @@ def completeness(
     values: dict[str, Value],
     lookup_slots: Mapping[str, tuple[str, ...]],
     language: str = "en",
+    retelling: Retelling | None = None,
     **lookups: Any,
 ) -> Status:
     """Ask the rules. `lookup_slots` has the slots that each lookup reads, and `lookups` its result."""
@@ -116,6 +120,7 @@ def completeness(
         optional=tuple(name for name in form.slots if name not in verdict.required),
         grounds=_grounds(form, task, {**facts, **looked_up}, verdict),
         lookup_slots=dict(lookup_slots),
+        needs_words=not complete or retelling is not None,
     )
 
 

@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict
 from lineage.nodes.values import Value
 
 MAX_UTTERANCE = 20_000
+OWN_LANGUAGES = ("en", "ko")
+"""Those that are read and worded with no model."""
 
 
 class Record(BaseModel):

@@ -1,17 +1,20 @@
 """Step four: what to ask next. Rules have decided what is missing; this only words it."""
 
 import re
+from collections.abc import Mapping
 
 from lineage.errors import ModelError
 from lineage.model import Model
 from lineage.nodes.accumulate import TRIES_BEFORE_HELP
 from lineage.nodes.completeness import Violation
-from lineage.nodes.entries import Record
+from lineage.nodes.entries import OWN_LANGUAGES, Record
+from lineage.nodes.foreign import translate
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.slot import own_question
 from lineage.nodes.reader.vocabulary import name_words
 from lineage.nodes.reader.words import HANGUL
-from lineage.nodes.state import Doubt
+from lineage.nodes.state import Doubt, Retelling
+from lineage.nodes.values import Value
 from lineage.nodes.wording import describe, either, help_for, reason, sentence
 
 # Answers of these types show which slot they are for, so two different ones can be asked for at once.
@@ -26,6 +29,8 @@ _SYSTEM = (
 class Question(Record):
     text: str
     asked: tuple[str, ...] = ()
+    reply: str | None = None
+    """The whole reply but for the plan, if a model put it into the user's language."""
 
 
 def question(
@@ -37,9 +42,61 @@ def question(
     language: str,
     form: Form,
     model: Model | None = None,
+    retelling: Retelling | None = None,
 ) -> Question:
-    """Ask about a doubt, else a violation, else what is missing. Reasons and offers are never reworded."""
+    """Ask about a doubt, else a violation, else what is missing. With none of them, the text is empty."""
     doubts = tuple(doubt for doubt in doubts if doubt.slot in form.slots)
+    if retelling is None:
+        return _next_question(missing, violations, doubts, tries, task, language, form, model)
+    asking = Question(text="")
+    if missing or violations or doubts or task is None:
+        asking = _next_question(missing, violations, doubts, tries, task, language, form, None)
+    lines = understood(form, language, task, retelling.event, retelling.changes)
+    lines.append(asking.text or sentence("done", language))
+    pairs = [*retelling.changes.items(), *((each.slot, one) for each in doubts for one in each.options)]
+    values = [(form.slots[name], value) for name, value in pairs if name in form.slots and value is not None]
+    if model is None or not (told := translate(lines, values, language, retelling.sample, model)):
+        return asking
+    return Question(text=asking.text and told[-1], asked=asking.asked, reply="\n".join(told))
+
+
+def understood(
+    form: Form, language: str, task: str | None, event: str | None, changes: Mapping[str, Value | None]
+) -> list[str]:
+    """The line that says what an entry did, if it did anything. A change to None cleared its slot."""
+    parts = []
+    if event == "task" and task and task in form.tasks:
+        parts.append(sentence("task", language, task=task_name(form, task, language)))
+    elif event not in (None, "task") and not (changes and event == "refuse"):
+        parts.append(sentence(str(event), language))
+    slots = [(form.slots[name], value) for name, value in changes.items() if name in form.slots]
+    filled = [(slot, value) for slot, value in slots if value is not None]
+    parts += read_back(filled, language, ", " if language == "ko" else "; ")
+    parts += [
+        sentence("cleared", language, label=slot.label(language)) for slot, value in slots if value is None
+    ]
+    return [" ".join(parts)] if parts else []
+
+
+def read_back(values: list[tuple[Slot, Value]], language: str, separator: str) -> list[str]:
+    """The sentence that repeats the values, if there are any."""
+    facts = separator.join(
+        f"{slot.label(language)}: {describe(value, language, slot)}" for slot, value in values
+    )
+    return [sentence("noted", language, facts=facts[0].upper() + facts[1:])] if facts else []
+
+
+def _next_question(
+    missing: tuple[str, ...],
+    violations: tuple[Violation, ...],
+    doubts: tuple[Doubt, ...],
+    tries: dict[str, int],
+    task: str | None,
+    language: str,
+    form: Form,
+    model: Model | None,
+) -> Question:
+    """Reasons and offers are never reworded."""
     if doubts and doubts[0].options:
         return _offer(doubts[0], form, language)
     reasons = [
@@ -103,7 +160,7 @@ def _which_task(form: Form, task: str | None, language: str) -> str:
 
 
 def _reword(template: str, asked: list[Slot], language: str, model: Model | None) -> str:
-    if model is None:
+    if model is None or language not in OWN_LANGUAGES:
         return template
     system = _SYSTEM.format(language="Korean" if language == "ko" else "English")
     try:

@@ -33,6 +33,15 @@ class Doubt(Record):
         ]
 
 
+class Retelling(Record):
+    """What a reply in a language that only a model knows is made from."""
+
+    sample: str
+    """Some of the user's words in it."""
+    event: str | None = None
+    changes: dict[str, Value | None] = Field(default_factory=dict)
+
+
 class State(Record):
     request: int = 0
     """The position of the entry that began the present request."""
@@ -55,6 +64,7 @@ class State(Record):
     """The slots that the last entry set or cleared."""
     event: str | None = None
     """What else the last entry did: "new_request", "cancel", "task", or "unheard" if nothing."""
+    retelling: Retelling | None = None
 
 
 def shown_digest(doubts: tuple[Doubt, ...]) -> str | None:

@@ -27,6 +27,7 @@ from lineage.pipelines.turns import time_zone
 
 F = TypeVar("F", bound=Callable[..., Any])
 _COMPLETE = "completeness.complete"
+_ASKS = ("completeness.incomplete", "completeness.needs_words")
 # `why` names the wiring between the steps. These put it as a dialogue's author wrote it.
 _GLOSSARY = {
     **{
@@ -35,9 +36,11 @@ _GLOSSARY = {
         for part in ("definite", "values")
     },
     f"it is no longer skipped (before, {_COMPLETE} is not true)": "the form became complete",
-    "it is no longer skipped (before, completeness.incomplete is not true)": "there is something to ask",
+    **{
+        f"it is no longer skipped (before, {gate} is not true)": "there is something to ask" for gate in _ASKS
+    },
     f"{_COMPLETE} is not true": "the form is not complete",
-    "completeness.incomplete is not true": "there is nothing to ask",
+    **{f"{gate} is not true": "there is nothing to ask" for gate in _ASKS},
     "because parse changed": "because the log of turns and edits changed",
     ": parse changed": ": the log of turns and edits changed",
 }

@@ -11,9 +11,9 @@ from lineage.nodes.entries import revived
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.slot import own_question
 from lineage.nodes.plan import plan_text
-from lineage.nodes.question import Question, question, task_name
+from lineage.nodes.question import Question, question, read_back, understood
 from lineage.nodes.state import State, spell
-from lineage.nodes.wording import describe, sentence
+from lineage.nodes.wording import sentence
 
 
 class Reply(BaseModel):
@@ -51,7 +51,8 @@ def standing(form: Form, run: Run | None) -> tuple[State, Status, Question | Non
         return state, status, _by_template(form, state, status)
     state, status = revived(State, run["accumulate"]), revived(Status, run["completeness"])
     if "question" in run:
-        return state, status, revived(Question, run["question"])
+        asking = revived(Question, run["question"])
+        return state, status, asking if asking.text else None
     # A doubt about a change does not take the plan away, but is still asked about.
     return state, status, _by_template(form, state, status) if state.doubts else None
 
@@ -70,10 +71,13 @@ def reply_to(form: Form, run: Run | None) -> Reply:
     run = run if run and run.id else None  # an undo of the first turn gives a run with no id
     state, status, asking = standing(form, run)
     plan = run["execute_plan"] if run is not None and "execute_plan" in run else None
-    lines = [*_understood(form, state), asking.text if asking else sentence("done", state.language)]
+    changes = {name: state.values.get(name) for name in state.changed}
+    lines = understood(form, state.language, state.task, state.event, changes)
+    lines += [asking.text if asking else sentence("done", state.language)]
     if asking and (run is None or "accumulate" not in run):
         lines = _opening(form, asking)
-    text = "\n".join(lines)
+    retold = run is not None and "question" in run and revived(Question, run["question"]).reply
+    text = retold or "\n".join(lines)
     if plan and not asking:
         text += f"\n\n{plan_text(plan, state.language)}"
     return Reply(
@@ -102,26 +106,4 @@ def _opening(form: Form, asking: Question) -> list[str]:
 
 def noted(slots: list[Slot], state: State, separator: str) -> list[str]:
     """The sentence that reads the slots' values back, if there are any."""
-    language = state.language
-    facts = separator.join(
-        f"{slot.label(language)}: {describe(state.values[slot.name], language, slot)}" for slot in slots
-    )
-    return [sentence("noted", language, facts=facts[0].upper() + facts[1:])] if facts else []
-
-
-def _understood(form: Form, state: State) -> list[str]:
-    language = state.language
-    parts = []
-    if state.event == "task" and state.task and state.task in form.tasks:
-        parts.append(sentence("task", language, task=task_name(form, state.task, language)))
-    elif state.event not in (None, "task") and not (state.changed and state.event == "refuse"):
-        parts.append(sentence(str(state.event), language))
-    slots = [form.slots[name] for name in state.changed if name in form.slots]
-    separator = "; " if language == "en" else ", "
-    parts += noted([slot for slot in slots if slot.name in state.values], state, separator)
-    parts += [
-        sentence("cleared", language, label=slot.label(language))
-        for slot in slots
-        if slot.name not in state.values
-    ]
-    return [" ".join(parts)] if parts else []
+    return read_back([(slot, state.values[slot.name]) for slot in slots], state.language, separator)

@@ -42,7 +42,9 @@ class FormSteps:
         declare_reading(pipeline, parse, accumulate)
         declare_completeness(pipeline, form, {})
         has_own_words = any(task.questions for task in form.tasks.values())
-        declare_question(pipeline, _task_question if has_own_words else question)
+        declare_question(
+            pipeline, _task_question if has_own_words else question, "retelling", when="needs_words"
+        )
         return {"lookup": {}, "branch": {}}
 
     def bind(self, form: Form, resources: Mapping[str, Any]) -> Hooks:
@@ -64,17 +66,19 @@ def declare_reading(pipeline: Pipeline, read: Callable[..., Any], fold: Callable
 
 
 def declare_completeness(pipeline: Pipeline, form: Form, lookup_slots: Mapping[str, tuple[str, ...]]) -> None:
-    reads = from_state("task", "values") | (from_state("language") if form.messages else {})
+    reads = from_state("task", "values", "retelling") | (from_state("language") if form.messages else {})
     reads |= {LOOKUP + name: (name,) for name in lookup_slots}
     fixed: dict[str, Any] = {} if form.messages else {"language": "en"}
     step = partial(completeness, lookup_slots=dict(lookup_slots), **fixed)
     redeclare(pipeline, "completeness", step, inputs=reads)
 
 
-def declare_question(pipeline: Pipeline, ask: Callable[..., Any], *more_state: str) -> None:
+def declare_question(
+    pipeline: Pipeline, ask: Callable[..., Any], *more_state: str, when: str = "incomplete"
+) -> None:
     reads = from_state("doubts", "tries", "task", "language", *more_state)
     reads |= {name: f"completeness.{name}" for name in ("missing", "violations")}
-    pipeline.node(ask, name="question", inputs=reads, when="completeness.incomplete")
+    pipeline.node(ask, name="question", inputs=reads, when=f"completeness.{when}")
 
 
 def redeclare(pipeline: Pipeline, name: str, fn: Callable[..., Any], **options: Any) -> None:

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 from lineage.errors import InputError, suggest
 from lineage.history.run import Run
 from lineage.nodes.edits import check_task
-from lineage.nodes.entries import MAX_UTTERANCE, Utterance
+from lineage.nodes.entries import MAX_UTTERANCE, OWN_LANGUAGES, Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.question import Question
 from lineage.nodes.state import shown_digest, spell
@@ -93,7 +93,7 @@ def utterance_after(
             pending=_bounded(
                 {name: _options(each) for name, each in state.offers.items() if name not in offers}
             ),
-            foreign=None if state.language in ("en", "ko") else state.language,
+            foreign=None if state.language in OWN_LANGUAGES else state.language,
         )
 
     return after

@@ -36,7 +36,7 @@ def read_with_model(turn: Utterance, form: Form, model: Model, plain: list[Comma
     answer = consult(model, turn, form, Claim)
     if answer is None:
         return Heard(plain, [Dropped(slot="", value="", words="", reason="unreadable")])
-    foreign = foreign_language(turn, answer.language)
+    foreign = foreign_language(turn, form, answer.language)
     # Words of another language may look like English ones, so there only the model reads.
     sure = [] if foreign else list(filter(is_sure, plain))
     hearing = _Hearing(turn, form, sure, answer.facts[:_MOST_CLAIMS], bool(foreign))
