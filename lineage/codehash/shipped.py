@@ -8,7 +8,16 @@ and those of the shipped steps that call it. `tests/promises/test_revisions.py` 
 STEPS = "lineage.nodes fb029a4f57374e80458b35dd1d34cbf71a1d386fa3581707ed33ea589b369063"
 SCHEDULE = "lineage.nodes 5b38e5b1bb067d2038d145e24f549bf5ea59a32c0ebe1073b50f1bf1d0194853"
 
-REVISIONS: dict[str, int] = {}
+REVISIONS: dict[str, int] = {
+    "accumulate": 1,
+    "ask": 1,
+    "completeness": 1,
+    "gather": 1,
+    "parse": 1,
+    "question": 1,
+    "read": 1,
+    "status_of": 1,
+}
 """By the name of a top-level function or class. One that is not listed is as first released."""
 
 

@@ -16,7 +16,8 @@ from lineage.nodes.reader import words
 from lineage.nodes.reader.answers import read_answer
 from lineage.nodes.reader.kinds import kind_of
 from lineage.nodes.relations import amends, computable, relation
-from lineage.nodes.values import ANY, Found, Kind, Money, Scalar, as_text, find
+from lineage.nodes.values import ANY, Duration, Found, Kind, Money, Scalar, as_text, find
+from lineage.nodes.values.dictation import contact_said, digits_of
 
 _LONGEST = 2_000
 # A count that nobody spelt out ("my wife and I") is believed up to this.
@@ -25,10 +26,9 @@ _MEASURES = ("int", "number", "money", "duration", "date", "time")
 _LETTER = "a-zA-ZÀ-ɏ"
 _ROUGHLY = r"around|roughly|approximately|tops|o'clock|약|정도|쯤|[명개분]"
 _FROM_TODAY = (
-    r"(?i)to(?:day|night|morrow)|tmrw|yesterday|now|\b(?:this|next|in)\b|오늘|내일|낼|모레|어제|이번"
+    r"(?i)\b(?:to(?:day|night|morrow)|tmrw|yesterday|now|this|in|next(?! day))\b|오늘|내일|낼|모레|어제"
 )
 _BARE_CLOCK = r"(?<![\d:])(?:[1-9]|1[0-2])(?::\d\d)?"
-_DIGIT_NAMES = "zero|oh|공|영 one|일 two|이 three|삼 four|사 five|오 six|육 seven|칠 eight|팔 nine|구"
 
 
 class Claim(BaseModel):
@@ -147,10 +147,8 @@ class _Check(NamedTuple):
         slot, cited, value, turn = self.slot, self.claim.words.strip(), self.claim.value.strip(), self.turn
         quoted = [turn.text[start:end] for start, end in spans_of(value, turn.text)]
         if slot.type in ("phone", "email"):
-            read = [each.value for each in self._found(cast(Kind, slot.type)) if each.value]
-            alike = [each for each in read if _bare(str(each), slot) == _bare(value, slot)]
-            spelt = _bare(value, slot) in _spelt_out(cited, slot)
-            quoted = [str(each) for each in alike or read[:1]] or ([value] if spelt else [])
+            read = [str(each.value) for each in self._found(cast(Kind, slot.type)) if each.value]
+            quoted = contact_said(value, cited, read, phone=slot.type == "phone")
         elif slot.type == "place":
             known = [each for each in self._found("place") if each.value in self._read(value)]
             translated = self.foreign and find("place", value, now=turn.at) and not quoted
@@ -167,10 +165,10 @@ class _Check(NamedTuple):
             quoted = self._reworded()
         if quoted:
             return "does_not_fit" if item_problem(slot, quoted[0]) else self._made(quoted[0], True)
-        if value and not item_problem(slot, value):
+        if self._read(value) and not item_problem(slot, value):
             if amends(turn.facts.get(slot.name), value, cited):
                 return self._made(value, True)
-            return self._related(value) or "unsupported"
+            return self._related(self._read(value)[0]) or "unsupported"
         return "does_not_fit"
 
     def _reworded(self) -> list[str]:
@@ -216,11 +214,11 @@ class _Check(NamedTuple):
                 return self._made(None, True, problem=each.problem)
             if same := _among(meant, each):
                 return self._made(self._completed(same[0], meant), True)
-        if meant is not None and (related := self._counted_from_a_fact(meant, found)):
+        rests = [f"{cited[: max(each.start, 0)]} {cited[each.end :]}" for each in found]
+        whole = [each for each, rest in zip(found, rests, strict=True) if says_no_more(rest, slot)]
+        first = next((each.value for each in (*whole, *found)), None)
+        if meant is not None and (related := self._counted_from_a_fact(meant, first, bool(whole))):
             return related
-        whole = [
-            each for each in found if says_no_more(f"{cited[: max(each.start, 0)]} {cited[each.end :]}", slot)
-        ]
         if whole and meant is not None and self._is_left_open(whole[0], meant):
             return self._made(meant, True)
         if whole:
@@ -239,21 +237,18 @@ class _Check(NamedTuple):
         currency = (self.foreign and meant.currency) or read.currency or (None if held else meant.currency)
         return read.model_copy(update={"currency": currency, "per": read.per or meant.per})
 
-    def _counted_from_a_fact(self, meant: Any, found: list[Found]) -> Checked | None:
-        """ "Two days later" counts from today for code, and from the pickup for whoever knows of one."""
+    def _counted_from_a_fact(self, meant: Any, read: Any, whole: bool) -> Checked | None:
+        """Code counts "two days later" from today, and whoever knows of a pickup from that."""
         cited, now = self.claim.words, self.turn.at
-        if self.foreign or (self.slot.type == "date" and re.search(_FROM_TODAY, cited) and found):
+        if self.foreign or (read is not None and re.search(_FROM_TODAY, cited)):
             return None
-        steps = find("duration" if self.slot.type in ("date", "time") else "number", cited, now=now)
-        if self.slot.type == "money" and found:
-            steps = (
-                []
-                if says_no_more(cited[: max(found[0].start, 0)] + cited[found[0].end :], self.slot)
-                else found
+        if isinstance(read, date):
+            return (
+                self._related(meant, Duration(length=abs(read - now.date()))) if read != now.date() else None
             )
-        if steps:
-            return self._related(meant, steps[0].value) if self.slot.type not in ("int", "number") else None
-        return None if found else self._related(meant)
+        if self.slot.type in ("date", "time") and (steps := find("duration", cited, now=now)):
+            return self._related(meant, steps[0].value)
+        return None if whole else self._related(meant, read)
 
     def _is_left_open(self, read: Found, meant: Any) -> bool:
         """Whether the model's value differs from code's only in something that the words do not say."""
@@ -274,7 +269,11 @@ class _Check(NamedTuple):
         if isinstance(value, Money) and value.currency is None and meant.currency == "KRW":
             return bool(meant.amount == value.amount * 10_000)  # Koreans leave out 만 as well as 원
         amount = getattr(meant, "amount", meant)
-        return self.foreign and bool(re.search(r"\d[.,]\d{3}\b", cited)) and _digits(amount) == _digits(cited)
+        return (
+            self.foreign
+            and bool(re.search(r"\d[.,]\d{3}\b", cited))
+            and digits_of(amount) == digits_of(cited)
+        )
 
     def _interpretation(self, meant: Any, found: list[Found]) -> Checked | Reason:
         """Words that code reads in part or not at all. A number must still come from somewhere."""
@@ -283,7 +282,8 @@ class _Check(NamedTuple):
             amount = Decimal(getattr(meant, "amount", meant))
             said = [each.value for each in (*found, *find("number", cited, now=self.turn.at, asked=True))]
             counted = isinstance(meant, int) and 0 <= meant <= _MOST_COUNTED
-            spelt = self.foreign and _digits(cited).rstrip("0") in ("", _digits(as_text(amount)).rstrip("0"))
+            written, wanted = (digits_of(each).rstrip("0") for each in (cited, as_text(amount)))
+            spelt = written in ("", wanted) if self.foreign else not found and written == wanted != ""
             if not (counted or spelt or computable(amount, said, self.turn.facts.values())):
                 partly = len(found) == 1 and found[0].value is not None
                 return self._made(found[0].value, True, unsure=True) if partly else "unsupported"
@@ -304,20 +304,3 @@ def agree(one: Any, other: Any) -> bool:
         return one.casefold() == other.casefold()
     sizes = [getattr(each, "amount", getattr(each, "length", each)) for each in (one, other)]
     return bool(sizes[0] == sizes[1])
-
-
-def _digits(number: object) -> str:
-    return re.sub(r"\D", "", unicodedata.normalize("NFKC", str(number)))
-
-
-def _bare(contact: str, slot: Slot) -> str:
-    return _digits(contact) if slot.type == "phone" else re.sub(r"[\W_]", "", contact.casefold())
-
-
-def _spelt_out(cited: str, slot: Slot) -> list[str]:
-    """A dictated contact ("kim at example dot com", "two oh two"), without its punctuation."""
-    if slot.type == "email":
-        return [_bare(re.sub(r"(?i)\b(?:at|dot|dash|underscore)\b|골뱅이|닷|점", "", cited), slot)]
-    for digit, names in enumerate(_DIGIT_NAMES.split()):
-        cited = re.sub(rf"(?i)(?<![a-z])(?:{names})(?![a-z]|요|에요)", str(digit), cited)
-    return [_digits(cited)] if len(_digits(cited)) > 6 else []

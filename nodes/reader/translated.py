@@ -1,6 +1,5 @@
 """Reading with a model: it settles every doubt, and what the built-in reader is sure of fills its gaps."""
 
-import re
 from typing import Any, NamedTuple
 
 from lineage.model import Model
@@ -143,15 +142,19 @@ class _Hearing:
         """Whether the words are small talk, or surely about something else."""
         command, asked = checked.command, slot.name in self.turn.asked
         if command.action in _VALUED and slot.type in ("text", "place") and isinstance(command.value, str):
-            greets = command.value.casefold() in words.CHATTER
-            idle = (is_small_talk(command.value) and (greets or not command.value.istitle())) and not asked
-            return idle or self._is_anothers(command, slot)
+            text = command.value
+            idle = text.casefold() in words.FUNCTION_WORDS if asked else is_small_talk(text)
+            name = text.istitle() and len(text) > 1 and text.casefold() not in words.CHATTER
+            return (idle and not name) or self._is_anothers(command, slot)
         if checked.proven or self.foreign:
             return False
         if command.action == "clear" or command.value is ANY:
-            return not (asked or self._names(slot) or len(command.words.split()) > 1)
-        idle = not asked and command.action in _VALUED and is_small_talk(command.words)
-        return (idle and slot.type in ("bool", "choice")) or self._is_anothers(command, slot)
+            read = any(slot.name in each.slots and _overlap(each.words, command.words) for each in self.sure)
+            return not (asked or read or self._names(slot) or " " in command.words)
+        start = self.turn.text.casefold().find(command.words.casefold())
+        denied = slot.type == "choice" and words.DENIED_BEFORE.search(self.turn.text[:start][-80:])
+        idle = slot.type in ("bool", "choice") and not asked and is_small_talk(command.words)
+        return command.action in _VALUED and bool(denied or idle or self._is_anothers(command, slot))
 
     def _is_anothers(self, command: Command, slot: Slot) -> bool:
         """Whether the words are surely a value of another type, in a slot that does not imply this one."""
@@ -181,49 +184,53 @@ class _Hearing:
 
     def _reconcile(self, new: Command, proven: bool, slot: Slot) -> Reason | None:
         """Put a claim beside the sure readings and the earlier claims, asking where two really differ."""
-        reason: Reason | None = None
-        for old in [*self.sure, *self.believed]:
-            pool = self.sure if old in self.sure else self.believed
+        claimed = {each.slot for each in self.claims}
+        for old in [each for each in self.sure if each.slots]:
             shared = _overlap(old.words, new.words)
             if slot.name not in old.slots:
                 # The model may give words to another slot, but a long citation takes nothing away.
-                taken = spans_of(new.words, old.words) or (
-                    shared and len(new.words.split()) < 3 and not proven
-                )
-                if pool is self.sure and old.slots and taken and not self._is_claimed(old):
-                    pool.remove(old)
-            elif old.action in ("replace", "lasts", "select", "refuse"):
-                pool[:] = [each for each in pool if each is not old or pool is self.believed]
-            elif agree(old.value, new.value) and old.source == new.source:
-                opposed = (old.action == "remove") != (new.action == "remove")
-                if opposed:
-                    pool[pool.index(old)] = (new if old.action == "remove" else old).model_copy(
-                        update={"unsure": True}
-                    )
-                if opposed or len(old.slots) == 1:
-                    return "disagrees" if opposed else None
-                pool.remove(old)
-            elif slot.many or "remove" in (old.action, new.action):
-                continue
-            elif old.action == new.action == "set" and None not in (old.value, new.value):
-                if pool is self.sure and shared and isinstance(old.value, str) and proven:
-                    rest = re.sub(re.escape(old.value), "", str(new.value), flags=re.I)
-                    if says_no_more(rest, slot):
-                        return None
-                pool.remove(old)
-                if not (pool is self.sure and shared and proven):
-                    others = (*old.alternatives, new.value, *new.alternatives)
-                    new, reason = old.model_copy(update={"alternatives": others}), "disagrees"
-            elif pool is self.sure and shared:
-                covers = spans_of(new.words, old.words) and not (proven and new.source)
-                if len(old.slots) == 1 and (old.action != "set" or covers):
-                    return None if new.action in (old.action, "set") else "disagrees"
-                pool.remove(old)
+                taken = spans_of(new.words, old.words) or (shared and not proven and new.words.count(" ") < 2)
+                if taken and claimed.isdisjoint(old.slots):
+                    self.sure.remove(old)
+            elif old.action in ("replace", "lasts") or len(old.slots) > 1:
+                self.sure.remove(old)
+            elif shared and not slot.many and "remove" not in (old.action, new.action):
+                if _says_it_better(old, new, proven, slot):
+                    return None if new.action in ("set", old.action) else "disagrees"
+                if proven or new.action != "set":
+                    self.sure.remove(old)
+        for pool in (self.sure, self.believed):
+            for n, old in enumerate(pool):
+                if old.slots == new.slots and {old.action, new.action} <= {*_VALUED, "remove"}:
+                    if merged := _merged(old, new, slot):
+                        pool[n : n + 1] = merged
+                        return None if merged == [old] else "disagrees"
+                elif old == new:
+                    return None
         self.believed.append(new)
-        return reason
+        return None
 
-    def _is_claimed(self, command: Command) -> bool:
-        return any(each.slot in command.slots for each in self.claims)
+
+def _says_it_better(sure: Command, new: Command, proven: bool, slot: Slot) -> bool:
+    """Whether a sure reading stands against a claim about the same words: code computes, and trims."""
+    if new.source:
+        return False
+    if sure.action != "set" or new.action != "set":
+        return sure.action != "set" or bool(spans_of(new.words, sure.words))
+    longer = str(new.value).casefold()
+    quoted = proven and isinstance(sure.value, str) and sure.value.casefold() in longer
+    return quoted and says_no_more(longer.replace(str(sure.value).casefold(), ""), slot)
+
+
+def _merged(old: Command, new: Command, slot: Slot) -> list[Command]:
+    """What two readings for one slot come to. Empty if they do not bear on each other."""
+    removals = [each for each in (old, new) if each.action == "remove"]
+    if any(agree(each, new.value) for each in (old.value, *old.alternatives)):
+        stated = new if old.action == "remove" else old
+        return [*removals, stated.model_copy(update={"unsure": True})] if len(removals) == 1 else [old]
+    if removals or slot.many or None in (old.value, new.value):
+        return []
+    return [old.model_copy(update={"alternatives": (*old.alternatives, new.value, *new.alternatives)})]
 
 
 def _swaps_joined(commands: list[Command]) -> list[Command]:

@@ -29,7 +29,7 @@ NAMES = {
         "Written",
         "Receipt",
     ),
-    *("Form", "Rules", "Database"),
+    *("Form", "Rules", "Database", "Retelling"),
 }
 
 

@@ -63,7 +63,8 @@ def test_the_memo_asks_its_model_nothing(store):
 def test_travel_and_schedule_keep_their_readings(store, tmp_path):
     with travel.open("trip", store=store) as chat:
         run = chat.workspace.run()
-        assert (run.executed, run.conflicts, chat.reply.facts["hasDestination"]) == ((), (), "Tokyo")
+        assert set(run.executed) <= {"accumulate", "completeness", "question"}  # whose revisions were raised
+        assert (run.conflicts, chat.reply.facts["hasDestination"]) == ((), "Tokyo")
     with schedule.open("agenda", store=store, db=tmp_path / "store" / "schedule.sqlite") as chat:
         run = chat.workspace.run()
         assert ([name for name in run.executed if name != "listing"], run.conflicts) == ([], ())
