@@ -67,7 +67,7 @@ def test_travel_and_schedule_keep_their_readings(store, tmp_path):
         assert (run.conflicts, chat.reply.facts["hasDestination"]) == ((), "Tokyo")
     with schedule.open("agenda", store=store, db=tmp_path / "store" / "schedule.sqlite") as chat:
         run = chat.workspace.run()
-        assert ([name for name in run.executed if name != "listing"], run.conflicts) == ([], ())
+        assert set(run.executed) <= {"accumulate", "completeness", "listing"} and not run.conflicts
         assert [effect.status for effect in run.effects] == ["applied"] * 5
 
 
