@@ -12,6 +12,7 @@ from lineage.nodes.values import ANY, Scalar, Value
 
 TRIES_BEFORE_HELP = 2
 _SAMPLE = 120
+_ANSWERS = ("confirm", "select", "refuse")
 _CHANGES = ("increase", "decrease", "scale")
 
 
@@ -48,6 +49,7 @@ class _Draft:
         self.touched: set[str] = set()
         self.turn: int | None = None
         self.sample = state.retelling.sample if state.retelling else ""
+        self.said = ""
 
     def _update(self, **fields: object) -> None:
         self.state = self.state.model_copy(update=fields)
@@ -82,7 +84,7 @@ class _Draft:
         self.doubts += [doubt for doubt in self.before.doubts if doubt.slot not in self.touched]
 
     def hear(self, turn: Utterance, reading: Reading) -> None:
-        self.turn = self.before.turns
+        self.turn, self.said = self.before.turns, turn.text.strip()
         self._update(turns=self.turn + 1)
         if reading.language and (reading.sentence or not self.before.language_settled):
             # Latin letters alone may be a name in any language; Hangul is Korean.
@@ -98,7 +100,7 @@ class _Draft:
         named = [str(command.value) for command in reading.commands if command.action == "task"]
         self._choose_task(turn.task or next(iter(named), None))
         for command in reading.commands:
-            if command.action in ("confirm", "select", "refuse"):
+            if command.action in _ANSWERS:
                 self._answer_offer(command, turn, reading)
             elif command.action == "assign" and turn.shown and turn.shown == shown_digest(self.before.doubts):
                 self._assign(command)
@@ -110,14 +112,18 @@ class _Draft:
         for command in reading.commands:
             if command.action == "lasts":
                 self._end_stay(command)
-        if turn.shown and self.touched and not self.state.event:
-            self._keep_open_doubts()
+        if turn.shown and (self.state.event == "refuse" or (self.touched and not self.state.event)):
+            self._keep_open_doubts(answered=any(each.action in _ANSWERS for each in reading.commands))
         self._count_tries(turn, reading)
 
-    def _keep_open_doubts(self) -> None:
+    def _keep_open_doubts(self, *, answered: bool) -> None:
         """One doubt is asked about at a time. The others wait, as does one that the user passed over."""
-        settled = self.touched | {doubt.slot for doubt in self.doubts}
-        waiting = [each for each in self.before.doubts if settled.isdisjoint({each.slot, *each.others})]
+        # Each item of a list is a doubt of its own.
+        lists = {name for name, slot in self.form.slots.items() if slot.many and answered}
+        settled = (self.touched - lists) | {doubt.slot for doubt in self.doubts}
+        waiting = [
+            each for each in self.before.doubts[answered:] if settled.isdisjoint({each.slot, *each.others})
+        ]
         self.doubts += [each for each in waiting if each.options]
 
     def _end_stay(self, command: Command) -> None:
@@ -211,7 +217,7 @@ class _Draft:
             self.doubts.append(Doubt(slot=slot.name, words=command.words, problem=command.problem or "type"))
         elif command.action in _CHANGES:
             results = {each.name: outcomes(each, command, self.values, turn.at) for each in slots}
-            sure = slot.name in self.values or slot.type in ("date", "time")
+            sure = (slot.name in self.values or slot.type in ("date", "time")) and not command.unsure
             self._settle({name: each for name, each in results.items() if each}, slot, command, sure=sure)
         elif len(slots) > 1 or command.alternatives or command.unsure:
             said = (value, *command.alternatives)
@@ -256,6 +262,8 @@ class _Draft:
         name, values = next(iter((fitting or options).items()))
         # Having been asked which, the user says one of them in words that are still ambiguous in themselves.
         offered = [each for doubt in self.before.doubts[:1] if doubt.slot == name for each in doubt.options]
+        if command.unsure and command.words != self.said:
+            offered = []
         if not fitting or (sure and len(options) == len(values) == 1):
             self._store(slots[name], values[0], command.words)
         elif len(repeated := [each for each in values if each in offered]) == 1:

@@ -15,6 +15,8 @@ from lineage.nodes.reader.sentence import Sentence
 from lineage.nodes.reader.tasks import current_task, is_recap
 from lineage.nodes.values import Value
 
+_SHORT = 100
+
 
 def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
     """Read one utterance, knowing only the form and what was recorded with the turn."""
@@ -27,7 +29,7 @@ def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
         from lineage.nodes.reader.translated import read_with_model
 
         commands, dropped, foreign = read_with_model(turn, form, model, commands)
-    if not commands and not foreign:
+    if not commands and not foreign and len(turn.text) < _SHORT:
         commands = outside_choices(Sentence(turn.text, form, turn.asked, turn.at))
     names = [
         command.words

@@ -23,7 +23,7 @@ def read_answer(slot: Slot, text: str, now: datetime) -> Command | None:
     if text in slot.choices:
         return _setting(slot, text, [text] if slot.many else text)
     alone = Form(slot.name, {slot.name: slot})
-    commands = read_commands(Utterance(text=text, at=now, asked=(slot.name,)), alone)
+    commands = read_commands(Utterance(text=text, at=now, asked=(slot.name,)), alone, checked=False)
     commands = [command for command in commands if command.slots and command.action != "remove"]
     if not commands:
         return None

@@ -12,21 +12,22 @@ from functools import cache
 from lineage.nodes.entries import Action, Command, Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.patterns import Pattern
+from lineage.nodes.reader.accounting import Account
 from lineage.nodes.reader.builtin import read_commands
+from lineage.nodes.reader.freetext import looks_right
 from lineage.nodes.reader.sentence import Sentence, overlap
-from lineage.nodes.reader.words import QUESTION, REQUEST
 from lineage.nodes.values import Duration, Money, find
 
 # Follow-ups are short, so longer text is not searched for them.
 _LONGEST = 300
 _DAY = timedelta(days=1)
 _LATER = Pattern(
-    r"\s*(?:later\b(?! than)|after that"
-    r"|만?\s*(?:더 )?(?:미[뤄루룰]|늦[춰추게]|연기|[뒤후](?:로|에?요?\W*$)))",
+    r"\s{0,3}(?:later\b(?! than)|after that"
+    r"|만?\s{0,3}(?:더 )?(?:미[뤄루룰]|늦[춰추게]|연기|[뒤후](?:로|에?요?\W*$)))",
     re.I,
 )
 _EARLIER = Pattern(
-    r"\s*(?:(?:earlier|sooner)\b(?! than)|만?\s*(?:더 )?(?:앞?당[겨기길]|일찍|빨리|앞으로))", re.I
+    r"\s{0,3}(?:(?:earlier|sooner)\b(?! than)|만?\s{0,3}(?:더 )?(?:앞?당[겨기길]|일찍|빨리|앞으로))", re.I
 )
 _DIRECTION = Pattern(f"{_LATER.pattern}|{_EARLIER.pattern}", re.I)
 _POSTPONE = Pattern(r"\b(?:postpone|delay|push\b.*\bback|move\b.*\bback|push\b.*\bby)\b(?!.*\bto\b)", re.I)
@@ -34,6 +35,8 @@ _ADVANCE = Pattern(r"\b(?:bring|move|pull)\b.*\b(?:forward|up|earlier)\b(?!.*\bt
 _NEXT_DAY = Pattern(
     r"\bthe (?:day (?:after|(before))|next day|following day)(?=\W*$)|그? ?다음 ?날|그 ?(전날)", re.I
 )
+_REVERSED = Pattern(r"other way a?round|\b(?:swap|switch|reverse|flip) (?:them|those)|반대로?|거꾸로", re.I)
+_SAME_DAY = Pattern(r"\bsame (?:day|date)\b|같은 ?날|당일", re.I)
 _ANOTHER = Pattern(r"\b(?:add|stay|plus|and|bring|for|need|want)\s+(another)\s+(\w+)", re.I)
 _NIGHT = Pattern(r"\b(?:another|an extra|one more) night\b|(?:1박|하룻밤) ?(?:더|추가|연장)", re.I)
 _TAKE_OFF = (
@@ -41,7 +44,9 @@ _TAKE_OFF = (
     r"|\b(?:subtract|deduct) {0}"
 )
 _SCALE = Pattern(
-    r"\bdouble(?= the | my | our )|두 ?배|2배|(\bhalve\b|\bin half\b|(?<!시)(?<!시 )절?반으로)", re.I
+    r"\bdouble(?= the | my | our )|두 ?배|2배|(\bhalve\b|\bhalf (?:of )?that\b|그 절?반|\bin half\b"
+    r"|(?<!시)(?<!시 )절?반으로)",
+    re.I,
 )
 _RELATIVE = Pattern(
     r"\b(?:more|less|fewer|extra|add|longer|shorter|extend|shorten)\b|더|추가|연장|늘[려리]|줄[여이]|\?", re.I
@@ -68,22 +73,22 @@ def with_followups(turn: Utterance, form: Form, commands: list[Command]) -> list
     if len(turn.text) > _LONGEST:
         return commands
     sentence = Sentence(turn.text, form, turn.asked, turn.at)
-    changes = [*_shifts(sentence), *_one_more(sentence), *_scaled(sentence)]
+    changes = [*_shifts(sentence), *_one_more(sentence), *_scaled(sentence), *_between_slots(sentence)]
     commands = [_taken_off(each, turn.text) for each in commands]
     for change in changes or _longer_stay(turn, form):
         stated = [each for each in commands if each.slots]
         # The words are part of something longer, such as free text or "the day after tomorrow".
         taken = any(_is_inside(change, each) or _in_doubt(change, each) for each in stated)
         if change.slots and not taken:
-            wanted = [] if _is_asked_about(change, sentence) else [change]
-            commands = [*_apart_from(change, commands, turn.text), *wanted]
+            commands = _apart_from(change, commands, turn.text)
+            commands += _checked(sentence, [change], [*commands, *changes])
     if turn.shown and (ordinal := next((each for each in commands if each.action == "select"), None)):
         # In answer to our own "which?", "the first" is not a day of the month.
         commands = _apart_from(ordinal, commands, turn.text)
     unanswered = turn.shown and not any(each.slots or each.action == "select" for each in commands)
     if unanswered and (picked := _pick(sentence, turn)):
         return [picked]
-    return [*commands, *_stay(sentence, commands), *_swap(sentence)]
+    return [*commands, *_checked(sentence, list(_stay(sentence, commands)), commands), *_swap(sentence)]
 
 
 def _apart_from(change: Command, commands: list[Command], text: str) -> list[Command]:
@@ -102,13 +107,12 @@ def _is_inside(change: Command, other: Command) -> bool:
     return change.words in other.words and other.words not in change.words
 
 
-def _is_asked_about(change: Command, sentence: Sentence) -> bool:
-    """To ask "how much is another night?" is not to ask for one."""
-    start = sentence.text.find(change.words)
-    clause = sentence.clause((start, start + len(change.words)))
-    if start < 0 or REQUEST.search(sentence[clause]):
-        return False
-    return sentence.is_question(clause) and bool(QUESTION.search(sentence[clause]))
+def _checked(sentence: Sentence, changes: list[Command], others: list[Command]) -> list[Command]:
+    if not changes:
+        return []
+    read = [sentence.placed(each) for each in (*changes, *others) if each.slots]
+    account = Account(sentence, read, [span for span, _ in read])
+    return [command for _, command in account.checked(read[: len(changes)])]
 
 
 def _in_doubt(change: Command, other: Command) -> bool:
@@ -124,7 +128,8 @@ def _targets(sentence: Sentence, span: tuple[int, int], *kinds: str) -> tuple[st
     start, end = sentence.clause(span)
     cues = [cue.slots & set(names) for cue in sentence.cues if start <= cue.span[0] < end]
     named = min(filter(None, cues), key=len, default=frozenset())
-    return tuple([name for name in names if name in (named or sentence.asked)] or names)
+    wanted = named & set(sentence.asked) or named or sentence.asked
+    return tuple([name for name in names if name in wanted] or names)
 
 
 def _shifts(sentence: Sentence) -> Iterator[Command]:
@@ -223,8 +228,20 @@ def _scaled(sentence: Sentence) -> Iterator[Command]:
         # The slot must be named: "double the cheese" is not about a count.
         named = {name for cue in sentence.cues for name in cue.slots}
         numeric = _targets(sentence, match.span(), "money", "int", "number")
-        slots = tuple(name for name in numeric if name in named)
+        slots = tuple(name for name in numeric if name in named or match[0].endswith("that"))
         yield Command(action="scale", words=match[0], slots=slots, value=Decimal("0.5" if match[1] else 2))
+
+
+def _between_slots(sentence: Sentence) -> Iterator[Command]:
+    """ "The other way round" swaps a start and an end, and "the same day" copies the one to the other."""
+    roles, slots = sentence.vocabulary.roles, sentence.form.slots
+    ends = sorted(roles, key=roles.__getitem__)
+    dates = [name for name in ends if slots[name].type == "date"]
+    places = [name for name in ends if slots[name].type in ("place", "text")]
+    if len(places) == 2 and (match := _REVERSED.search(sentence.text)):
+        yield Command(action="swap", words=match[0], slots=(places[1],), source=places[0])
+    if len(dates) == 2 and dates[1] in sentence.asked and (match := _SAME_DAY.search(sentence.text)):
+        yield Command(action="copy", words=match[0], slots=(dates[1],), source=dates[0])
 
 
 def _swap(sentence: Sentence) -> Iterator[Command]:
@@ -232,7 +249,11 @@ def _swap(sentence: Sentence) -> Iterator[Command]:
     slots = tuple(name for name, slot in sentence.form.slots.items() if slot.type == "text")
     text = sentence.text.strip()
     if slots and (match := next(filter(None, (pattern.fullmatch(text) for pattern in _SWAPS)), None)):
-        yield Command(action="replace", words=text, slots=slots, value=match["new"], replaces=match["old"])
+        span, _ = sentence.placed(Command(action="set", words=match["new"]))
+        verdicts = {name: looks_right(sentence, sentence.form.slots[name], span) for name in slots}
+        # Small letters are no reason to doubt a name that replaces one written the same way.
+        fitting = tuple(name for name in slots if verdicts[name] in (True, not match["old"].islower()))
+        yield Command(action="replace", words=text, slots=fitting, value=match["new"], replaces=match["old"])
 
 
 def _pick(sentence: Sentence, turn: Utterance) -> Command | None:

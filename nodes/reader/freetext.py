@@ -1,36 +1,105 @@
-"""Values that no table knows: text, and unknown places. They count only where asked for or labelled."""
+"""Values that no table knows: text, and unknown places. They must look like what their slot holds."""
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from lineage.nodes.entries import Command
 from lineage.nodes.forms import Slot
 from lineage.nodes.patterns import Pattern
-from lineage.nodes.reader import words
-from lineage.nodes.reader.english import is_common, stem
-from lineage.nodes.reader.kinds import kind_of
+from lineage.nodes.reader import framing, words
+from lineage.nodes.reader.english import is_common
+from lineage.nodes.reader.kinds import shape_of
 from lineage.nodes.reader.mentions import Mention, is_denied
-from lineage.nodes.reader.sentence import Sentence, overlap, within
-from lineage.nodes.reader.vocabulary import Span, name_words
+from lineage.nodes.reader.sentence import Sentence, overlap
+from lineage.nodes.reader.vocabulary import Span
 
-_LABELLED = Pattern(r"(?:\s*[:=]\s*|\s+(?:is|will be|should be)\s+|'s\s+|[은는]\s+)(?=\S)", re.IGNORECASE)
-_CHANGED = Pattern(r"\s+to\s+|[을를]\s+", re.IGNORECASE)
-_HEADING_FOR = Pattern(r"\b(?:to|visit|visiting|in|about|thinking(?: of)?)\s+(?:the\s+)?$", re.IGNORECASE)
-_GOING = Pattern(r"\s(?:가(?:려|고|요|자|는|볼|보|$)|갈|갑|여행|놀러|떠나|다녀)")
-_NEXT_STATEMENT = Pattern(r"\s+and (?:my|the|i|it)\b", re.I)
-# "Ann Lee and I have a fever": a name ends where another statement begins.
-_LEADING_NAME = Pattern(r"\W*(?:I'm |I am |[Ii]t's |[Tt]his is )?(?:[A-Z]\w+ ){1,4}(?=and (?:I|my|we)\b)")
-_ASKING = Pattern(r"\s*(?:wh|how|can|could|do|is|are)", re.I)
-_COMMAND = Pattern(r"\W*(?:please |let's |actually,? )*(?:forget|start over|never ?mind)", re.I)
-# A slot that is called one of these holds a few words, not an account.
-_SHORT_TEXT = Pattern(r"name|number|code|이름|성함|번호", re.I)
-_CODE_SLOT = Pattern(r"(?:number|code|\bid|reference|번호|코드)$", re.I)
+_LABELLED = Pattern(r"(?: ?[:=] ?| (?:is|will be|should be) |'s |[은는] |(?<=under) (?=[A-Z]))(?=\S)", re.I)
+_CHANGED = Pattern(r" to |[을를] ", re.IGNORECASE)
+_COMMAND = Pattern(r"\W{0,3}(?:please |let's |actually,? ){0,3}(?:forget|start over|never ?mind)", re.I)
 # A code is known by its digits, so it needs no "is" after its label.
-_CODE = Pattern(r" ?#?((?=[A-Za-z-]*\d)[A-Za-z0-9]+(?:-[A-Za-z0-9]+)*)(?![A-Za-z0-9])")
-# "The name is wrong" gives no new name.
-_COMPLAINT = Pattern(r"(?:not .*|(?:\w+ )?(?:wrong|incorrect(?:ly)?|misspel\w+|missing)|틀[렸려]\w*|잘못.*)")
-_JOINERS = ("of", "and", "the")
-_LONGEST_NAME = 5
+_CODE = Pattern(r" ?#?((?=[A-Za-z-]{0,20}\d)[A-Za-z0-9]+(?:-[A-Za-z0-9]+)*)(?![A-Za-z0-9])")
+_QUOTED = Pattern(r"[\"“]([^\"“”]{1,200})[\"”]")
+# A phrase with one of these is a sentence.
+_FINITE = words.table(
+    r"i|we|you|u|he|she|they|it|me|my|is|are|am|was|do|does|can|will|have|has|not|no|let|\w{1,9}'(?:t|m|re"
+    r"|ll|ve|d)"
+    r"|(?:it|that|let|there|what)'?s|im|dont|cant|sorry|wait",
+    r"(?<![가-힣])[안못왜뭐] |[가-힣][은는가] ",
+)
+_SURNAMES = (
+    "김이박최정강조윤장임한오서신권황안송류유전홍고문양손배백허남심노하곽성차주우구민진"
+    "지엄채원천방공현함변염여추도소석선설마길연위표명기반왕금옥육인맹제모탁국어은편용"
+)
+_PARTICLE = Pattern(r"(?<=[가-힣]{2})(?:에서|으로|에게|한테|님께|[로에을를님씨])?요?$")
+_INFLECTED = Pattern(r"(?:ing|ed|ly)$")
+# Korean has no capitals, so among other words a name is known by these.
+_GONE_TO = Pattern(
+    r"(?:에|으?로)? (?:\w{1,6} )?(?:가(?:려|고|요|자|는|볼|보|$)|갈|갑|여행|놀러|떠나|다녀)|에게|한테"
+)
+_INSTEAD = Pattern(r"(?:말고|대신|아니라) $")
+_NAMES = ("person", "name")
+_MOST_WORDS = 6
+
+
+def looks_right(sentence: Sentence, slot: Slot, span: Span) -> bool | None:
+    """True if the words look like a value of the slot, False if they may be one, and None if they are talk"
+    "."""
+    text, shape = sentence[span], shape_of(slot)
+    spoken = words.WORD.findall(text)
+    if sentence[max(0, span[0] - 1), span[0]] in ('"', "“"):
+        return True
+    # "Will" and "An" are everyday words, and also names.
+    if all(map(_is_everyday, spoken)) and text not in ("Will", "An", "So", "Do"):
+        phrase = shape in ("phrase", "account") and len(spoken) > 1
+        return False if (text.istitle() or phrase) and not _is_talk(text) else None
+    known = all(word.isascii() or words.HANGUL.search(word) for word in spoken)
+    if shape == "account":
+        return known and not framing.HEDGE.match(text) and not words.ADDRESSING.search(text)
+    speaks = _FINITE.search(text) or any(map(words.KOREAN_PREDICATE.search, spoken))
+    if shape in ("code", "address") and any(map(str.isdigit, text)):
+        return not speaks and (
+            shape == "address" or sum(word.islower() and word.isalpha() for word in spoken) < 2
+        )
+    capitals = (
+        all(not word[0].islower() or word in words.IN_NAMES for word in spoken) and text != text.lower()
+    )
+    if shape in _NAMES and capitals:
+        return len(spoken) <= 2 * _MOST_WORDS and not (text.isupper() and speaks)
+    if speaks or len(spoken) > _MOST_WORDS:
+        return False if shape == "phrase" or len(text) < 4 else None
+    if shape == "phrase" or (shape == "code" and len(spoken) == 1 and text.isupper()):
+        return known
+    if shape not in _NAMES or not known or text[0].isdigit():
+        return False
+    if words.HANGUL.search(text):
+        whole = text.replace(" ", "")
+        if shape == "person":
+            return (len(whole) == 3 and whole[0] in _SURNAMES) or _is_introduced(sentence, span)
+        return not any(map(_is_everyday, spoken)) and len(spoken) < 3
+    # Little in small letters tells a name from talk, short of being told that it is one.
+    odd = not any(_is_everyday(word) or _INFLECTED.search(word) for word in spoken)
+    told = _is_introduced(sentence, span) or (slot.type == "place" and min(map(len, spoken)) > 2)
+    return (odd and told) or bool(words.NAMING.search(sentence.before(span)))
+
+
+def _is_introduced(sentence: Sentence, span: Span) -> bool:
+    labels = (cue for cue in sentence.cues if _LABELLED.fullmatch(sentence.text, cue.span[1], span[0]))
+    return any(labels) or sentence.after(span).startswith(("에게", "한테", "라고", "이라고"))
+
+
+def _is_everyday(word: str) -> bool:
+    marks = (framing.DENIAL, framing.HEDGE, words.SMALL_TALK)
+    return is_common(word) or framing.is_framing(word) or any(each.fullmatch(word) for each in marks)
+
+
+def _is_talk(text: str) -> bool:
+    spoken = words.WORD.findall(text.casefold())
+    return bool(_FINITE.search(text) or words.SMALL_TALK.search(text) or words.CHATTER.intersection(spoken))
+
+
+def setting(sentence: Sentence, span: Span, name: str) -> tuple[Span, Command]:
+    return span, Command(action="set", words=sentence[span], slots=(name,), value=sentence[span])
 
 
 def labelled(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[Span, Command]]:
@@ -41,194 +110,101 @@ def labelled(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[Span
             link = _LABELLED.match(sentence.text, end, clause[1])
             if not link and words.CORRECTION.search(sentence[clause]):
                 link = _CHANGED.match(sentence.text, end, clause[1])
-            if not link and _is_code(slot) and (code := _CODE.match(sentence.text, end, clause[1])):
+            if link and slot.type in ("text", "place"):
+                span = _trim(sentence, (link.end(), clause[1]))
+                known = any(name in each.readings and overlap(each.span, span) for each in mentions)
+                if not known and not words.ANYTHING.search(sentence[span]):
+                    yield setting(sentence, span, name)
+            elif shape_of(slot) == "code" and (code := _CODE.match(sentence.text, end, clause[1])):
                 # "Order 2 routers" gives no order number.
-                if (
-                    len(code[1]) > 2
-                    and not words.UNIT.match(sentence.text, code.end())
-                    and not is_prose(sentence)
-                ):
-                    yield code.span(1), Command(action="set", words=code[1], slots=(name,), value=code[1])
-                continue
-            if slot.type not in ("text", "place") or not link:
-                continue
-            rest = _NEXT_STATEMENT.split(sentence.text[link.end() : clause[1]])[0]
-            span = (link.end(), link.end() + len(rest))
-            if any(name in mention.readings and overlap(mention.span, span) for mention in mentions):
-                continue
-            value = _trim(rest)
-            if (
-                not _is_chatter(value)
-                and not (value.islower() and is_common(value))
-                and not _COMPLAINT.fullmatch(value)
-                and not value.startswith("and ")
-                and not words.ANYTHING.search(value)
-            ):
-                yield span, Command(action="set", words=value, slots=(name,), value=value)
+                counts = len(code[1]) < 3 or words.UNIT.match(sentence.text, code.end())
+                if not counts and not is_prose(sentence):
+                    yield setting(sentence, code.span(1), name)
 
 
 def answer(
     sentence: Sentence, slot: Slot, mentions: list[Mention], used: list[Span]
 ) -> tuple[Span, Command] | None:
-    """The words that answer the question for a text or place slot, outside those already `used`."""
-    free = [
-        clause
-        for clause in sentence.clauses
-        if not any(overlap(clause, span) for span in used) and not _is_chatter(sentence[clause])
+    """The first run of clauses, outside those already `used`, that may answer the question for the slot."""
+    shape = shape_of(slot)
+    if shape != "account" and (quoted := _QUOTED.search(sentence.text)):
+        return setting(sentence, quoted.span(1), slot.name)
+    values = [
+        each.span for each in mentions if not each.loose or each.readings.keys() & _named(sentence, each)
     ]
-    span = (
-        _place(sentence, slot, free, mentions)
-        if slot.type == "place"
-        else _text(sentence, slot, free, mentions)
-    )
-    value = _trim(sentence[span]) if span else ""
-    # "I lost it" is no code.
-    if not span or not value or (_is_code(slot) and " " in value and not re.search(r"\d|[A-Z]{2}", value)):
-        return None
-    return span, Command(action="set", words=value, slots=(slot.name,), value=value)
-
-
-def _text(sentence: Sentence, slot: Slot, clauses: list[Span], mentions: list[Mention]) -> Span | None:
-    """The first run of clauses that are not there to give other slots their values."""
-    run: list[Span] = []
-    for clause in clauses:
-        named = sentence.named(clause)
-        inside = [
-            mention.span
-            for mention in mentions
-            if overlap(mention.span, clause) and (not mention.loose or named.keys() & mention.readings)
-        ]
-        rest = sentence.without(
-            clause, [*_whole_words(sentence, inside), *(cue.span for cue in sentence.cues)]
-        )
-        content = [word for word in words.WORD.findall(rest) if not _is_filler(sentence, word)]
-        asks = sentence.is_question(clause) and _ASKING.match(rest)
+    found: list[tuple[Span, bool | None]] = []
+    for clause in sentence.clauses:
+        span = _trim(sentence, clause)
+        left = _unexplained(sentence, span, values)
         # "Friday Harbor" is a name, though "Friday works" is a date.
-        for_others = inside and len(content) < 2 and not (content and content[0].istitle())
-        lacks = any(
-            slot.name in cue.slots and is_denied(sentence, cue.span) for cue in within(sentence.cues, clause)
+        for_others = any(overlap(each, clause) for each in values) and len(left) < (
+            1 if shape in _NAMES else 2
         )
-        aside = words.ASIDE.search(sentence[clause]) and not _takes_prose(slot)
-        if (
-            asks
-            or aside
-            or for_others
-            or (lacks and not content)
-            or (words.WISH.search(words.TAIL.sub("", rest)) and not (content and _takes_prose(slot)))
-        ):
-            if run:
-                break
-        else:
-            run.append(clause)
-    if not run:
+        if shape in _NAMES and left and not (sentence[span].istitle() and slot.type == "text"):
+            whole, span = span, _without_particle(sentence, slot, (left[0][0], left[-1][1]))
+            among_others = (left[0][0], left[-1][1]) != whole
+            for_others = for_others or (among_others and not _stands_out(sentence, span))
+        asks = sentence.is_question(clause) and framing.ASKING.search(sentence[clause])
+        skipped = (
+            for_others or asks or is_denied(sentence, span) or any(overlap(clause, each) for each in used)
+        )
+        found.append((span, None if skipped else looks_right(sentence, slot, span)))
+    best = True if shape != "account" and any(verdict for _, verdict in found) else None
+    fits = [verdict is not None and verdict >= bool(best) for _, verdict in found]
+    if True not in fits:
         return None
-    name = _LEADING_NAME.match(sentence[run[0]])
-    return run[0][0], (run[0][0] + name.end() - 1 if name else run[-1][1])
+    first = fits.index(True)
+    last = (
+        len(fits) - fits[::-1].index(True)
+        if shape == "account"
+        else first + len([*takewhile(bool, fits[first:])])
+    )
+    span = found[first][0][0], found[last - 1][0][1]
+    if any(overlap(span, each) for each in used) or ("\n" in sentence[span] and shape in _NAMES):
+        span = found[first][0]
+    return setting(sentence, span, slot.name)
+
+
+def _stands_out(sentence: Sentence, span: Span) -> bool:
+    marked = _GONE_TO.match(sentence.after(span)) or _INSTEAD.search(sentence.before(span))
+    return bool(marked) or sentence[span][0].isupper() or sentence.before(span).endswith(" to ")
+
+
+def _named(sentence: Sentence, mention: Mention) -> set[str]:
+    return set(sentence.named(sentence.clause(mention.span)))
+
+
+def _unexplained(sentence: Sentence, clause: Span, values: list[Span]) -> list[Span]:
+    """The words of a clause that are not framing, nor a value or the form's, nor attached to one."""
+    taken = [*values, *(cue.span for cue in sentence.cues)]
+    return [
+        word.span()
+        for word in words.WORD.finditer(sentence.text, *clause)
+        if not any(overlap(word.span(), each) for each in taken)
+        and not (framing.is_framing(word[0], sentence.vocabulary.own) or _is_everyday(word[0]))
+    ]
 
 
 def is_prose(sentence: Sentence) -> bool:
     """Whether the utterance is an account that was asked for, so that "start over" in it is no command."""
-    slots = [sentence.form.slots[name] for name in sentence.asked]
-    spoken = words.WORD.findall(sentence.text)
     return (
-        any(slot.type == "text" and not kind_of(slot) and _takes_prose(slot) for slot in slots)
-        and len(spoken) > 4
-        and any(not is_common(word) and stem(word) not in sentence.vocabulary.stems for word in spoken)
+        any(shape_of(sentence.form.slots[name]) == "account" for name in sentence.asked)
+        and len(words.WORD.findall(sentence.text)) > 4
+        and bool(_unexplained(sentence, (0, len(sentence.text)), []))
         and not words.HANGUL.search(sentence.text)
         and not _COMMAND.match(sentence.text)
     )
 
 
-def _takes_prose(slot: Slot) -> bool:
-    """A wish can be the answer to "what is the problem?", but it is nobody's name."""
-    return not _SHORT_TEXT.search(" ".join([slot.name, *slot.labels.values()]))
+def _trim(sentence: Sentence, span: Span) -> Span:
+    """Without "it's" and "please", or their like."""
+    rest = words.LEAD_IN.sub("", sentence[span].lstrip())
+    start = span[1] - len(rest)
+    return start, start + len(words.TAIL.sub("", rest.rstrip()).rstrip())
 
 
-def _is_code(slot: Slot) -> bool:
-    names = (" ".join(name_words(slot.name)), *slot.labels.values())
-    return slot.type == "text" and any(map(_CODE_SLOT.search, names))
-
-
-def _place(sentence: Sentence, slot: Slot, clauses: list[Span], mentions: list[Mention]) -> Span | None:
-    """The one run of words that nothing else explains, if it stands where a name would."""
-    taken = _whole_words(
-        sentence, [*(mention.span for mention in mentions), *(cue.span for cue in sentence.cues)]
-    )
-    stated = [each for each in mentions if not (each.denied and slot.name in each.readings)]
-    for clause in clauses:
-        rest = sentence.without(clause, taken)
-        found = list(words.WORD.finditer(rest))
-        unknown = [match for match in found if not _is_filler(sentence, match[0])]
-        if not unknown:
-            continue
-        start, end = unknown[0].start(), unknown[-1].end()
-        name, before, after = rest[start:end], rest[:start], rest[end:]
-        parts = name.split()
-        if len(parts) > _LONGEST_NAME or "  " in name or not any(map(str.isalpha, name)) or name[0].isdigit():
-            continue
-        if any(_is_filler(sentence, part) and part.casefold() not in _JOINERS for part in parts):
-            continue
-        span = (clause[0] + start, clause[0] + end)
-        # Beside other values, leftover words are mostly grammar, so they must lead, or be gone to.
-        only = not stated or (span[0] == 0 and not sentence.after(span).strip() and len(parts) == 1)
-        if words.HANGUL.search(name + after):
-            name = _korean_name(name, sentence.after(span), only)
-        elif not _stands_as_name(name, sentence.before(span), sentence.after(span), only):
-            continue
-        if name and not (only and sentence.is_question(clause) and not _HEADING_FOR.search(before)):
-            return span[0], span[0] + len(name)
-    return None
-
-
-def _korean_name(name: str, after: str, only: bool) -> str:
-    """The name without its particle, or "" if the words are no name."""
-    if words.DENIED_AFTER.match(after) or len(name.split()) > 2 or "좋" in after[:4]:
-        return ""
-    bare = re.sub(r"(?<=\w\w)(?:으로|로|에서|에|을|를)$", "", name) if after.strip() else _trim(name)
-    gone_to = _GOING.match(after) or (name == f"{bare}에" and _GOING.search(after))
-    if words.KOREAN_PREDICATE.search(bare) or not (only or gone_to):
-        return ""
-    return re.sub(r"(?<=\w\w)(?:으로|로)?요$", "", bare)
-
-
-def _stands_as_name(name: str, before: str, after: str, only: bool) -> bool:
-    if words.DENIED_BEFORE.search(before):
-        return False
-    if _HEADING_FOR.search(before):
-        return name[0].isupper() or bool(re.search(r"go(?:ing)? to $", before))
-    if words.LEAD_IN.sub("", before.lstrip()).strip():
-        return False
-    ends = not _trim("x" + after)[1:].strip()
-    leads = name.istitle() and not name.endswith("ing") and re.match(r"\s+(?:with|for)\b", after)
-    return bool(leads) or (ends and only)
-
-
-def _whole_words(sentence: Sentence, spans: list[Span]) -> list[Span]:
-    """Each span with the Korean particles and endings that follow it."""
-    ending = Pattern(r"[가-힣]*")
-    return [(start, match.end()) for start, end in spans if (match := ending.match(sentence.text, end))]
-
-
-def _is_filler(sentence: Sentence, word: str) -> bool:
-    word = word.casefold()
-    stem = re.sub(rf"{words.PARTICLE}$", "", word)
-    return _is_small_talk(word) or bool({word, stem} & sentence.vocabulary.subject)
-
-
-def _is_small_talk(word: str) -> bool:
-    return word in words.FUNCTION_WORDS or word in words.CHATTER or bool(words.KOREAN_CHATTER.fullmatch(word))
-
-
-def _is_chatter(text: str) -> bool:
-    if words.STALLING.fullmatch(text):
-        return True
-    spoken = words.WORD.findall(_trim(text))
-    # "Will" and "An" are function words, and also names.
-    if len(spoken) == 1 and spoken[0].istitle() and spoken[0].casefold() in ("will", "an", "so", "do"):
-        return False
-    return all(_is_small_talk(word.casefold()) for word in spoken)
-
-
-def _trim(text: str) -> str:
-    text = words.LEAD_IN.sub("", text.strip())
-    return words.TAIL.sub("", text).strip()
+def _without_particle(sentence: Sentence, slot: Slot, span: Span) -> Span:
+    bare = _PARTICLE.sub("", sentence[span])
+    # A person's name has three syllables, of which the last may sound like a particle.
+    keeps = words.KOREAN_PREDICATE.search(sentence[span]) or (slot.type == "text" and len(bare) < 3)
+    return span if keeps else (span[0], span[0] + len(bare))

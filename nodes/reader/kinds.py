@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from lineage.nodes.entries import Command
 from lineage.nodes.forms import Form, Slot, SlotType
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader.vocabulary import name_words
 from lineage.nodes.values import ANY, Money
 
@@ -35,6 +36,23 @@ _TYPES: dict[str, SlotType] = {
     "time": "time",
     "money": "money",
 }
+_SHAPES = [
+    (shape, Pattern(pattern, re.IGNORECASE))
+    for shape, pattern in (
+        ("code", r"(?:number|code|\bid|번호|코드)$"),
+        ("address", r"address|street|주소"),
+        (
+            "account",
+            r"problem|issue|descri|reason|detail|comment|feedback|complaint|message|summary|question",
+        ),
+        ("account", r"문제|증상|내용|사유|이유|설명|문의|의견"),
+        (
+            "person",
+            r"^(?:(?:your|full|customer|patient|guest|recipient|payee)(?:'s)? ?)+(?:name)?$|^name$|성함|성명",
+        ),
+        ("name", r"name|이름|company|insurer|회사"),
+    )
+]
 NAMED = ("town", "category", "person", "name", "thing")
 
 
@@ -52,6 +70,17 @@ def _kind(name: str, description: str) -> str | None:
     return found or (
         "thing" if re.match(rf"(?:the )?{re.escape(name)} (?:the|that|which|of) ", description) else None
     )
+
+
+def shape_of(slot: Slot) -> str | None:
+    """What a value of a text or place slot looks like, going by all that the slot is called."""
+    if slot.type != "text":
+        return "name" if slot.type == "place" else None
+    called = [" ".join(name_words(slot.name)), *slot.labels.values()]
+    found = (shape for shape, pattern in _SHAPES if any(map(pattern.search, called)))
+    asks_who = any(re.search(r"(?i)^who|\bname\b|성함|누구", each) for each in slot.questions.values())
+    proper = asks_who or kind_of(slot) in ("town", "person", "name")
+    return next(found, "name" if proper else "phrase")
 
 
 @lru_cache(maxsize=64)

@@ -11,6 +11,7 @@ from lineage.nodes.forms import Slot
 from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
 from lineage.nodes.reader.english import HEADCOUNT, is_common, stem
+from lineage.nodes.reader.framing import is_framing
 from lineage.nodes.reader.sentence import Cue, Sentence, gap, within
 from lineage.nodes.reader.vocabulary import Span, name_words, occurrences
 from lineage.nodes.values import Duration, Found, Kind, Scalar, beside_dates, find
@@ -23,10 +24,10 @@ _MOST_BARE_DAYS = 90
 # "Make it 3" changes some number, though it does not say which.
 _AMENDMENT = Pattern(r"\bmake (?:it|that) [\d,.]+\W*$", re.I)
 _AMENDED = Pattern(r"\b(?:make|change) (?:it|that) (?:to )?$", re.I)
-# "My room number is 12" answers no other question.
-_OTHER_NUMBER = Pattern(r"\b(?:my|the|our) \w+ number (?:is|was) $", re.I)
 # The words after a number, among which is the noun that it counts.
-_NOUN_PHRASE = Pattern(r"(?:[ -]+(?!(?:and|for|in|on|at|with|to|that|from)\b)[A-Za-z]+){1,3}")
+_NOUN_PHRASE = Pattern(
+    r"(?:[ -]+(?!(?:and|for|in|on|at|with|to|that|from|[a-z]{3,6}day|tomorrow|tonight)\b)[A-Za-z]+){1,3}"
+)
 _HEADCOUNT_BEFORE = Pattern(r"\b(?:for|party of|group of|we are|will be)(?: just| only)? $", re.I)
 _YEAR = Pattern(r"(?<!\w)'(\d\d)\b|\b(this|last) year|\b(\w+) years? (?:ago|back)", re.I)
 # 에서 is both "from" and "in"; it is "from" if one of these follows.
@@ -61,12 +62,13 @@ def find_mentions(sentence: Sentence) -> list[Mention]:
             kept.append(Mention(span, merged[span, loose], loose))
     mentions: list[Mention] = []
     for mention in sorted(kept, key=lambda mention: mention.span):
-        if sentence.is_inquiry(mention.span, mention.readings) or sentence.is_aside(mention.span):
+        if sentence.is_inquiry(mention.span, mention.readings):
             continue
         # In "not 2 adults, 3" the second value is for the slot of the first.
         replaced = set(mentions[-1].readings) if mentions and mentions[-1].denied else set()
         mention = _narrow(sentence, mention, replaced)
-        if mention.readings:
+        # Where something comes from is understood, even by a form that has no slot for it.
+        if mention.readings or not mention.loose:
             mentions.append(replace(mention, denied=is_denied(sentence, mention.span)))
     return spread_denial(sentence, mentions)
 
@@ -195,23 +197,14 @@ def _answered(sentence: Sentence, mention: Mention) -> set[str]:
     """The slots that a value with no sign of its own is for: those asked, or after "make it" any."""
     names = set(mention.readings) & set(sentence.asked)
     before, after = sentence.before(mention.span), sentence.after(mention.span)
-    counted = re.match(r"\s*([^\W\d_]+)", after)
-    counts = any(sentence.form.slots[name].type in ("int", "number", "choice") for name in names)
-    # A number that counts or labels something else ("2 adults", "20 minutes") is no answer.
-    if counted and not _is_glue(counted[1]) and (not counts or words.UNIT.match(after)):
-        return set()
-    if counted and _is_no_person(sentence, counted[1]):
-        names -= sentence.vocabulary.cues.get("person", frozenset())
-    if not counted and not names and _AMENDED.search(before):
+    if not names and not words.WORD.search(after) and _AMENDED.search(before):
         return set(mention.readings)
-    return set() if _OTHER_NUMBER.search(before) else names
-
-
-def _is_no_person(sentence: Sentence, noun: str) -> bool:
-    """Whether the word is a plural that nothing says are people, as in "2 dogs"."""
-    return bool(re.fullmatch(r"[a-z]+[^su]s", noun)) and not (
-        is_common(noun) or stem(noun) in sentence.vocabulary.stems
-    )
+    # A number that counts something else ("2 adults", "20 minutes") is no answer.
+    counts = any(sentence.form.slots[name].type in ("int", "number", "choice") for name in names)
+    noun = re.match(r"\s?([^\W\d_]+)", after)
+    other = noun and not counts and not is_framing(noun[1], attached=True)
+    measures = noun and words.UNIT.match(after) and stem(noun[1]) not in sentence.vocabulary.own
+    return set() if other or measures else names
 
 
 def _is_count(sentence: Sentence, mention: Mention) -> bool:
@@ -254,13 +247,6 @@ def _years(text: str, now: datetime) -> Iterator[Found]:
         ago = (now.year - int(match[1])) % 100 if match[1] else count[0] if count else match[2] != "this"
         if isinstance(ago, int):
             yield Found(cast(Kind, "choice"), *match.span(), str(now.year - ago))
-
-
-def _is_glue(word: str) -> bool:
-    word = word.casefold()
-    return word in words.FUNCTION_WORDS | words.CHATTER or bool(
-        re.fullmatch(words.PARTICLE, word) or words.KOREAN_CHATTER.fullmatch(word) or word.startswith("정도")
-    )
 
 
 def _nearest(sentence: Sentence, mention: Mention, cues: list[Cue], clause: Span) -> set[str]:

@@ -17,13 +17,9 @@ _TOKEN = Pattern(r"(?:[A-Z]\.){2,}|(?:St|Dr|Mt|Mrs?|Ms|Jr|[A-Z])\.(?= [A-Z])|[^\
 _JOINT = Pattern(r":? (?:(?:of|the|de|la|del|da|di|le|el|van|von|n|&|-|\d+\w*) ){0,2}")
 _LOOSE_JOINT = Pattern(r" (?:and|by|for|on|a|to|with)(?: the| a)? ")
 _REGION = Pattern(r",? (?:[A-Z]{2}|D\.C\.)(?!\w)|, [A-Z][a-z]+(?: [A-Z][a-z]+)?(?![\w'])")
-_NAMING = (
-    r"\b(?:called|named|titled|labell?ed|(?:call|nam|label|titl)(?:e|ing)? (?:it|this|that|the \w+)"
-    r"|name(?: is| of| to| to be| should be)?)(?: as)?"
-)
 # The words before a name, and the kinds of slot that they point to, likeliest first.
 _BEFORE: tuple[tuple[str, tuple[str, ...]], ...] = (
-    (rf"{_NAMING}|\b(?:play|watch|rent|hear|listen to)", ("name",)),
+    (rf"{words.NAMING.pattern.removesuffix(' $')}|\b(?:play|watch|rent|hear|listen to)", ("name",)),
     (r"\b(?:in|near|around|within|visit|visiting)(?: the)?|\b(?:city|area) (?:of|is)", ("town",)),
     (r"\b(?:from|out of|leav\w+|depart\w*)(?: the)?", ("town", "thing", "person")),
     (r"\b(?:to|into|towards?|(?:leav|head|depart)\w+ for)", ("town", "person")),
@@ -39,7 +35,6 @@ _NO_NAME = Pattern(r"[?가-힣]|^(?:In|To|From|At|Not|Try|For|Find|I|I'\w+) |^(?
 # A full stop that belongs to the name.
 _ABBREVIATED = Pattern(r"\b(?:[A-Z]|Jr|Co|Inc)\.$")
 _NEXT_VALUE = Pattern(r"(?:,|\b(?:at|on|for)) $")
-_AFTER_NAMING = Pattern(rf"(?:{_NAMING}) $", re.I)
 _PHRASE_END = Pattern(r"\s(?:at|on|in|by|and|for the|for \d|please|instead|from|with)\b")
 # After these, "A and B" is two things; elsewhere it may be one name.
 _PREPOSITION = Pattern(r"\b(?:in|from|to|near|for|about|into) $", re.I)
@@ -47,7 +42,6 @@ _ARRIVING = Pattern(r"\b(?:arriv|visit|land|end)", re.I)
 # Korean has no capitals, but this particle follows only people.
 _TO_WHOM = Pattern(r"(?<![가-힣])([가-힣]{2,4})(?:에게|한테)(?!서| 말고)")
 _GRAMMAR = words.FUNCTION_WORDS | words.CHATTER
-_IN_NAMES = words.word_set("a an the of and at by for from in on to with")
 _SORTS = words.word_set("type kind style genre category")
 
 
@@ -69,10 +63,16 @@ def whole_answer(sentence: Sentence, taken: list[Span]) -> Span | None:
     ]
     small = [word for word in tokens if word.islower() and word[0].isalpha()]
     capitals = sum(word[0].isupper() for word in left)
-    if not capitals or any(word in _GRAMMAR - _IN_NAMES for word in small) or tokens[-1] in _IN_NAMES:
+    if (
+        not capitals
+        or any(word in _GRAMMAR - words.IN_NAMES for word in small)
+        or tokens[-1] in words.IN_NAMES
+    ):
         return None
     # "Acme plan" is a name and its noun; "Looking for Acme" is a sentence.
-    framed = tokens[0].islower() or (is_common(tokens[0]) and tokens[1] in _IN_NAMES and tokens[1] != "of")
+    framed = tokens[0].islower() or (
+        is_common(tokens[0]) and tokens[1] in words.IN_NAMES and tokens[1] != "of"
+    )
     noun = capitals < 2 and any(stem(word) in sentence.vocabulary.stems for word in small)
     return None if framed or noun or len(small) > max(capitals, 2) else span
 
@@ -91,7 +91,7 @@ def find_names(
     runs = [
         (span, capitals)
         for span, capitals in (_runs(sentence, taken) if slots else ())
-        if not (is_denied(sentence, span) or sentence.is_inquiry(span) or sentence.is_aside(span))
+        if not (is_denied(sentence, span) or sentence.is_inquiry(span))
     ]
     named = [slot for slot in slots if (slot.name,) == sentence.asked and kind_of(slot) == "name"]
     for span, capitals in runs:
@@ -156,7 +156,7 @@ def _runs(sentence: Sentence, taken: list[Span]) -> Iterator[tuple[Span, bool]]:
     for span, capital in runs:
         if span[0] < done:
             continue
-        if _AFTER_NAMING.search(sentence.before(span)):
+        if words.NAMING.search(sentence.before(span)):
             # What a thing is called runs to the end of the phrase, in any case and in any words.
             rest = _PHRASE_END.split(sentence.after(span))[0]
             done = min([span[1] + len(rest.rstrip()), *(each[0] for each in taken if each[0] >= span[1])])
@@ -204,7 +204,7 @@ def _signed(sentence: Sentence, span: Span, capitals: bool, slots: list[Slot]) -
             return slot
     if (capitals or "name" in kinds) and (cued := _cued(sentence, span, slots, kinds)):
         return cued
-    if _AFTER_NAMING.search(before) or (before.endswith("some ") and not after.strip()):
+    if words.NAMING.search(before) or (before.endswith("some ") and not after.strip()):
         capitals = True
     if not capitals and not (kinds[:1] in (("town",), ("name",)) and asked):
         return None

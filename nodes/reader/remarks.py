@@ -107,6 +107,6 @@ def outside_choices(sentence: Sentence) -> list[Command]:
     ):
         return []
     chatter = words.KOREAN_CHATTER.fullmatch(strange[0]) or words.KOREAN_PREDICATE.search(strange[0])
-    if chatter or words.NEGATION.search(sentence.text) or words.ASIDE.search(sentence.text):
+    if chatter or words.NEGATION.search(sentence.text):
         return []
     return [Command(action="set", words=strange[0], slots=(slots[0].name,), problem="choice")]

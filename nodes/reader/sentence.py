@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from operator import itemgetter
 
+from lineage.nodes.entries import Command
 from lineage.nodes.forms import Form
-from lineage.nodes.patterns import Pattern
-from lineage.nodes.reader.english import is_common, stem
+from lineage.nodes.reader.english import stem
 from lineage.nodes.reader.vocabulary import Span, occurrences, vocabulary
-from lineage.nodes.reader.words import ASIDE, CLAUSE_END, INQUIRY, WORD
-
-_HOW_IS = Pattern(r"\s*(?:how|what)(?:'s| is| was) the\b", re.I)
+from lineage.nodes.reader.words import CLAUSE_END, INQUIRY
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,9 @@ class Sentence:
         self.form = form
         self.now = now
         self.asked = tuple(name for name in asked if name in form.slots)
+        self.task = form.tasks.get(task or "") or next(
+            iter(form.tasks.values()) if len(form.tasks) == 1 else iter(()), None
+        )
         self.task_slots = form.tasks[task].slots if task and task in form.tasks else ()
         self.vocabulary = vocabulary(form)
         self.cues = self._locate(self.vocabulary.cues)
@@ -79,6 +80,10 @@ class Sentence:
     def after(self, span: Span) -> str:
         return self.text[span[1] : min(self.clause(span)[1], span[1] + 80)]
 
+    def placed(self, command: Command) -> tuple[Span, Command]:
+        start = max(0, self.text.find(command.words))
+        return (start, start + len(command.words)), command
+
     def named(self, clause: Span) -> dict[str, Span]:
         """The slots that a clause names unmistakably, each with the longest words that do."""
         cues = [cue for cue in within(self.cues, clause) if len(cue.slots) == 1]
@@ -86,27 +91,16 @@ class Sentence:
         return {name: cue.span for cue in cues for name in cue.slots}
 
     def is_question(self, clause: Span) -> bool:
-        return self.text[clause[1] : clause[1] + 1] == "?"
+        return "?" in self.text[clause[1] : clause[1] + 2] or "？" in self[clause]
 
     def is_inquiry(self, span: Span, slots: Iterable[str] | None = None) -> bool:
         """Whether the words are in a question about something, and no answer: "is it open on Sunday?"."""
         answers = self.asked if slots is None else set(slots) & set(self.asked)
         return not answers and bool(INQUIRY.search(self.before(span) + self[span]))
 
-    def is_aside(self, span: Span) -> bool:
-        """Whether the words are in small talk, or in a question about something foreign to the form."""
-        clause = f"{self.before(span)} {self.after(span)}"
-        spoken = set(map(stem, WORD.findall(clause)))
-        if any(each in self.vocabulary.stems for each in spoken if not is_common(each)):
-            return False
-        strange = any(word.islower() and not is_common(word) for word in WORD.findall(clause))
-        asks = strange and _HOW_IS.match(clause)
-        aside = ASIDE.search(self.before(span) + self[span] + self.after(span))
-        return bool(asks or (aside and not within(self.cues, self.clause(span))))
-
-    def without(self, clause: Span, spans: Iterable[Span]) -> str:
+    def without(self, clause: Span, spans: Iterable[Span], text: str = "") -> str:
         """The clause with those spans blanked out, at the same offsets."""
-        letters = list(self[clause])
+        letters = list((text or self.text)[slice(*clause)])
         for start, end in spans:
             for index in range(max(start, clause[0]), min(end, clause[1])):
                 letters[index - clause[0]] = " "

@@ -36,7 +36,7 @@ def pick_task(sentence: Sentence, turn: Utterance) -> Command | None:
     best = [name for name in form.tasks if scores[name] == top]
     if current is None and len(best) > 1 and _on_subject(sentence):
         # One looks for a thing before doing anything with it.
-        best = [name for name in best if _seeks(form.tasks[name])] or best
+        best = [name for name in best if seeks(form.tasks[name])] or best
         top = _HINT
     # Words of descriptions choose a first task, but "who is in it?" does not leave one.
     hinted = current and stem(cited.get(best[0], "")) not in SEEKING and words.QUESTION.search(sentence.text)
@@ -78,20 +78,20 @@ def _hosts_task(form: Form, turn: Utterance) -> str | None:
         task.name
         for task in form.tasks.values()
         if (asked and asked <= set(task.required))
-        or (not _seeks(task) and set(task.required) < offered <= set(task.slots))
-        or (not _seeks(task) and len(offered) > 2 and set(task.required) == offered)
+        or (not seeks(task) and set(task.required) < offered <= set(task.slots))
+        or (not seeks(task) and len(offered) > 2 and set(task.required) == offered)
     ]
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _seeks(task: Task) -> bool:
+def seeks(task: Task) -> bool:
     return any(stem(verb) in SEEKING for verb in name_words(task.name)[:1])
 
 
 def _sequel(form: Form, task: Task | None) -> str | None:
     """What a bare yes agrees to after a search: the one task that acts on its result."""
-    acting = [each.name for each in form.tasks.values() if not _seeks(each)]
-    return acting[0] if task and _seeks(task) and len(acting) == 1 else None
+    acting = [each.name for each in form.tasks.values() if not seeks(each)]
+    return acting[0] if task and seeks(task) and len(acting) == 1 else None
 
 
 def _on_subject(sentence: Sentence) -> bool:
@@ -112,7 +112,7 @@ def _weights(form: Form) -> dict[str, dict[str, int]]:
             stem(word): _HINT if stem(word) in slot_words or word in HEADCOUNT else _NAME
             for word in content_words(*name_words(task.name))
         }
-        if _seeks(task):
+        if seeks(task):
             own = {word: weight for word, weight in own.items() if word not in SEEKING}
             own |= dict.fromkeys(SEEKING - {"get"}, _HINT)
         elif named and named[0] in own:

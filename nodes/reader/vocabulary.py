@@ -33,7 +33,7 @@ def _pattern(phrase: str) -> Pattern:
         digits = r"(?![.,:/]\d)" if phrase[-1].isdigit() else ""
         return Pattern(rf"(?<![\w'])(?<!\d[.,:/]){body}{plural}(?![a-z0-9']){digits}", re.IGNORECASE)
     # One syllable begins too many other words to be trusted with anything but a particle after it.
-    ending = rf"(?={PARTICLE}{{0,2}}(?![가-힣]))" if len(phrase) == 1 else ""
+    ending = rf"(?=(?:{PARTICLE}{{0,2}}|나[고요])(?![가-힣]))" if len(phrase) == 1 else ""
     return Pattern("(?<![가-힣])" + r"\s*".join(map(re.escape, phrase.split())) + ending, re.IGNORECASE)
 
 
@@ -56,6 +56,8 @@ class Vocabulary:
     """The dates of arriving and of leaving, if they come in that order."""
     stems: frozenset[str]
     """The stems of all the words with which the form describes itself."""
+    own: frozenset[str]
+    """Those, and the stems of its labels and questions."""
     subject: frozenset[str]
     """Words for the request as a whole."""
 
@@ -74,6 +76,12 @@ def vocabulary(form: Form) -> Vocabulary:
     described = [form.description, *(task.description for task in tasks)]
     described += [text for slot in slots for text in (*name_words(slot.name), slot.description)]
     roles = {slot.name: role for slot in slots for role, words in ROLES.items() if words & _called(slot)}
+    worded = [
+        text for slot in slots for text in (*slot.labels.values(), *slot.words, *slot.questions.values())
+    ]
+    # Elsewhere, "I'm travelling on Friday" rules the day out.
+    if roles or any(slot.type == "place" or re.search(r"\bcity", slot.description.lower()) for slot in slots):
+        worded.append("arrive depart leave fly travel trip return")
     stay = _stay(form)
     return Vocabulary(
         cues=_index((slot.name, _cues(slot, whole)) for slot in slots),
@@ -81,6 +89,7 @@ def vocabulary(form: Form) -> Vocabulary:
         roles=roles | dict(zip(stay or (), ROLES, strict=False)),
         stay=stay,
         stems=frozenset(map(stem, subject | content_words(*described))),
+        own=frozenset(map(stem, subject | content_words(*described, *worded))),
         subject=frozenset(subject),
     )
 
@@ -105,7 +114,7 @@ def _cues(slot: Slot, subject: set[str]) -> set[str]:
     if any(label.casefold().endswith(" name") for label in slot.labels.values()):
         parts.add("the name")
     if slot.type == "text" and _called(slot) & SPEAKER:
-        parts.add("my name")
+        parts |= {"my name", "under"}
     singular = {word[:-1] for word in parts if re.fullmatch(r"[a-z]{2,}[^su]s", word)}
     counted = slot.type in ("int", "number", "bool") or any(map(str.isdecimal, slot.choices))
     alike = {word for group in SYNONYMS if counted and group & (parts | singular) for word in group}

@@ -5,7 +5,7 @@ import re
 from lineage.nodes.patterns import Pattern
 
 
-def _table(english: str, korean: str) -> Pattern:
+def table(english: str, korean: str) -> Pattern:
     # Korean takes particles and endings without a space, so only English has word boundaries.
     return Pattern(rf"(?<![\w'])(?:{english})(?![a-z0-9'])|(?:{korean})", re.IGNORECASE)
 
@@ -17,7 +17,8 @@ def word_set(text: str) -> frozenset[str]:
 HANGUL = Pattern(r"[가-힣ㄱ-ㅎ]")
 WORD = Pattern(r"[^\W_]+(?:['.&-][^\W_]+)*")
 CLAUSE_END = Pattern(
-    r"[;!?\n]+|,(?!\d{3})|(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St))(?<!\bMrs)\.(?=\s|$)|\s(?:but|though)\s"
+    r"[;!?\n]+|,(?!\d{3})|(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St))(?<!\bMrs)\.(?=\s|$)|\s(?:but|though|because)\s"
+    r"|\sand\s(?=(?:I|i|we|my|it)\b)|(?:(?<=[어아해세에예게네데까나]요)|(?<=니다))\s"
     r"|(?:(?<=이고)|(?<=는데)|(?<=인데)|(?<=지만)|(?<=[있없]고))\s"
 )
 PARTICLE = (
@@ -25,7 +26,7 @@ PARTICLE = (
     r"|에|으로|로|이요|요|이야|야|예요|이에요|입니다|이고|들)"
 )
 
-YES = _table(
+YES = table(
     r"yes|yeah|yep|yup|y|sure|ok(?:ay)?|correct|right|exactly|true|of course|absolutely|definitely|please do"
     r"|i do|i have|i am|we do|we have|go ahead|why not|perfect|great|fine|confirm(?:ed)?"
     r"|(?:that|it|this)(?:'s| is| sounds| works| will| would| should)(?: be)?"
@@ -34,7 +35,7 @@ YES = _table(
     r"(?:네+|넵|예|응+|어|그래요?|그럼요?|ㅇㅇ|오케이)(?![가-힣])"
     r"|맞[아습]|좋[아습]|있[어습음지죠]|물론|당연|그렇게",
 )
-NO = _table(
+NO = table(
     r"no|nope|nah|n|not (?:yet|really|quite|that|now)|false"
     r"|wrong|never|neither|(?:i|we) (?:don't|do not|haven't)"
     r"|i(?:'m| am) not|(?:(?:i|we)(?:'ll| will) |let's )?(?:pass|skip (?:it|that))(?=\W*$)"
@@ -42,16 +43,16 @@ NO = _table(
     r"아니|아뇨|아닙|아직|(?:필요 ?)?없[어습음는다네]|싫|ㄴㄴ|틀[려렸]|만료"
     r"|안 [가-힣]*(?:게요?|래요?|해요?|합니다|돼요?)[.! ]*$",
 )
-NEGATION = _table(
+NEGATION = table(
     r"no|not|never|without|none|\w+n't|dont|cannot|expired|false|skip",
     r"없|아니|아닌|아뇨|만료|끝났|(?<![가-힣])[안못] ",
 )
-AFFIRMATION = _table(
+AFFIRMATION = table(
     r"yes|have|has|got|with|that|where|allows?|should|must|prefer\w*|fine|ok(?:ay)?|need|want|like"
     r"|include|add|is|am|i'm|are|do|valid|true|please",
     r"있|필요|원해|포함|해 ?[줘주]|맞|챙겼|만들었|받았|네$",
 )
-UNSURE = _table(r"not sure|unsure|(?:don't|do not) know|no idea|whether|if", r"모르|몰라|글쎄|[있없]는지")
+UNSURE = table(r"not sure|unsure|(?:don't|do not) know|no idea|whether|if", r"모르|몰라|글쎄|[있없]는지")
 DENIED_BEFORE = Pattern(
     r"(?:\b(?:not|no|never|without|except|instead of|rather than|remove|drop|skip|forget|hate|dont|neither"
     r"|allergic|dislike|avoid|hold|(?:take|leave) (?:off|out)|rid of|replace|swap|(?:other"
@@ -66,19 +67,13 @@ DENIED_AFTER = Pattern(
     r"|사라졌|그쳤|멈췄|나았|내렸)"
     r"|(?i:\s+(?:(?:does|wo|would|do)(?:n't| not) (?:work|do|suit)|(?:is|are)(?: not|n't| no) (?:good|ok"
     r"|possible)"
-    r"|(?:is|are|has|have) (?:out|impossible|bad|gone|over|stopped)(?: now)?\W*$|went away))"
+    r"|(?:is|are)(?: not|n't) (?:coming|needed)|(?:is|are|has|have) (?:out|impossible|bad|gone|over"
+    r"|stopped)(?: now)?\W*$|went away))"
 )
 ALL_BUT = Pattern(r"\b(?:(?:any|every)(?:thing|where| \w+)|all) but (?:the )?$", re.IGNORECASE)
 AND_OR = Pattern(r",? (?:and|n?or)(?: the| any)? |(?:이?랑|하고|과|와|이?나) ?", re.IGNORECASE)
-# A clause that passes the time of day, or tells of someone's past.
-ASIDE = _table(
-    r"see you|have a (?:good|nice|great)|(?:all|it|everything) (?:i need )?(?:for )?today|(?:friend"
-    r"|sister|brother|he|she|they|i|we) went to"
-    r"|^\W*(?:nice|lovely|beautiful|terrible|awful|what an?)(?: \w+){1,2} today|how are you",
-    r"좋은 (?:하루|주말)|날씨|갔었|내일 (?:봐|뵙|봬)",
-)
 UNIT = Pattern(r"\s?(?:(?:minute|hour|day|night|week|month|year|dollar)s?\b|[분시일박월년원])", re.IGNORECASE)
-ANYTHING = _table(
+ANYTHING = table(
     r"any(?:thing|where|time|one|body)?(?: \w+){0,2}? (?:is|are|will|would|works?)(?: be)?"
     r"(?: fine| ok(?:ay)?| good| do| work)?|^any(?:thing|where|time| \w+)?(?=\W*$)|whatever|whenever|wherever"
     r"|whichever|either(?: one| is fine)?(?=\W*$)|no preferences?|no (?:\w+ )?limit|up to you"
@@ -88,7 +83,7 @@ ANYTHING = _table(
     r"아무 ?(?:거나|데나|때나|곳이나|나|래도)|상관 ?(?:없|이 없)"
     r"|(?:어디|언제|뭐|얼마|누구)든|무관|제한 ?없",
 )
-APPROVAL = _table(
+APPROVAL = table(
     r"good|great|perfect\w*|fine|nice|cool|excellent|awesome|wonderful|fantastic|lovely|ideal|ok(?:ay)?|sure"
     r"|al+ ?right|yes|yeah|yep|correct|works?|suits?|will do|agreed?|go (?:ahead|with)|take (?:it|that)"
     r"|got it"
@@ -96,7 +91,7 @@ APPROVAL = _table(
     r"| would be) (?:all|it|the|what)|exactly|confirmed",
     r"좋[아습네]|그걸로",
 )
-ALTERNATIVE = _table(
+ALTERNATIVE = table(
     r"(?<!nothing )(?<!need anything )else|others?|another|different|alternat\w+|instead|(?:any|some|me"
     r"|find) more"
     r"|more options|again",
@@ -110,25 +105,25 @@ INQUIRY = Pattern(
     r"|th[ie]s?e?|that)\b",
     re.IGNORECASE,
 )
-QUESTION = _table(
+QUESTION = table(
     r"(?:what|how)(?:'s|s)?(?! about| i\b)|which|where(?:'s)?|when|who|(?:tell|give|get) me (?:the|their"
     r"|its)",
     r"뭐|어디|언제|얼마",
 )
-REQUEST = _table(
+REQUEST = table(
     r"(?:can|could|would|will) (?:you|i|we)|(?:how|what) about|find|search|look(?:ing)?|prefer\w*", r"찾아"
 )
-FORGET = _table(
+FORGET = table(
     r"forget|never ?mind|remove|clear|drop|delete|erase|scratch|unset", r"지워|지우|빼|삭제|취소|잊어|없던"
 )
 # Of a yes-or-no slot, these say no, where "forget" leaves it open.
-DO_WITHOUT = _table(r"remove|drop|cancel", r"빼|취소")
-CANCEL = _table(
+DO_WITHOUT = table(r"remove|drop|cancel", r"빼|취소")
+CANCEL = table(
     r"^\W*(?:please )?(?:cancel(?: it| that| this| everything| (?:the|my) request)?|never ?mind"
     r"|forget (?:it|everything))(?:,? please)?(?=\W*$)",
     r"^(?:다 |전부 |그냥 )?(?:취소|그만)(?:할게요?|할래요?|해 ?줘요?|해 ?주세요|해요?|하자)?\W*$",
 )
-START_OVER = _table(
+START_OVER = table(
     r"start (?:over|again|afresh|from scratch)|(?:new|another) request|^reset|^restart",
     r"처음부터|새로 시작|새로 (?:예약|주문|신청|접수) ?(?:할|하[고려자]|해)"
     r"|다시 시작|새(?:로운)? 요청|초기화",
@@ -141,11 +136,11 @@ ANOTHER = r"(?:\b(?:new|another)|(?<![가-힣])(?:새|새로운|다른))\s+"
 NEW_ONE = Pattern(
     r"^(?!.*\b(?:find|suggest|recommend|show|there|have|search|look|try|about)\b.*\banother)", re.I
 )
-CORRECTION = _table(
+CORRECTION = table(
     r"actually|instead|rather|sorry|i meant?|make (?:it|that)|change|switch|wait|no",
     r"아니|바꿔|바꾸|바꿀|변경|수정",
 )
-EMPHASIS = _table(
+EMPHASIS = table(
     r"most|mostly|mainly|above all|top|especially|important|priority",
     r"제일|가장|무엇보다|위주|특히|중요|우선",
 )
@@ -157,33 +152,42 @@ NOTHING = Pattern(
     re.IGNORECASE,
 )
 ALONE = Pattern(r"\W*(?:(?:it's )?(?:just|only) (?:me|myself)|(?:저 |나 )?혼자\w*)\W*", re.IGNORECASE)
-# Playing for time, or thanks: the whole of a clause, and no answer.
-STALLING = Pattern(
-    r"\W*(?:(?:hold|hang) on|(?:(?:give me|just|wait) )?(?:a|one) (?:sec(?:ond)?|moment|minute)"
-    r"|let me (?:check|see|think|look)|(?:many )?thank(?:s| you)(?: a lot| so much| a bunch)?"
-    r"|i (?:already|just) (?:told you|said)|never mind that|excuse me"
-    r"|(?:확인|찾아) ?(?:해 ?)?볼게요?)(?: please)?\W*",
+# Words of the conversation itself, which are neither framing nor anybody's name.
+SMALL_TALK = table(
+    r"hold|hang|sec|second|moment|minute|min|meet|excuse|wrong|incorrect|missing|brb|wtf|omg|ugh|meh|tbh|wow"
+    r"|agent|human|operator|bot|stop|repeat|understand|told|lost|pass|private|unknown|n/a",
+    r"[안못]|(?:잠깐|잠시|잠만|기다|반가|반갑|수고|상담|여보세요|뭐|무슨|왜|누구|아직|몰라|모르|글쎄|도와"
+    r"|비밀|헐|대박|틀[렸려])[가-힣]*",
+)
+# A clause that speaks to the listener gives no account of anything.
+ADDRESSING = table(
+    r"^\W{0,3}(?:sorry|wait|let me|give me|hold on|hang on|one (?:sec|moment))", r"잠[깐시]만|볼게|드릴게"
+)
+NAMING = Pattern(
+    r"\b(?:called|named|titled|labell?ed|(?:call|nam|label|titl)(?:e|ing)? (?:it|this|that|the \w+)"
+    r"|name(?: is| of| to| to be| should be)?)(?: as)? $",
     re.IGNORECASE,
 )
-WISH = _table(
+IN_NAMES = word_set("a an the of and at by for from in on to with de la del da di le el van von bin al")
+WISH = table(
     r"(?:i|we)(?:'d| would) like|(?:i|we) (?:want|need)|can (?:you|i)|help me",
     r"싶[어습은]|려고|할래|해 ?[줘주]",
 )
-ONLY = _table(r"only|just", r"(?<=[가-힣])만(?![가-힣])")
-MORE = _table(
+ONLY = table(r"only|just", r"(?<=[가-힣])만(?![가-힣])")
+MORE = table(
     r"longer|more(?! than)|extra|another|add|extend|increase|raise|later",
     r"(?<![가-힣])더요?(?![가-힣])|늘[려리릴]|올[려리]|추가|연장|미[뤄루]|늦[춰게]",
 )
-LESS = _table(
+LESS = table(
     r"shorter|less(?! than)|fewer(?! than)|shorten|reduce|decrease|lower|cut|earlier",
     r"줄[여이일]|내[려리]|낮[춰추]|깎|(?<![가-힣])덜(?![가-힣])|짧게|적게|당[겨기]|일찍",
 )
 TAKE_AWAY = Pattern(r"(?<!n't )(?<!not )\b(?:remove|drop) $", re.IGNORECASE)
 ORDINALS = (
-    (0, _table(r"first|former|1st", r"첫 ?(?:번째|째)|1번|전자")),
-    (1, _table(r"second|2nd", r"두 ?번째|둘째|2번")),
-    (2, _table(r"third|3rd", r"세 ?번째|셋째|3번")),
-    (-1, _table(r"last|latter", r"마지막|후자")),
+    (0, table(r"first|former|1st", r"첫 ?(?:번째|째)|1번|전자")),
+    (1, table(r"second|2nd", r"두 ?번째|둘째|2번")),
+    (2, table(r"third|3rd", r"세 ?번째|셋째|3번")),
+    (-1, table(r"last|latter", r"마지막|후자")),
 )
 
 # A value's role in its sentence, and the words by which a form names slots of that role.
@@ -231,7 +235,8 @@ CHATTER = word_set(
     "later undecided unsure pardon much very love visit see get take book"
 )
 KOREAN_CHATTER = Pattern(
-    r"(?:아니|아닌|아냐|있|없|싫|중요|위주|중심|일정|동안|모시고|데리고|둘이|셋이|제일|가장|예정|다음|올해|내년).*|"
+    r"(?:아니|아닌|아냐|있|없|싫|중요|위주|중심|일정|동안|모시고|데리고|둘이|셋이|제일|가장|예정|다음|올해"
+    r"|내년).*|"
     r"(?:안녕|반가|반갑|고마|고맙|감사|글쎄|몰라|모르|뭐|무슨|잠깐|잠시만"
     r"|도와|미안|죄송|싶|계획|생각|추천|바꿔|바꿀|변경|부탁|주세|어디|언제"
     r"|가려|가고|가자|갈[래까게려거]|가볼|가보|가는|갑니|하려|하고|할[래까게]|해 ?줘|정했|좋|[ㄱ-ㅎㅏ-ㅣ]).*"
@@ -239,18 +244,22 @@ KOREAN_CHATTER = Pattern(
     r"|나는|난|제|내|우리|이번에?는?|같이|함께|가|가요|갈|거야|거예요|해|해요"
     r"|할|뭐|왜|안|못|말고|대신|일단|그럼|정도|쯤|중이야|예정이야)"
 )
-KOREAN_PREDICATE = Pattern(r"(?:[네어아해까래지죠게데]요|니다|[네냐니죠]|[었았했겠있없][어다]|[파퍼워줘해])$")
+KOREAN_PREDICATE = Pattern(
+    r"(?:[네어아해까래지죠게데세서고나가돼봐워와려]요|니다|[네냐니죠]|[었았했겠있없][어다]|[파퍼워줘해봐돼]"
+    r"|잖아|는데)$"
+)
 LEAD_IN = Pattern(
-    r"^(?:(?:well|um|uh|oh|ok(?:ay)?|yes|sure|actually|maybe|probably|hi|hello)\b[\s,]*)*"
+    r"^(?:(?:well|um+|uh|oh|ok(?:ay)?|yes|yeah|sure|actually|maybe|probably|hi|hello"
+    r"|[아네음예])\b[\s,]*){0,4}"
     r"(?:(?:it(?:'s| is| would be| will be)|that(?:'s| is| would be)|this is|i(?:'m| am)(?= (?-i:[A-Z]))"
     r"|call (?:me|it)|make it|how about|let's say|(?:my|the|his|her|our) name(?:'s| is)|저는|제 이름은)\s+)?"
     r"(?:(?:put it )?under (?:the name (?:of )?)?(?=(?-i:[A-Z])))?",
     re.IGNORECASE,
 )
 TAIL = Pattern(
-    r"(?:,?\s+(?:please|thanks|thank you|i think|instead)"
+    r"(?:,?\s(?:please|thanks|thank you|i think|instead)"
     r"|(?<=\d)번(?:이요|이에요|입니다|이야)?"
-    r"|\s*(?:입니다|이에요|예요|이요|이야|이고|이?라고 (?:합니다|해요?))"
-    r"|(?:으로|로) (?:해|바꿔|변경|부탁|할).*)$",
+    r"|\s?(?:입니다|이에요|예요|이요|이야|이고|이?라고 (?:합니다|해요?|[적써남해][가-힣 ]{0,8}))"
+    r"|(?:으로|로) (?:해|바꿔|변경|부탁|할|보내|배달|와).{0,12})[^\w)]{0,6}$",
     re.IGNORECASE,
 )

@@ -1,0 +1,162 @@
+"""Whether the reader is sure: every word around a value must be a value, the form's own, or framing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from lineage.nodes.entries import Command
+from lineage.nodes.reader import framing, words
+from lineage.nodes.reader.sentence import Sentence, overlap, within
+from lineage.nodes.reader.tasks import seeks
+from lineage.nodes.reader.vocabulary import Span
+from lineage.nodes.values import ANY
+
+Placed = tuple[Span, Command]
+_TAKING_AWAY = ("remove", "clear", "replace", "refuse", "cancel", "new_request", "decrease")
+
+
+@dataclass(frozen=True)
+class Clause:
+    span: Span
+    left: list[str]
+    """The words that nothing explains."""
+    qualified: bool
+    """By a hedge, a past tense, another person, or a negation that denies nothing that was read."""
+    asks: bool
+    requests: bool
+    denied: list[Span]
+    """What negated verbs reach."""
+    slots: frozenset[str]
+
+
+class Account:
+    """The clauses of a sentence, once the words of `values` are explained and `read` has placed negations."""
+
+    def __init__(self, sentence: Sentence, read: list[Placed], values: Iterable[Span]) -> None:
+        self.sentence, self.read = sentence, read
+        whole = (0, len(sentence.text))
+        phrases = [
+            match.span()
+            for pattern in (framing.PHRASES, words.ANYTHING)
+            for match in pattern.finditer(sentence.text)
+        ]
+        if not any(sentence.form.slots[name].type in ("date", "time") for name in sentence.asked):
+            phrases += [match.span(1) for match in framing.WANTED.finditer(sentence.text)]
+        self.rest = sentence.without(whole, [*values, *phrases])
+        self.clauses = [self._clause(span) for span in sentence.clauses]
+
+    def _clause(self, span: Span) -> Clause:
+        sentence, (start, end) = self.sentence, span
+        inside = [command for place, command in self.read if overlap(place, span)]
+        cues = within(sentence.cues, span)
+        denials = list(framing.DENIAL.finditer(self.rest, start, end))
+        # A bare "no" opens a correction, if one follows.
+        last = max((place[0] for place, command in self.read if command.slots), default=0)
+        loose = [
+            each for each in denials if not (framing.INTERJECTION.fullmatch(each[0]) and each.end() <= last)
+        ]
+        marks = [
+            match
+            for pattern in (framing.HEDGE, framing.PAST, framing.OTHERS)
+            for match in pattern.finditer(self.rest, start, end)
+            if not any(each.start() <= match.start() and match.end() <= each.end() for each in denials)
+            and not any(overlap(match.span(), cue.span) for cue in cues)
+        ]
+        spare = len(loose) - sum(map(_is_negative, inside))
+        explained = [each.span() for each in (*denials, *marks)] + [cue.span for cue in cues]
+        text = sentence.without(span, explained, self.rest)
+        left = [
+            word[0]
+            for word in words.WORD.finditer(text)
+            if not framing.is_framing(
+                word[0],
+                sentence.vocabulary.own,
+                attached=bool(sentence[max(0, start + word.start() - 1), start + word.start()].strip()),
+            )
+        ]
+        asks = sentence.is_question(span) or bool(framing.ASKING.search(self.rest[start:end].rstrip()))
+        # A question is how one asks for a search.
+        searches = asks and sentence.task is not None and seeks(sentence.task)
+        requests = searches or bool(framing.REQUESTING.search(sentence[span]))
+        informs = words.QUESTION.search(self.rest[start:end]) and not searches
+        return Clause(
+            span=span,
+            left=left,
+            qualified=bool(marks) or spare > 0,
+            asks=asks and (not requests or bool(informs)),
+            requests=requests,
+            denied=[
+                (each.end(), end) if each[0].isascii() else (start, each.start())
+                for each in denials
+                if framing.WIDE_DENIAL.fullmatch(each[0])
+            ],
+            slots=frozenset(name for each in (*inside, *cues) for name in each.slots),
+        )
+
+    def is_sure(self, span: Span, command: Command) -> bool:
+        own = [each for each in self.clauses if overlap(each.span, span)]
+        if any(each.left or each.qualified or each.asks for each in own) or self._is_outweighed(
+            span, command, own
+        ):
+            return False
+        others = [
+            each for each in self.clauses if not overlap(each.span, span) and command.action != "remove"
+        ]
+        # Another name in the message may be the one that is meant.
+        if self._type(command) == "text" and any(word.istitle() for each in others for word in each.left[1:]):
+            return False
+        slots = set(command.slots)
+        named = any(cue.slots & slots for each in own for cue in within(self.sentence.cues, each.span))
+        stated = named or any(each.requests for each in own)
+        # What is said elsewhere may be about this value, unless it is about another slot.
+        near = [each for each in others if each.slots & slots or not each.slots]
+        if stated:
+            near = [each for each in near if each.span > span and not each.left and not each.asks]
+        if any(each.qualified or self._is_foreign(each) for each in near):
+            return False
+        answers = stated or not slots or slots & set(self.sentence.asked) or any(e.requests for e in others)
+        return bool(answers) or not any(each.left for each in others)
+
+    def stands(self, span: Span, reply: Command, *, strictly: bool) -> bool:
+        """Whether a reply to an offer counts. A host's offer is also taken by praise, in any words."""
+        if strictly:
+            return self.is_sure(span, reply)
+        own = [each for each in self.clauses if overlap(each.span, span)]
+        echoes = len(self.clauses) == 1 and own and own[0].asks
+        return not echoes and (reply.action == "refuse" or len(own) != 1 or not own[0].qualified)
+
+    def _is_outweighed(self, span: Span, command: Command, own: list[Clause]) -> bool:
+        """Whether the value falls under another's negation, or is a day or hour that is taken."""
+        if _is_negative(command) or not command.slots:
+            return False
+        replaces = any(each.action == "remove" and each.slots == command.slots for _, each in self.read)
+        if not replaces and any(overlap(span, reach) for each in own for reach in each.denied):
+            return True
+        spends = self._type(command) == "money" and "budget" not in command.slots[0].casefold()
+        scarce = spends or self._type(command) in ("date", "time")
+        return scarce and any(framing.ENGAGED.search(self.rest, *e.span) and not e.requests for e in own)
+
+    def _type(self, command: Command) -> str | None:
+        return self.sentence.form.slots[command.slots[0]].type if command.slots else None
+
+    def _is_foreign(self, clause: Clause) -> bool:
+        """Whether the clause is in an unknown language, in which it could be saying anything."""
+        letters = [word for word in clause.left if word.isalpha() and not words.HANGUL.search(word)]
+        spoken = words.WORD.findall(self.rest[slice(*clause.span)])
+        return not all(map(str.isascii, letters)) or (len(letters) > 1 and len(letters) > 0.7 * len(spoken))
+
+    def checked(self, read: Iterable[Placed]) -> list[Placed]:
+        """A doubtful value is offered to the user. What cannot be offered, such as a removal, is left out."""
+        kept = []
+        for span, command in read:
+            if self.is_sure(span, command):
+                kept.append((span, command))
+            elif (command.value is not None and command.action not in ("remove", "lasts")) or command.problem:
+                kept.append((span, command.model_copy(update={"unsure": True})))
+        return kept
+
+
+def _is_negative(command: Command) -> bool:
+    nothing = (
+        command.value is ANY or command.value in (False, []) or str(command.value).lower() in ("none", "0")
+    )
+    return command.action in _TAKING_AWAY or nothing
