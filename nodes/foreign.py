@@ -13,6 +13,7 @@ from lineage.nodes.forms import Form, Slot
 from lineage.nodes.reader.english import is_common
 from lineage.nodes.reader.words import HANGUL, WORD
 from lineage.nodes.values import Value, as_text
+from lineage.nodes.values.display import MONTHS, WEEKDAYS
 from lineage.nodes.wording import describe
 
 UNNAMED = "und"
@@ -39,7 +40,7 @@ def foreign_language(turn: Utterance, form: Form, named: str) -> str | None:
         return None
     if re.search(_OTHER_SCRIPT, text) and not english:
         return other or turn.foreign or UNNAMED
-    if code == "en" or not spoken or (len(spoken) > 1 and english > 0.6 * len(spoken) and not other):
+    if code == "en" or not spoken or (len(spoken) > 1 and english > 0.6 * len(spoken)):
         return None
     if turn.foreign:
         return other or turn.foreign
@@ -52,7 +53,9 @@ def foreign_language(turn: Utterance, form: Form, named: str) -> str | None:
 
 @lru_cache(maxsize=64)
 def _words_of(form: Form) -> frozenset[str]:
-    phrases = [phrase for task in form.tasks.values() for phrase in task.phrases]
+    """The form's own words, and those of the calendar."""
+    phrases = ["today tonight tomorrow", *WEEKDAYS, *MONTHS]
+    phrases += [phrase for task in form.tasks.values() for phrase in task.phrases]
     for slot in form.slots.values():
         phrases += [slot.label("en"), *slot.words, *slot.choices]
         phrases += [each for synonyms in slot.choices.values() for each in synonyms]

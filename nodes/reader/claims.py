@@ -28,6 +28,7 @@ _ROUGHLY = r"around|roughly|approximately|tops|o'clock|약|정도|쯤|[명개분
 _FROM_TODAY = (
     r"(?i)\b(?:to(?:day|night|morrow)|tmrw|yesterday|now|this|in|next(?! day))\b|오늘|내일|낼|모레|어제"
 )
+_OF_TIME = r"(?i)\d|hour|day|night|week|month|year|since|until|morning|noon|[일주달월년박밤]|시간|부터|까지"
 _BARE_CLOCK = r"(?<![\d:])(?:[1-9]|1[0-2])(?::\d\d)?"
 
 
@@ -287,6 +288,8 @@ class _Check(NamedTuple):
             if not (counted or spelt or computable(amount, said, self.turn.facts.values())):
                 partly = len(found) == 1 and found[0].value is not None
                 return self._made(found[0].value, True, unsure=True) if partly else "unsupported"
+        elif isinstance(meant, Duration) and not (self.foreign or found or re.search(_OF_TIME, cited)):
+            return "unsupported"
         return self._made(meant, False)
 
 
