@@ -51,7 +51,9 @@ def _same(result: Value | None, value: Scalar) -> bool:
 
 def computable(amount: Decimal, said: Iterable[object], facts: Iterable[object]) -> bool:
     """Whether one step of arithmetic gives the amount, from the numbers that were said and the facts."""
-    spoken, known = _numbers(said), _numbers(facts)
+    spoken, known = list(dict.fromkeys(_numbers(said))), _numbers(facts)
+    if spoken and amount in (sum(spoken), sum(spoken) + 1):  # the speaker may be one of a party
+        return True
     if any(amount == each * factor for each in (*spoken, *known) for factor in (1, *_FACTORS)):
         return True
     for one, other in product((*spoken, *known), spoken):

@@ -16,8 +16,8 @@ from lineage.nodes.reader import words
 from lineage.nodes.reader.answers import read_answer
 from lineage.nodes.reader.kinds import kind_of
 from lineage.nodes.relations import amends, computable, relation
-from lineage.nodes.values import ANY, Duration, Found, Kind, Money, Scalar, as_text, find
-from lineage.nodes.values.dictation import contact_said, digits_of
+from lineage.nodes.values import ANY, Duration, Found, Kind, Money, Scalar, find
+from lineage.nodes.values.dictation import contact_said, digits_of, has_figures, respelt
 
 _LONGEST = 2_000
 # A count that nobody spelt out ("my wife and I") is believed up to this.
@@ -78,6 +78,7 @@ def says_no_more(rest: str, slot: Slot) -> bool:
 
 def check(claim: Claim, slot: Slot, turn: Utterance, *, foreign: bool = False) -> Checked | Reason:
     """The command that a claim comes to, or why it is dropped. `foreign`: code cannot read this language."""
+    claim = claim.model_copy(update={"words": claim.words.strip(), "value": claim.value.strip()})
     if not spans_of(claim.words, turn.text):
         turn = turn.model_copy(update={"text": unicodedata.normalize("NFKC", turn.text)})
     if not spans_of(claim.words, turn.text):
@@ -98,7 +99,7 @@ class _Check(NamedTuple):
         if claim.action in ("same", "swap"):
             return self._made(None, False, source=claim.of or claim.value)
         if claim.action == "scale":
-            factor = re.fullmatch(r"(\d{1,4}(?:\.\d{1,9})?)(?:/([1-9]\d?))?", claim.value.strip())
+            factor = re.fullmatch(r"(\d{1,4}(?:\.\d{1,9})?)(?:/([1-9]\d?))?", claim.value)
             if not factor or not Decimal(factor[1]) or slot.type not in _MEASURES[:4]:
                 return "does_not_fit"
             return self._made(Decimal(factor[1]) / int(factor[2] or 1), False)
@@ -113,7 +114,7 @@ class _Check(NamedTuple):
         if self.slot.many:
             renamed |= {"set": "add", "increase": "add", "decrease": "remove"}
         action = renamed.get(self.claim.action, self.claim.action)
-        fields: dict[str, Any] = {"action": action, "words": self.claim.words.strip(), "value": value}
+        fields: dict[str, Any] = {"action": action, "words": self.claim.words, "value": value}
         if action in ("increase", "decrease", "scale") and self.claim.of not in ("", self.slot.name):
             fields["source"] = self.claim.of
         return Checked(Command(slots=(self.slot.name,), **fields | more), proven)
@@ -130,7 +131,7 @@ class _Check(NamedTuple):
         return read.value if isinstance(read.value, list) else [read.value, *read.alternatives]
 
     def _option(self) -> Checked | Reason:
-        slot, cited, value = self.slot, self.claim.words.strip(), self.claim.value.strip().casefold()
+        slot, cited, value = self.slot, self.claim.words, self.claim.value.casefold()
         spellings: dict[str, Any] = {"true": True, "yes": True, "false": False, "no": False}
         if slot.type == "choice":
             spellings = {each.casefold(): key for key, synonyms in slot.choices.items() for each in synonyms}
@@ -145,43 +146,27 @@ class _Check(NamedTuple):
 
     def _quotation(self) -> Checked | Reason:
         """Text, places, phone numbers and email addresses are in the user's words, or are dropped."""
-        slot, cited, value, turn = self.slot, self.claim.words.strip(), self.claim.value.strip(), self.turn
+        slot, cited, value, turn = self.slot, self.claim.words, self.claim.value, self.turn
+        meant = self._read(value) or [value]
         quoted = [turn.text[start:end] for start, end in spans_of(value, turn.text)]
         if slot.type in ("phone", "email"):
-            read = [str(each.value) for each in self._found(cast(Kind, slot.type)) if each.value]
+            read = [str(each.value) for each in self._found(slot.type) if each.value]
             quoted = contact_said(value, cited, read, phone=slot.type == "phone")
         elif slot.type == "place":
-            known = [each for each in self._found("place") if each.value in self._read(value)]
-            translated = self.foreign and find("place", value, now=turn.at) and not quoted
-            quoted = [str(each.value) for each in known] or self._read(
-                value if translated else "".join(quoted[:1])
-            )
-        elif (
-            quoted
-            and kind_of(slot) == "int"
-            and len(counts := find("int", value, now=turn.at, asked=True)) == 1
-        ):
+            translated = self.foreign and not quoted and find("place", value, now=turn.at)
+            known = translated or any(each.value in meant for each in self._found("place"))
+            quoted = meant if known else self._read("".join(quoted[:1]))
+        elif quoted and kind_of(slot) == "int" and len(counts := find("int", value, now=turn.at)) == 1:
             quoted = [quoted[0][counts[0].start : counts[0].end]]
-        elif not quoted:
-            quoted = self._reworded()
-        if quoted:
-            return "does_not_fit" if item_problem(slot, quoted[0]) else self._made(quoted[0], True)
-        if self._read(value) and not item_problem(slot, value):
-            if amends(turn.facts.get(slot.name), value, cited):
-                return self._made(value, True)
-            return self._related(self._read(value)[0]) or "unsupported"
-        return "does_not_fit"
-
-    def _reworded(self) -> list[str]:
-        """The words for a text slot, of which the model gave a standard spelling: "the 3rd", not its date."""
-        cited, value = self.claim.words.strip(), self.claim.value.strip()
-        for kind in cast(tuple[Kind, ...], ("date", "time", "number", "money", "duration")):
-            meant = find(kind, value, now=self.turn.at)
-            if len(meant) == 1 and value[meant[0].start : meant[0].end] == value:
-                found = self._found(kind)
-                if found and (kind == "date" or _among(meant[0].value, found[0])):
-                    return [value if kind == "number" else cited]
-        return []
+        if not quoted and amends(turn.facts.get(slot.name), value, cited):
+            quoted = [value]
+        if not quoted and (related := self._related(meant[0])):
+            return related
+        if not quoted and slot.type in ("text", "place"):
+            quoted = respelt(value, cited, turn.at)
+        if item_problem(slot, quoted[0] if quoted else value):
+            return "does_not_fit"
+        return self._made(quoted[0], True) if quoted else "unsupported"
 
     def _found(self, kind: Kind) -> list[Found]:
         """What code reads at the citation, placed relative to it. "$40" may be part of "$40 a head"."""
@@ -192,17 +177,13 @@ class _Check(NamedTuple):
                 first, last = each.start + left - start, each.end + left - start
                 inside = first >= 0 and last <= end - start
                 # "From $200 to $250" is a change as often as a range.
-                wider = (each.value is not None and not getattr(each.value, "upper", None)) or kind == "place"
-                if (
-                    first < end - start
-                    and last > 0
-                    and (inside or wider or kind in ("phone", "email", "time"))
-                ):
+                wider = kind in ("phone", "time") or (each.value and not getattr(each.value, "upper", None))
+                if first < end - start and last > 0 and (inside or wider):
                     found.append(Found(kind, first, last, each.value, each.alternatives, each.problem))
-        return found or find(kind, self.claim.words.strip(), now=self.turn.at, asked=True)
+        return found or find(kind, self.claim.words, now=self.turn.at, asked=True)
 
     def _measure(self) -> Checked | Reason:
-        claim, slot, cited = self.claim, self.slot, self.claim.words.strip()
+        claim, slot, cited = self.claim, self.slot, self.claim.words
         moves = claim.action in ("increase", "decrease") and slot.type in ("date", "time")
         kind = cast(Kind, "duration" if moves else slot.type)
         given = find(kind, claim.value, now=self.turn.at, asked=True)
@@ -210,32 +191,32 @@ class _Check(NamedTuple):
         if kind == "time" and meant and re.fullmatch(r"\d\d:\d\d(?::00)?", claim.value):
             meant = next((each for each in _readings(given[0]) if f"{each}".startswith(claim.value)), meant)
         found = self._found(kind)
+        rests = [f"{cited[: max(each.start, 0)]} {cited[each.end :]}" for each in found]
+        whole = [each for each, rest in zip(found, rests, strict=True) if says_no_more(rest, slot)]
         for each in found:
             if each.problem == "other_zone":
                 return self._made(None, True, problem=each.problem)
             if same := _among(meant, each):
-                return self._made(self._completed(same[0], meant), True)
-        rests = [f"{cited[: max(each.start, 0)]} {cited[each.end :]}" for each in found]
-        whole = [each for each, rest in zip(found, rests, strict=True) if says_no_more(rest, slot)]
+                return self._made(self._completed(same[0], meant, each in whole), True)
         first = next((each.value for each in (*whole, *found)), None)
         if meant is not None and (related := self._counted_from_a_fact(meant, first, bool(whole))):
             return related
         if whole and meant is not None and self._is_left_open(whole[0], meant):
             return self._made(meant, True)
         if whole:
-            read = whole[0]
-            value = self._completed(read.value, meant)
-            return self._made(value, True, alternatives=read.alternatives, problem=read.problem)
+            value = self._completed(whole[0].value, meant, True)
+            return self._made(value, True, alternatives=whole[0].alternatives, problem=whole[0].problem)
         if meant is None or (not moves and item_problem(slot, meant)):
             return "does_not_fit"
         return self._interpretation(meant, found)
 
-    def _completed(self, read: Any, meant: Any) -> Any:
+    def _completed(self, read: Any, meant: Any, whole: bool) -> Any:
         """Code's amount, with the currency and the "per" that it could not see."""
         if not isinstance(read, Money) or not isinstance(meant, Money):
             return read
         held = getattr(self.turn.facts.get(self.slot.name), "currency", None)
-        currency = (self.foreign and meant.currency) or read.currency or (None if held else meant.currency)
+        named = meant.currency if self.foreign or not (whole or held) else None
+        currency = named or read.currency or (None if held else meant.currency)
         return read.model_copy(update={"currency": currency, "per": read.per or meant.per})
 
     def _counted_from_a_fact(self, meant: Any, read: Any, whole: bool) -> Checked | None:
@@ -243,17 +224,15 @@ class _Check(NamedTuple):
         cited, now = self.claim.words, self.turn.at
         if self.foreign or (read is not None and re.search(_FROM_TODAY, cited)):
             return None
-        if isinstance(read, date):
-            return (
-                self._related(meant, Duration(length=abs(read - now.date()))) if read != now.date() else None
-            )
+        if isinstance(read, date) and read != now.date():
+            return self._related(meant, Duration(length=abs(read - now.date())))
         if self.slot.type in ("date", "time") and (steps := find("duration", cited, now=now)):
             return self._related(meant, steps[0].value)
         return None if whole else self._related(meant, read)
 
     def _is_left_open(self, read: Found, meant: Any) -> bool:
         """Whether the model's value differs from code's only in something that the words do not say."""
-        cited, value = self.claim.words.strip(), read.value
+        cited, value = self.claim.words, read.value
         if isinstance(value, time):
             bare = re.fullmatch(_BARE_CLOCK, cited) and read.start >= 0 and read.end <= len(cited)
             return bool(bare) and (value.hour % 12, value.minute) == (meant.hour % 12, meant.minute)
@@ -264,27 +243,24 @@ class _Check(NamedTuple):
             elif cited.isalpha() and abs((meant - value).days) == 7:
                 return True
             nows = [datetime.combine(day, time(), self.turn.at.tzinfo) for day in days]
-            return any(
-                _among(meant, each) for now in nows for each in find("date", cited, now=now, asked=True)
-            )
+            reread = [each for now in nows for each in find("date", cited, now=now, asked=True)]
+            return any(_among(meant, each) for each in reread)
         if isinstance(value, Money) and value.currency is None and meant.currency == "KRW":
             return bool(meant.amount == value.amount * 10_000)  # Koreans leave out 만 as well as 원
-        amount = getattr(meant, "amount", meant)
-        return (
-            self.foreign
-            and bool(re.search(r"\d[.,]\d{3}\b", cited))
-            and digits_of(amount) == digits_of(cited)
-        )
+        grouped = self.foreign and re.search(r"\d[.,]\d{3}\b", cited)
+        return bool(grouped) and digits_of(getattr(meant, "amount", meant)) == digits_of(cited)
 
     def _interpretation(self, meant: Any, found: list[Found]) -> Checked | Reason:
         """Words that code reads in part or not at all. A number must still come from somewhere."""
         cited = self.claim.words
         if isinstance(meant, Money | int | Decimal):
             amount = Decimal(getattr(meant, "amount", meant))
-            said = [each.value for each in (*found, *find("number", cited, now=self.turn.at, asked=True))]
+            said = [each.value for each in find("number", cited, now=self.turn.at, asked=True)]
             counted = isinstance(meant, int) and 0 <= meant <= _MOST_COUNTED
-            written, wanted = (digits_of(each).rstrip("0") for each in (cited, as_text(amount)))
-            spelt = written in ("", wanted) if self.foreign else not found and written == wanted != ""
+            # "Two grand", "3万円": the figures were said, and the scale in words that code does not know.
+            priced = any(getattr(each.value, "currency", None) for each in found)
+            spelt = has_figures(amount, said or [cited], partly=self.foreign) and (self.foreign or not priced)
+            said += [each.value for each in found if isinstance(each.value, Money)]
             if not (counted or spelt or computable(amount, said, self.turn.facts.values())):
                 partly = len(found) == 1 and found[0].value is not None
                 return self._made(found[0].value, True, unsure=True) if partly else "unsupported"

@@ -77,14 +77,9 @@ class _Hearing:
 
     def _items(self, claim: Claim) -> list[Claim]:
         slot = self.form.slots.get(claim.slot)
-        values = (
-            claim.value.split(",")[:_MOST_CLAIMS] if slot and slot.many and slot.choices else [claim.value]
-        )
-        cited = [
-            each.strip() if len(values) > 1 and spans_of(each, claim.words) else claim.words
-            for each in values
-        ]
-        return [claim.model_copy(update={"value": v, "words": w}) for v, w in zip(values, cited, strict=True)]
+        if not (slot and slot.many and slot.choices and "," in claim.value):
+            return [claim]
+        return [claim.model_copy(update={"value": each}) for each in claim.value.split(",")[:_MOST_CLAIMS]]
 
     def _drop(self, claim: Claim, reason: Reason) -> None:
         self.dropped.append(Dropped(slot=claim.slot, value=claim.value, words=claim.words, reason=reason))
@@ -113,9 +108,7 @@ class _Hearing:
     def _answers_offer(self, claim: Claim, slot: Slot) -> bool:
         """A selection, unlike a value, stops counting if a rewrite changes what was offered."""
         options = (self.turn.pending | self.turn.offered).get(slot.name, ())
-        read = [
-            read_answer(slot, each, self.turn.at) for each in ((claim.value, *options) if options else ())
-        ]
+        read = [read_answer(slot, each, self.turn.at) for each in (claim.value, *options) if options]
         values = [each and each.value for each in read]
         same = [n for n, each in enumerate(values[1:]) if each is not None and agree(each, values[0])]
         if not same or claim.action not in ("set", "remove") or (claim.action == "remove" and options[1:]):
@@ -174,7 +167,8 @@ class _Hearing:
             return False
         if slot.type in ("text", "place"):
             whole = words.WORD.findall(str(command.value)) == words.WORD.findall(self.turn.text)
-            return whole and ("?" in self.turn.text or is_small_talk(self.turn.text) or not asked)
+            prose = self.turn.text.count(" ") > 1 and not self.turn.text.istitle()
+            return whole and ("?" in self.turn.text or is_small_talk(self.turn.text) or (prose and not asked))
         lone = len(command.words.split()) == 1 and command.words.isascii() and not self.foreign
         return slot.type == "bool" and lone and not (asked or self._names(slot) or self._is_implied(slot))
 

@@ -100,3 +100,23 @@ def test_bad_data_gets_a_message(tmp_path, text, message):
     outcome = CliRunner().invoke(sgd.command, ["--data", str(tmp_path)])
     assert outcome.exit_code == 1
     assert message in outcome.output
+
+
+@pytest.mark.slow
+def test_recorded_readings_stand_in_for_a_model(tmp_path):
+    turns = recorded()
+    turns[8] = user("Give him space to run", "NONE", **GOLD, pen="Roomy")
+    write(tmp_path, turns)
+    dialogues = [{"dialogue_id": name, "services": ["Kennels_1"], "turns": turns} for name in "ab"]
+    (tmp_path / "dialogues.json").write_text(json.dumps(dialogues))
+    claims = {8: [{"slot": "pen", "words": "space to run", "value": "Roomy", "action": "set"}]}
+    rows = [{"dialogue": "a", "turn": n, "reading": {"facts": claims.get(n, [])}} for n in range(0, 9, 2)]
+    arguments = ["--data", str(tmp_path), "--out", str(tmp_path), "--readings"]
+    assert "cannot be read as readings" in CliRunner().invoke(sgd.command, arguments).output
+    found = []
+    for last in (rows[-1], {**rows[-1], "reading": {"facts": []}}):
+        (tmp_path / "readings.jsonl").write_text("\n".join(map(json.dumps, [*rows[:-1], last])))
+        assert CliRunner().invoke(sgd.command, arguments).exit_code == 0
+        results = json.loads((tmp_path / "sgd.json").read_text())["results"]
+        found.append(results["counts"]["slots right"])
+    assert (results["dialogues"], found[0] - found[1]) == (1, 1)
