@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 
 from lineage.nodes.entries import Command
 from lineage.nodes.reader import framing, words
@@ -64,20 +65,18 @@ class Account:
         spare = len(loose) - sum(map(_is_negative, inside))
         explained = [each.span() for each in (*denials, *marks)] + [cue.span for cue in cues]
         text = sentence.without(span, explained, self.rest)
+        edge = f" {sentence[span]}"
         left = [
             word[0]
             for word in words.WORD.finditer(text)
-            if not framing.is_framing(
-                word[0],
-                sentence.vocabulary.own,
-                attached=bool(sentence[max(0, start + word.start() - 1), start + word.start()].strip()),
-            )
+            if not framing.is_framing(word[0], sentence.vocabulary.own, attached=edge[word.start()] != " ")
         ]
         asks = sentence.is_question(span) or bool(framing.ASKING.search(self.rest[start:end].rstrip()))
         # A question is how one asks for a search.
         searches = asks and sentence.task is not None and seeks(sentence.task)
         requests = searches or bool(framing.REQUESTING.search(sentence[span]))
         informs = words.QUESTION.search(self.rest[start:end]) and not searches
+        informs = informs or framing.WONDERING.match(sentence[span])
         return Clause(
             span=span,
             left=left,
@@ -93,28 +92,31 @@ class Account:
         )
 
     def is_sure(self, span: Span, command: Command) -> bool:
+        """Whether the command's own clause is accounted for, and the rest of the message leaves it alone."""
         own = [each for each in self.clauses if overlap(each.span, span)]
-        if any(each.left or each.qualified or each.asks for each in own) or self._is_outweighed(
-            span, command, own
-        ):
+        if any(each.left or each.qualified or each.asks for each in own):
             return False
-        others = [
-            each for each in self.clauses if not overlap(each.span, span) and command.action != "remove"
-        ]
+        if command.action == "remove":
+            return True
+        slots = set(command.slots)
+        named = any(cue.slots & slots for each in own for cue in within(self.sentence.cues, each.span))
+        wanted = named or not slots.isdisjoint(self.sentence.asked)
+        if slots and not _is_negative(command) and self._is_beside_the_point(span, command, own, wanted):
+            return False
+        others = [each for each in self.clauses if not overlap(each.span, span)]
         # Another name in the message may be the one that is meant.
         if self._type(command) == "text" and any(word.istitle() for each in others for word in each.left[1:]):
             return False
-        slots = set(command.slots)
-        named = any(cue.slots & slots for each in own for cue in within(self.sentence.cues, each.span))
-        stated = named or any(each.requests for each in own)
         # What is said elsewhere may be about this value, unless it is about another slot.
         near = [each for each in others if each.slots & slots or not each.slots]
-        if stated:
+        if named or any(each.requests for each in own):
             near = [each for each in near if each.span > span and not each.left and not each.asks]
-        if any(each.qualified or self._is_foreign(each) for each in near):
+        # "Right, how much is it?" only takes note.
+        nods = (command.value is True or command.action == "confirm") and command.words[:2].lower() != "ye"
+        if any(each.qualified or self._is_foreign(each) or (nods and each.asks) for each in near):
             return False
-        answers = stated or not slots or slots & set(self.sentence.asked) or any(e.requests for e in others)
-        return bool(answers) or not any(each.left for each in others)
+        stated = wanted or not slots or any(each.requests for each in self.clauses)
+        return stated or not any(each.left for each in others)
 
     def stands(self, span: Span, reply: Command, *, strictly: bool) -> bool:
         """Whether a reply to an offer counts. A host's offer is also taken by praise, in any words."""
@@ -124,16 +126,16 @@ class Account:
         echoes = len(self.clauses) == 1 and own and own[0].asks
         return not echoes and (reply.action == "refuse" or len(own) != 1 or not own[0].qualified)
 
-    def _is_outweighed(self, span: Span, command: Command, own: list[Clause]) -> bool:
-        """Whether the value falls under another's negation, or is a day or hour that is taken."""
-        if _is_negative(command) or not command.slots:
-            return False
+    def _is_beside_the_point(self, span: Span, command: Command, own: list[Clause], wanted: bool) -> bool:
+        """Whether everyday words alone show that the value is mentioned, and not chosen."""
         replaces = any(each.action == "remove" and each.slots == command.slots for _, each in self.read)
-        if not replaces and any(overlap(span, reach) for each in own for reach in each.denied):
-            return True
-        spends = self._type(command) == "money" and "budget" not in command.slots[0].casefold()
-        scarce = spends or self._type(command) in ("date", "time")
-        return scarce and any(framing.ENGAGED.search(self.rest, *e.span) and not e.requests for e in own)
+        denied = not replaces and any(overlap(span, reach) for each in own for reach in each.denied)
+        gone = type(command.value) is date and command.value < self.sentence.now.date() and not wanted
+        timed = self._type(command) in ("date", "time")
+        deferred = timed and any(framing.DEFERRING.search(self.rest, *each.span) for each in own)
+        spent = self._type(command) == "money" and "budget" not in command.slots[0].casefold()
+        held = any(framing.ENGAGED.search(self.rest, *each.span) and not each.requests for each in own)
+        return denied or gone or deferred or (held and (timed or spent))
 
     def _type(self, command: Command) -> str | None:
         return self.sentence.form.slots[command.slots[0]].type if command.slots else None
@@ -156,7 +158,5 @@ class Account:
 
 
 def _is_negative(command: Command) -> bool:
-    nothing = (
-        command.value is ANY or command.value in (False, []) or str(command.value).lower() in ("none", "0")
-    )
+    nothing = command.value in (ANY, False, []) or str(command.value).lower() in ("none", "0")
     return command.action in _TAKING_AWAY or nothing

@@ -156,6 +156,8 @@ def _names(
 def _action(sentence: Sentence, mention: Mention, slot_name: str) -> Action:
     slot = sentence.form.slots[slot_name]
     before, after = sentence.before(mention.span), sentence.after(mention.span)
+    if slot.type == "int" and words.STAYS_AWAY.match(after):
+        return "decrease"
     if mention.denied:
         return "decrease" if slot.type == "int" and words.TAKE_AWAY.search(before) else "remove"
     if (

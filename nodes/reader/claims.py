@@ -14,6 +14,7 @@ from lineage.nodes.forms import Slot
 from lineage.nodes.forms.fitting import item_problem
 from lineage.nodes.reader import words
 from lineage.nodes.reader.answers import read_answer
+from lineage.nodes.reader.framing import is_everyday
 from lineage.nodes.reader.kinds import kind_of
 from lineage.nodes.relations import amends, computable, relation
 from lineage.nodes.values import ANY, Duration, Found, Kind, Money, Scalar, find
@@ -60,7 +61,7 @@ def spans_of(part: str, text: str) -> list[tuple[int, int]]:
 
 def is_small_talk(text: str) -> bool:
     return all(
-        word in words.FUNCTION_WORDS or word in words.CHATTER or words.KOREAN_CHATTER.fullmatch(word)
+        word in words.FUNCTION_WORDS | words.CHATTER or (not word.isascii() and is_everyday(word))
         for word in words.WORD.findall(text.casefold())
     )
 

@@ -54,7 +54,7 @@ _RELATIVE = Pattern(
 _REFUSED = Pattern(r"\b(?:not|don't|can't|cannot|never)\b|지 ?(?:마|말)", re.I)
 _OLD, _NEW = r"(?P<old>[^,!?]{1,60}?)", r"(?P<new>[^,!?]{1,60}?)"
 _SWAPS = [
-    Pattern(rf"(?:(?:no|sorry|actually),? )?{pattern}[.!]*", re.I)
+    Pattern(rf"(?:(?:no|sorry|actually|oh|oops|[아앗어]|아니요?|죄송해요),? ){{0,2}}{pattern}[.!]*", re.I)
     for pattern in (
         rf"(?:it's |it is )?not {_OLD}(?:, but| but|,) (?:it's )?{_NEW}",
         rf"(?:.{{0,40}}(?:\bis|it's|meant) )?{_NEW},? (?:not|instead of) {_OLD}",
@@ -228,7 +228,9 @@ def _scaled(sentence: Sentence) -> Iterator[Command]:
         # The slot must be named: "double the cheese" is not about a count.
         named = {name for cue in sentence.cues for name in cue.slots}
         numeric = _targets(sentence, match.span(), "money", "int", "number")
-        slots = tuple(name for name in numeric if name in named or match[0].endswith("that"))
+        slots = tuple(
+            name for name in numeric if name in named or match[0].endswith("that") or "그" in match[0]
+        )
         yield Command(action="scale", words=match[0], slots=slots, value=Decimal("0.5" if match[1] else 2))
 
 
@@ -236,7 +238,7 @@ def _between_slots(sentence: Sentence) -> Iterator[Command]:
     """ "The other way round" swaps a start and an end, and "the same day" copies the one to the other."""
     roles, slots = sentence.vocabulary.roles, sentence.form.slots
     ends = sorted(roles, key=roles.__getitem__)
-    dates = [name for name in ends if slots[name].type == "date"]
+    dates = [name for name in slots if slots[name].type == "date"]
     places = [name for name in ends if slots[name].type in ("place", "text")]
     if len(places) == 2 and (match := _REVERSED.search(sentence.text)):
         yield Command(action="swap", words=match[0], slots=(places[1],), source=places[0])

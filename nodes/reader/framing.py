@@ -5,31 +5,32 @@ of the speaker's life ("busy", "away", "퇴근") or that compute ("before", "hal
 """
 
 from lineage.nodes.patterns import Pattern
-from lineage.nodes.reader.english import HEADCOUNT, SECURING, SEEKING, stem
-from lineage.nodes.reader.words import CHATTER, FUNCTION_WORDS, table, word_set
+from lineage.nodes.reader.english import SECURING, SEEKING, is_common, stem
+from lineage.nodes.reader.words import CHATTER, FUNCTION_WORDS, SMALL_TALK, table, word_set
 
 _WORDS = word_set(
     """
-    able absolutely add again ah ahead all allow along alright also alternative although altogether amazing an
-    another anyone anything anyway anywhere appreciate approx approximately area around arrange as ask assist
-    assistance attend available awesome back bad based be begin believe best better bit both bring broken but
-    call certain certainly cheers choice choose city close come confirm consider convenient cool correct cost
-    couple currently cut date day decent decide decrease definitely desire detail different do doing double
-    down each earlier eat either else end enjoy enough especially exactly excellent expected extend extra fact
-    fan fancy fantastic fast favorite favourite feel few fewer fine first fit fix free friendly fun gimme give
-    glad gonna got gotta guess happy head hear here him hmmm hope however id ideal ideally ill im important
-    include increase info information interest into ive keep kind kindly later less let lets like listen
-    little live local locate longer lot lovely lower main mainly many matter max maximum mean meant mind
-    modify mood more most mostly move must myself name near nearby new next now number oclock offer ok one
-    only oops option other out overall particular particularly perfect pick place please pls plus plz poss
-    possible prefer preferably preference preferred pretty priority provide push put quick quite raise rather
-    reach ready reduce related report retry right roughly s same say seek seem select send serve set shall
-    sharp shift shorten shorter somebody someone soon sort sound specific specifically spend spot start stay
-    stick still stuff such suit suitable super suppose switch tell thats them then there's these thing those
-    though through thx till time together too top tops total town try ty type ugh uhh umm under until up
-    update use via visit wanna way whats whole wish within wonder wonderful write yea yep you're yup
+    able absolutely add adult again ah ahead all allow along alright also alternative although altogether
+    amazing an another anyone anything anyway anywhere appreciate approx approximately area around arrange as
+    ask assist assistance attend available awesome back bad based be begin believe best better big bit both
+    bring broken but call certain certainly cheers choice choose city close come confirm consider convenient
+    cool correct cost couple currently cut date day decent decide decrease definitely desire detail different
+    do doing double down each earlier eat either else end enjoy enough especially exactly excellent expected
+    extend extra fact fan fancy fantastic fast favorite favourite feel few fewer fine first fit fix free
+    friendly fun gimme give glad gonna got gotta group guess guest happy head hear here him hmmm hope however
+    id ideal ideally ill im important include increase info information interest into ive join keep kind
+    kindly later less let lets like listen little live local locate longer lot lovely lower main mainly many
+    matter max maximum mean meant mind modify mood more most mostly move must myself name near nearby new next
+    now number oclock offer ok one only oops option other out overall particular particularly party people
+    perfect person pick place please pls plus plz poss possible prefer preferably preference preferred pretty
+    priority provide push put quick quite raise rather reach ready reduce related report retry right roughly s
+    same say seek seem select send serve set shall sharp shift shorten shorter somebody someone soon sort
+    sound specific specifically spend spot start stay stick still stuff such suit suitable super suppose
+    switch tell thats them then there's these thing those though through thx till time together top tops total
+    town try ty type typo ugh uhh umm under until up update use via visit wanna way whats whole wish within
+    wonder wonderful write yea yep you're yup
     """
-).union(FUNCTION_WORDS, CHATTER, HEADCOUNT)
+).union(FUNCTION_WORDS, CHATTER)
 _ENGLISH = frozenset(map(stem, _WORDS)) | SEEKING | SECURING
 _KIN = (
     r"(?:friend|wife|husband|partner|son|daughter|kid|mom|mum|mother|dad|father|sister|brother|boss|colleague"
@@ -45,13 +46,14 @@ PHRASES = table(
     r"if (?:poss\w*|you (?:can|could|would|please)|(?:that|it)(?:'s| is) (?:ok(?:ay)?|fine|possible))"
     r"|(?:was|were) (?:thinking|hoping|wondering|looking|planning)(?: if)?|(?:i|we) wanted|(?:that"
     r"|which) (?:was|were)"
-    r"|(?:'ve|ve|have) (?:had|been|decided)|(?:see|check|know|wonder(?:ing)?|out|me) (?:if|whether)"
+    r"|(?:i'?ve|we'?ve|have) (?:had|been|decided)|(?:see|check|know|wonder(?:ing)?|out|me) (?:if|whether)"
     r"|(?:on )?second thoughts?|changed my mind|my (?:bad|mistake)|no (?:problem|worries)|why not|as well"
     r"|(?:be|is|it) (?:\w+ )?if|works|(?:will|would|should|could|that|to|n't|not|'ll) work|above all"
     rf"|(?:with|for|to) (?:(?:my|our|an?|some|the) )?(?:{_KIN}|family|his|her|their)|knock|shave|trim"
-    r"|(?:(?<=days )|(?<=day )|(?<=\d ))off|any ?more|at all|about it",
+    r"|(?:(?<=days )|(?<=day )|(?<=\d ))off|any ?more|at all|about it|too(?= ?[.!,]|$)|(?:his|her"
+    r"|their) name",
     r"[했었았]으면|(?<![가-힣])안 ?될까|잘못 ?(?:말|적|썼)\w*|(?:으로|로) (?:정|결정)?했\w*|됐(?:어요?"
-    r"|습니다)|고장 ?났\w*",
+    r"|습니다)|(?<=  )말했\w*|고장 ?났\w*",
 )
 # Korean words are stems and then syllables of grammar, of which none here makes a past or a negation.
 _STEMS = word_set(
@@ -61,10 +63,10 @@ _STEMS = word_set(
     보 봐 볼 받 넣 잡 쓰 써 쓸 적 있 싶 좋 맞 같 먹 묵 찾 알 원 바꾸 바꿔 바꿀 보내 보낼 옮기 옮겨 늘 미뤄
     미루 당겨 늦춰 낮춰 남겨 가져 떠나 놀러 다녀 모시 데리 시켜 안녕 감사 고마워 고맙 죄송 미안 부탁 그냥 그럼
     그러 그래 그렇 그런 그리고 근데 일단 우선 역시 혹시 다시 전부 모두 같이 함께 이번 정도 쯤 경 대략 최대
-    동안 정말 진짜 너무 많이 조금 제일 가장 특히 중요 위주 중심 생각 계획 예정 희망 필요 가능 괜찮 물론 당연
-    예약 신청 접수 주문 변경 수정 추가 연장 포함 선택 결정 진행 처리 등록 이용 사용 방문 출발 도착 시작 연락
-    확인 준비 추천 요청 사람 인원 이름 성함 번호 날짜 시간 일정 여행 앞 뒤 일찍 거기 여기 어때 어떨 어떤 심해
-    심하 오케이
+    동안 정말 진짜 많이 조금 제일 가장 특히 중요 위주 중심 생각 계획 예정 희망 필요 가능 괜찮 물론 당연 예약
+    신청 접수 주문 변경 수정 추가 연장 포함 선택 결정 진행 처리 등록 이용 사용 방문 출발 도착 시작 연락 확인
+    준비 추천 요청 사람 인원 이름 성함 번호 날짜 시간 일정 여행 앞 뒤 일찍 거기 여기 어때 어떨 어떤 심해 심하
+    오케이
     """
 )
 _GRAMMAR = frozenset(
@@ -92,7 +94,8 @@ DENIAL = table(
     r"|expired"
     r"|forget|remove|drop|skip|cancel|clear|delete|erase|scratch|avoid|hate|dislike|allergic|swap|replace"
     r"|gone",
-    r"(?:없|아니|아닌|아닙|아냐|아뇨|않|말고|대신|빼|제외|싫|별로|취소|지워|삭제|잊어|보다|만료|내렸|나았"
+    r"(?:없|아니|아닌|아닙|아냐|아뇨|않|말고|대신|빼|제외|싫|힘들|어렵|어려|곤란|별로|취소|지워|삭제|잊어"
+    r"|보다|만료|내렸|나았"
     r"|그쳤|멈췄|사라졌)[가-힣]{0,6}"
     r"|(?<![가-힣])[안못](?: |(?=[돼되됩해가갈]))[가-힣]{1,8}|(?<=지) ?[마말][가-힣]{0,6}",
 )
@@ -106,6 +109,7 @@ ASKING = Pattern(
     r"|we|there|th\w+))\b|(?:[가-힣]나요|[인한은는]가요|[습입]니까|[을일할될]까요?)\W{0,3}$|뭐|왜|얼마|언제"
     r"|어디|몇"
 )
+WONDERING = Pattern(r"(?i)\W{0,3}(?:do|did|should|must|am) (?:i|we)\b")
 # What makes a clause a request, even in the shape of a question.
 REQUESTING = table(
     r"(?:can|could|may|shall|would|will) (?:you|i|we|u)|(?:how|what) about|(?:is|are) there|(?:do|have) you"
@@ -113,12 +117,28 @@ REQUESTING = table(
     r"|look(?:ing)? for"
     r"|(?:i|we)(?:'ll| will)|^\W{0,3}(?:send|book|find|search|get|use|change|try|show|give|reserve|add|set"
     r"|put)",
-    r"주세요|줘|주실|주시|[할갈을]게|[할갈]래|싶|려고|부탁|될까|되나|가능|어때|있나|있을까",
+    r"주세요|줘|주실|주시|[할갈을낼]게|게요|[할갈]래|싶|려고|부탁|될까|되나|가능|어때|있나|있을까",
 )
 # "I have plans on Friday" and "I have $900" tell how things stand, not what is wanted.
 ENGAGED = Pattern(
     r"(?i)\b(?:i|we)(?:'ve| have| got|'ve got) (?!to\b|time\b)|(?:'m|'re| am| are) (?:out|off)\b|[이가] 있"
 )
+# With these, a day or an hour is when the talk goes on, or counts from something that was said before.
+DEFERRING = table(
+    r"(?:tell|call|see|text|to|let) you|(?:i'll|i will|let me|to) (?:decide|confirm|check|ask|think|know"
+    r"|call)"
+    r"|happy|have an? (?:good|nice|great)|(?:that'?s|is|be) (?:all|it) for",
+    r"(?:연락|확인|결정|생각|말씀|알려) ?(?:드릴|할게|해 ?보|해 ?볼|줄게)|봐요|뵐|봬|그   ",
+)
+
+
+def is_everyday(word: str) -> bool:
+    """Whether the word is one of ordinary talk, and so no name."""
+    return (
+        is_common(word)
+        or is_framing(word)
+        or any(each.fullmatch(word) for each in (DENIAL, HEDGE, SMALL_TALK))
+    )
 
 
 def is_framing(word: str, own: frozenset[str] = frozenset(), *, attached: bool = False) -> bool:
@@ -134,7 +154,7 @@ def is_framing(word: str, own: frozenset[str] = frozenset(), *, attached: bool =
     reached = {0}
     for end in range(1, len(word) + 1):
         grammar = word[end - 1] in _GRAMMAR and end - 1 in reached and (attached or end > 1)
-        # One syllable begins too many words to be a stem in the middle of one, unless it follows a value.
+        # One syllable begins many words to be a stem in the middle of one, unless it follows a value.
         stems_ = (
             word[start:end]
             for start in reached

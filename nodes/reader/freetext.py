@@ -8,7 +8,7 @@ from lineage.nodes.entries import Command
 from lineage.nodes.forms import Slot
 from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import framing, words
-from lineage.nodes.reader.english import is_common
+from lineage.nodes.reader.framing import is_everyday
 from lineage.nodes.reader.kinds import shape_of
 from lineage.nodes.reader.mentions import Mention, is_denied
 from lineage.nodes.reader.sentence import Sentence, overlap
@@ -38,6 +38,7 @@ _GONE_TO = Pattern(
     r"(?:에|으?로)? (?:\w{1,6} )?(?:가(?:려|고|요|자|는|볼|보|$)|갈|갑|여행|놀러|떠나|다녀)|에게|한테"
 )
 _INSTEAD = Pattern(r"(?:말고|대신|아니라) $")
+_ALSO_NAMES = ("Will", "An", "So", "Do", "Max", "Min", "Hope")
 _NAMES = ("person", "name")
 _MOST_WORDS = 6
 
@@ -49,8 +50,7 @@ def looks_right(sentence: Sentence, slot: Slot, span: Span) -> bool | None:
     spoken = words.WORD.findall(text)
     if sentence[max(0, span[0] - 1), span[0]] in ('"', "“"):
         return True
-    # "Will" and "An" are everyday words, and also names.
-    if all(map(_is_everyday, spoken)) and text not in ("Will", "An", "So", "Do"):
+    if all(map(is_everyday, spoken)) and text not in _ALSO_NAMES:
         phrase = shape in ("phrase", "account") and len(spoken) > 1
         return False if (text.istitle() or phrase) and not _is_talk(text) else None
     known = all(word.isascii() or words.HANGUL.search(word) for word in spoken)
@@ -65,20 +65,23 @@ def looks_right(sentence: Sentence, slot: Slot, span: Span) -> bool | None:
         all(not word[0].islower() or word in words.IN_NAMES for word in spoken) and text != text.lower()
     )
     if shape in _NAMES and capitals:
+        # Any sentence begins with a capital: "Ask Karen".
+        if shape == "person" and span[0] == 0 and is_everyday(spoken[0]) and spoken[0] not in _ALSO_NAMES:
+            return False
         return len(spoken) <= 2 * _MOST_WORDS and not (text.isupper() and speaks)
     if speaks or len(spoken) > _MOST_WORDS:
         return False if shape == "phrase" or len(text) < 4 else None
     if shape == "phrase" or (shape == "code" and len(spoken) == 1 and text.isupper()):
-        return known
+        return known and not _is_talk(text)
     if shape not in _NAMES or not known or text[0].isdigit():
         return False
     if words.HANGUL.search(text):
         whole = text.replace(" ", "")
         if shape == "person":
             return (len(whole) == 3 and whole[0] in _SURNAMES) or _is_introduced(sentence, span)
-        return not any(map(_is_everyday, spoken)) and len(spoken) < 3
+        return not any(map(is_everyday, spoken)) and len(spoken) < 3
     # Little in small letters tells a name from talk, short of being told that it is one.
-    odd = not any(_is_everyday(word) or _INFLECTED.search(word) for word in spoken)
+    odd = not any(is_everyday(word) or _INFLECTED.search(word) for word in spoken)
     told = _is_introduced(sentence, span) or (slot.type == "place" and min(map(len, spoken)) > 2)
     return (odd and told) or bool(words.NAMING.search(sentence.before(span)))
 
@@ -86,11 +89,6 @@ def looks_right(sentence: Sentence, slot: Slot, span: Span) -> bool | None:
 def _is_introduced(sentence: Sentence, span: Span) -> bool:
     labels = (cue for cue in sentence.cues if _LABELLED.fullmatch(sentence.text, cue.span[1], span[0]))
     return any(labels) or sentence.after(span).startswith(("에게", "한테", "라고", "이라고"))
-
-
-def _is_everyday(word: str) -> bool:
-    marks = (framing.DENIAL, framing.HEDGE, words.SMALL_TALK)
-    return is_common(word) or framing.is_framing(word) or any(each.fullmatch(word) for each in marks)
 
 
 def _is_talk(text: str) -> bool:
@@ -141,9 +139,13 @@ def answer(
             1 if shape in _NAMES else 2
         )
         if shape in _NAMES and left and not (sentence[span].istitle() and slot.type == "text"):
+            capitals = [each for each in left if sentence[each][0].isupper()]
+            left = capitals if capitals and capitals[0][0] > span[0] else left
             whole, span = span, _without_particle(sentence, slot, (left[0][0], left[-1][1]))
             among_others = (left[0][0], left[-1][1]) != whole
             for_others = for_others or (among_others and not _stands_out(sentence, span))
+        elif shape == "address" and left and any(map(str.isdigit, sentence[left[0]])):
+            span = left[0][0], span[1]
         asks = sentence.is_question(clause) and framing.ASKING.search(sentence[clause])
         skipped = (
             for_others or asks or is_denied(sentence, span) or any(overlap(clause, each) for each in used)
@@ -181,7 +183,7 @@ def _unexplained(sentence: Sentence, clause: Span, values: list[Span]) -> list[S
         word.span()
         for word in words.WORD.finditer(sentence.text, *clause)
         if not any(overlap(word.span(), each) for each in taken)
-        and not (framing.is_framing(word[0], sentence.vocabulary.own) or _is_everyday(word[0]))
+        and not (framing.is_framing(word[0], sentence.vocabulary.own) or is_everyday(word[0]))
     ]
 
 

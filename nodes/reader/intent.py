@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from lineage.nodes.entries import Action, Command, Utterance
 from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
+from lineage.nodes.reader.mentions import is_denied
 from lineage.nodes.reader.sentence import Sentence
 from lineage.nodes.reader.tasks import is_recap
 from lineage.nodes.reader.vocabulary import Span
@@ -13,9 +14,6 @@ from lineage.nodes.reader.vocabulary import Span
 # These open with a yes or a no, and are neither.
 _NO_ANSWER = Pattern(r"no (?:idea|preference|problem)|not sure|i (?:don't|do not) (?:know|care|mind)", re.I)
 _UNDECIDED = Pattern(r"(?:아직 )?(?:잘 )?(?:모르|몰라|[안못] ?정[했한]|결정)")
-# "Do I need a new booking?" and "다른 예약은 없어요" speak of another request without making one.
-_ASKS_WHETHER = Pattern(r"\W*(?:is|are|do|does|did|was|should|why)\b", re.I)
-_DESCRIBED = Pattern(r"[은는이가] ?(?:없|아니|있)|(?: \w+[은는이가])? [안못] ")
 _NEGATED = Pattern(r"\s*(?:not|no|never)\b", re.I)
 _PLAIN_YES = Pattern(r"\W*ye", re.I)
 
@@ -29,14 +27,10 @@ def restart(sentence: Sentence, offering: bool) -> Iterator[tuple[Span, Command]
     # Beside an offer, "another one" asks for an alternative.
     if another and (offering or not words.NEW_ONE.search(sentence.before(another.span()) + another[0])):
         another = None
-    if another and (
-        _ASKS_WHETHER.match(sentence.before(another.span())) or _DESCRIBED.match(sentence.text, another.end())
-    ):
-        another = None
     if match := words.CANCEL.search(sentence.text):
         yield match.span(), Command(action="cancel", words=match[0].strip())
-    elif (match := words.START_OVER.search(sentence.text) or another) and not words.DENIED_BEFORE.search(
-        sentence.before(match.span())
+    elif (match := words.START_OVER.search(sentence.text) or another) and not is_denied(
+        sentence, match.span()
     ):
         yield match.span(), Command(action="new_request", words=match[0])
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from lineage.nodes.reader.words import FUNCTION_WORDS, HANGUL, KOREAN_CHATTER, KOREAN_PREDICATE, WORD
+from lineage.nodes.reader.framing import is_everyday
+from lineage.nodes.reader.words import FUNCTION_WORDS, HANGUL, KOREAN_PREDICATE, WORD
 
 
 def detect_language(text: str, names: Iterable[str] = ()) -> tuple[str | None, bool]:
@@ -17,7 +18,9 @@ def detect_language(text: str, names: Iterable[str] = ()) -> tuple[str | None, b
     if grammar > len(korean) or (len(latin) > 2 and not korean):
         return "en", len(latin) > 1
     spoken = any(
-        KOREAN_CHATTER.fullmatch(word) or KOREAN_PREDICATE.search(word) or word.endswith(("요", "야", "랑"))
+        (is_everyday(word) and not word[0].isdigit())
+        or KOREAN_PREDICATE.search(word)
+        or word.endswith(("요", "야", "랑"))
         for word in korean
     )
     return script, spoken or sum(not word[0].isdigit() for word in korean) > 1

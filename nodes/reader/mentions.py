@@ -115,7 +115,9 @@ def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
             yield (
                 slot.name,
                 found,
-                str(found.value).isdecimal() or len(spelt.encode()) < 3 or _is_everyday(spelt),
+                str(found.value).isdecimal()
+                or (len(spelt.encode()) < 3 and not (spelt.isupper() and spelt[1:]))
+                or _is_everyday(spelt),
             )
     for kind in get_args(Kind):
         takers = [slot.name for slot in slots if slot.type == kind]
@@ -197,8 +199,9 @@ def _answered(sentence: Sentence, mention: Mention) -> set[str]:
     """The slots that a value with no sign of its own is for: those asked, or after "make it" any."""
     names = set(mention.readings) & set(sentence.asked)
     before, after = sentence.before(mention.span), sentence.after(mention.span)
-    if not names and not words.WORD.search(after) and _AMENDED.search(before):
-        return set(mention.readings)
+    # "Make that 5" is about the last answer, and "make it 5" may answer the new question.
+    if (not names or before.endswith("that ")) and not words.WORD.search(after) and _AMENDED.search(before):
+        return set(mention.readings) - names or names
     # A number that counts something else ("2 adults", "20 minutes") is no answer.
     counts = any(sentence.form.slots[name].type in ("int", "number", "choice") for name in names)
     noun = re.match(r"\s?([^\W\d_]+)", after)
@@ -229,7 +232,7 @@ def _counted(sentence: Sentence, mention: Mention, cued: set[str]) -> set[str]:
         return names & {
             name for word, slots in cues if len(word) > 2 and noun.startswith(word) for name in slots
         }
-    if _HEADCOUNT_BEFORE.search(before) or after.startswith(" of us"):
+    if _HEADCOUNT_BEFORE.search(before) or after.startswith((" of us", " more ")):
         heads = {name for word in HEADCOUNT for name in sentence.vocabulary.cues.get(word, ())}
         if not (names - heads) & set(sentence.asked) or heads & set(sentence.asked):
             return names & heads or cued

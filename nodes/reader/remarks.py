@@ -8,6 +8,7 @@ from lineage.nodes.forms import Slot
 from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
 from lineage.nodes.reader.english import is_common, stem
+from lineage.nodes.reader.framing import is_everyday
 from lineage.nodes.reader.mentions import Mention
 from lineage.nodes.reader.sentence import Sentence, overlap
 from lineage.nodes.reader.vocabulary import Span
@@ -44,7 +45,7 @@ def about_slots(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[S
         for name, span in named.items():
             nothing = _none_of(sentence.form.slots[name])
             lacks = _NONE_BEFORE.search(sentence.before(span)) or _NONE_AFTER.match(sentence.after(span))
-            if lacks and nothing is not None and name not in filled and not _asks_about(sentence, clause):
+            if lacks and nothing is not None and name not in filled:
                 yield span, Command(action="set", words=cited, slots=(name,), value=nothing)
             elif _ANY_BEFORE.search(sentence.before(span)) and sentence.form.slots[name].choices:
                 yield span, Command(action="set", words=cited, slots=(name,), value=ANY)
@@ -54,15 +55,10 @@ def about_slots(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[S
                 if _DO_NOT.search(text):
                     continue
                 yield clause, Command(action="clear", words=cited, slots=(name,))
-            elif sentence.form.slots[name].type == "bool" and not _asks_about(sentence, clause):
+            elif sentence.form.slots[name].type == "bool" and not sentence.is_inquiry(clause):
                 holds = _holds(sentence, span)
                 if holds is not None:
                     yield span, Command(action="set", words=cited, slots=(name,), value=holds)
-
-
-def _asks_about(sentence: Sentence, clause: Span) -> bool:
-    wishes = words.REQUEST.search(sentence[clause]) and not words.QUESTION.search(sentence[clause])
-    return sentence.is_inquiry(clause) or (sentence.is_question(clause) and not wishes)
 
 
 def _does_without(sentence: Sentence, span: Span) -> bool:
@@ -106,7 +102,7 @@ def outside_choices(sentence: Sentence) -> list[Command]:
         or "?" in sentence.text
     ):
         return []
-    chatter = words.KOREAN_CHATTER.fullmatch(strange[0]) or words.KOREAN_PREDICATE.search(strange[0])
+    chatter = is_everyday(strange[0]) or words.KOREAN_PREDICATE.search(strange[0])
     if chatter or words.NEGATION.search(sentence.text):
         return []
     return [Command(action="set", words=strange[0], slots=(slots[0].name,), problem="choice")]

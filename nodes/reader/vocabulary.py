@@ -34,7 +34,8 @@ def _pattern(phrase: str) -> Pattern:
         return Pattern(rf"(?<![\w'])(?<!\d[.,:/]){body}{plural}(?![a-z0-9']){digits}", re.IGNORECASE)
     # One syllable begins too many other words to be trusted with anything but a particle after it.
     ending = rf"(?=(?:{PARTICLE}{{0,2}}|나[고요])(?![가-힣]))" if len(phrase) == 1 else ""
-    return Pattern("(?<![가-힣])" + r"\s*".join(map(re.escape, phrase.split())) + ending, re.IGNORECASE)
+    start = "(?:(?<![가-힣])|(?<=[한두세네섯곱덟홉]))" if phrase in "명분개" else "(?<![가-힣])"
+    return Pattern(start + r"\s*".join(map(re.escape, phrase.split())) + ending, re.IGNORECASE)
 
 
 def occurrences(phrase: str, text: str) -> list[Span]:
@@ -80,16 +81,18 @@ def vocabulary(form: Form) -> Vocabulary:
         text for slot in slots for text in (*slot.labels.values(), *slot.words, *slot.questions.values())
     ]
     # Elsewhere, "I'm travelling on Friday" rules the day out.
-    if roles or any(slot.type == "place" or re.search(r"\bcity", slot.description.lower()) for slot in slots):
+    if any(
+        (slot.name in roles and slot.type != "bool") or "city" in slot.description.lower() for slot in slots
+    ):
         worded.append("arrive depart leave fly travel trip return")
-    stay = _stay(form)
+    own, stay = subject | content_words(*described, *worded), _stay(form)
     return Vocabulary(
         cues=_index((slot.name, _cues(slot, whole)) for slot in slots),
         hints=_index((slot.name, content_words(slot.description)) for slot in slots),
         roles=roles | dict(zip(stay or (), ROLES, strict=False)),
         stay=stay,
         stems=frozenset(map(stem, subject | content_words(*described))),
-        own=frozenset(map(stem, subject | content_words(*described, *worded))),
+        own=frozenset(map(stem, own)) | {word[:2] for word in own if HANGUL.match(word)},
         subject=frozenset(subject),
     )
 

@@ -18,6 +18,7 @@ HANGUL = Pattern(r"[가-힣ㄱ-ㅎ]")
 WORD = Pattern(r"[^\W_]+(?:['.&-][^\W_]+)*")
 CLAUSE_END = Pattern(
     r"[;!?\n]+|,(?!\d{3})|(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St))(?<!\bMrs)\.(?=\s|$)|\s(?:but|though|because)\s"
+    r"|(?<!\bor)(?<!think)\sso\s(?!much|many)|(?:(?<=이라)|(?<=라서)|(?<=니까)|(?<=[되들]고))\s"
     r"|\sand\s(?=(?:I|i|we|my|it)\b)|(?:(?<=[어아해세에예게네데까나]요)|(?<=니다))\s"
     r"|(?:(?<=이고)|(?<=는데)|(?<=인데)|(?<=지만)|(?<=[있없]고))\s"
 )
@@ -36,7 +37,8 @@ YES = table(
     r"|맞[아습]|좋[아습]|있[어습음지죠]|물론|당연|그렇게",
 )
 NO = table(
-    r"no|nope|nah|n|not (?:yet|really|quite|that|now)|false"
+    r"no|nope|nah|n|(?:i guess|probably|definitely|absolutely|of course) not|not (?:yet|really|quite|that"
+    r"|now)|false"
     r"|wrong|never|neither|(?:i|we) (?:don't|do not|haven't)"
     r"|i(?:'m| am) not|(?:(?:i|we)(?:'ll| will) |let's )?(?:pass|skip (?:it|that))(?=\W*$)"
     r"|(?:it(?:'s| has| is)? )?expired|it (?:isn't|is not|doesn't)(?=\W*$)",
@@ -63,7 +65,8 @@ DENIED_BEFORE = Pattern(
 )
 DENIED_AFTER = Pattern(
     rf"(?:[가-힣]{{2}}(?=[은는이가]? ?(?:아니|아냐|말고)))?{PARTICLE}{{0,2}}\s*"
-    r"(?:말고|아니(?!면)|아닌|아냐|아닙|대신|빼|제외|싫|별로|없|필요 ?없|관심 ?없|안 |못 |취소"
+    r"(?:말고|아니(?!면)|아닌|아냐|아닙|대신|빼|제외|싫|힘들|어렵|어려|곤란|별로|없|필요 ?없|관심 ?없|안 "
+    r"|못 |취소"
     r"|사라졌|그쳤|멈췄|나았|내렸)"
     r"|(?i:\s+(?:(?:does|wo|would|do)(?:n't| not) (?:work|do|suit)|(?:is|are)(?: not|n't| no) (?:good|ok"
     r"|possible)"
@@ -155,7 +158,8 @@ ALONE = Pattern(r"\W*(?:(?:it's )?(?:just|only) (?:me|myself)|(?:저 |나 )?혼�
 # Words of the conversation itself, which are neither framing nor anybody's name.
 SMALL_TALK = table(
     r"hold|hang|sec|second|moment|minute|min|meet|excuse|wrong|incorrect|missing|brb|wtf|omg|ugh|meh|tbh|wow"
-    r"|agent|human|operator|bot|stop|repeat|understand|told|lost|pass|private|unknown|n/a",
+    r"|agent|human|operator|bot|stop|repeat|understand|told|lost|pass|private|question|nevermind|hola"
+    r"|gracias|merci|bonjour|danke|ciao|unknown|n/a",
     r"[안못]|(?:잠깐|잠시|잠만|기다|반가|반갑|수고|상담|여보세요|뭐|무슨|왜|누구|아직|몰라|모르|글쎄|도와"
     r"|비밀|헐|대박|틀[렸려])[가-힣]*",
 )
@@ -181,6 +185,9 @@ MORE = table(
 LESS = table(
     r"shorter|less(?! than)|fewer(?! than)|shorten|reduce|decrease|lower|cut|earlier",
     r"줄[여이일]|내[려리]|낮[춰추]|깎|(?<![가-힣])덜(?![가-힣])|짧게|적게|당[겨기]|일찍",
+)
+STAYS_AWAY = Pattern(
+    r" (?:of us |people |person )?can't (?:come|make it)| ?[명분][이은]? (?:못 [오와온가간]|빠[지져])"
 )
 TAKE_AWAY = Pattern(r"(?<!n't )(?<!not )\b(?:remove|drop) $", re.IGNORECASE)
 ORDINALS = (
@@ -234,16 +241,6 @@ CHATTER = word_set(
     "great cool morning afternoon evening lol haha think thinking plan planning instead change again huh "
     "later undecided unsure pardon much very love visit see get take book"
 )
-KOREAN_CHATTER = Pattern(
-    r"(?:아니|아닌|아냐|있|없|싫|중요|위주|중심|일정|동안|모시고|데리고|둘이|셋이|제일|가장|예정|다음|올해"
-    r"|내년).*|"
-    r"(?:안녕|반가|반갑|고마|고맙|감사|글쎄|몰라|모르|뭐|무슨|잠깐|잠시만"
-    r"|도와|미안|죄송|싶|계획|생각|추천|바꿔|바꿀|변경|부탁|주세|어디|언제"
-    r"|가려|가고|가자|갈[래까게려거]|가볼|가보|가는|갑니|하려|하고|할[래까게]|해 ?줘|정했|좋|[ㄱ-ㅎㅏ-ㅣ]).*"
-    r"|(?:음+|어+|아+|네|예|응|아니[요야]?|아직|그냥|좀|잘|저|저는|나"
-    r"|나는|난|제|내|우리|이번에?는?|같이|함께|가|가요|갈|거야|거예요|해|해요"
-    r"|할|뭐|왜|안|못|말고|대신|일단|그럼|정도|쯤|중이야|예정이야)"
-)
 KOREAN_PREDICATE = Pattern(
     r"(?:[네어아해까래지죠게데세서고나가돼봐워와려]요|니다|[네냐니죠]|[었았했겠있없][어다]|[파퍼워줘해봐돼]"
     r"|잖아|는데)$"
@@ -258,7 +255,7 @@ LEAD_IN = Pattern(
 )
 TAIL = Pattern(
     r"(?:,?\s(?:please|thanks|thank you|i think|instead)"
-    r"|(?<=\d)번(?:이요|이에요|입니다|이야)?"
+    r"|(?<=\d[호층동])요|(?<=\d)번(?:이요|이에요|입니다|이야)?"
     r"|\s?(?:입니다|이에요|예요|이요|이야|이고|이?라고 (?:합니다|해요?|[적써남해][가-힣 ]{0,8}))"
     r"|(?:으로|로) (?:해|바꿔|변경|부탁|할|보내|배달|와).{0,12})[^\w)]{0,6}$",
     re.IGNORECASE,
