@@ -9,6 +9,14 @@ from lineage.pipelines.builtin.schedule import phrases
 from lineage.pipelines.builtin.schedule.moments import Moment
 from lineage.pipelines.builtin.schedule.statement import Statement
 
+DESTRUCTIVE = ("update", "delete")
+
+
+def opening(task: str, words: str, *, unsure: bool, anew: bool = True) -> list[Command]:
+    """A task that is `unsure` waits for the user's yes."""
+    chosen = Command(action="task", words=words, value=task, unsure=unsure)
+    return [Command(action="new_request", words=""), chosen] if anew else [chosen]
+
 
 def fill(said: Statement, task: str, *, begins: bool) -> list[Command]:
     """`begins`: the words open the request, rather than answer or amend it."""
@@ -22,7 +30,9 @@ def fill(said: Statement, task: str, *, begins: bool) -> list[Command]:
 
 def _filled(said: Statement, task: str, moments: list[Moment], begins: bool) -> list[Command]:
     if task == "save":
-        return [*_setting(_to_save(said, begins)), *_commands(_saving(moments, begins))]
+        # "Hold on a second" answers the question for a title, but is hardly one.
+        doubted = ("title",) if said.is_stalling and not begins and not said.verb.task else ()
+        return [*_setting(_to_save(said, begins), doubted), *_commands(_saving(moments, begins))]
     if task == "update":
         return [*_setting(_to_update(said, begins)), *_commands(_updating(said, moments, begins))]
     commands = [*_setting(_to_select(said, task, begins)), *_commands(_selecting(moments, said.asked))]
@@ -152,9 +162,9 @@ def _inside(moment: Moment, slot: str) -> Value | None:
     return value
 
 
-def _setting(values: dict[str, Value | None]) -> list[Command]:
+def _setting(values: dict[str, Value | None], doubted: tuple[str, ...] = ()) -> list[Command]:
     return [
-        Command(action="set", words=str(value), slots=(slot,), value=value)
+        Command(action="set", words=str(value), slots=(slot,), value=value, unsure=slot in doubted)
         for slot, value in values.items()
         if value is not None
     ]

@@ -11,7 +11,7 @@ from lineage.nodes.values import Found, Kind, find
 from lineage.nodes.values.display import MONTHS
 from lineage.nodes.values.zones import zone_spans
 from lineage.pipelines.builtin.schedule.phrases import END, START, either
-from lineage.pipelines.builtin.schedule.remainder import Remainder
+from lineage.pipelines.builtin.schedule.remainder import MOST_PHRASES, Remainder
 
 _KINDS: tuple[Kind, ...] = ("date", "time")
 _LONGEST_LEAD = 40
@@ -85,10 +85,10 @@ class Moment:
 def take_moments(rest: Remainder, now: dt.datetime, expected: Collection[str], moves: bool) -> list[Moment]:
     """A bare number may be of an `expected` kind. If the request `moves` an item, "10 to 11" is no range."""
     text = rest.visible
-    found = [each for kind in _KINDS for each in find(kind, text, now=now)]
+    found = [each for kind in _KINDS for each in find(kind, text, now=now)[:MOST_PHRASES]]
     found += [each for each in _hours_after_dates(found, text, now) if not _overlaps(each, found)]
     for kind in _KINDS:
-        loose = find(kind, text, now=now, asked=True) if kind in expected else []
+        loose = find(kind, text, now=now, asked=True)[:MOST_PHRASES] if kind in expected else []
         found += [each for each in loose if _stands_alone(each, text) and not _overlaps(each, found)]
     found += [each for each in _range_starts(found, text) if not _overlaps(each, found)]
     found = [_by_day_part(each, text) for each in sorted(found, key=lambda each: each.start)]

@@ -3,6 +3,7 @@
 import re
 
 from lineage.nodes.patterns import Pattern
+from lineage.nodes.reader import framing, words
 
 
 def either(*patterns: str) -> Pattern:
@@ -52,25 +53,22 @@ NOT_A_WHOLE_ITEM = either(
 )
 """In "remove the time from #1" and "1번 삭제 취소", the item itself is to stay."""
 ID_RANGE = either(r"#\d+ ?(?:to|through|[-–~]) ?#?\d|\d번? ?(?:부터|[-~]) ?\d+번")
-TALK = either(
-    r"\b(?:i|we|you|he|she|they|it|this|is|are|am|was|were|be|been|has|had|did|will|would|could|should|might"
-    r"|not|no|never|cannot|maybe|if|because|so|how|why|who|thanks|sorry|off|[a-z]{3,}ed(?! \w))\b|n't\b",
-    r"(?:[어아워와봐줘돼네죠군까게래]요?|[가해]요|(?<!\S)[가해]|[했었았였겠됐갔왔][다음]|[는한은인]데|니다"
-    r"|[하보가먹]자|[하프쁘좋싫없같]다|[곤요안]해|[이거]야|[ㅋㅎㅠㅜ])"
-    r"(?<!치아)(?<!노래)(?<!투어)(?<![영국]어)(?<!가게)(?![가-힣])",
-    r"(?<!\S)(?:안|못|아마|혹시)(?!\S)",
-)
-"""The signs of a sentence: a subject, a finite verb, a denial or a hedge. A title has none."""
 NO_PLAN = either(
-    r"\b(?:not|no|never|cannot|was|were|had|did|you|thanks|off)\b|n't\b",
-    r"(?<!\S)[안못] ?[가갈갔해할돼되 ]|없|[했었았였갔왔]|고마|감사|[봐봬뵈]요?\W*$",
+    words.NEGATION.pattern, framing.PAST.pattern, r"\b(?:you|thanks|off)\b|고마|감사|[봐봬]요?\W*$"
 )
 """Talk that is not worth a question, though it names a time."""
+TALK = either(
+    *(NO_PLAN.pattern, framing.HEDGE.pattern, words.KOREAN_PREDICATE.pattern.replace("$", END)),
+    r"\b(?:i|we|s?he|they|it|this|is|are|am|be|has|will|[wc]ould|should|because|so|how|why|who|sorry)\b",
+    rf"(?:[하보가먹]자|[하프쁘좋싫같]다|[곤요안]해|[이거]야|[할갈볼]게|[ㅋㅎㅠㅜ]){END}",
+)
+"""The signs of a sentence: a subject, a finite verb, a denial or a hedge. A title has none."""
 HAVING = either(r"\b(?:i|we)(?:'ve| have)\b(?! no\b)|\bthere's\b|있(?:어요?|음|습니다)\W*$")
 _CYCLE = r"(?:mon|tues|wednes|thurs|fri|satur|sun|week)day|weekend"
 REPEAT = either(
     rf"\b(?:every|each) (?:(?:other|second|\d+\w*|two|three|first|last) )?(?:{_CYCLE}|day|morning|evening"
-    rf"|night|week|month|year|hour|mon|tue|wed|thu|fri|sat|sun|\d+(?:st|nd|rd|th))s?\b|\b(?:on )?(?:{_CYCLE})s\b",
+    rf"|night|week|month|year|hour|mon|tue|wed|thu|fri|sat|sun|\d+(?:st|nd|rd|th))s?\b",
+    rf"\b(?:on )?(?:{_CYCLE})s\b",
     r"\b(?:(?:bi)?weekly|daily|monthly|yearly|annually|(?:once|twice) a (?:day|week|month))\b"
     r"(?! (?!at|on|from|until|starting|to|for)[a-z])|\b(?:everyday|recurring|repeating)\b",
     rf"{START}(?:매(?:일|주|달|월|년)(?![가-힣]{{2}}(?<!마다)(?!일))|격[주일월]로?|\S{{1,6}}마다|반복(?:해서|으로))",

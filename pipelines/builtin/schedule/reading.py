@@ -1,8 +1,6 @@
 """Step one for the schedule: whether an utterance begins a request, goes on with one, or asks for nothing."""
 
 import unicodedata
-from dataclasses import replace
-from functools import lru_cache
 
 from lineage.model import Model
 from lineage.nodes.entries import Action, Command, Dropped, Reading, Utterance
@@ -10,20 +8,15 @@ from lineage.nodes.forms import Form
 from lineage.nodes.reader.builtin import read_commands
 from lineage.nodes.reader.followups import with_followups
 from lineage.nodes.reader.language import detect_language
-from lineage.nodes.reader.translated import read_with_model
 from lineage.pipelines.builtin.schedule import phrases, verbs
-from lineage.pipelines.builtin.schedule.filling import fill
+from lineage.pipelines.builtin.schedule.consulting import with_model
+from lineage.pipelines.builtin.schedule.filling import DESTRUCTIVE, fill, opening
 from lineage.pipelines.builtin.schedule.statement import Statement
 
-_SAFE_TASKS = ("save", "list")
-_DESTRUCTIVE = ("update", "delete")
-_WRITES = ("save", *_DESTRUCTIVE)
-_SETTLED = ("title", "date", "time", "end_time", "until")
 _NOUNS = ("book", "schedule", "set", "note", "record")  # "Book club was fun today" asks for nothing
 
 
 def read(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
-    """A `task` command that is `unsure` makes a request wait for the user's yes."""
     turn = turn.model_copy(update={"text": unicodedata.normalize("NFC", turn.text).strip()})
     said = Statement(turn)
     dropped: list[Dropped] = []
@@ -31,7 +24,7 @@ def read(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
     if commands is None:
         commands = [] if _is_withheld(said) else _request(said)
         if model is not None:
-            commands, dropped = _with_model(said, form, model, commands)
+            commands, dropped, _ = with_model(said, form, model, commands)
     titles = [each.words for each in commands if {"title", "new_title"} & set(each.slots)]
     language, is_sentence = detect_language(turn.text, titles)
     spoken = None if _is_a_title(said) else said.verb.language
@@ -52,7 +45,7 @@ def _set_phrase(said: Statement, form: Form) -> list[Command] | None:
         return _only("confirm", text)
     if phrases.CANCEL.fullmatch(text):
         return _only("cancel", text)
-    backs_out = "confirmation" in turn.asked or (turn.asked and turn.during in _DESTRUCTIVE)
+    backs_out = "confirmation" in turn.asked or (turn.asked and turn.during in DESTRUCTIVE)
     if (backs_out and phrases.NO.fullmatch(text)) or phrases.NEVER_MIND.fullmatch(text):
         return _only("new_request", text)
     if _is_a_title(said):
@@ -79,7 +72,7 @@ def _is_a_title(said: Statement) -> bool:
 def _is_withheld(said: Statement) -> bool:
     """The words deny an operation, ask about it, or put a condition on it."""
     verb = said.verb.task
-    if verb in _SAFE_TASKS:
+    if verb in ("save", "list"):
         return False
     if said.task == "delete" and (said.is_question or said.is_qualified or said.is_no_selection):
         return verb is not None or bool(said.turn.asked) or said.corrects or said.speaks_of_an_operation
@@ -115,11 +108,7 @@ def _request(said: Statement) -> list[Command]:
     if task is None:
         return []
     said = said if task == said.task else Statement(turn, task)
-    return [*_opening(task, said.verb.words, unsure=_is_a_guess(said)), *fill(said, task, begins=True)]
-
-
-def _opening(task: str, words: str, *, unsure: bool) -> list[Command]:
-    return [*_only("new_request", ""), Command(action="task", words=words, value=task, unsure=unsure)]
+    return [*opening(task, said.verb.words, unsure=_is_a_guess(said)), *fill(said, task, begins=True)]
 
 
 def _is_a_guess(said: Statement) -> bool:
@@ -199,7 +188,7 @@ def _task_begun(said: Statement) -> str | None:
         return "list"  # "내일 알려줘" has nothing to remind of
     if task is not None:
         return task
-    if turn.asked and turn.during in _DESTRUCTIVE:
+    if turn.asked and turn.during in DESTRUCTIVE:
         return "save" if said.is_whole and said.has("time") else None
     looks = Statement(turn, "list")
     is_follow_up = turn.during == "list" and not looks.title
@@ -207,64 +196,7 @@ def _task_begun(said: Statement) -> str | None:
     if names_a_kind or (looks.moments and (said.is_question or is_follow_up) and not looks.title):
         return "list"
     new = Statement(turn, "save")
-    is_plan = (new.has("time") or phrases.TODO_CUE.search(turn.text)) and not phrases.NO_PLAN.search(
-        turn.text
-    )
-    is_talk = said.is_question or said.corrects or (new.is_talk and not is_plan)
+    is_plan = new.has("time") or phrases.TODO_CUE.search(turn.text)
+    is_idle = new.is_talk and (not is_plan or phrases.NO_PLAN.search(turn.text))
+    is_talk = said.is_question or said.corrects or is_idle
     return "save" if (new.moments or new.repeats) and not is_talk else None
-
-
-def _with_model(
-    said: Statement, form: Form, model: Model, plain: list[Command]
-) -> tuple[list[Command], list[Dropped]]:
-    """The model says what was meant, and what the reader is sure of fills its gaps."""
-    turn = said.turn
-    claimed, dropped, foreign = read_with_model(turn, _for_a_model(form), model, [])
-    if any(each.reason == "unreadable" for each in dropped):
-        return plain, dropped
-    plain = [] if foreign else plain
-    facts = [each for each in claimed if each.action in ("set", "add", "select")]
-    begun, task = (
-        next((str(c.value) for c in each if c.action == "task"), None) for each in (plain, claimed)
-    )
-    is_sure = bool(plain) and not any(each.action == "task" and each.unsure for each in plain)
-    is_disputed = bool(begun and said.title and facts) and task in _WRITES and task != begun and not said.ids
-    if is_sure and not is_disputed:
-        is_safe = (begun or turn.during) in ("save", "list") and (begun or turn.asked)
-        sure = [
-            each for each in plain if not each.alternatives and not (said.is_talk and "title" in each.slots)
-        ]
-        news = _except([each for each in facts if each.slots[0] in _SETTLED and is_safe], sure)
-        return [*_except(plain, news), *news], dropped
-    given = {each.slots[0] for each in facts}
-    task = turn.task or task or (begun if "title" in given else None)
-    goes_on = bool(turn.asked and facts) and task in (None, turn.during) and not begun
-    if task == "update" and turn.during == "save" and given and all(name[:4] == "new_" for name in given):
-        goes_on, facts = True, [each.model_copy(update={"slots": (each.slots[0][4:],)}) for each in facts]
-    meant = turn.during if goes_on else task
-    if meant is None:
-        return [], dropped
-    own = fill(Statement(turn, meant), meant, begins=not goes_on)
-    refusals = [each for each in own if each.problem in ("repeats", "other_zone")]
-    gaps = [each for each in own if meant == begun and "title" not in each.slots and each not in refusals]
-    if meant == "delete" and "title" in given:
-        gaps.append(Command(action="set", words="", slots=("one",), value=True))
-    asks = task in _DESTRUCTIVE or meant in _DESTRUCTIVE or is_disputed or said.is_forbidding
-    opening = _opening(meant, "", unsure=asks)[goes_on:]
-    return [*opening, *_except([*_except(gaps, facts), *facts], refusals), *refusals], dropped
-
-
-def _except(commands: list[Command], others: list[Command]) -> list[Command]:
-    filled = {slot for each in others for slot in each.slots}
-    return [each for each in commands if filled.isdisjoint(each.slots)]
-
-
-@lru_cache(maxsize=4)
-def _for_a_model(form: Form) -> Form:
-    """Without the slots that only code may fill, such as the confirmation."""
-    slots = {name: slot for name, slot in form.slots.items() if name not in ("confirmation", "one", "that")}
-    tasks = {
-        name: replace(task, optional=tuple(slot for slot in task.optional if slot in slots))
-        for name, task in form.tasks.items()
-    }
-    return Form(form.name, slots, tasks)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from lineage.nodes.patterns import Pattern
 from lineage.pipelines.builtin.schedule import phrases
@@ -9,6 +10,8 @@ from lineage.pipelines.builtin.schedule import phrases
 _CUT = "\n"
 _HIDDEN = "□"
 _QUOTED = Pattern(r"""(?<![^\s:])(?:"[^"]+"|'[^']+'|“[^”“]+”|‘[^’‘]+’|「[^」「]+」)(?![A-Za-z0-9])""")
+MOST_PHRASES = 24
+"""Of one sort, in one utterance. More are left in the title."""
 _LONGEST_TAIL = 80
 """Tails are sought only this far from the end, so that the search stays linear."""
 
@@ -36,7 +39,7 @@ class Remainder:
 
     def at_edges(self, pattern: Pattern) -> Iterator[re.Match[str]]:
         """The matches that are not in the middle of a title."""
-        for match in pattern.finditer(self.visible):
+        for match in islice(pattern.finditer(self.visible), MOST_PHRASES):
             if self.begins_part(match) or self.ends_part(match):
                 yield match
 

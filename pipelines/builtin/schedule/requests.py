@@ -140,7 +140,7 @@ def _pointed(now: Agenda, before: Agenda) -> Agenda:
 def _unsettled(before: Agenda, now: Agenda) -> tuple[Doubt, ...]:
     """A doubt stays until its slot has a value. If "after 5" lapsed, the whole day would be deleted."""
     settled = {*now.changed, *(doubt.slot for doubt in now.doubts), CONFIRMATION}
-    settled |= set(now.values) if now.event == "refuse" else set()
+    settled |= {*now.values, "title"} if now.event == "refuse" else set()
     return (*now.doubts, *(doubt for doubt in before.doubts if doubt.slot not in settled))
 
 

@@ -3,6 +3,7 @@
 import re
 
 from lineage.nodes.entries import Utterance
+from lineage.nodes.reader.words import SMALL_TALK
 from lineage.pipelines.builtin.schedule import phrases, verbs
 from lineage.pipelines.builtin.schedule.items import SCHEDULES
 from lineage.pipelines.builtin.schedule.moments import Moment, take_moments, take_spans
@@ -38,9 +39,10 @@ class Statement:
         self.points_back = selects and rest.take_at_edge(phrases.THAT_ONE)
         self.kind, self.new_kind = self._take_kinds()
         self.has_quotation = rest.has_quotation
-        self._told = phrases.HAVING.sub("", rest.visible)
+        told = phrases.HAVING.sub("", rest.visible)
         self.title = self._take_title()
-        self.is_talk = bool(self.title and phrases.TALK.search(self._told))
+        self.is_talk = bool(self.title and phrases.TALK.search(told))
+        self.is_stalling = "title" in self.asked and (self.is_talk or bool(SMALL_TALK.search(told)))
 
     @property
     def is_question(self) -> bool:

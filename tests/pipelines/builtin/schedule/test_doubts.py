@@ -98,6 +98,21 @@ def test_what_cannot_be_done_is_said_and_the_rest_is_kept(desk, text, says, answ
     assert desk.rows() == [(1, row[0], "2026-07-20", row[1])]
 
 
+@pytest.mark.parametrize("text", ["hold on a second", "nice to meet you", "잠깐 기다려봐"])
+def test_stalling_is_no_title(desk, text):
+    chat = desk.open()
+    assert talk(chat, "Add an event tomorrow at 9", text).asked == ("title",)
+    assert desk.rows() == []
+    assert talk(chat, "no").asked == ("title",)
+    talk(chat, "Yoga")
+    assert desk.rows() == [(1, "Yoga", "2026-07-20", "09:00")]
+
+
+def test_a_doubted_title_is_taken_on_a_yes(desk):
+    talk(desk.open(), "Add an event tomorrow at 9", "We are moving house", "yes")
+    assert desk.rows() == [(1, "We are moving house", "2026-07-20", "09:00")]
+
+
 def test_a_model_reads_a_save(desk):
     model = reads("save", "jot it down", title=("Yoga", "Yoga"), date=("Friday", "2026-07-24"))
     talk(desk.open(model=model), "Yoga is Friday, jot it down")
