@@ -9,6 +9,7 @@ import click
 
 from benchmarks import report
 from benchmarks._talking import model_from, model_options
+from benchmarks.conversations import OUTCOMES
 from lineage import LineageError, Model
 from lineage.nodes.reader.answers import read_answer
 from lineage.nodes.reader.claims import Claim
@@ -76,8 +77,14 @@ def _hear(asked: str, text: str, model: Model | None):
         return chat.say(text, at=AT, asked=[asked])
 
 
-def judge(asked: str, text: str, stated: dict[str, str], model: Overheard) -> list[dict]:
-    """A row for each distinct claim. An invention got through if the model caused a wrong fact."""
+def _ending(facts: dict, truth: dict) -> str:
+    if any(spell(value) != truth.get(name) for name, value in facts.items()):
+        return "wrong"
+    return "right" if truth.keys() <= facts.keys() else "missed"
+
+
+def judge(asked: str, text: str, stated: dict[str, str], model: Overheard) -> dict:
+    """How it ends, and each distinct claim. An invention got through if the model caused a wrong fact."""
     truth = {name: _meaning(name, words) for name, words in stated.items()}
     reply, without = _hear(asked, text, model), _hear(asked, text, None).facts
     wrong = {name for name, value in reply.facts.items() if spell(value) != truth.get(name)}
@@ -95,7 +102,11 @@ def judge(asked: str, text: str, stated: dict[str, str], model: Overheard) -> li
             outcome = "invented, asked about" if slot in doubted else "invented, stopped"
         rows.append({"text": text, "slot": slot, "words": words, "value": value, "outcome": outcome})
     unreadable = any(each.reason == "unreadable" for each in reply.run["parse[0]"].dropped)
-    return [{"text": text, "outcome": "unreadable answers"}] if unreadable else rows
+    return {
+        "claims": [{"text": text, "outcome": "unreadable answers"}] if unreadable else rows,
+        "no model": _ending(without, truth),
+        "model": _ending(reply.facts, truth),
+    }
 
 
 @click.command()
@@ -112,12 +123,16 @@ def command(model: str | None, base_url: str | None, cases: int, workers: int, o
     try:
         with ThreadPoolExecutor(workers) as pool:
             jobs = [pool.submit(judge, *case, Overheard(model, base_url, **settings)) for case in chosen]
-            rows = [row for job in report.progress(jobs, "invented") for row in job.result()]
+            judged = [job.result() for job in report.progress(jobs, "invented")]
     except LineageError as error:
         raise click.ClickException(str(error)) from None
+    rows = [row for case in judged for row in case["claims"]]
+    ends = {reader: Counter(case[reader] for case in judged) for reader in ("no model", "model")}
+    table = [(reader, *(counts[each] for each in OUTCOMES)) for reader, counts in ends.items()]
+    report.table(f"{cases} utterances", ["reader", *OUTCOMES], table)
     seen = Counter(row["outcome"] for row in rows)
     invented = [f"invented, {fate}" for fate in ("stopped", "asked about", "got through")]
     counts = {name: seen[name] for name in (*invented, "true, kept", "true, not kept", "unreadable answers")}
     report.table(f"Claims of {model} about {cases} utterances", ["", "count"], counts.items())
-    report.save(out, "invented", {"model": model, "counts": counts, "claims": rows})
+    report.save(out, "invented", {"model": model, "counts": counts, "utterances": ends, "claims": rows})
     report.chart(out, "invented", {"What became of the model's claims": counts})

@@ -24,9 +24,9 @@ MEASURES = {
     "gold state: requested slots that are missing": (100, "requests missing", "requests"),
     "gold state: complete at a service call": (100, "calls complete", "calls"),
     "simulated user: forms exactly right": (98, "forms right", "forms"),
-    "real utterances: filled slots right": (93, "slots right", "slots filled"),
+    "real utterances: filled slots right": (97, "slots right", "slots filled"),
     "real utterances: gold slots found": (85, "slots right", "gold slots"),
-    "real utterances: joint goal accuracy": (65, "turns right", "turns"),
+    "real utterances: joint goal accuracy": (76, "turns right", "turns"),
     "real utterances: right task": (85, "tasks right", "tasks"),
 }
 

@@ -16,7 +16,7 @@ from lineage.nodes import Form
 from lineage.pipelines import Dialogue
 
 TYPES = {"number": "number", "currency": "money", "duration": "duration", "date": "date", "time": "time"}
-OUTCOMES = ("right", "wrong", "asked again")
+OUTCOMES = ("right", "right after a yes", "wrong", "asked again")
 UNDATED = "2019-03-01T00:00"
 
 
@@ -43,9 +43,15 @@ def is_right(kind: str, value: object, expected) -> bool:
 
 def judge(case: dict, model: Model | None) -> dict:
     with _dialogue(case["kind"]).open("case", store=":memory:", model=model, timezone="UTC") as chat:
-        value = chat.say(case["text"], at=case["reference_time"] or UNDATED).facts.get("answer")
-    right = value is not None and is_right(case["kind"], value, case["expected"])
-    outcome = "right" if right else "asked again" if value is None else "wrong"
+        at = case["reference_time"] or UNDATED
+        reply = chat.say(case["text"], at=at)
+        doubted = "answer" not in reply.facts and len(reply.offered.get("answer", ())) == 1
+        value = (chat.say("yes", at=at) if doubted else reply).facts.get("answer")
+    if value is not None and is_right(case["kind"], value, case["expected"]):
+        outcome = "right after a yes" if doubted else "right"
+    else:
+        # The user would have said no to a wrong offer.
+        outcome = "asked again" if value is None or doubted else "wrong"
     return {**case, "got": repr(value), "outcome": outcome}
 
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 from lineage.nodes.entries import Command
 from lineage.nodes.reader import framing, words
 from lineage.nodes.reader.sentence import Sentence, overlap, within
 from lineage.nodes.reader.tasks import seeks
 from lineage.nodes.reader.vocabulary import Span
-from lineage.nodes.values import ANY
+from lineage.nodes.values import ANY, Duration
 
 Placed = tuple[Span, Command]
-_TAKING_AWAY = ("remove", "clear", "replace", "refuse", "cancel", "new_request", "decrease")
+_A_MOMENT = timedelta(minutes=15)
+_TAKING_AWAY = ("remove", "clear", "replace", "cancel", "new_request", "decrease")
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,9 @@ class Account:
         deferred = timed and any(framing.DEFERRING.search(self.rest, *each.span) for each in own)
         spent = self._type(command) == "money" and "budget" not in command.slots[0].casefold()
         held = any(framing.ENGAGED.search(self.rest, *each.span) and not each.requests for each in own)
+        brief = isinstance(command.value, Duration) and command.value.length < _A_MOMENT
+        if brief and command.action == "set":
+            return denied or not wanted or any(framing.STALLING.search(self.sentence[e.span]) for e in own)
         return denied or gone or deferred or (held and (timed or spent))
 
     def _type(self, command: Command) -> str | None:

@@ -4,7 +4,7 @@ import re
 
 from lineage.nodes.entries import Action, Command, Utterance
 from lineage.nodes.forms import Form
-from lineage.nodes.reader import freetext, intent, words
+from lineage.nodes.reader import framing, freetext, intent, words
 from lineage.nodes.reader.accounting import Account, Placed
 from lineage.nodes.reader.kinds import NAMED, as_read, as_written, kind_of, shape_of
 from lineage.nodes.reader.mentions import Mention, find_mentions, is_denied, typed_for
@@ -85,6 +85,8 @@ def _read(turn: Utterance, form: Form, checked: bool) -> list[Command]:
             sentence.placed(each)
             for each in (*answers, *replies)
             if turn.shown or each.words != sentence.text.strip()
+            # "I don't" refuses an offer, but it also denies what follows it.
+            if turn.shown or each.action != "refuse" or not framing.WIDE_DENIAL.search(each.words)
         ]
         whole = [span for span, _ in map(sentence.placed, answers)]
         # "2 routers" says which product, to a form that does not count them.
@@ -259,7 +261,8 @@ def _bare_yes_or_no(sentence: Sentence, commands: list[Command]) -> list[Command
     slots = tuple(
         name for name in sentence.asked if sentence.form.slots[name].type == "bool" and name not in filled
     )
-    return [Command(action="set", words=said[1], slots=slots, value=said[0])] if slots else []
+    both = {"yes", "no"} <= set(words.WORD.findall(sentence.text.casefold())) and not commands
+    return [Command(action="set", words=said[1], slots=slots, value=said[0], unsure=both)] if slots else []
 
 
 def _count_without_number(sentence: Sentence) -> list[Command]:

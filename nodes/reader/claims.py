@@ -56,7 +56,9 @@ def spans_of(part: str, text: str) -> list[tuple[int, int]]:
     for edge in (f"[{_LETTER}]", r"\d"):
         body = f"(?<!{edge}){body}" if re.match(edge, part[0]) else body
         body = f"{body}(?!{edge})" if re.match(edge, part[-1]) else body
-    return [match.span() for match in islice(re.finditer(body, text, re.IGNORECASE), 4)]
+    return [
+        match.span() for match in islice(re.finditer(body, text, re.IGNORECASE), 4 if len(part) < 100 else 1)
+    ]
 
 
 def is_small_talk(text: str) -> bool:

@@ -12,14 +12,14 @@ _WORDS = word_set(
     """
     able absolutely add adult again ah ahead all allow along alright also alternative although altogether
     amazing an another anyone anything anyway anywhere appreciate approx approximately area around arrange as
-    ask assist assistance attend available awesome back bad based be begin believe best better big bit both
+    ask assist assistance attend available awesome back based be begin believe best better big bit both
     bring broken but call certain certainly cheers choice choose city close come confirm consider convenient
     cool correct cost couple currently cut date day decent decide decrease definitely desire detail different
-    do doing double down each earlier eat either else end enjoy enough especially exactly excellent expected
+    do doing down each earlier eat either else end enjoy enough especially exactly excellent expected
     extend extra fact fan fancy fantastic fast favorite favourite feel few fewer fine first fit fix free
     friendly fun gimme give glad gonna got gotta group guess guest happy head hear here him hmmm hope however
     id ideal ideally ill im important include increase info information interest into ive join keep kind
-    kindly later less let lets like listen little live local locate longer lot lovely lower main mainly many
+    kindly later leave less let lets like listen little live local locate longer lovely lower main mainly many
     matter max maximum mean meant mind modify mood more most mostly move must myself name near nearby new next
     now number oclock offer ok one only oops option other out overall particular particularly party people
     perfect person pick place please pls plus plz poss possible prefer preferably preference preferred pretty
@@ -50,8 +50,8 @@ PHRASES = table(
     r"|(?:on )?second thoughts?|changed my mind|my (?:bad|mistake)|no (?:problem|worries)|why not|as well"
     r"|(?:be|is|it) (?:\w+ )?if|works|(?:will|would|should|could|that|to|n't|not|'ll) work|above all"
     rf"|(?:with|for|to) (?:(?:my|our|an?|some|the) )?(?:{_KIN}|family|his|her|their)|knock|shave|trim"
-    r"|(?:(?<=days )|(?<=day )|(?<=\d ))off|any ?more|at all|about it|too(?= ?[.!,]|$)|(?:his|her"
-    r"|their) name",
+    r"|(?:(?<=days )|(?<=day )|(?<=\d ))off|any ?more|at all|about it|too(?= ?[.!,]|$)"
+    r"|(?:his|her|their) name|thanks a lot",
     r"[했었았]으면|(?<![가-힣])안 ?될까|잘못 ?(?:말|적|썼)\w*|(?:으로|로) (?:정|결정)?했\w*|됐(?:어요?"
     r"|습니다)|(?<=  )말했\w*|고장 ?났\w*",
 )
@@ -59,26 +59,28 @@ PHRASES = table(
 _STEMS = word_set(
     """
     아 어 음 네 넵 예 응 오 앗 참 그 이 저 제 나 난 내 우리 저희 좀 잘 한 약 총 더 덜 또 꼭 딱 다 거 것 걸 건
-    게 수 쪽 때 날 분 명 개 번 중 하 해 할 함 합 되 돼 될 됩 됨 주 줘 줄 드리 드려 드릴 드립 가 갈 갑 간 와 올
-    보 봐 볼 받 넣 잡 쓰 써 쓸 적 있 싶 좋 맞 같 먹 묵 찾 알 원 바꾸 바꿔 바꿀 보내 보낼 옮기 옮겨 늘 미뤄
-    미루 당겨 늦춰 낮춰 남겨 가져 떠나 놀러 다녀 모시 데리 시켜 안녕 감사 고마워 고맙 죄송 미안 부탁 그냥 그럼
-    그러 그래 그렇 그런 그리고 근데 일단 우선 역시 혹시 다시 전부 모두 같이 함께 이번 정도 쯤 경 대략 최대
-    동안 정말 진짜 많이 조금 제일 가장 특히 중요 위주 중심 생각 계획 예정 희망 필요 가능 괜찮 물론 당연 예약
-    신청 접수 주문 변경 수정 추가 연장 포함 선택 결정 진행 처리 등록 이용 사용 방문 출발 도착 시작 연락 확인
-    준비 추천 요청 사람 인원 이름 성함 번호 날짜 시간 일정 여행 앞 뒤 일찍 거기 여기 어때 어떨 어떤 심해 심하
-    오케이
+    겁 게 수 쪽 때 날 분 명 개 번 중 하 해 할 함 합 되 돼 될 됩 됨 주 줘 줄 드리 드려 드릴 드립 가 갈 갑 간 와
+    올 보 봐 볼 받 넣 잡 쓰 써 쓸 적 있 싶 좋 맞 같 먹 묵 찾 알 원 바꾸 바꿔 바꿀 보내 보낼 옮기 옮겨 늘 미뤄
+    미루 당겨 늦춰 낮춰 남겨 가져 떠나 떠날 돌아가 돌아갈 돌아와 돌아올 놀러 다녀 모시 데리 시켜 안녕 감사
+    고마워 고맙 죄송 미안 부탁 그냥 그럼 그러 그래 그렇 그런 그리고 근데 일단 우선 역시 혹시 다시 전부 모두
+    같이 함께 이번 정도 쯤 경 대략 최대 동안 정말 진짜 많이 조금 제일 가장 특히 중요 위주 중심 생각 계획 예정
+    희망 필요 가능 괜찮 물론 당연 예약 신청 접수 주문 변경 수정 추가 연장 포함 선택 결정 진행 처리 등록 이용
+    사용 방문 출발 도착 시작 연락 확인 준비 추천 요청 사람 인원 이름 성함 번호 날짜 시간 일정 여행 앞 뒤 일찍
+    거기 여기 어때 어떨 어떤 심해 심하 오케이
     """
 )
 _GRAMMAR = frozenset(
     "은는이가을를도만의에엔서으로요야예입니다고랑과와들께게한테부터까지쯤씩어아여해하할합려래러면죠네세셔주"
-    "줘시실십습겠거건걸것데든구나라용음임함기긴인일루자님짜리간당"
+    "줘시실십습겠거건걸것겁데든구나라용음임함기긴인일루자님짜리간당"
 )
 _LONGEST_WORD = 16
 
 HEDGE = table(
     r"maybe|perhaps|might|possibly|if|unless|whether|depend\w*|unsure|undecided|dunno|idk|not sure|no idea"
-    r"|(?:don't|dont|do not) know|(?<=  )or(?! so)|or(?=  )|usually|normally",
-    r"모르|몰라|글쎄|아마|만약|아니면|고민|수도|[을일할될갈는]지(?![가-힣])|싶기도|보통|원래|평소",
+    r"|(?:don't|dont|do not) know|(?<=  )or(?! so)|or(?=  )|usually|normally"
+    r"|(?:wait|hold on|hang on|(?:me|to) think|kidding|joking)(?=\W*$)",
+    r"(?<=[은는 ] )좀(?: 그[래렇]\w*)?(?=\W*$)"
+    r"|모르|몰라|글쎄|아마|만약|아니면|고민|수도|[을일할될갈는]지(?![가-힣])|싶기도|보통|원래|평소",
 )
 PAST = table(
     r"was|were|did|had|went|paid|said|told|thought|bought|sent|spent|took|came|gave|ago|already|last time"
@@ -105,8 +107,8 @@ INTERJECTION = Pattern(r"(?i)no|nope|nah|아니[요야다에]{0,2}|아뇨")
 # A clause that opens like this is a question, with or without its mark.
 ASKING = Pattern(
     r"(?i)^\W{0,3}(?:(?:and|so|ok|wait|also) )?(?:wh(?:at|ich|ere|en|o|y)|how|(?:is|are|do|does"
-    r"|will) (?:you|it|i"
-    r"|we|there|th\w+))\b|(?:[가-힣]나요|[인한은는]가요|[습입]니까|[을일할될]까요?)\W{0,3}$|뭐|왜|얼마|언제"
+    r"|will) (?:your?|it|i"
+    r"|my|we|there|th\w+))\b|(?:[가-힣]나요|[인한은는]가요|[습입]니까|[을일할될]까요?)\W{0,3}$|뭐|왜|얼마|언제"
     r"|어디|몇"
 )
 WONDERING = Pattern(r"(?i)\W{0,3}(?:do|did|should|must|am) (?:i|we)\b")
@@ -123,6 +125,8 @@ REQUESTING = table(
 ENGAGED = Pattern(
     r"(?i)\b(?:i|we)(?:'ve| have| got|'ve got) (?!to\b|time\b)|(?:'m|'re| am| are) (?:out|off)\b|[이가] 있"
 )
+# With these, a few minutes are how long the listener is to wait.
+STALLING = table(r"give me|wait|just|(?:a|one) (?:sec(?:ond)?|min(?:ute)?)", r"[분초]만")
 # With these, a day or an hour is when the talk goes on, or counts from something that was said before.
 DEFERRING = table(
     r"(?:tell|call|see|text|to|let) you|(?:i'll|i will|let me|to) (?:decide|confirm|check|ask|think|know"
@@ -158,7 +162,7 @@ def is_framing(word: str, own: frozenset[str] = frozenset(), *, attached: bool =
         stems_ = (
             word[start:end]
             for start in reached
-            if start == 0 or end - start > 1 or word[start] in "있싶돼되될드"
+            if start == 0 or end - start > 1 or word[start] in "있싶돼되될드갈"
         )
         if grammar or "ㄱ" <= word[end - 1] <= "ㅣ" or any(each in _STEMS or each in own for each in stems_):
             reached.add(end)

@@ -33,6 +33,8 @@ _SURNAMES = (
 )
 _PARTICLE = Pattern(r"(?<=[가-힣]{2})(?:에서|으로|에게|한테|님께|[로에을를님씨])?요?$")
 _INFLECTED = Pattern(r"(?:ing|ed|ly)$")
+# Unlike "Ming", "Ted" and "Kelly", these are seldom names.
+_PARTICIPLE = Pattern(r"(?:\w{4}ing|[aeiou]\w{0,3}(?<!a)[^aeflm]ed|(?:ous|al|ite|est)ly)$")
 # Korean has no capitals, so among other words a name is known by these.
 _GONE_TO = Pattern(
     r"(?:에|으?로)? (?:\w{1,6} )?(?:가(?:려|고|요|자|는|볼|보|$)|갈|갑|여행|놀러|떠나|다녀)|에게|한테"
@@ -44,8 +46,7 @@ _MOST_WORDS = 6
 
 
 def looks_right(sentence: Sentence, slot: Slot, span: Span) -> bool | None:
-    """True if the words look like a value of the slot, False if they may be one, and None if they are talk"
-    "."""
+    """True if the words look like a value of the slot, False if they may be one, None if they are talk."""
     text, shape = sentence[span], shape_of(slot)
     spoken = words.WORD.findall(text)
     if sentence[max(0, span[0] - 1), span[0]] in ('"', "“"):
@@ -68,6 +69,8 @@ def looks_right(sentence: Sentence, slot: Slot, span: Span) -> bool | None:
         # Any sentence begins with a capital: "Ask Karen".
         if shape == "person" and span[0] == 0 and is_everyday(spoken[0]) and spoken[0] not in _ALSO_NAMES:
             return False
+        if len(spoken) == 1 and shape == "person" and _PARTICIPLE.search(text):
+            return _is_introduced(sentence, span)
         return len(spoken) <= 2 * _MOST_WORDS and not (text.isupper() and speaks)
     if speaks or len(spoken) > _MOST_WORDS:
         return False if shape == "phrase" or len(text) < 4 else None

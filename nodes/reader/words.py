@@ -34,7 +34,7 @@ YES = table(
     r"(?: right| correct| good| fine| great| perfect| it| work| do| ok(?:ay)?)?(?= *(?:[.,!]|$|for me))"
     r"|sounds (?:good|great|fine|perfect)|i (?:think|believe) so",
     r"(?:네+|넵|예|응+|어|그래요?|그럼요?|ㅇㅇ|오케이)(?![가-힣])"
-    r"|맞[아습]|좋[아습]|있[어습음지죠]|물론|당연|그렇게",
+    r"|맞[아습]|좋[아습]|있[어습음지죠](?! ?[봐보])|물론|당연|그렇게",
 )
 NO = table(
     r"no|nope|nah|n|(?:i guess|probably|definitely|absolutely|of course) not|not (?:yet|really|quite|that"
@@ -161,7 +161,7 @@ SMALL_TALK = table(
     r"|agent|human|operator|bot|stop|repeat|understand|told|lost|pass|private|question|nevermind|hola"
     r"|gracias|merci|bonjour|danke|ciao|unknown|n/a",
     r"[안못]|(?:잠깐|잠시|잠만|기다|반가|반갑|수고|상담|여보세요|뭐|무슨|왜|누구|아직|몰라|모르|글쎄|도와"
-    r"|비밀|헐|대박|틀[렸려])[가-힣]*",
+    r"|이따|나중|비밀|헐|대박|틀[렸려])[가-힣]*",
 )
 # A clause that speaks to the listener gives no account of anything.
 ADDRESSING = table(

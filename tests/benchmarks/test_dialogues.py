@@ -19,6 +19,8 @@ def test_values_tells_right_from_wrong_from_asked(tmp_path):
         ("currency", "40 euros", {"amount": 40, "unit": "Euro", "iso": "EUR"}),
         ("date", "tomorrow", "2020-02-29"),
         ("number", "eleven", 12),
+        ("number", "She had eleven", 11),
+        ("number", "He had eleven", 12),
         ("time", "soonish", "10:00"),
     ]
     lines = [
@@ -30,7 +32,7 @@ def test_values_tells_right_from_wrong_from_asked(tmp_path):
     (tmp_path / "values").mkdir()
     (tmp_path / "values" / "cases.jsonl").write_text("\n".join(lines))
     counts = results(values, tmp_path, "--data", tmp_path)["counts"]
-    assert counts["all"] == {"right": 2, "wrong": 1, "asked again": 1}
+    assert counts["all"] == {"right": 2, "right after a yes": 1, "wrong": 1, "asked again": 2}
 
 
 @pytest.mark.slow
