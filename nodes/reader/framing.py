@@ -12,7 +12,7 @@ _WORDS = word_set(
     """
     able absolutely add adult again ah ahead all allow along alright also alternative although altogether
     amazing an another anyone anything anyway anywhere appreciate approx approximately area around arrange as
-    ask assist assistance attend available awesome back based be begin believe best better big bit both
+    ask assist assistance attend available awesome back bad based be begin believe best better big bit both
     bring broken but call certain certainly cheers choice choose city close come confirm consider convenient
     cool correct cost couple currently cut date day decent decide decrease definitely desire detail different
     do doing down each earlier eat either else end enjoy enough especially exactly excellent expected
@@ -78,8 +78,8 @@ _LONGEST_WORD = 16
 HEDGE = table(
     r"maybe|perhaps|might|possibly|if|unless|whether|depend\w*|unsure|undecided|dunno|idk|not sure|no idea"
     r"|(?:don't|dont|do not) know|(?<=  )or(?! so)|or(?=  )|usually|normally"
-    r"|(?:wait|hold on|hang on|(?:me|to) think|kidding|joking)(?=\W*$)",
-    r"(?<=[은는 ] )좀(?: 그[래렇]\w*)?(?=\W*$)"
+    r"|(?:wait|hold on|hang on|(?:me|to) think|kidding|joking|bad)(?=[^\w ]* ?$)",
+    r"(?<=[은는 ] )좀(?: 그[래렇]\w*)?(?=[^\w ]* ?$)"
     r"|모르|몰라|글쎄|아마|만약|아니면|고민|수도|[을일할될갈는]지(?![가-힣])|싶기도|보통|원래|평소",
 )
 PAST = table(

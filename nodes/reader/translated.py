@@ -40,6 +40,9 @@ def read_with_model(turn: Utterance, form: Form, model: Model, plain: list[Comma
     sure = [] if foreign else list(filter(is_sure, plain))
     hearing = _Hearing(turn, form, sure, answer.facts[:_MOST_CLAIMS], bool(foreign))
     commands = hearing.settle()
+    if not foreign and not commands:
+        # "7" is surely the answer, though am or pm is open, and "February 30" is surely no date.
+        commands = [each for each in plain if not each.unsure]
     return Heard([*_task(answer, turn, form, commands), *commands], hearing.dropped, foreign)
 
 
@@ -143,7 +146,8 @@ class _Hearing:
             return False
         if command.action == "clear" or command.value is ANY:
             read = any(slot.name in each.slots and _overlap(each.words, command.words) for each in self.sure)
-            return not (asked or read or self._names(slot) or " " in command.words)
+            idle = command.words.casefold() in words.FUNCTION_WORDS - {"any"}
+            return idle or not (asked or read or self._names(slot) or " " in command.words)
         start = self.turn.text.casefold().find(command.words.casefold())
         denied = slot.type == "choice" and words.DENIED_BEFORE.search(self.turn.text[:start][-80:])
         idle = slot.type in ("bool", "choice") and not asked and is_small_talk(command.words)

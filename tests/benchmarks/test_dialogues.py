@@ -60,7 +60,8 @@ def test_invented_counts_what_is_stopped_and_what_gets_through(tmp_path):
     with ChatServer(lambda request: {"facts": claims}) as server:
         counts = results(invented, tmp_path, "--model", "m", "--base-url", server.url, "--cases", 1)["counts"]
     assert (counts["true, kept"], counts["invented, stopped"], counts["invented, got through"]) == (1, 2, 0)
-    with ChatServer(lambda request: {"facts": [{**claims[1], "words": "kettle"}]}) as server:
+    with ChatServer(lambda request: {"facts": [{**claims[1], "words": "$5"}]}) as server:
         model = invented.Overheard("m", server.url)
-        rows = invented.judge(invented.COST, "my kettle boils", {}, model)
-    assert [row["outcome"] for row in rows] == ["invented, got through"]
+        judged = invented.judge(invented.COST, "my kettle was $5", {}, model)
+    assert [row["outcome"] for row in judged["claims"]] == ["invented, got through"]
+    assert (judged["no model"], judged["model"]) == ("right", "wrong")

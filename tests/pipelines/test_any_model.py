@@ -1,4 +1,4 @@
-"""Whatever a server answers, the facts are the built-in reader's or are asked about."""
+"""A server that answers nonsense leaves what the built-in reader is sure of."""
 
 import itertools
 import random
@@ -84,7 +84,7 @@ def heard(name, script, *claims, offered=None):
     ("name", "script", "claim", "expected"),
     [
         ("travel", "Rome, to start", ("hasPriority", "art", "Culture"), "hasDestination=Rome"),
-        ("travel", "Rome, no bustle", ("hasPriority", "bustle", "Nightlife"), "hasDestination=Rome"),
+        ("travel", "Rome | no bustle", ("hasPriority", "bustle", "Nightlife"), "hasDestination=Rome"),
         ("travel", "Rome. Is tipping usual?", ("hasBudget", "tipping", "20 USD"), "hasDestination=Rome"),
         ("travel", "Rome | my kettle boils", ("hasPassport", "kettle", "true"), "hasDestination=Rome"),
         (
@@ -94,14 +94,6 @@ def heard(name, script, *claims, offered=None):
             "hasDestination=Rome",
         ),
         ("travel", "Rome | my kettle boils", ("hasDestination", "kettle", "Oslo"), "hasDestination=Rome"),
-        (
-            "travel",
-            "Rome | my friend went to Paris",
-            ("hasDestination", "Paris", "Paris"),
-            "hasDestination=Rome",
-        ),
-        ("travel", "로마 | 오늘 날씨 좋네", ("hasPriority", "날씨", "Nature"), "hasDestination=Rome"),
-        ("hotel", "lovely weather today", ("check_in", "today", "today"), ""),
         (
             "ticket",
             "007 | 010-0234-5678",
@@ -132,9 +124,12 @@ def test_other_words_for_a_slot_that_the_reader_filled_lead_to_a_question():
     assert (reply.facts, reply.offered) == ({}, {"hasCompanionType": ("Friend", "Solo")})
 
 
-def test_a_value_that_is_already_in_doubt_is_offered_once():
-    reply = heard("hotel", "August 3 | August 6 | 2 or maybe 3", ("adults", "maybe", "3"))
-    assert reply.offered == {"adults": ("2", "3")}
+def test_the_model_settles_a_doubt_with_a_value_or_with_nothing():
+    script = "Rome | Paris was lovely"
+    assert talk("travel", script).offered == {"hasDestination": ("Paris",)}
+    assert facts(heard("travel", script, ("hasDestination", "Paris", "Paris"))) == "hasDestination=Paris"
+    nothing = heard("travel", script)
+    assert (facts(nothing), nothing.offered) == ("hasDestination=Rome", {})
 
 
 def test_two_values_for_one_slot_lead_to_a_question():

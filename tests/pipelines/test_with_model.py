@@ -41,10 +41,9 @@ def test_an_invented_fact_is_dropped_with_its_reason(claim, reason):
     assert (reply.facts, dropped) == ({"hasDestination": "Rome"}, [reason])
 
 
-def test_a_disagreement_becomes_a_question():
+def test_where_code_reads_the_words_its_value_stands():
     reply, dropped = hear("예산은 100만원이야", ("hasBudget", "100만원", "100000 KRW"))
-    assert (reply.facts, dropped) == ({}, ["disagrees"])
-    assert "1,000,000원" in reply.text and "100,000원" in reply.text
+    assert (reply.facts["hasBudget"].amount, dropped, reply.offered) == (1_000_000, [], {})
 
 
 def test_a_denied_value_is_not_asserted():
