@@ -50,6 +50,7 @@ FORMS = {
             "email": slot("email", "email", "이메일"),
         }
     },
+    "parking": {"slots": {"length": {"type": "duration"}}},
     "allowance": {"slots": {"amount": {"type": "money"}, "recipient": {"type": "text"}}},
     # Untyped, as an imported form is: the reader has only names and descriptions to go by.
     "pottery": {
