@@ -12,9 +12,12 @@ from lineage.pipelines.builtin.schedule.statement import Statement
 DESTRUCTIVE = ("update", "delete")
 
 
-def opening(task: str, words: str, *, unsure: bool, anew: bool = True) -> list[Command]:
-    """A task that is `unsure` waits for the user's yes."""
-    chosen = Command(action="task", words=words, value=task, unsure=unsure)
+def opening(
+    task: str, words: str, *, unsure: bool, anew: bool = True, may_be_news: bool = False
+) -> list[Command]:
+    """A task that is `unsure` waits for the user's yes. One that `may_be_news` does if it names an item."""
+    rivals = ("update",) if may_be_news else ()
+    chosen = Command(action="task", words=words, value=task, unsure=unsure, alternatives=rivals)
     return [Command(action="new_request", words=""), chosen] if anew else [chosen]
 
 

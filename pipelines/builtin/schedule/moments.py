@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from lineage.nodes.values import Found, Kind, find
+from lineage.nodes.values import Duration, Found, Kind, find
 from lineage.nodes.values.display import MONTHS
 from lineage.nodes.values.zones import zone_spans
 from lineage.pipelines.builtin.schedule.phrases import END, START, either
@@ -17,7 +17,7 @@ _KINDS: tuple[Kind, ...] = ("date", "time")
 _LONGEST_LEAD = 40
 _LEAD = either(
     r"(?:\b(?:not|instead of|rather than|at|on|for|to|from|by|due|until|till|through|before|after|since"
-    r"|between|and|around|starting) +)+$"
+    r"|between|and|but|around|starting) +)+$"
 )
 _TAIL = either(
     r"(?:'s| o'clock| onwards?| ?(?:이후|이전|전|후|부터|까지|쯤|경|날짜?|사이|말고|[이가] 아니[라고])"
@@ -33,6 +33,10 @@ _ROLES = {
     "is_limit": (either(r"\b(?:by|due|until|till|through|before) "), either(r"전|까지")),
     "is_excluded": (either(r"\b(?:after|before) "), either(r"전|(?<!이)후")),
 }
+_SOON = either(
+    r"\bin ((?:\w+ ){1,4}(?:hour|minute|min)s?\b(?: and a half)?)",
+    rf"{START}((?:\w{{1,3}} ?시간 ?)?(?:\w{{1,3}} ?분|반)?) ?(?:뒤|후|있다가)(?=에|{END})",
+)
 _AT_AN_HOUR = either(r",? at \d\d?(?= [a-z])")
 _RANGE = either(r" ?(?:[-–~]|to|until|till|through|부터|에서) ?")
 _JOINED = either(r"[ ,]*(?:at|on|에)? *")
@@ -50,14 +54,16 @@ _DAY_PARTS = {
 }
 _MEAL = r"(?:아침|저녁)(?!에|의| (?:일정|스케줄|할|알림|다|전부|모두))"
 """Alone, these name a meal."""
-_BARE_HOUR = either(
+BARE_HOUR = either(
     r"(?:[1-9]|1[01])(?::\d\d)?(?: o'clock)?|[a-z]+|(?:[1-9]|1[01]|[가-힣]{1,2}) ?시[ 반분\d]*"
 )
 _HOURS_OF = {
-    r"\b(?:dinner|supper|evening|night|tonight)\b|저녁|밤|야식|회식": range(17, 24),
-    r"\b(?:lunch|afternoon)\b|점심|오후": range(11, 18),
-    r"\b(?:breakfast|morning)\b|아침|조식|새벽|오전": range(4, 12),
+    r"\b(?:dinner|supper|(?<!good )(?:evening|night)|tonight)\b|저녁|밤|야식|회식": range(17, 24),
+    r"\b(?:lunch|(?<!good )afternoon)\b|점심|오후": range(11, 18),
+    r"\b(?:breakfast|(?<!good )morning)\b|아침|조식|새벽|오전": range(4, 12),
 }
+_ABOUT_A_MEAL = either(r"(?:dinner|supper|lunch|breakfast|[야회조]식) (?!(?:with|at|in|on|for)\b)\w")
+"""Dinner shopping need not be at dinner time."""
 _HINTS_AT_A_TIME = either(r"morning|afternoon|evening|night|오전|오후|아침|점심|저녁|새벽|밤|낮")
 
 
@@ -82,17 +88,21 @@ class Moment:
         return self.found.kind
 
 
-def take_moments(rest: Remainder, now: dt.datetime, expected: Collection[str], moves: bool) -> list[Moment]:
+def take_moments(
+    rest: Remainder, now: dt.datetime, expected: Collection[str], moves: bool, selects: bool
+) -> list[Moment]:
     """A bare number may be of an `expected` kind. If the request `moves` an item, "10 to 11" is no range."""
     text = rest.visible
     found = [each for kind in _KINDS for each in find(kind, text, now=now)[:MOST_PHRASES]]
+    found += [] if found or moves or selects else _from_now(text, now)
     found += [each for each in _hours_after_dates(found, text, now) if not _overlaps(each, found)]
     for kind in _KINDS:
         loose = find(kind, text, now=now, asked=True)[:MOST_PHRASES] if kind in expected else []
         found += [each for each in loose if _stands_alone(each, text) and not _overlaps(each, found)]
     found += [each for each in _range_starts(found, text) if not _overlaps(each, found)]
-    found = [_by_day_part(each, text) for each in sorted(found, key=lambda each: each.start)]
-    moments = [_with_role(each, text, rest) for each in found]
+    moments = [_with_role(each, text, rest) for each in sorted(found, key=lambda each: each.start)]
+    for each in moments:
+        each.found = _by_day_part(each.found, text, is_sure=not _ABOUT_A_MEAL.search(rest.visible))
     for span in zone_spans(text, now) if any(each.problem == "other_zone" for each in found) else ():
         rest.cut(*span)
     for first, second in pairwise(moments):
@@ -113,14 +123,15 @@ def take_spans(rest: Remainder, today: dt.date, moments: list[Moment]) -> list[M
     return _period(rest, today) + ([] if has_time else _day_part(rest, moments))
 
 
-def _by_day_part(found: Found, text: str) -> Found:
+def _by_day_part(found: Found, text: str, *, is_sure: bool) -> Found:
     """A bare hour is in the part of the day that other words name: "8시 저녁 약속", "breakfast at 7"."""
     hour, around = found.value, text[max(found.start - _LONGEST_LEAD, 0) : found.end + _LONGEST_LEAD]
-    if not isinstance(hour, dt.time) or not _BARE_HOUR.fullmatch(text, found.start, found.end):
+    if not isinstance(hour, dt.time) or not BARE_HOUR.fullmatch(text, found.start, found.end):
         return found
     parts = [hours for names, hours in _HOURS_OF.items() if either(names).search(around)]
     fitting = [each for each in parts[0] if each % 12 == hour.hour % 12] if len(parts) == 1 else []
-    return replace(found, value=hour.replace(hour=fitting[0]), alternatives=()) if fitting else found
+    others = () if is_sure or not fitting else (hour.replace(hour=(fitting[0] + 12) % 24),)
+    return replace(found, value=hour.replace(hour=fitting[0]), alternatives=others) if fitting else found
 
 
 def _is_range(first: Moment, between: str, text: str) -> bool:
@@ -162,6 +173,18 @@ def _stands_alone(found: Found, text: str) -> bool:
 
 def _overlaps(one: Found, others: list[Found]) -> bool:
     return any(one.start < other.end and other.start < one.end for other in others)
+
+
+def _from_now(text: str, now: dt.datetime) -> list[Found]:
+    """The day and the time of "in 2 hours" and "30분 뒤"."""
+    match = _SOON.search(text)
+    said = (match[1] or match[2] or "").strip() if match else ""
+    for each in find("duration", said, now=now, asked=True):
+        is_whole = each.end - each.start == len(said)
+        if match and is_whole and isinstance(each.value, Duration) and each.value.length.days < 7:
+            then, span = now + each.value.length, match.span()
+            return [Found("date", *span, then.date()), Found("time", *span, dt.time(then.hour, then.minute))]
+    return []
 
 
 def _hours_after_dates(found: list[Found], text: str, now: dt.datetime) -> list[Found]:

@@ -63,15 +63,25 @@ TALK = either(
     rf"(?:[하보가먹]자|[하프쁘좋싫같]다|[곤요안]해|[이거]야|[할갈볼]게|[ㅋㅎㅠㅜ]){END}",
 )
 """The signs of a sentence: a subject, a finite verb, a denial or a hedge. A title has none."""
+# A Korean past tense puts ㅆ under its syllable.
+_PAST = "".join(map(chr, range(0xAC00 + 20, 0xD7A4, 28)))
+NO_NOUN = either(
+    rf"[a-z]{{3}}(?:ed|ly|ble)$|ble to |\b(?:busy|away|ya|u)$|[{_PAST}]|[아어나다빠라자네지됨듯]$"
+)
+"""The end of words that are more likely said of something than the name of it."""
 HAVING = either(r"\b(?:i|we)(?:'ve| have)\b(?! no\b)|\bthere's\b|있(?:어요?|음|습니다)\W*$")
 _CYCLE = r"(?:mon|tues|wednes|thurs|fri|satur|sun|week)day|weekend"
+_DAY = r"(?:mon|tues?|wed|thu(?:rs?)?|fri|sat|sun)\b"
 REPEAT = either(
-    rf"\b(?:every|each) (?:(?:other|second|\d+\w*|two|three|first|last) )?(?:{_CYCLE}|day|morning|evening"
-    rf"|night|week|month|year|hour|mon|tue|wed|thu|fri|sat|sun|\d+(?:st|nd|rd|th))s?\b",
-    rf"\b(?:on )?(?:{_CYCLE})s\b",
-    r"\b(?:(?:bi)?weekly|daily|monthly|yearly|annually|(?:once|twice) a (?:day|week|month))\b"
-    r"(?! (?!at|on|from|until|starting|to|for)[a-z])|\b(?:everyday|recurring|repeating)\b",
-    rf"{START}(?:매(?:일|주|달|월|년)(?![가-힣]{{2}}(?<!마다)(?!일))|격[주일월]로?|\S{{1,6}}마다|반복(?:해서|으로))",
+    rf"\b(?:on the \w+ (?:\w+ )?of )?(?:every|each) (?:\w+ ){{0,2}}?(?:{_CYCLE}|{_DAY}|day|morning|afternoon"
+    r"|evening|(?:fort)?night|week|month|quarter|year|hour|minute|\d+(?:st|nd|rd|th))s?\b",
+    rf"\b(?:on )?(?:(?:{_CYCLE})s\b|{_DAY}(?:[ ,/&]{{1,3}}{_DAY}){{1,6}})",
+    r"(?:, )?\b(?:repeat\w* )?(?:(?:bi)?weekly|daily|(?:fort)?nightly|monthly|quarterly|yearly|annually|(?:"
+    r"once|twice|\w+ times) (?:a|per) (?:day|week|month))\b(?! (?!at|on|from|until|starting|to|for)[a-z])",
+    r"\b(?:everyday|recurring|repeating|for the next \w+ (?:day|week|month)s)\b",
+    rf"{START}(?:매(?:일|주|달|월|년)(?![가-힣]{{2}}(?<!마다)(?!일))(?: ?\d\d?일)?|격[주일월]로?"
+    rf"|\S{{1,6}}마다|반복(?:해서|으로))",
+    rf"{START}(?:평일|[월화수목금토](?:[,/·]?[화수목금토]){{2,5}}|화목|(?:주|월|하루) ?\d ?[회번])에?{END}",
 )
 
 # Whole utterances
@@ -190,7 +200,7 @@ _FILLERS = (
     r"|there's|with|details?|(?:do )?[iI](?:'ve| have)(?: got)?(?: to)?|have [iI] got|am [iI] doing|what's"
     r"|what|does|planned|scheduled|saved|happening|coming up|upcoming|only|just|ones?"
     r"|stuff|items?|agenda|plans"
-    r"|any|anything|and|too|as well|time|date|it's|should be|would be|works|better|back|look like|'s"
+    r"|any|anything|and|now|too|as well|time|date|it's|should be|would be|works|better|back|look like|'s"
     r"|좀|내|제|나|저|나의|제발|그리고|그럼|하나만?|있는지?|뭐가?|잡힌|등록된|저장된|저장한|무슨|어떤|시간[을은]?"
     rf"|날짜[를는]?|내용|항목|정보|자세히|[것거][만을]?|걸로|해 ?줘|해 ?주세요|하자|할게|해|{_PARTICLES}"
 )

@@ -5,13 +5,11 @@ import unicodedata
 from lineage.model import Model
 from lineage.nodes.entries import Action, Command, Dropped, Reading, Utterance
 from lineage.nodes.forms import Form
-from lineage.nodes.reader.builtin import read_commands
-from lineage.nodes.reader.followups import with_followups
 from lineage.nodes.reader.language import detect_language
 from lineage.pipelines.builtin.schedule import phrases, verbs
 from lineage.pipelines.builtin.schedule.consulting import with_model
 from lineage.pipelines.builtin.schedule.filling import DESTRUCTIVE, fill, opening
-from lineage.pipelines.builtin.schedule.statement import Statement
+from lineage.pipelines.builtin.schedule.statement import Statement, read_as_answer
 
 _NOUNS = ("book", "schedule", "set", "note", "record")  # "Book club was fun today" asks for nothing
 
@@ -20,7 +18,7 @@ def read(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
     turn = turn.model_copy(update={"text": unicodedata.normalize("NFC", turn.text).strip()})
     said = Statement(turn)
     dropped: list[Dropped] = []
-    commands = _set_phrase(said, form)
+    commands = _set_phrase(said)
     if commands is None:
         commands = [] if _is_withheld(said) else _request(said)
         if model is not None:
@@ -37,7 +35,7 @@ def read(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
     )
 
 
-def _set_phrase(said: Statement, form: Form) -> list[Command] | None:
+def _set_phrase(said: Statement) -> list[Command] | None:
     """The reading of words that fill no slot of their own: a yes, a no, small talk. Else `None`."""
     turn, text = said.turn, said.turn.text
     # Nothing but a plain yes deletes everything: "yes, but only the to-dos" is not one.
@@ -52,7 +50,7 @@ def _set_phrase(said: Statement, form: Form) -> list[Command] | None:
         return [Command(action="set", words=text, slots=("title",), value=text)]
     if _is_withheld(said):
         return _only("new_request", text) if turn.asked and said.is_forbidding else None
-    if choice := _choice(said, form):
+    if choice := _choice(said):
         return choice
     return [] if phrases.CHATTER.fullmatch(text) else None
 
@@ -85,15 +83,14 @@ def _is_withheld(said: Statement) -> bool:
     return said.is_forbidding or (verb is None and said.speaks_of_an_operation)
 
 
-def _choice(said: Statement, form: Form) -> list[Command]:
+def _choice(said: Statement) -> list[Command]:
     """The answer to "am or pm?"."""
     offered = [name for name in said.turn.offered if name != "confirmation"]
     if not offered or said.verb.task or any(each.found.start < each.found.end for each in said.moments):
         return []
-    alone = Form(form.name, {name: form.slots[name] for name in offered})
-    bare = said.turn.model_copy(update={"during": None, "task": None})
-    commands = with_followups(bare, alone, read_commands(bare, alone))
-    return [each for each in commands if each.action in ("select", "confirm", "refuse")]
+    return [
+        each for each in read_as_answer(said.turn, offered) if each.action in ("select", "confirm", "refuse")
+    ]
 
 
 def _request(said: Statement) -> list[Command]:
@@ -108,18 +105,21 @@ def _request(said: Statement) -> list[Command]:
     if task is None:
         return []
     said = said if task == said.task else Statement(turn, task)
-    return [*opening(task, said.verb.words, unsure=_is_a_guess(said)), *fill(said, task, begins=True)]
+    is_bare = task == "save" and not (said.verb.task or turn.task)
+    start = opening(task, said.verb.words, unsure=_is_a_guess(said), may_be_news=is_bare)
+    return [*start, *fill(said, task, begins=True)]
 
 
 def _is_a_guess(said: Statement) -> bool:
     """With no verb, words are surely an item only if they are a name with a time, a deadline or a kind."""
-    if said.task != "save" or said.turn.task or (said.verb.task and said.verb.words.lower() not in _NOUNS):
+    if said.turn.task or (said.verb.task and said.verb.words.lower() not in _NOUNS):
         return said.verb.is_reported
-    text = said.turn.text
-    if phrases.TODO_CUE.search(text) and not phrases.NO_PLAN.search(text):
-        return False
-    is_planned = said.has("time") or said.kind or any(each.is_limit for each in said.moments)
-    return said.is_talk or not (is_planned or said.verb.task or said.repeats or phrases.HAVING.search(text))
+    if said.task != "save" or (
+        phrases.TODO_CUE.search(said.turn.text) and not phrases.NO_PLAN.search(said.turn.text)
+    ):
+        return said.task == "update"
+    is_planned = said.has("time") or said.kind or said.repeats or any(each.is_limit for each in said.moments)
+    return said.is_talk if said.verb.task else not (is_planned and said.is_name)
 
 
 def _goes_on(said: Statement) -> bool:
@@ -196,7 +196,18 @@ def _task_begun(said: Statement) -> str | None:
     if names_a_kind or (looks.moments and (said.is_question or is_follow_up) and not looks.title):
         return "list"
     new = Statement(turn, "save")
+    if _is_a_move(new) and not said.is_question:
+        return "update"
     is_plan = new.has("time") or phrases.TODO_CUE.search(turn.text)
-    is_idle = new.is_talk and (not is_plan or phrases.NO_PLAN.search(turn.text))
+    is_idle = (not new.is_name if turn.asked else new.is_talk) and (
+        not is_plan or phrases.NO_PLAN.search(turn.text)
+    )
     is_talk = said.is_question or said.corrects or is_idle
     return "save" if (new.moments or new.repeats) and not is_talk else None
+
+
+def _is_a_move(said: Statement) -> bool:
+    """A name, and then one moment in place of another: "dentist Friday instead", "치과 금요일로"."""
+    text, moments = said.turn.text, said.moments
+    replaces = "instead" in text or any(each.is_denied or each.is_new for each in moments)
+    return bool(moments and said.title and said.title in text[: moments[0].found.start] and replaces)

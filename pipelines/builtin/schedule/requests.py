@@ -1,5 +1,6 @@
 """Steps two and three for the schedule: the facts, and the requests that a conversation has made."""
 
+import datetime as dt
 import re
 from typing import Any
 
@@ -57,7 +58,8 @@ def gather(
     # An undone request may have had this position in the log. The revision gives this one another key.
     own_key = f"{position}-{entry.seen or 0}"
 
-    is_guess = any(each.action == "task" and each.unsure for each in (reading.commands if reading else ()))
+    tasks = [each for each in (reading.commands if reading else ()) if each.action == "task"]
+    is_guess = any(each.unsure or (each.alternatives and _is_news(now, entry, db)) for each in tasks)
 
     if now.task is None:
         return _closed(before, now, said, own_key)
@@ -89,6 +91,15 @@ def selection_of(values: dict[str, Value]) -> Selection:
 
 def _with(state: Agenda, **fields: object) -> Agenda:
     return state.model_copy(update=fields)
+
+
+def _is_news(now: Agenda, entry: Utterance | FactEdit, db: Database) -> bool:
+    """Whether a title is that of an item of the day with more words, as "치과 불참" may be."""
+    title, day = str(now.values.get("title", "")), now.values.get("date")
+    if entry.seen is None or not isinstance(day, dt.date):
+        return False
+    items = db.find(Selection(date=day), entry.seen)
+    return any(len(item.title) < len(title) and _has_words(title, item.title) for item in items)
 
 
 def _as_a_change(edit: FactEdit, before: Agenda) -> FactEdit:

@@ -38,10 +38,16 @@ _KOREAN_QUESTION = (
 _LEADING = [(task, either(rf"{POLITE}(?:{words})(?![\w'-])")) for task, words in _ENGLISH.items()]
 _CLOSING = [(task, either(rf"(?:{words}){COMMANDING}")) for task, words in _KOREAN.items()]
 _CLOSING.append(("list", either(_KOREAN_QUESTION)))
+_MOVED = r"(?:moved|changed|rescheduled|postponed|pushed|shifted|switched|bumped|delayed|brought|put off)"
 _REPORTED = either(
-    r"(?<=\w)(?:'s| is| are| will be| starts) now\b|(?<=\w)(?: (?:has|have|been|was|got|is|just)){0,3}"
-    r" (?:moved|changed|rescheduled|postponed|pushed|shifted|switched)(?: back| up)?(?= (?:to|from|until) )",
-    r"(?<=로 )(?:바뀌었|바꼈|(?:옮겨|미뤄|당겨)졌|밀렸|(?:변경|연기)?(?:됐|되었))[가-힣]{0,3}[.!]?$",
+    r"(?<=\w{3})(?<!and)(?:(?:'s| is| are| will be| starts)? now\b(?= \w)| ?(?:-+>|→)"
+    r"| is(?= .{1,40} now\W*$))",
+    rf"(?<=\w)(?: (?:has|have|been|was|got|is|just)){{0,3}} {_MOVED}(?: back| up| forward)?"
+    r"(?= (?:to|from|until|till|for) )",
+    rf"^(?:they|s?he|we|i)(?:'ve| have| has| just)? {_MOVED}(?= .{{1,80}} to )",
+    r"(?<=로 )(?:바[뀌뀜꼈꿨]|옮[겨겼김]|미[뤄뤘룸]|당[겨겼김]|밀[렸림]"
+    r"|(?:변경|연기)?[됐되됨했])[가-힣]{0,4}[.!]?$",
+    r"(?<=[은는] )이제(?= )",
 )
 
 REMINDING = either(r"remind|forget|리마인드|알려")

@@ -84,6 +84,8 @@ def test_the_moment_is_read_with_the_words_around_it(desk, text, row):
     [
         ("Add piano every other Thursday at 5pm", "can't repeat", "tomorrow", ("piano", "17:00")),
         ("Add swim on Mondays at 9", "can't repeat", "tomorrow", ("swim", "09:00")),
+        ("Add gym Mon Wed Fri at 9", "can't repeat", "tomorrow", ("gym", "09:00")),
+        ("월수금 오전 7시 수영 추가해줘", "반복", "내일", ("수영", "07:00")),
         ("매주 화요일 오전 10시 회의 저장해줘", "반복", "내일", ("회의", "10:00")),
         ("금요일마다 오후 2시 청소 추가해줘", "반복", "내일", ("청소", "14:00")),
         ("Add call tomorrow at 3pm EST", "time zone", "5am", ("call", "05:00")),
@@ -186,3 +188,54 @@ def test_a_model_reads_another_language(desk):
     model = reads("save", "Apunta", "es", title=("dentista", "dentista"), date=("mañana", "2026-07-20"))
     talk(desk.open(model=model), "Apunta dentista para mañana")
     assert desk.rows() == [(1, "dentista", "2026-07-20", None)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("skipping gym tomorrow at 6pm", "ok tomorrow at 3pm sounds good", "I have a headache today"),
+        *("내일 10시에 봅시다", "내일 10시 가능", "내일 10시 dentist 불참"),
+    ],
+)
+def test_words_that_are_no_plain_name_wait_for_a_yes(booked, text):
+    assert talk(booked.open(), text).asked == ("confirmation",)
+    assert booked.rows() == [DENTIST]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("dentist Friday instead", "they moved the dentist to Friday", "dentist postponed till Friday"),
+        *("dentist 내일 말고 금요일", "dentist 금요일로 미뤘어"),
+    ],
+)
+def test_one_day_in_place_of_another_adds_no_row(booked, text):
+    chat = booked.open()
+    assert talk(chat, text).asked == ("confirmation",)
+    talk(chat, "yes")
+    assert booked.rows() == [MOVED]
+
+
+@pytest.mark.parametrize(
+    ("answer", "day"),
+    [
+        *((answer, "2026-07-24") for answer in ("Friday is fine", "let's do Friday", "금요일로 할게요")),
+        *((answer, None) for answer in ("tomorrow is bad", "내일은 바빠", "고마워 내일 봐")),
+    ],
+)
+def test_framing_around_an_answer_is_no_title(desk, answer, day):
+    assert talk(desk.open(), "Add gym", answer).asked == (() if day else ("date",))
+    assert desk.rows() == ([(1, "gym", day, None)] if day else [])
+
+
+def test_a_model_chooses_the_evening_for_a_bare_hour_only(desk):
+    talk(desk.open(model=reads(time=("8", "20:00"))), "Add run tomorrow at 8", "Add swim tomorrow at 8am")
+    assert [row[3] for row in desk.rows()] == ["20:00", "08:00"]
+
+
+def test_an_item_that_only_the_model_picked_out_needs_a_yes(booked):
+    model = reads("update", "Move", title=("dentist", "dentist"), date=("Friday", "2026-07-24"))
+    chat = booked.open(model=model)
+    assert talk(chat, "Move my wretched dentist thing to Friday").asked == ("confirmation",)
+    talk(chat, "yes")
+    assert booked.rows() == [MOVED]
