@@ -54,7 +54,7 @@ def computable(amount: Decimal, said: Iterable[object], facts: Iterable[object])
     spoken, known = list(dict.fromkeys(_numbers(said))), _numbers(facts)
     if spoken and amount in (sum(spoken), sum(spoken) + 1):  # the speaker may be one of a party
         return True
-    if any(amount == each * factor for each in (*spoken, *known) for factor in (1, *_FACTORS)):
+    if any(amount == each * factor for each in (*spoken, *known) for factor in (Decimal(1), *_FACTORS)):
         return True
     for one, other in product((*spoken, *known), spoken):
         results = [one + other, one - other, one * other, one / (other or 1)]

@@ -76,8 +76,8 @@ class Account:
         # A question is how one asks for a search.
         searches = asks and sentence.task is not None and seeks(sentence.task)
         requests = searches or bool(framing.REQUESTING.search(sentence[span]))
-        informs = words.QUESTION.search(self.rest[start:end]) and not searches
-        informs = informs or framing.WONDERING.match(sentence[span])
+        inquires = words.QUESTION.search(self.rest[start:end]) and not searches
+        informs = inquires or framing.WONDERING.match(sentence[span])
         return Clause(
             span=span,
             left=left,
@@ -89,7 +89,7 @@ class Account:
                 for each in denials
                 if framing.WIDE_DENIAL.fullmatch(each[0])
             ],
-            slots=frozenset(name for each in (*inside, *cues) for name in each.slots),
+            slots=frozenset().union(*(each.slots for each in inside), *(cue.slots for cue in cues)),
         )
 
     def is_sure(self, span: Span, command: Command) -> bool:

@@ -257,7 +257,7 @@ class _Check(NamedTuple):
         """Words that code reads in part or not at all. A number must still come from somewhere."""
         cited = self.claim.words
         if isinstance(meant, Money | int | Decimal):
-            amount = Decimal(getattr(meant, "amount", meant))
+            amount = meant.amount if isinstance(meant, Money) else Decimal(meant)
             said = [each.value for each in find("number", cited, now=self.turn.at, asked=True)]
             counted = isinstance(meant, int) and 0 <= meant <= _MOST_COUNTED
             # "Two grand", "3万円": the figures were said, and the scale in words that code does not know.

@@ -96,7 +96,7 @@ def _past_midnight(text: Utterance, hits: list[Hit]) -> list[Hit]:
 
 def _neighbours(text: Utterance, named: list[Hit]) -> Iterator[Hit]:
     """ "The day before Friday", "the Monday after July 30", 8월 10일 다음 날."""
-    for earlier, hit in pairwise([None, *named]):
+    for earlier, hit in zip([None, *named], named, strict=False):
         days = [day for day in _days(hit) if 1 < day.year < 9999]
         if lead := text.before(hit.start, _DAY_NEXT_TO):
             step = timedelta(1 if lead["after"] else -1)
