@@ -13,6 +13,7 @@ from lineage.nodes.values import ANY, Duration
 
 Placed = tuple[Span, Command]
 _A_MOMENT = timedelta(minutes=15)
+_MEASURES = ("int", "number", "money", "duration", "date", "time")
 _TAKING_AWAY = ("remove", "clear", "replace", "cancel", "new_request", "decrease")
 
 
@@ -22,7 +23,7 @@ class Clause:
     left: list[str]
     """The words that nothing explains."""
     qualified: bool
-    """By a hedge, a past tense, another person, or a negation that denies nothing that was read."""
+    """By a hedge, a past tense with no past date, another person, or a negation that denies nothing read."""
     asks: bool
     requests: bool
     denied: list[Span]
@@ -63,6 +64,8 @@ class Account:
             if not any(each.start() <= match.start() and match.end() <= each.end() for each in denials)
             and not any(overlap(match.span(), cue.span) for cue in cues)
         ]
+        dated = any(self._is_gone(each) and self._is_asked(each) for each in inside)
+        doubts = [each for each in marks if not (dated and framing.TENSE.fullmatch(each[0]))]
         spare = len(loose) - sum(map(_is_negative, inside))
         explained = [each.span() for each in (*denials, *marks)] + [cue.span for cue in cues]
         text = sentence.without(span, explained, self.rest)
@@ -81,7 +84,7 @@ class Account:
         return Clause(
             span=span,
             left=left,
-            qualified=bool(marks) or spare > 0,
+            qualified=bool(doubts) or spare > 0,
             asks=asks and (not requests or bool(informs)),
             requests=requests,
             denied=[
@@ -95,13 +98,14 @@ class Account:
     def is_sure(self, span: Span, command: Command) -> bool:
         """Whether the command's own clause is accounted for, and the rest of the message leaves it alone."""
         own = [each for each in self.clauses if overlap(each.span, span)]
-        if any(each.left or each.qualified or each.asks for each in own):
+        plain = self._is_plain_answer(span, command)
+        if any((each.left and not plain) or each.qualified or each.asks for each in own):
             return False
         if command.action == "remove":
             return True
         slots = set(command.slots)
         named = any(cue.slots & slots for each in own for cue in within(self.sentence.cues, each.span))
-        wanted = named or not slots.isdisjoint(self.sentence.asked)
+        wanted = named or self._is_asked(command)
         if slots and not _is_negative(command) and self._is_beside_the_point(span, command, own, wanted):
             return False
         others = [each for each in self.clauses if not overlap(each.span, span)]
@@ -119,6 +123,24 @@ class Account:
         stated = wanted or not slots or any(each.requests for each in self.clauses)
         return stated or not any(each.left for each in others)
 
+    def _is_plain_answer(self, span: Span, command: Command) -> bool:
+        """Whether a form asks for one measure and nothing else, and a plain statement gives just one.
+
+        A larger form has a subject, and there unknown words may be off it: "my bus leaves at 4pm".
+        """
+        alone = len(self.sentence.form.slots) == len(self.read) == 1 and self._is_asked(command)
+        if not alone or self._type(command) not in _MEASURES or command.action != "set":
+            return False
+        left = " ".join(word for each in self.clauses for word in each.left)
+        past = framing.UNKNOWN_PAST.search(left) and not self._is_gone(command)
+        return not (past or framing.ASIDE.search(left) or framing.REMARK.match(self.sentence.after(span)))
+
+    def _is_asked(self, command: Command) -> bool:
+        return any(name in self.sentence.asked for name in command.slots)
+
+    def _is_gone(self, command: Command) -> bool:
+        return type(command.value) is date and command.value < self.sentence.now.date()
+
     def stands(self, span: Span, reply: Command, *, strictly: bool) -> bool:
         """Whether a reply to an offer counts. A host's offer is also taken by praise, in any words."""
         if strictly:
@@ -131,7 +153,10 @@ class Account:
         """Whether everyday words alone show that the value is mentioned, and not chosen."""
         replaces = any(each.action == "remove" and each.slots == command.slots for _, each in self.read)
         denied = not replaces and any(overlap(span, reach) for each in own for reach in each.denied)
-        gone = type(command.value) is date and command.value < self.sentence.now.date() and not wanted
+        gone = self._is_gone(command) and not wanted
+        aged = self._type(command) == "int" and framing.AGED.search(self.sentence.before(span))
+        if aged and self.sentence.vocabulary.own.isdisjoint(("age", "old", "나이")):
+            return True
         timed = self._type(command) in ("date", "time")
         deferred = timed and any(framing.DEFERRING.search(self.rest, *each.span) for each in own)
         spent = self._type(command) == "money" and "budget" not in command.slots[0].casefold()

@@ -13,7 +13,7 @@ _WORDS = word_set(
     able absolutely add adult again ah ahead all allow along alright also alternative although altogether
     amazing an another anyone anything anyway anywhere appreciate approx approximately area around arrange as
     ask assist assistance attend available awesome back bad based be begin believe best better big bit both
-    bring broken but call certain certainly cheers choice choose city close come confirm consider convenient
+    bring but call certain certainly cheers choice choose city close come confirm consider convenient
     cool correct cost couple currently cut date day decent decide decrease definitely desire detail different
     do doing down each earlier eat either else end enjoy enough especially exactly excellent expected
     extend extra fact fan fancy fantastic fast favorite favourite feel few fewer fine first fit fix free
@@ -53,7 +53,10 @@ PHRASES = table(
     r"|(?:(?<=days )|(?<=day )|(?<=\d ))off|any ?more|at all|about it|too(?= ?[.!,]|$)"
     r"|(?:his|her|their) name|thanks a lot",
     r"[했었았]으면|(?<![가-힣])안 ?될까|잘못 ?(?:말|적|썼)\w*|(?:으로|로) (?:정|결정)?했\w*|됐(?:어요?"
-    r"|습니다)|(?<=  )말했\w*|고장 ?났\w*",
+    r"|습니다)|(?<=  )말했\w*|(?<=고장)났|(?<=고장 )났|(?<=[에로] )가?볼까(?= [하해])"
+    # A count with its counter says nothing of the values beside it, though no slot may take it.
+    r"|(?<!\w)(?:\d{1,3}|[한두세네]|[다여]섯) ?(?:명|[일박](?=간| ?동안| 예약))"
+    r"|(?<!\w)(?:하루|이틀|사흘)(?=간| ?동안)",
 )
 # Korean words are stems and then syllables of grammar, of which none here makes a past or a negation.
 _STEMS = word_set(
@@ -61,12 +64,12 @@ _STEMS = word_set(
     아 어 음 네 넵 예 응 오 앗 참 그 이 저 제 나 난 내 우리 저희 좀 잘 한 약 총 더 덜 또 꼭 딱 다 거 것 걸 건
     겁 게 수 쪽 때 날 분 명 개 번 중 하 해 할 함 합 되 돼 될 됩 됨 주 줘 줄 드리 드려 드릴 드립 가 갈 갑 간 와
     올 보 봐 볼 받 넣 잡 쓰 써 쓸 적 있 싶 좋 맞 같 먹 묵 찾 알 원 바꾸 바꿔 바꿀 보내 보낼 옮기 옮겨 늘 미뤄
-    미루 당겨 늦춰 낮춰 남겨 가져 떠나 떠날 돌아가 돌아갈 돌아와 돌아올 놀러 다녀 모시 데리 시켜 안녕 감사
+    미루 당겨 늦춰 낮춰 남겨 가져 떠 떠나 떠날 돌아 놀러 다녀 모시 데리 시켜 안녕 감사
     고마워 고맙 죄송 미안 부탁 그냥 그럼 그러 그래 그렇 그런 그리고 근데 일단 우선 역시 혹시 다시 전부 모두
     같이 함께 이번 정도 쯤 경 대략 최대 동안 정말 진짜 많이 조금 제일 가장 특히 중요 위주 중심 생각 계획 예정
     희망 필요 가능 괜찮 물론 당연 예약 신청 접수 주문 변경 수정 추가 연장 포함 선택 결정 진행 처리 등록 이용
     사용 방문 출발 도착 시작 연락 확인 준비 추천 요청 사람 인원 이름 성함 번호 날짜 시간 일정 여행 앞 뒤 일찍
-    거기 여기 어때 어떨 어떤 심해 심하 오케이
+    거기 여기 어때 어떨 어떤 심해 심하 오케이 곳 마지막 제공 대해 물어 도와 들르 들를 바로
     """
 )
 _GRAMMAR = frozenset(
@@ -78,15 +81,19 @@ _LONGEST_WORD = 16
 HEDGE = table(
     r"maybe|perhaps|might|possibly|if|unless|whether|depend\w*|unsure|undecided|dunno|idk|not sure|no idea"
     r"|(?:don't|dont|do not) know|(?<=  )or(?! so)|or(?=  )|usually|normally"
-    r"|(?:wait|hold on|hang on|(?:me|to) think|kidding|joking|bad)(?=[^\w ]* ?$)",
+    r"|(?:wait|hold on|hang on|(?:me|to) think|kidding|joking|bad|(?<=is )low|(?<=are )low)(?=[^\w ]* ?$)",
     r"(?<=[은는 ] )좀(?: 그[래렇]\w*)?(?=[^\w ]* ?$)"
     r"|모르|몰라|글쎄|아마|만약|아니면|고민|수도|[을일할될갈는]지(?![가-힣])|싶기도|보통|원래|평소",
 )
-PAST = table(
-    r"was|were|did|had|went|paid|said|told|thought|bought|sent|spent|took|came|gave|ago|already|last time"
+# A Korean past tense puts ㅆ under its syllable.
+PAST_SYLLABLES = "".join(each for each in map(chr, range(0xAC00 + 20, 0xD7A4, 28)) if each not in "있겠")
+UNKNOWN_PAST = table(r"[a-z]{2,}ed|rose|fell|sold|lost|won|became|saw|met|made|found", f"[{PAST_SYLLABLES}]")
+TENSE = table(
+    r"was|were|did|had|went|left|paid|bought|sent|spent|took|came|gave|ago"
     r"|(?:i|we|they|you|it)(?: just| also)? (?!need)[a-z]{2,}ed",
-    r"[았었였했됐갔왔냈줬봤썼셨랬샀났렸]|지난번|저번|예전|[가-힣]던",
+    r"[았었였했됐갔왔냈줬봤썼셨랬샀났렸]",
 )
+PAST = table(r"said|told|thought|already|last time", rf"지난번|저번|예전|[가-힣]던|{TENSE.pattern}")
 OTHERS = table(
     rf"(?:he|she|they)(?:'[a-z]+)?|his|her|their|{_KIN}",
     r"(?:친구|남편|아내|엄마|아빠|동생|언니|누나|형|오빠|아들|딸|동료)[은는이가의]|[이]래요|[한된간온있]대",
@@ -123,10 +130,21 @@ REQUESTING = table(
 )
 # "I have plans on Friday" and "I have $900" tell how things stand, not what is wanted.
 ENGAGED = Pattern(
-    r"(?i)\b(?:i|we)(?:'ve| have| got|'ve got) (?!to\b|time\b)|(?:'m|'re| am| are) (?:out|off)\b|[이가] 있"
+    r"(?i)\b(?:i|we)(?: only| just)?(?:'ve| have| got|'ve got) (?!to\b|time\b)"
+    r"|(?:'m|'re| am| are) (?:out|off)\b|[이가] 있"
 )
+# With these, a value is ruled out, is one of several, or is only what the answer is counted from.
+ASIDE = table(
+    r"busy|away|work\w*|closed|booked|off|too|before|after|half|twice|double|times|minus|balance|fee",
+    r"[^ -~가-힣]|\d|바[쁘빠]|출장|[출퇴]근|휴무|너무|절반|잔액|수수료|(?<![가-힣])"
+    r"(?:[전후배반]|이[전후])(?![가-힣]{2})",
+)
+# After a value, these make it the subject of a remark: "$500 is a lot".
+REMARK = Pattern(r"(?i) (?:is|are|seems?|sounds?|would)\b|'s| ?[은는]|이?라?면")
+# "I'm 34" gives an age, and no other count.
+AGED = Pattern(r"(?i)\b(?:i'?m|i am)(?: only| just| about)? $")
 # With these, a few minutes are how long the listener is to wait.
-STALLING = table(r"give me|wait|just|(?:a|one) (?:sec(?:ond)?|min(?:ute)?)", r"[분초]만")
+STALLING = table(r"give me|wait|just|be back|(?:a|one) (?:sec(?:ond)?|min(?:ute)?)", r"[분초]만")
 # With these, a day or an hour is when the talk goes on, or counts from something that was said before.
 DEFERRING = table(
     r"(?:tell|call|see|text|to|let) you|(?:i'll|i will|let me|to) (?:decide|confirm|check|ask|think|know"
@@ -162,7 +180,7 @@ def is_framing(word: str, own: frozenset[str] = frozenset(), *, attached: bool =
         stems_ = (
             word[start:end]
             for start in reached
-            if start == 0 or end - start > 1 or word[start] in "있싶돼되될드갈"
+            if start == 0 or end - start > 1 or word[start] in "있싶돼되될드갈오올보볼봐곳"
         )
         if grammar or "ㄱ" <= word[end - 1] <= "ㅣ" or any(each in _STEMS or each in own for each in stems_):
             reached.add(end)

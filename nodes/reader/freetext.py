@@ -59,9 +59,8 @@ def looks_right(sentence: Sentence, slot: Slot, span: Span) -> bool | None:
         return known and not framing.HEDGE.match(text) and not words.ADDRESSING.search(text)
     speaks = _FINITE.search(text) or any(map(words.KOREAN_PREDICATE.search, spoken))
     if shape in ("code", "address") and any(map(str.isdigit, text)):
-        return not speaks and (
-            shape == "address" or sum(word.islower() and word.isalpha() for word in spoken) < 2
-        )
+        small = sum(word.islower() and word.isalpha() for word in spoken)
+        return not speaks and (not text.isdigit() if shape == "address" else small < 2)
     capitals = (
         all(not word[0].islower() or word in words.IN_NAMES for word in spoken) and text != text.lower()
     )

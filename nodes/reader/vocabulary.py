@@ -13,6 +13,7 @@ from lineage.nodes.reader.words import FUNCTION_WORDS, HANGUL, PARTICLE, ROLES, 
 
 Span = tuple[int, int]
 _NAME_BREAK = Pattern(r"[_.\-\s]+|(?<=[a-z0-9])(?=[A-Z])")
+_FAULTS = Pattern(r"(?i)repair|problem|issue|fault|support|수리|문제|증상")
 _EMPTY_WORDS = FUNCTION_WORDS | {"여부", "whether", "name", "type", "kind", "number", "new", "good"}
 
 
@@ -85,6 +86,9 @@ def vocabulary(form: Form) -> Vocabulary:
         (slot.name in roles and slot.type != "bool") or "city" in slot.description.lower() for slot in slots
     ):
         worded.append("arrive depart leave fly travel trip return")
+    # Elsewhere, "my van is broken" rules the van out.
+    if _FAULTS.search(" ".join([*subject, *described, *worded])):
+        worded.append("broken 고장")
     own, stay = subject | content_words(*described, *worded), _stay(form)
     return Vocabulary(
         cues=_index((slot.name, _cues(slot, whole)) for slot in slots),

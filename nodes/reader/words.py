@@ -159,7 +159,9 @@ ALONE = Pattern(r"\W*(?:(?:it's )?(?:just|only) (?:me|myself)|(?:저 |나 )?혼�
 SMALL_TALK = table(
     r"hold|hang|sec|second|moment|minute|min|meet|excuse|wrong|incorrect|missing|brb|wtf|omg|ugh|meh|tbh|wow"
     r"|agent|human|operator|bot|stop|repeat|understand|told|lost|pass|private|question|nevermind|hola"
-    r"|gracias|merci|bonjour|danke|ciao|unknown|n/a",
+    r"|gracias|merci|bonjour|danke|ciao|unknown|n/a"
+    r"|w?h?oo+ps(?:ie|y)?|ou+ch|a+[rg]*h+|aw+|ew+|oo+[fh]|whoa+|[pw]hew"
+    r"|yikes|[gj]eez|gosh|damn|dang|darn|yay|(?:ha|he){2,}",
     r"[안못]|(?:잠깐|잠시|잠만|기다|반가|반갑|수고|상담|여보세요|뭐|무슨|왜|누구|아직|몰라|모르|글쎄|도와"
     r"|이따|나중|비밀|헐|대박|틀[렸려])[가-힣]*",
 )

@@ -63,10 +63,11 @@ TALK = either(
     rf"(?:[하보가먹]자|[하프쁘좋싫같]다|[곤요안]해|[이거]야|[할갈볼]게|[ㅋㅎㅠㅜ]){END}",
 )
 """The signs of a sentence: a subject, a finite verb, a denial or a hedge. A title has none."""
-# A Korean past tense puts ㅆ under its syllable.
-_PAST = "".join(map(chr, range(0xAC00 + 20, 0xD7A4, 28)))
 NO_NOUN = either(
-    rf"[a-z]{{3}}(?:ed|ly|ble)$|ble to |\b(?:busy|away|ya|u)$|[{_PAST}]|[아어나다빠라자네지됨듯]$"
+    rf"[a-z]{{3}}(?:ed|ly|ble)$|ble to |\b(?:busy|away|ya|u)$|[{framing.PAST_SYLLABLES}있겠]"
+    r"|[아어나다빠라자네지됨듯]$| [와가]$"
+    # "Mom arrives" and "tennis lessons" look alike, but for a word that leads to a noun.
+    r"|^(?:(?:my|our|the) )?(?!(?:my|our|the) )[a-z]+ (?-i:[a-z]+[^su'\W]s)\b"
 )
 """The end of words that are more likely said of something than the name of it."""
 HAVING = either(r"\b(?:i|we)(?:'ve| have)\b(?! no\b)|\bthere's\b|있(?:어요?|음|습니다)\W*$")

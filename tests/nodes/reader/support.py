@@ -51,6 +51,7 @@ FORMS = {
         }
     },
     "parking": {"slots": {"length": {"type": "duration"}}},
+    "hire": {"slots": {"people": {"type": "int"}, "vehicle": {"choices": {"van": ["밴"], "truck": []}}}},
     "allowance": {"slots": {"amount": {"type": "money"}, "recipient": {"type": "text"}}},
     # Untyped, as an imported form is: the reader has only names and descriptions to go by.
     "pottery": {

@@ -13,6 +13,11 @@ from tests.nodes.reader.support import changes, chat, say
         ("guest", "오늘 너무 덥네요"),
         ("guest", "Loading"),
         ("guest", "이따가"),
+        ("guest", "Whoops"),
+        ("guest", "Ouch"),
+        ("adults", "I'm 7"),
+        ("adults", "I live on floor 3"),
+        ("check_in", "I came last time on July 3, 2026"),
         ("budget", "last time I paid $50"),
         ("budget", "$500 is a lot"),
         ("budget", "50만원은 너무 비싸요"),
@@ -30,8 +35,19 @@ def test_a_doubt_is_not_stored(asked, said):
     assert changes("inn", said, asked) == ""
 
 
-@pytest.mark.parametrize("said", ["give me 5 minutes", "just a minute", "5분만요"])
-def test_asking_for_a_moment_gives_no_length(said):
+@pytest.mark.parametrize("said", ["my van is broken", "밴이 고장났어요"])
+def test_a_fault_is_no_choice(said):
+    assert changes("hire", said, "vehicle") == ""
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        *("give me 5 minutes", "just a minute", "5분만요", "I'll be back in 5 minutes"),
+        *("the queue lasted 2 hours", "2 hours is a lot", "I'm busy for 2 hours", "2시간 걸어 다녔어요"),
+    ],
+)
+def test_talk_gives_no_length(said):
     assert changes("parking", said, "length") == ""
 
 
@@ -44,6 +60,10 @@ def test_asking_for_a_moment_gives_no_length(said):
         ("inn", "budget", "$200 no wait $250", "budget=250 USD"),
         ("inn", "budget", "50만원 정도", "budget=500000 KRW"),
         ("inn", "check_in", "금요일에 가려고", "check_in=2026-07-17"),
+        ("inn", "check_in", "I came on July 3, 2026", "check_in=2026-07-03"),
+        ("ticket", "product", "my router is broken", "product=router"),
+        ("campsite", "arrival", "마지막으로 그 곳에 금요일 두명 예약해주세요", "arrival=2026-07-17"),
+        ("parking", "length", "I'll be shopping for 3 days", "length=3 days"),
         ("parking", "length", "10 minutes please", "length=10 minutes"),
         ("parking", "length", "사흘 동안 떠날 겁니다", "length=3 days"),
     ],

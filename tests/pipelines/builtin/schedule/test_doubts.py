@@ -28,6 +28,7 @@ def reads(task="", task_words="", language="en", **facts):
     [
         *("I can't make the dentist tomorrow", "see you at 3pm tomorrow", "good luck on Friday"),
         *("Book club was fun today", "the dentist is on Friday at 3pm", "maybe gym tomorrow at 6pm"),
+        *("Mom arrives tomorrow at 3pm", "the shop shuts tomorrow at 9pm", "내일 오후 3시에 엄마 와"),
         *("고마워 내일 봐", "내일 오후 3시에 못 가", "내일 비 온대", "어제 오후 3시에 치과 갔어"),
     ],
 )
@@ -121,9 +122,17 @@ def test_a_model_reads_a_save(desk):
     assert desk.rows() == [(1, "Yoga", "2026-07-24", None)]
 
 
-def test_a_model_settles_a_doubt_by_finding_nothing(desk):
-    assert talk(desk.open(model=reads()), "good luck on Friday").asked == ()
+@pytest.mark.parametrize("text", ["good luck on Friday", "Mom arrives tomorrow at 3pm"])
+def test_a_model_settles_a_doubt_by_finding_nothing(desk, text):
+    assert talk(desk.open(model=reads()), text).asked == ()
     assert desk.rows() == []
+
+
+def test_a_reply_may_have_null_for_no_task_and_a_number_for_a_value(desk):
+    assert talk(desk.open(model=reads(None, None)), "haircut on Friday").asked == ()
+    model = reads("save", "jot it down", title=("747", 747), date=("Friday", "2026-07-24"))
+    talk(desk.open("other", model=model), "747 is Friday, jot it down")
+    assert desk.rows() == [(1, "747", "2026-07-24", None)]
 
 
 def test_a_model_settles_am_or_pm_and_the_reader_fills_its_gaps(desk):
