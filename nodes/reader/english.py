@@ -17,31 +17,36 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(map(stem, text.split()))
 
 
+# Common words that are also framing.
+PLAIN_WORDS = word_set(
+    """
+    able ahead all allow along alright also alternative although amazing another anyone anything anyway
+    anywhere appreciate area around arrange as ask assist assistance available awesome back based begin
+    believe best better big bit both bring but call certain choice choose city close come confirm consider
+    correct couple currently date day decent decide definitely desire detail different doing down each eat
+    either else end enjoy enough especially exactly excellent fact fancy fantastic favorite favourite feel few
+    fine first fun give glad gonna got guess happy head hear here him hope however ideally im include
+    information interest into keep kind kindly leave less let lets listen little live local locate lovely many
+    matter mean mind mood more most move must myself name near nearby new next now number one only option
+    other out particular people perfect person pick place possible prefer preferably preference pretty provide
+    put quick quite rather ready right same say seek seem select send serve set shall someone soon sort sound
+    specific specifically start stay still stuff such suit suitable suppose tell thats them then there's these
+    thing those though through till time together top town try type under until up use via wanna way whats
+    whole wish within wonder wonderful yep you're
+    """
+).union(FUNCTION_WORDS, CHATTER)
 # Words that are not a name, or part of one, unless they are written with a capital in mid-sentence.
 _COMMON_WORDS = word_set(
     """
-    able above after again ago ahead all allow almost along already alright also alternative although always
-    amazing another anyone anything anyway anywhere appreciate area around arrange arrive as ask assist
-    assistance available away awesome back based because been before begin being believe best better big bit
-    both bring brought but buy call called can't cannot certain cheap check choice choose city close come
-    confirm consider correct couple currently date day decent decide definitely delicious depart desire
-    detail different doesn't doing done down during each early eat either else end enjoy enough especially
-    even ever every everything exactly excellent fact fancy fantastic far favorite favourite feel few find
-    fine first fly found friend fun further getting give glad gonna got guess happen happy having he head
-    hear her here him his hope however idea ideally if im include information interest interested into isn't
-    just keep kind kindly last latest least leave less let lets list listen little live local locate
-    location look lot lovely many matter may mean might mind mood more most move must myself name near
-    nearby needs never new next none normal now number off often old one only option other out over own
-    particular people perfect person pick place play popular possible prefer preferably preference pretty
-    provide purchase put quick quite rather ready recent recommend regular remember reserve right said same
-    say search section seek seem select send serve set shall she show similar since someone sometime soon
-    sort sound special specialize specific specifically start stay still stuff such suggest suggestion suit
-    suitable suppose tasty tell than thats their them then there's these they they're thing those though
-    thought through till time today together told too top town travel try type under until up use usual
-    usually via wanna wanted watch way week went whats whether while whole wish within without won't wonder
-    wonderful work worth wouldn't yep you're yourself
+    above after ago almost already always arrive away because before being brought buy called can't cannot
+    cheap check delicious depart doesn't done during early even ever every everything far find fly found
+    friend further getting happen having he her his if interested isn't last latest least list location look
+    lot may might needs never none normal off often old over own play popular purchase recent recommend
+    regular remember reserve said search section she show similar since sometime special specialize suggest
+    suggestion tasty than their they they're thought today told too travel usual usually wanted watch week
+    went whether while without won't work worth wouldn't yourself
     """
-).union(FUNCTION_WORDS, CHATTER)
+).union(PLAIN_WORDS)
 _COMMON = frozenset(map(stem, _COMMON_WORDS))
 
 

@@ -5,32 +5,19 @@ of the speaker's life ("busy", "away", "퇴근") or that compute ("before", "hal
 """
 
 from lineage.nodes.patterns import Pattern
-from lineage.nodes.reader.english import SECURING, SEEKING, is_common, stem
-from lineage.nodes.reader.words import CHATTER, FUNCTION_WORDS, SMALL_TALK, table, word_set
+from lineage.nodes.reader.english import PLAIN_WORDS, SECURING, SEEKING, is_common, stem
+from lineage.nodes.reader.words import SMALL_TALK, table, word_set
 
 _WORDS = word_set(
     """
-    able absolutely add adult again ah ahead all allow along alright also alternative although altogether
-    amazing an another anyone anything anyway anywhere appreciate approx approximately area around arrange as
-    ask assist assistance attend available awesome back bad based be begin believe best better big bit both
-    bring but call certain certainly cheers choice choose city close come confirm consider convenient
-    cool correct cost couple currently cut date day decent decide decrease definitely desire detail different
-    do doing down each earlier eat either else end enjoy enough especially exactly excellent expected
-    extend extra fact fan fancy fantastic fast favorite favourite feel few fewer fine first fit fix free
-    friendly fun gimme give glad gonna got gotta group guess guest happy head hear here him hmmm hope however
-    id ideal ideally ill im important include increase info information interest into ive join keep kind
-    kindly later leave less let lets like listen little live local locate longer lovely lower main mainly many
-    matter max maximum mean meant mind modify mood more most mostly move must myself name near nearby new next
-    now number oclock offer ok one only oops option other out overall particular particularly party people
-    perfect person pick place please pls plus plz poss possible prefer preferably preference preferred pretty
-    priority provide push put quick quite raise rather reach ready reduce related report retry right roughly s
-    same say seek seem select send serve set shall sharp shift shorten shorter somebody someone soon sort
-    sound specific specifically spend spot start stay stick still stuff such suit suitable super suppose
-    switch tell thats them then there's these thing those though through thx till time together top tops total
-    town try ty type typo ugh uhh umm under until up update use via visit wanna way whats whole wish within
-    wonder wonderful write yea yep you're yup
+    absolutely add adult ah altogether approx approximately attend bad certainly cheers convenient cost cut
+    decrease earlier expected extend extra fan fast fewer fit fix free friendly gimme gotta group guest hmmm
+    id ideal ill important increase info ive join longer lower main mainly max maximum meant modify mostly
+    oclock offer oops overall particularly party pls plus plz poss preferred priority push raise reach reduce
+    related report retry roughly s sharp shift shorten shorter somebody spend spot stick super switch thx tops
+    total ty typo ugh uhh umm update write yea yup
     """
-).union(FUNCTION_WORDS, CHATTER)
+).union(PLAIN_WORDS)
 _ENGLISH = frozenset(map(stem, _WORDS)) | SEEKING | SECURING
 _KIN = (
     r"(?:friend|wife|husband|partner|son|daughter|kid|mom|mum|mother|dad|father|sister|brother|boss|colleague"
