@@ -73,7 +73,8 @@ def _own_reason(view: RunView, name: str, record: Record) -> str:
         return view.notes[name]
     found = causes(view, name)
     if name in view.executed:
-        return f"ran because {_listed(found or [_other_cause(view, name, record)])}{_revision(view, record)}"
+        cause = _listed(found or [_other_cause(view, name, record)])
+        return f"ran because {cause}{_revision(view, record)}{seen.caveat(view, record)}"
     if found:
         return f"was reused: {_listed(found)}, but the store had its result for that"
     addresses = [_address(read) for read in record.reads]

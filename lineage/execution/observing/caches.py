@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import gc
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import CodeType, FrameType
 from typing import Any
@@ -14,13 +15,13 @@ from weakref import WeakKeyDictionary
 from lineage.codehash import Tracer
 from lineage.codehash.trace import Entered
 from lineage.execution.observing import frames
-from lineage.execution.observing.sources import DIGESTS
+from lineage.execution.observing.sources import have_changed, unload_outdated
 from lineage.execution.observing.watcher import Observed
 
 _PROPERTY_GET = functools.cached_property.__get__.__code__
 
 
-@dataclass
+@dataclass(eq=False)
 class _Filling:
     """What one cached function has run and read, for whichever node."""
 
@@ -28,16 +29,21 @@ class _Filling:
     body: Entered
     observed: Observed = field(default_factory=Observed)
     code_digest: str | None = None
+    entered_digests: dict[Entered, str] = field(default_factory=dict)
     misses: int = 0
     """Those that happened in sight."""
     content: str = ""
     """For a cache that was filled out of sight, as at import, the digest of what it held."""
     holders: list[Callable[[], object]] = field(default_factory=list)
     """For a cached property, what makes each of its objects forget it."""
+    inner: list[_Filling] = field(default_factory=list)
+    """The caches that it calls, which may have answered without running."""
 
 
 _fillings: WeakKeyDictionary[Any, _Filling] = WeakKeyDictionary()
 _bodies: set[int] = set()
+filled_for: ContextVar[tuple[Observed, ...]] = ContextVar("lineage_filled_for", default=())
+"""The fillings that were under way where this thread or task was started."""
 _watchers: list[object] = []
 
 
@@ -72,6 +78,7 @@ def register_if_cached(frame: FrameType) -> None:
 
 
 def being_filled(frame: FrameType | None) -> Iterator[Observed]:
+    yield from filled_for.get()
     for each in frames.stack(frame) if _bodies else ():
         for _, filling in _known() if id(each.f_code) in _bodies else ():
             if filling.code is each.f_code:
@@ -81,19 +88,26 @@ def being_filled(frame: FrameType | None) -> Iterator[Observed]:
                 yield filling.observed
 
 
-def refresh_code(cache: Any, code_digest: str) -> None:
+def refresh_code(
+    cache: Any, code_digest: str, digest_of: Callable[[Entered], str], inner: Iterable[Any]
+) -> None:
     """Empty a cache whose code, or a constant of that, has changed since it was filled."""
     if filling := _register(cache):
-        if filling.code_digest not in (None, code_digest):
+        now = {each: digest_of(each) for each in filling.observed.entered.copy()}
+        then, filling.entered_digests = filling.entered_digests, now
+        if filling.code_digest not in (None, code_digest) or any(now[k] != then.get(k, now[k]) for k in now):
             _empty(cache, filling)
         filling.code_digest = code_digest
+        filling.inner = [each for each in map(_register, inner) if each and each is not filling]
 
 
 def refresh() -> None:
     """Empty the caches that have read something which has changed since."""
-    for cache, filling in _known():
-        reads = filling.observed.reads.copy().items()
-        if any(kind in DIGESTS and DIGESTS[kind](name) != digest for (kind, name), digest in reads):
+    unload_outdated()
+    known = _known()
+    outdated = {filling for _, filling in known if have_changed(filling.observed.rows()[0])}
+    for cache, filling in known:
+        if not outdated.isdisjoint([filling, *filling.inner]):
             _empty(cache, filling)
         elif not _watchers:
             _notice_unseen(cache, filling)
@@ -107,6 +121,7 @@ def _empty(cache: Any, filling: _Filling) -> None:
     for forget in filling.holders if isinstance(cache, functools.cached_property) else [cache.cache_clear]:
         forget()
     filling.observed, filling.holders, filling.misses, filling.content = Observed(), [], 0, ""
+    filling.entered_digests = {}
 
 
 def _notice_unseen(cache: Any, filling: _Filling) -> None:
@@ -136,9 +151,10 @@ class Hits:
             if info := _info(cache):
                 filling.misses = info.misses
             if info is None or info.hits != self._before.get(id(cache), 0):
-                rows = filling.observed.rows()
-                rows[0] += [["cache", filling.body.qualname, filling.content]] if filling.content else []
-                observed.hits += [(filling.body, rows)] if any(rows) else []
+                for each in (filling, *filling.inner):
+                    rows = each.observed.rows()
+                    rows[0] += [["cache", each.body.qualname, each.content]] if each.content else []
+                    observed.hits += [(filling.body, rows)] if any(rows) else []
         _watchers.remove(self)
 
 

@@ -3,6 +3,7 @@
 import re
 
 from lineage.nodes.patterns import Pattern
+from lineage.nodes.reader import framing, words
 
 
 def either(*patterns: str) -> Pattern:
@@ -52,11 +53,37 @@ NOT_A_WHOLE_ITEM = either(
 )
 """In "remove the time from #1" and "1번 삭제 취소", the item itself is to stay."""
 ID_RANGE = either(r"#\d+ ?(?:to|through|[-–~]) ?#?\d|\d번? ?(?:부터|[-~]) ?\d+번")
-REMARK = either(
-    r"\b(?:i'm|i am|it's|is|was|were|are|did|how|why|who|you|weather)\b",
-    r"(?:어때요?|[네군죠]|네요|[좋싫같했었았였겠][다어아]요?|[하프쁘]다|해요?|니다|까요?)\W*$",
+NO_PLAN = either(
+    words.NEGATION.pattern, framing.PAST.pattern, r"\b(?:you|thanks|off)\b|고마|감사|[봐봬]요?\W*$"
 )
-"""Left over beside a date, this is talk and no title."""
+"""Talk that is not worth a question, though it names a time."""
+TALK = either(
+    *(NO_PLAN.pattern, framing.HEDGE.pattern, words.KOREAN_PREDICATE.pattern.replace("$", END)),
+    r"\b(?:i|we|s?he|they|it|this|is|are|am|be|has|will|[wc]ould|should|because|so|how|why|who|sorry)\b",
+    rf"(?:[하보가먹]자|[하프쁘좋싫같]다|[곤요안]해|[이거]야|[할갈볼]게|[ㅋㅎㅠㅜ]){END}",
+)
+"""The signs of a sentence: a subject, a finite verb, a denial or a hedge. A title has none."""
+NO_NOUN = either(
+    rf"[a-z]{{3}}(?:ed|ly|ble)$|ble to |\b(?:busy|away|ya|u)$|[{framing.PAST_SYLLABLES}있겠]"
+    r"|[아어나다빠라자네지됨듯]$| [와가]$"
+    # "Mom arrives" and "tennis lessons" look alike, but for a word that leads to a noun.
+    r"|^(?:(?:my|our|the) )?(?!(?:my|our|the) )[a-z]+ (?-i:[a-z]+[^su'\W]s)\b"
+)
+"""The end of words that are more likely said of something than the name of it."""
+HAVING = either(r"\b(?:i|we)(?:'ve| have)\b(?! no\b)|\bthere's\b|있(?:어요?|음|습니다)\W*$")
+_CYCLE = r"(?:mon|tues|wednes|thurs|fri|satur|sun|week)day|weekend"
+_DAY = r"(?:mon|tues?|wed|thu(?:rs?)?|fri|sat|sun)\b"
+REPEAT = either(
+    rf"\b(?:on the \w+ (?:\w+ )?of )?(?:every|each) (?:\w+ ){{0,2}}?(?:{_CYCLE}|{_DAY}|day|morning|afternoon"
+    r"|evening|(?:fort)?night|week|month|quarter|year|hour|minute|\d+(?:st|nd|rd|th))s?\b",
+    rf"\b(?:on )?(?:(?:{_CYCLE})s\b|{_DAY}(?:[ ,/&]{{1,3}}{_DAY}){{1,6}})",
+    r"(?:, )?\b(?:repeat\w* )?(?:(?:bi)?weekly|daily|(?:fort)?nightly|monthly|quarterly|yearly|annually|(?:"
+    r"once|twice|\w+ times) (?:a|per) (?:day|week|month))\b(?! (?!at|on|from|until|starting|to|for)[a-z])",
+    r"\b(?:everyday|recurring|repeating|for the next \w+ (?:day|week|month)s)\b",
+    rf"{START}(?:매(?:일|주|달|월|년)(?![가-힣]{{2}}(?<!마다)(?!일))(?: ?\d\d?일)?|격[주일월]로?"
+    rf"|\S{{1,6}}마다|반복(?:해서|으로))",
+    rf"{START}(?:평일|[월화수목금토](?:[,/·]?[화수목금토]){{2,5}}|화목|(?:주|월|하루) ?\d ?[회번])에?{END}",
+)
 
 # Whole utterances
 
@@ -78,10 +105,10 @@ NEVER_MIND = either(
 _ASSENT = r"yes|yeah|yep|y|sure|ok(?:ay)?|confirm(?:ed)?|go ahead|do it|i'm sure|of course"
 YES = either(
     rf"(?:(?:{_ASSENT})\b[\s,.!]*)+(?:please[\s,.!]*)?"
-    r"(?:(?:delete|remove)(?: them| it)?(?: all| everything)?[\s,.!]*)?(?:please[\s.!]*)?",
+    r"(?:(?:delete|remove|save|move|change)(?: them| it)?(?: all| everything)?[\s,.!]*)?(?:please[\s.!]*)?",
     r"(?:delete|remove) them(?: all)?[\s.!]*",
     r"(?:(?:네|넵|예|응|그래요?|ㅇㅇ|좋아요?|맞아요?|확인|진행해 ?(?:줘|주세요)?)[\s,.!]*)+"
-    r"(?:(?:다|모두|전부) ?)?(?:(?:삭제|지워|진행)해? ?(?:줘|주세요|요)?)?[\s.!]*",
+    r"(?:(?:다|모두|전부) ?)?(?:(?:삭제|지워|진행|저장|변경|바꿔|옮겨)해? ?(?:줘|주세요|요)?)?[\s.!]*",
 )
 NO = either(
     r"\W*(?:no|nope|n|neither|don't|do not|keep them)(?:,? (?:thanks|thank you|don't|way))?\W*",
@@ -174,7 +201,7 @@ _FILLERS = (
     r"|there's|with|details?|(?:do )?[iI](?:'ve| have)(?: got)?(?: to)?|have [iI] got|am [iI] doing|what's"
     r"|what|does|planned|scheduled|saved|happening|coming up|upcoming|only|just|ones?"
     r"|stuff|items?|agenda|plans"
-    r"|any|anything|and|too|as well|time|date|it's|should be|would be|works|better|back|look like|'s"
+    r"|any|anything|and|now|too|as well|time|date|it's|should be|would be|works|better|back|look like|'s"
     r"|좀|내|제|나|저|나의|제발|그리고|그럼|하나만?|있는지?|뭐가?|잡힌|등록된|저장된|저장한|무슨|어떤|시간[을은]?"
     rf"|날짜[를는]?|내용|항목|정보|자세히|[것거][만을]?|걸로|해 ?줘|해 ?주세요|하자|할게|해|{_PARTICLES}"
 )
@@ -183,7 +210,7 @@ _OPENERS = (
     r"|[iI](?:'ve| have| need)(?: got)?(?: to)?|좀|나|그리고|그럼|하나|제목은)(?= )"
     rf"|^(?:{_PARTICLES})(?= |$)"
 )
-_CLOSERS = r"please|thanks|for me|좀|하나|있어요?|있다고?|있음|있는데|일정으로"
+_CLOSERS = r"is|please|thanks|for me|좀|하나|있어요?|있다고?|있음|있는데|일정으로"
 SELECTING_EDGES = (
     Pattern(rf"(?:{_PUNCTUATION}|(?:{_FILLERS})(?=[\s,:?!]|\.?$))*"),
     Pattern(rf"(?:(?<!\S)(?:{_FILLERS})|[\s,:?!.]|(?<=□)(?:으?로|[을를]))+$"),

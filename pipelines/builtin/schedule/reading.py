@@ -1,34 +1,28 @@
 """Step one for the schedule: whether an utterance begins a request, goes on with one, or asks for nothing."""
 
 import unicodedata
-from dataclasses import replace
-from functools import lru_cache
 
 from lineage.model import Model
 from lineage.nodes.entries import Action, Command, Dropped, Reading, Utterance
 from lineage.nodes.forms import Form
-from lineage.nodes.reader.builtin import read_commands
-from lineage.nodes.reader.followups import with_followups
 from lineage.nodes.reader.language import detect_language
-from lineage.nodes.reader.translated import read_with_model
 from lineage.pipelines.builtin.schedule import phrases, verbs
-from lineage.pipelines.builtin.schedule.filling import fill
-from lineage.pipelines.builtin.schedule.statement import Statement
+from lineage.pipelines.builtin.schedule.consulting import with_model
+from lineage.pipelines.builtin.schedule.filling import DESTRUCTIVE, fill, opening
+from lineage.pipelines.builtin.schedule.statement import Statement, read_as_answer
 
-_SAFE_TASKS = ("save", "list")
-_DESTRUCTIVE = ("update", "delete")
+_NOUNS = ("book", "schedule", "set", "note", "record")  # "Book club was fun today" asks for nothing
 
 
 def read(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
-    """A model may help to read a save or a listing. It has no say in what is changed or deleted."""
     turn = turn.model_copy(update={"text": unicodedata.normalize("NFC", turn.text).strip()})
     said = Statement(turn)
     dropped: list[Dropped] = []
-    commands = _set_phrase(said, form)
+    commands = _set_phrase(said)
     if commands is None:
-        commands = _request(said)
-        if model is not None and _could_use_help(said, commands):
-            commands, dropped = _helped(said, form, model, commands)
+        commands = [] if _is_withheld(said) else _request(said)
+        if model is not None:
+            commands, dropped, _ = with_model(said, form, model, commands)
     titles = [each.words for each in commands if {"title", "new_title"} & set(each.slots)]
     language, is_sentence = detect_language(turn.text, titles)
     spoken = None if _is_a_title(said) else said.verb.language
@@ -41,7 +35,7 @@ def read(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
     )
 
 
-def _set_phrase(said: Statement, form: Form) -> list[Command] | None:
+def _set_phrase(said: Statement) -> list[Command] | None:
     """The reading of words that fill no slot of their own: a yes, a no, small talk. Else `None`."""
     turn, text = said.turn, said.turn.text
     # Nothing but a plain yes deletes everything: "yes, but only the to-dos" is not one.
@@ -49,14 +43,14 @@ def _set_phrase(said: Statement, form: Form) -> list[Command] | None:
         return _only("confirm", text)
     if phrases.CANCEL.fullmatch(text):
         return _only("cancel", text)
-    backs_out = turn.asked and turn.during in _DESTRUCTIVE and phrases.NO.fullmatch(text)
-    if backs_out or phrases.NEVER_MIND.fullmatch(text):
+    backs_out = "confirmation" in turn.asked or (turn.asked and turn.during in DESTRUCTIVE)
+    if (backs_out and phrases.NO.fullmatch(text)) or phrases.NEVER_MIND.fullmatch(text):
         return _only("new_request", text)
     if _is_a_title(said):
         return [Command(action="set", words=text, slots=("title",), value=text)]
     if _is_withheld(said):
-        return _only("new_request", text) if turn.asked and said.is_forbidding else []
-    if choice := _choice(said, form):
+        return _only("new_request", text) if turn.asked and said.is_forbidding else None
+    if choice := _choice(said):
         return choice
     return [] if phrases.CHATTER.fullmatch(text) else None
 
@@ -76,7 +70,7 @@ def _is_a_title(said: Statement) -> bool:
 def _is_withheld(said: Statement) -> bool:
     """The words deny an operation, ask about it, or put a condition on it."""
     verb = said.verb.task
-    if verb in _SAFE_TASKS:
+    if verb in ("save", "list"):
         return False
     if said.task == "delete" and (said.is_question or said.is_qualified or said.is_no_selection):
         return verb is not None or bool(said.turn.asked) or said.corrects or said.speaks_of_an_operation
@@ -89,15 +83,14 @@ def _is_withheld(said: Statement) -> bool:
     return said.is_forbidding or (verb is None and said.speaks_of_an_operation)
 
 
-def _choice(said: Statement, form: Form) -> list[Command]:
+def _choice(said: Statement) -> list[Command]:
     """The answer to "am or pm?"."""
     offered = [name for name in said.turn.offered if name != "confirmation"]
     if not offered or said.verb.task or any(each.found.start < each.found.end for each in said.moments):
         return []
-    alone = Form(form.name, {name: form.slots[name] for name in offered})
-    bare = said.turn.model_copy(update={"during": None, "task": None})
-    commands = with_followups(bare, alone, read_commands(bare, alone))
-    return [each for each in commands if each.action in ("select", "confirm", "refuse")]
+    return [
+        each for each in read_as_answer(said.turn, offered) if each.action in ("select", "confirm", "refuse")
+    ]
 
 
 def _request(said: Statement) -> list[Command]:
@@ -112,11 +105,21 @@ def _request(said: Statement) -> list[Command]:
     if task is None:
         return []
     said = said if task == said.task else Statement(turn, task)
-    opening = [
-        Command(action="new_request", words=""),
-        Command(action="task", words=said.verb.words, value=task),
-    ]
-    return [*opening, *fill(said, task, begins=True)]
+    is_bare = task == "save" and not (said.verb.task or turn.task)
+    start = opening(task, said.verb.words, unsure=_is_a_guess(said), may_be_news=is_bare)
+    return [*start, *fill(said, task, begins=True)]
+
+
+def _is_a_guess(said: Statement) -> bool:
+    """With no verb, words are surely an item only if they are a name with a time, a deadline or a kind."""
+    if said.turn.task or (said.verb.task and said.verb.words.lower() not in _NOUNS):
+        return said.verb.is_reported
+    if said.task != "save" or (
+        phrases.TODO_CUE.search(said.turn.text) and not phrases.NO_PLAN.search(said.turn.text)
+    ):
+        return said.task == "update"
+    is_planned = said.has("time") or said.kind or said.repeats or any(each.is_limit for each in said.moments)
+    return said.is_talk if said.verb.task else not (is_planned and said.is_name)
 
 
 def _goes_on(said: Statement) -> bool:
@@ -148,6 +151,8 @@ def _says_which(said: Statement) -> bool:
 def _answers(said: Statement) -> bool:
     """Words with no verb, while a question is open."""
     if said.task == "save":
+        if said.is_talk and "title" not in said.asked and phrases.NO_PLAN.search(said.title or ""):
+            return False
         return not said.is_whole or ("title" in said.asked and not said.has("time"))
     if "confirmation" in said.asked:
         return bool(said.kind) and not (said.title or said.moments or said.ids)
@@ -183,7 +188,7 @@ def _task_begun(said: Statement) -> str | None:
         return "list"  # "내일 알려줘" has nothing to remind of
     if task is not None:
         return task
-    if turn.asked and turn.during in _DESTRUCTIVE:
+    if turn.asked and turn.during in DESTRUCTIVE:
         return "save" if said.is_whole and said.has("time") else None
     looks = Statement(turn, "list")
     is_follow_up = turn.during == "list" and not looks.title
@@ -191,42 +196,18 @@ def _task_begun(said: Statement) -> str | None:
     if names_a_kind or (looks.moments and (said.is_question or is_follow_up) and not looks.title):
         return "list"
     new = Statement(turn, "save")
+    if _is_a_move(new) and not said.is_question:
+        return "update"
     is_plan = new.has("time") or phrases.TODO_CUE.search(turn.text)
-    is_talk = said.is_question or said.corrects or (phrases.REMARK.search(new.title or "") and not is_plan)
-    return "save" if new.moments and not is_talk else None
+    is_idle = (not new.is_name if turn.asked else new.is_talk) and (
+        not is_plan or phrases.NO_PLAN.search(turn.text)
+    )
+    is_talk = said.is_question or said.corrects or is_idle
+    return "save" if (new.moments or new.repeats) and not is_talk else None
 
 
-def _could_use_help(said: Statement, commands: list[Command]) -> bool:
-    """A save that the reader has whole, or a listing with no words left over, needs no model."""
-    begun = next((each.value for each in commands if each.action == "task"), None)
-    if begun is not None:
-        is_plain = said.is_whole if begun == "save" else not said.title
-        return begun in _SAFE_TASKS and not (is_plain and (said.verb.task or said.has("time")))
-    if said.turn.asked:
-        return said.turn.during == "save" and not commands
-    return not commands and said.verb.task is None
-
-
-def _helped(
-    said: Statement, form: Form, model: Model, plain: list[Command]
-) -> tuple[list[Command], list[Dropped]]:
-    """A model adds to the reading. It overrules nothing, and cannot amend a request that is done."""
-    commands, dropped = read_with_model(said.turn, _for_a_model(form), model, plain)
-    filled = {slot for each in plain for slot in each.slots}
-    facts = [each for each in commands if each.action == "set" and filled.isdisjoint(each.slots)]
-    if plain:
-        return [*plain, *facts], dropped
-    if tasks := [each for each in commands if each.action == "task"]:
-        return [Command(action="new_request", words=""), *tasks, *facts], dropped
-    return facts if said.turn.asked else [], dropped
-
-
-@lru_cache(maxsize=4)
-def _for_a_model(form: Form) -> Form:
-    slots = {name: form.slots[name] for name in ("title", "date", "time", "kind")}
-    tasks = {
-        name: replace(task, optional=tuple(slot for slot in task.optional if slot in slots))
-        for name, task in form.tasks.items()
-        if name in _SAFE_TASKS
-    }
-    return Form(form.name, slots, tasks)
+def _is_a_move(said: Statement) -> bool:
+    """A name, and then one moment in place of another: "dentist Friday instead", "치과 금요일로"."""
+    text, moments = said.turn.text, said.moments
+    replaces = "instead" in text or any(each.is_denied or each.is_new for each in moments)
+    return bool(moments and said.title and said.title in text[: moments[0].found.start] and replaces)

@@ -38,6 +38,17 @@ _KOREAN_QUESTION = (
 _LEADING = [(task, either(rf"{POLITE}(?:{words})(?![\w'-])")) for task, words in _ENGLISH.items()]
 _CLOSING = [(task, either(rf"(?:{words}){COMMANDING}")) for task, words in _KOREAN.items()]
 _CLOSING.append(("list", either(_KOREAN_QUESTION)))
+_MOVED = r"(?:moved|changed|rescheduled|postponed|pushed|shifted|switched|bumped|delayed|brought|put off)"
+_REPORTED = either(
+    r"(?<=\w{3})(?<!and)(?:(?:'s| is| are| will be| starts)? now\b(?= \w)| ?(?:-+>|→)"
+    r"| is(?= .{1,40} now\W*$))",
+    rf"(?<=\w)(?: (?:has|have|been|was|got|is|just)){{0,3}} {_MOVED}(?: back| up| forward)?"
+    r"(?= (?:to|from|until|till|for) )",
+    rf"^(?:they|s?he|we|i)(?:'ve| have| has| just)? {_MOVED}(?= .{{1,80}} to )",
+    r"(?<=로 )(?:바[뀌뀜꼈꿨]|옮[겨겼김]|미[뤄뤘룸]|당[겨겼김]|밀[렸림]"
+    r"|(?:변경|연기)?[됐되됨했])[가-힣]{0,4}[.!]?$",
+    r"(?<=[은는] )이제(?= )",
+)
 
 REMINDING = either(r"remind|forget|리마인드|알려")
 RENAMING = either(r"rename|call it|name it")
@@ -50,6 +61,9 @@ class Verb(NamedTuple):
     task: str | None = None
     words: str = ""
     language: str | None = None
+    is_reported: bool = False
+    """The words tell of a change, and do not ask for it."""
+    start: int = 0
 
 
 def take_verb(rest: Remainder) -> Verb:
@@ -59,7 +73,8 @@ def take_verb(rest: Remainder) -> Verb:
     is_korean = closing and (not leading or ASKING.search(closing[1][0]) or closing[0] == "save")
     chosen = closing if is_korean else leading
     if chosen is None:
-        return Verb()
+        told = _REPORTED.search(rest.visible)
+        return Verb("update", rest.cut(*told.span()), None, True, told.start()) if told else Verb()
     task, match, language = chosen
     return Verb(task, rest.cut(*match.span()), language)
 
