@@ -3,14 +3,16 @@
 from typing import cast
 
 from lineage.nodes.arithmetic import changed, inherit, outcomes
-from lineage.nodes.entries import Command, FactEdit, Reading, Utterance
+from lineage.nodes.entries import OWN_LANGUAGES, Command, FactEdit, Reading, Utterance
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.fitting import problem_with
 from lineage.nodes.forms.slot import is_only_korean
-from lineage.nodes.state import Doubt, Source, State, shown_digest
+from lineage.nodes.state import Doubt, Retelling, Source, State, shown_digest
 from lineage.nodes.values import ANY, Scalar, Value
 
 TRIES_BEFORE_HELP = 2
+_SAMPLE = 120
+_ANSWERS = ("confirm", "select", "refuse")
 _CHANGES = ("increase", "decrease", "scale")
 
 
@@ -46,6 +48,8 @@ class _Draft:
         self.doubts: list[Doubt] = []
         self.touched: set[str] = set()
         self.turn: int | None = None
+        self.sample = state.retelling.sample if state.retelling else ""
+        self.said = ""
 
     def _update(self, **fields: object) -> None:
         self.state = self.state.model_copy(update=fields)
@@ -65,6 +69,9 @@ class _Draft:
             tries={name: count for name, count in self.tries.items() if name not in self.touched},
             changed=tuple(name for name in self.form.slots if name in self.touched),
         )
+        changes = {name: self.values.get(name) for name in self.state.changed}
+        retelling = Retelling(sample=self.sample, event=self.state.event, changes=changes)
+        self._update(retelling=None if self.state.language in OWN_LANGUAGES else retelling)
         return self.state
 
     def edit(self, entry: FactEdit) -> None:
@@ -77,13 +84,15 @@ class _Draft:
         self.doubts += [doubt for doubt in self.before.doubts if doubt.slot not in self.touched]
 
     def hear(self, turn: Utterance, reading: Reading) -> None:
-        self.turn = self.before.turns
+        self.turn, self.said = self.before.turns, turn.text.strip()
         self._update(turns=self.turn + 1)
         if reading.language and (reading.sentence or not self.before.language_settled):
             # Latin letters alone may be a name in any language; Hangul is Korean.
             self._update(
                 language=reading.language, language_settled=reading.sentence or reading.language == "ko"
             )
+        if reading.language != self.before.language or len(self.sample) < min(len(turn.text), _SAMPLE):
+            self.sample = turn.text[:_SAMPLE] if reading.language == self.state.language else self.sample
         self.offers.update(reading.offers)
         for command in reading.commands:
             if command.action in ("new_request", "cancel"):
@@ -91,26 +100,30 @@ class _Draft:
         named = [str(command.value) for command in reading.commands if command.action == "task"]
         self._choose_task(turn.task or next(iter(named), None))
         for command in reading.commands:
-            if command.action in ("confirm", "select", "refuse"):
+            if command.action in _ANSWERS:
                 self._answer_offer(command, turn, reading)
             elif command.action == "assign" and turn.shown and turn.shown == shown_digest(self.before.doubts):
                 self._assign(command)
         # A replacement spans its utterance, so once it is made the other readings of the words are void.
         if not any(self._replace(each) for each in reading.commands if each.action == "replace"):
             stated = [each for each in reading.commands if each.action not in ("select", "replace", "lasts")]
-            for command in sorted(stated, key=lambda each: each.action != "remove"):
+            for command in sorted(stated, key=lambda each: (each.action != "remove", bool(each.source))):
                 self._apply(command, turn)
         for command in reading.commands:
             if command.action == "lasts":
                 self._end_stay(command)
-        if turn.shown and self.touched and not self.state.event:
-            self._keep_open_doubts()
+        if turn.shown and (self.state.event == "refuse" or (self.touched and not self.state.event)):
+            self._keep_open_doubts(answered=any(each.action in _ANSWERS for each in reading.commands))
         self._count_tries(turn, reading)
 
-    def _keep_open_doubts(self) -> None:
+    def _keep_open_doubts(self, *, answered: bool) -> None:
         """One doubt is asked about at a time. The others wait, as does one that the user passed over."""
-        settled = self.touched | {doubt.slot for doubt in self.doubts}
-        waiting = [each for each in self.before.doubts if settled.isdisjoint({each.slot, *each.others})]
+        # Each item of a list is a doubt of its own.
+        lists = {name for name, slot in self.form.slots.items() if slot.many and answered}
+        settled = (self.touched - lists) | {doubt.slot for doubt in self.doubts}
+        waiting = [
+            each for each in self.before.doubts[answered:] if settled.isdisjoint({each.slot, *each.others})
+        ]
         self.doubts += [each for each in waiting if each.options]
 
     def _end_stay(self, command: Command) -> None:
@@ -193,7 +206,9 @@ class _Draft:
         if not slots:
             return
         slot, value = slots[0], command.value
-        if command.action == "clear":
+        if command.source:
+            self._derive(slot, command)
+        elif command.action == "clear":
             self._clear(slot.name)
         elif command.action == "remove":
             for each in slots:
@@ -202,7 +217,7 @@ class _Draft:
             self.doubts.append(Doubt(slot=slot.name, words=command.words, problem=command.problem or "type"))
         elif command.action in _CHANGES:
             results = {each.name: outcomes(each, command, self.values, turn.at) for each in slots}
-            sure = slot.name in self.values or slot.type in ("date", "time")
+            sure = (slot.name in self.values or slot.type in ("date", "time")) and not command.unsure
             self._settle({name: each for name, each in results.items() if each}, slot, command, sure=sure)
         elif len(slots) > 1 or command.alternatives or command.unsure:
             said = (value, *command.alternatives)
@@ -212,6 +227,20 @@ class _Draft:
             self._store(
                 slot, value, command.words, extend=command.action == "add" or slot.name in self.touched
             )
+
+    def _derive(self, slot: Slot, command: Command) -> None:
+        """A value that comes from another slot's, as it is now and not as it was when the words were read."""
+        source = self.form.slots.get(str(command.source))
+        start, own = self.values.get(str(command.source)), self.values.get(slot.name)
+        if source and command.action == "swap" and (start, own) != (None, None):
+            for each, value in ((slot, start), (source, own)):
+                self._clear(each.name)
+                if value is not None:
+                    self._store(each, value, command.words)
+        elif (value := changed(start, command) if command.action in _CHANGES else start) is None:
+            self.doubts.append(Doubt(slot=slot.name, words=command.words, problem="type"))
+        else:
+            self._store(slot, value, command.words)
 
     def _settle(
         self, options: dict[str, tuple[Value, ...]], first: Slot, command: Command, *, sure: bool
@@ -233,6 +262,8 @@ class _Draft:
         name, values = next(iter((fitting or options).items()))
         # Having been asked which, the user says one of them in words that are still ambiguous in themselves.
         offered = [each for doubt in self.before.doubts[:1] if doubt.slot == name for each in doubt.options]
+        if command.unsure and command.words != self.said:
+            offered = []
         if not fitting or (sure and len(options) == len(values) == 1):
             self._store(slots[name], values[0], command.words)
         elif len(repeated := [each for each in values if each in offered]) == 1:

@@ -7,7 +7,7 @@ from typing import Any
 
 from lineage.nodes.entries import Command
 from lineage.nodes.forms import Slot
-from lineage.nodes.values import Duration, Money, Value
+from lineage.nodes.values import TOTAL, Duration, Money, Value
 
 
 def inherit(new: Value, old: Value | None) -> Value:
@@ -18,7 +18,7 @@ def inherit(new: Value, old: Value | None) -> Value:
     return Money(
         amount=_plain(new.amount),
         currency=new.currency or held.currency,
-        per=new.per or held.per,
+        per=None if new.per == TOTAL else new.per or held.per,
         upper=None if new.upper is None else _plain(new.upper),
     )
 
@@ -66,6 +66,8 @@ def scale(old: Value | None, factor: Decimal) -> Value | None:
         return old.model_copy(
             update={"amount": old.amount * factor, "upper": old.upper and old.upper * factor}
         )
+    if isinstance(old, Duration) and old.nights is None and factor > 0:
+        return Duration(length=old.length * float(factor)) if old.length.days * factor < 10**8 else None
     if isinstance(old, Decimal):
         return _plain(old * factor)
     return int(old * factor) if isinstance(old, int) and not old * factor % 1 else None
@@ -76,6 +78,11 @@ def changed(old: Value | None, command: Command) -> Value | None:
     if command.action == "scale":
         return scale(old, Decimal(str(command.value)))
     sign = -1 if command.action == "decrease" else 1
+    if isinstance(old, date) and isinstance(command.value, Duration):
+        from lineage.nodes.values.dates import months_away
+
+        if day := months_away(old, command.words, sign):
+            return day
     return None if command.value is None else adjust(old, command.value, sign)
 
 

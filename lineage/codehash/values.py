@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import re
+import sys
 import typing
 from collections import OrderedDict, defaultdict
 from functools import cached_property
@@ -22,6 +23,7 @@ from lineage.data.classes import alias_value
 
 _MAX_DEPTH = 30
 _STATELESS_LIBRARIES = {"builtins", "abc", "typing", "collections", "contextlib"}
+_JINJA_CACHES = frozenset({"cache", "bytecode_cache"})
 _FIELD_OPTIONS = (
     *("annotation", "default", "default_factory", "alias", "validation_alias", "serialization_alias"),
     *("title", "description", "examples", "exclude", "exclude_if", "discriminator", "json_schema_extra"),
@@ -197,6 +199,10 @@ def _instance(visit: Visit, value: Any, above: tuple[int, ...]) -> str:
     elif kinds.descends_from(kind, "jinja2.Template"):
         visit.extra_value(f"template {value.name}", _rendering(value))
         visit.spots += (hazards.opaque(visit.name, kind),)
+    elif kinds.descends_from(kind, "jinja2.Environment", "jinja2.BaseLoader"):
+        visit.extra_attributes(f"the settings of {visit.name}", value, _JINJA_CACHES)
+        if not getattr(value, "auto_reload", True):  # it uses a cached template without a look at the file
+            visit.spots += (hazards.opaque(visit.name, kind),)
     elif not (visit.units.hides_credentials and hasattr(kind, "get_secret_value")):
         visit.spots += (hazards.opaque(visit.name, kind),)
     return group("opaque", [encode(visit, kind)])
@@ -268,6 +274,8 @@ def _array(visit: Visit, value: Any, above: tuple[int, ...]) -> str:
 def _read_object(visit: Visit, value: Any, label: str, name: str) -> None:
     kind, above = type(value), (id(value),)
     visit.label, visit.name = label, name
+    is_standard = str(kind.__module__).partition(".")[0] in sys.stdlib_module_names
+    visit.is_machinery = not (kinds.is_users(kind) or is_standard)
     if kinds.descends_from(kind, "pydantic.ModelPrivateAttr"):  # as declared: its first use fills a cache
         default, factory = (visit.attribute(value, part) for part in ("default", "default_factory"))
         value = kind(default, default_factory=factory)

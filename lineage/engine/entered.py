@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from lineage.codehash import kinds
-from lineage.codehash.locating import WAYS
-from lineage.codehash.trace import BlindSpot, Entered
+from lineage.codehash import hazards, kinds
+from lineage.codehash.locating import WAYS, Locator, is_heap_frozen, mark_of, receivers
+from lineage.codehash.trace import BlindSpot, Entered, Trace
 from lineage.codehash.tracer import own_functions
 from lineage.data.encoding import Tree
 from lineage.execution.observing import caches
@@ -27,8 +27,19 @@ class EnteredCode:
         self._structures, self._live, self._refreshes = structures, live, refreshes
 
     def refresh(self, cache: Any) -> None:
-        if self._refreshes:
-            caches.refresh_code(cache, digest_of_all([self._live.trace(caches.function_of(cache))]))
+        if not self._refreshes:
+            return
+        live, function = self._live, caches.function_of(cache)
+        trace = live.trace(function)
+
+        def digest_of(entered: Entered) -> str:
+            if entered in trace.reach.code or _is_generated(entered):
+                return ""
+            locator = Locator((), {}, live.from_heap)
+            found = next(filter(None, (locator.find(way, *entered[:2]) for way in WAYS)), [])
+            return self._digest("", found, [live.trace(each) for each in found])
+
+        caches.refresh_code(cache, digest_of_all([trace]), digest_of, trace.reach.caches)
 
     def own_code(self, node: Node) -> Iterator[Entered]:
         for function in own_functions(self._structures.nodes[node.name].spec.fn):
@@ -45,9 +56,12 @@ class EnteredCode:
         ]
         if not observed.hits and observed.entered <= reach.code:
             return rows, []
+        for cache in live.caches(node.name):
+            self.refresh(cache)
         covered = set(reach.code).union(*(trace.reach.code for trace in live.resources(node.name).values()))
         locator, own = live.locator(node.name, classes.values()), live.names_of(node.name).get("__name__", "")
-        found: dict[tuple[str, str, str], list[Any]] = {}
+        found: dict[tuple[str, str, str, str], list[Any]] = {}
+        is_lost = False
         while True:
             for body, filling in [hit for hit in observed.hits if hit[0] in covered]:
                 observed.hits.remove((body, filling))
@@ -60,14 +74,19 @@ class EnteredCode:
                 break
             covered.add(left)
             module = "" if left.module == own else left.module
-            for way in () if any(word in left.qualname for word in _GENERATED) else WAYS:
+            for way in () if _is_generated(left) else WAYS:
                 if functions := locator.find(way, module, left.qualname):
-                    found[left.qualname, way, module] = functions
+                    mark = mark_of(functions, left.line) if way == "heap" else ""
+                    functions = locator.find(way, module, left.qualname, mark) if mark else functions
+                    found[left.qualname, way, module, mark] = functions
                     covered.update(*(live.trace(each).reach.code for each in functions))
                     break
-        spots = []
-        for (name, *detail), traces in zip(found, self._traces(node, list(found.values())), strict=True):
-            rows.append(["code", name, digest_of_all(traces), detail])
+            else:
+                is_lost = is_lost or not _is_generated(left)
+        spots = [hazards.FROZEN] if is_lost and is_heap_frozen() else []
+        groups = self._traces(node, list(found.values()))
+        for ((name, way, *place), functions), traces in zip(found.items(), groups, strict=True):
+            rows.append(["code", name, self._digest(way, functions, traces), [way, *place]])
             spots += [spot for trace in traces for spot in trace.blind_spots]
         return rows, spots
 
@@ -86,10 +105,18 @@ class EnteredCode:
         ):
             return False
         locator = self._live.locator(node.name, classes.values())
-        found = [locator.find(way, module, name) for _, name, _, (way, module) in code]
-        return [row[2] for row in code] == list(map(digest_of_all, self._traces(node, found)))
+        found = [locator.find(way, module, name, mark) for _, name, _, (way, module, mark) in code]
+        ways = [row[3][0] for row in code]
+        return [row[2] for row in code] == list(map(self._digest, ways, found, self._traces(node, found)))
 
-    def _traces(self, node: Node, found: list[list[Any]]) -> list[list[Any]]:
+    def _digest(self, way: str, functions: list[Any], traces: list[Trace]) -> str:
+        """The class of a resource or an argument has a row of its own."""
+        classes = [cls for each in functions for cls in receivers(each)] if way != "class" else []
+        # Of two lambdas that are spelled alike, one may be edited.
+        places = {id(each.__code__) for each in functions} if way == "heap" else ()
+        return digest_of_all(traces, str(len(places)), *sorted(map(self._live.outline, classes)))
+
+    def _traces(self, node: Node, found: list[list[Any]]) -> list[list[Trace]]:
         groups = self._live.traces(node.name, found)
         for cache in (cache for traces in groups for trace in traces for cache in trace.reach.caches):
             self.refresh(cache)
@@ -100,6 +127,11 @@ class EnteredCode:
         named = [wire.source_type.classes.named(name) for name in sorted(names) for wire in node.wires]
         held = self._live.resource_classes(node.name) if node.resources else []
         return {cls.__name__: cls for cls in (*named, *held) if cls and kinds.is_users(cls)}
+
+
+def _is_generated(entered: Entered) -> bool:
+    """Code in no module was made from a string, which counts where it was read."""
+    return not entered.module or any(word in entered.qualname for word in _GENERATED)
 
 
 def _class_names(node: Node, trees: list[Tree]) -> set[str]:

@@ -6,9 +6,11 @@ A result's `seen` is a list of rows: a kind, a name, a digest, and a detail that
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
 
 from lineage.codehash import Tracer, hazards
+from lineage.codehash.locating import files_imported_by
 from lineage.codehash.origins import project_folder
 from lineage.codehash.trace import BlindSpot, Entered
 from lineage.data.encoding import Tree, to_json
@@ -43,6 +45,8 @@ class Validity:
         for users in program.graph.users.values() if live.has_resources else ():
             for node in users:
                 structures.alarm.check(node, self._known_spots(node))
+                for cache in live.caches(node.name):
+                    self._code.refresh(cache)
 
     def observes(self, node: Node) -> bool:
         """lineage's own steps read nothing but their inputs."""
@@ -108,9 +112,9 @@ class Validity:
 
     def has_moved(self) -> bool:
         """Whether anything that was hashed for this run has since been rebound or mutated."""
-        if self._since and not any(each.changed() for each in self._since):
+        if self._since and not any(each.changed(machinery=False) for each in self._since):
             return True
-        if self._since or self._structures.outdated() or self._live.changed():
+        if self._since or self._structures.outdated(machinery=False) or self._live.changed(machinery=False):
             structures = self._structures
             self._since = Tracer(), LiveCode(structures.nodes, structures.traces, self._program.resources)
         return self._since is not None
@@ -120,6 +124,8 @@ class Validity:
         assert self._since is not None
         tracer, live = self._since
         now, then = trace_node(tracer, self._structures.nodes[node.name]), self._structures.traces[node.name]
+        if any(spot.label.startswith(hazards.SHARED_STATE) for spot in then.blind_spots):
+            return True  # another node is meant to write what it reads, and would not run again with it
         rows = self._rows(cost.seen or "")
         return (
             (now.digest, now.reach.more) == (then.digest, then.reach.more)
@@ -129,8 +135,9 @@ class Validity:
 
     def tell_outer_node(self, records: Records) -> None:
         """A node that runs this pipeline depends on all that its nodes do, also those that were reused."""
-        if (watcher := current_watcher.get()) is None:
+        if (outer := current_watcher.get()) is None:
             return
+        watcher = Observed()
         for node in self._program.graph.nodes.values():
             own = str(self._live.names_of(node.name).get("__name__", ""))
             watcher.entered.update(self._code.own_code(node))
@@ -139,7 +146,11 @@ class Validity:
                     if kind == "code":
                         watcher.entered.add(Entered(detail[1] or own, name))
                     elif kind not in ("part", "class"):
+                        if kind == "module":
+                            watcher.entered.add(Entered(name.rpartition("\n")[2], "<module>"))
                         watcher.take_in([[(kind, self._here(node, kind, name), digest)], (), (), ()])
+        for observed in (outer, *caches.being_filled(sys._getframe())):
+            observed.take_in(watcher.rows())
 
     def _known_spots(self, node: Node) -> list[BlindSpot]:
         traces = (self._structures.traces[node.name], *self._live.resources(node.name).values())
@@ -155,15 +166,20 @@ class Validity:
         if not observed.reads:
             return []
         reads = sorted(observed.reads.copy().items())
-        late = {name.rpartition("\n")[2] for (kind, name), _ in reads if kind == "module"}
-        needs_modules = any(spot.label == hazards.DYNAMIC.label for spot in spots) or any(
-            each.module in late for each in observed.entered.copy()
-        )
+        if late := [name.rpartition("\n") for (kind, name), _ in reads if kind == "module"]:
+            # Before such a module is imported again, only files can say whether what it uses has changed.
+            entered = {each.module for each in observed.entered.copy()}
+            files = [file for file, _, module in late if module in entered]
+            imported = files_imported_by(files) if files else []
+            unused = {f"{file}\n{module}" for file, _, module in late if file not in (*files, *imported)}
+            reads = [read for read in reads if read[0][1] not in unused]
+            imported = [file for file in imported if all(file != each[0] for each in late)]
+            reads += [(("file", file), sources.DIGESTS["file"](file)) for file in imported]
         folder, rows = self._folder(node), []
         for (kind, name), digest in reads:
             if kind == BLIND:
                 spots.append(BlindSpot(name, _ADVICE, private=False))
-            elif kind != "module" or needs_modules:
+            else:
                 stamp = sources.stamp_of(name, digest) if kind == "file" else None
                 if kind in sources.PATHS and folder and f"{name}{os.sep}".startswith(folder + os.sep):
                     name = PROJECT + name[len(folder) :]

@@ -42,9 +42,9 @@ class LiveCode:
         self._heap: dict[str, list[FunctionType]] | None = None
         self._lock = threading.RLock()
 
-    def changed(self) -> bool:
+    def changed(self, *, machinery: bool = True) -> bool:
         with self._lock:
-            return bool(self._known) and self._tracer.changed()
+            return bool(self._known) and self._tracer.changed(machinery=machinery)
 
     def resources(self, name: str) -> dict[str, Trace]:
         """What the node uses of each resource that has no fingerprint, and is no effect's target."""
@@ -60,6 +60,10 @@ class LiveCode:
                         )
                 found[f"resource {resource}"] = self._known[key]
         return found
+
+    def caches(self, name: str) -> list[Any]:
+        traces = (self._traces[name], *self.resources(name).values())
+        return [cache for trace in traces for cache in trace.reach.caches]
 
     def resource_classes(self, name: str) -> list[type]:
         held = (self._resources.get(resource) for resource in self._nodes[name].resources.values())
@@ -77,7 +81,7 @@ class LiveCode:
         return functions[-1].__globals__ if functions else {}
 
     def locator(self, name: str, classes: Iterable[type]) -> Locator:
-        return Locator(classes, self.names_of(name), self._from_heap)
+        return Locator(classes, self.names_of(name), self.from_heap)
 
     def traces(self, name: str, found: Sequence[Sequence[Any]]) -> list[list[Trace]]:
         """Of functions that run together: what one of them or the node writes is state for all."""
@@ -93,7 +97,7 @@ class LiveCode:
             trace: Trace = self._known[key][0]
         return trace
 
-    def _from_heap(self, qualname: str) -> list[FunctionType]:
+    def from_heap(self, qualname: str) -> list[FunctionType]:
         with self._lock:
             if self._heap is None or qualname not in self._heap:
                 asked = [name for name, found in (self._heap or {}).items() if not found]
@@ -101,6 +105,6 @@ class LiveCode:
             return self._heap[qualname]
 
 
-def digest_of_all(traces: Iterable[Trace]) -> str:
+def digest_of_all(traces: Iterable[Trace], *more: str) -> str:
     parts = {tagged_hash("part", trace.digest, *trace.reach.more.values()) for trace in traces}
-    return tagged_hash("observed", *sorted(parts))[:32]
+    return tagged_hash("observed", *sorted(parts), *more)[:32]

@@ -75,7 +75,8 @@ def _own_reason(view: RunView, name: str, record: Record) -> str:
     found = causes(view, name)
     if name in view.executed:
         cause = _listed(found or [_other_cause(view, name, record)])
-        return f"ran because {cause}{_revision(view, record)}{_answers(view, record)}"
+        remarks = _revision(view, record) + _answers(view, record) + seen.caveat(view, record)
+        return f"ran because {cause}{remarks}"
     if found:
         return f"was reused: {_listed(found)}, but the store had its result for that"
     addresses = [_address(read) for read in record.reads]

@@ -11,9 +11,10 @@ from lineage.nodes.forms import Slot
 from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
 from lineage.nodes.reader.english import HEADCOUNT, is_common, stem
+from lineage.nodes.reader.framing import is_framing
 from lineage.nodes.reader.sentence import Cue, Sentence, gap, within
 from lineage.nodes.reader.vocabulary import Span, name_words, occurrences
-from lineage.nodes.values import Duration, Found, Kind, Scalar, find
+from lineage.nodes.values import Duration, Found, Kind, Scalar, beside_dates, find
 
 _NEAR = 30
 _AMOUNTS = ("money", "duration")
@@ -23,10 +24,10 @@ _MOST_BARE_DAYS = 90
 # "Make it 3" changes some number, though it does not say which.
 _AMENDMENT = Pattern(r"\bmake (?:it|that) [\d,.]+\W*$", re.I)
 _AMENDED = Pattern(r"\b(?:make|change) (?:it|that) (?:to )?$", re.I)
-# "My room number is 12" answers no other question.
-_OTHER_NUMBER = Pattern(r"\b(?:my|the|our) \w+ number (?:is|was) $", re.I)
 # The words after a number, among which is the noun that it counts.
-_NOUN_PHRASE = Pattern(r"(?:[ -]+(?!(?:and|for|in|on|at|with|to|that|from)\b)[A-Za-z]+){1,3}")
+_NOUN_PHRASE = Pattern(
+    r"(?:[ -]+(?!(?:and|for|in|on|at|with|to|that|from|[a-z]{3,6}day|tomorrow|tonight)\b)[A-Za-z]+){1,3}"
+)
 _HEADCOUNT_BEFORE = Pattern(r"\b(?:for|party of|group of|we are|will be)(?: just| only)? $", re.I)
 _YEAR = Pattern(r"(?<!\w)'(\d\d)\b|\b(this|last) year|\b(\w+) years? (?:ago|back)", re.I)
 # 에서 is both "from" and "in"; it is "from" if one of these follows.
@@ -61,12 +62,13 @@ def find_mentions(sentence: Sentence) -> list[Mention]:
             kept.append(Mention(span, merged[span, loose], loose))
     mentions: list[Mention] = []
     for mention in sorted(kept, key=lambda mention: mention.span):
-        if sentence.is_inquiry(mention.span, mention.readings) or sentence.is_aside(mention.span):
+        if sentence.is_inquiry(mention.span, mention.readings):
             continue
         # In "not 2 adults, 3" the second value is for the slot of the first.
         replaced = set(mentions[-1].readings) if mentions and mentions[-1].denied else set()
         mention = _narrow(sentence, mention, replaced)
-        if mention.readings:
+        # Where something comes from is understood, even by a form that has no slot for it.
+        if mention.readings or not mention.loose:
             mentions.append(replace(mention, denied=is_denied(sentence, mention.span)))
     return spread_denial(sentence, mentions)
 
@@ -113,13 +115,15 @@ def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
             yield (
                 slot.name,
                 found,
-                str(found.value).isdecimal() or len(spelt.encode()) < 3 or _is_everyday(spelt),
+                str(found.value).isdecimal()
+                or (len(spelt.encode()) < 3 and not (spelt.isupper() and spelt[1:]))
+                or _is_everyday(spelt),
             )
     for kind in get_args(Kind):
         takers = [slot.name for slot in slots if slot.type == kind]
         if not takers:
             continue
-        strict = find(kind, sentence.text, now=sentence.now)
+        strict = _values(sentence, kind)
         for found in strict:
             yield from ((name, found, kind in _COUNTS) for name in takers)
         expected = [
@@ -127,10 +131,16 @@ def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
             for name in takers
             if name in sentence.asked or name in named or (amends and kind in _AMOUNTS)
         ]
-        for found in find(kind, sentence.text, now=sentence.now, asked=True) if expected else ():
+        for found in _values(sentence, kind, asked=True) if expected else ():
             pronoun = strict and sentence.text[found.start : found.end] == "one"
             if found not in strict and not _implausible(found) and not pronoun:
                 yield from ((name, found, True) for name in expected)
+
+
+def _values(sentence: Sentence, kind: Kind, asked: bool = False) -> list[Found]:
+    found = find(kind, sentence.text, now=sentence.now, asked=asked)
+    has_dates = any(slot.type == "date" for slot in sentence.form.slots.values())
+    return beside_dates(found, sentence.text, sentence.now) if kind == "time" and has_dates else found
 
 
 def _is_everyday(spelling: str) -> bool:
@@ -189,23 +199,15 @@ def _answered(sentence: Sentence, mention: Mention) -> set[str]:
     """The slots that a value with no sign of its own is for: those asked, or after "make it" any."""
     names = set(mention.readings) & set(sentence.asked)
     before, after = sentence.before(mention.span), sentence.after(mention.span)
-    counted = re.match(r"\s*([^\W\d_]+)", after)
+    # "Make that 5" is about the last answer, and "make it 5" may answer the new question.
+    if (not names or before.endswith("that ")) and not words.WORD.search(after) and _AMENDED.search(before):
+        return set(mention.readings) - names or names
+    # A number that counts something else ("2 adults", "20 minutes") is no answer.
     counts = any(sentence.form.slots[name].type in ("int", "number", "choice") for name in names)
-    # A number that counts or labels something else ("2 adults", "20 minutes") is no answer.
-    if counted and not _is_glue(counted[1]) and (not counts or words.UNIT.match(after)):
-        return set()
-    if counted and _is_no_person(sentence, counted[1]):
-        names -= sentence.vocabulary.cues.get("person", frozenset())
-    if not counted and not names and _AMENDED.search(before):
-        return set(mention.readings)
-    return set() if _OTHER_NUMBER.search(before) else names
-
-
-def _is_no_person(sentence: Sentence, noun: str) -> bool:
-    """Whether the word is a plural that nothing says are people, as in "2 dogs"."""
-    return bool(re.fullmatch(r"[a-z]+[^su]s", noun)) and not (
-        is_common(noun) or stem(noun) in sentence.vocabulary.stems
-    )
+    noun = re.match(r"\s?([^\W\d_]+)", after)
+    other = noun and not counts and not is_framing(noun[1], attached=True)
+    measures = noun and words.UNIT.match(after) and stem(noun[1]) not in sentence.vocabulary.own
+    return set() if other or measures else names
 
 
 def _is_count(sentence: Sentence, mention: Mention) -> bool:
@@ -230,7 +232,7 @@ def _counted(sentence: Sentence, mention: Mention, cued: set[str]) -> set[str]:
         return names & {
             name for word, slots in cues if len(word) > 2 and noun.startswith(word) for name in slots
         }
-    if _HEADCOUNT_BEFORE.search(before) or after.startswith(" of us"):
+    if _HEADCOUNT_BEFORE.search(before) or after.startswith((" of us", " more ")):
         heads = {name for word in HEADCOUNT for name in sentence.vocabulary.cues.get(word, ())}
         if not (names - heads) & set(sentence.asked) or heads & set(sentence.asked):
             return names & heads or cued
@@ -248,13 +250,6 @@ def _years(text: str, now: datetime) -> Iterator[Found]:
         ago = (now.year - int(match[1])) % 100 if match[1] else count[0] if count else match[2] != "this"
         if isinstance(ago, int):
             yield Found(cast(Kind, "choice"), *match.span(), str(now.year - ago))
-
-
-def _is_glue(word: str) -> bool:
-    word = word.casefold()
-    return word in words.FUNCTION_WORDS | words.CHATTER or bool(
-        re.fullmatch(words.PARTICLE, word) or words.KOREAN_CHATTER.fullmatch(word) or word.startswith("정도")
-    )
 
 
 def _nearest(sentence: Sentence, mention: Mention, cues: list[Cue], clause: Span) -> set[str]:

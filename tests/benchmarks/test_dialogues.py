@@ -19,6 +19,8 @@ def test_values_tells_right_from_wrong_from_asked(tmp_path):
         ("currency", "40 euros", {"amount": 40, "unit": "Euro", "iso": "EUR"}),
         ("date", "tomorrow", "2020-02-29"),
         ("number", "eleven", 12),
+        ("number", "She had eleven", 11),
+        ("number", "He had eleven", 12),
         ("time", "soonish", "10:00"),
     ]
     lines = [
@@ -30,7 +32,7 @@ def test_values_tells_right_from_wrong_from_asked(tmp_path):
     (tmp_path / "values").mkdir()
     (tmp_path / "values" / "cases.jsonl").write_text("\n".join(lines))
     counts = results(values, tmp_path, "--data", tmp_path)["counts"]
-    assert counts["all"] == {"right": 2, "wrong": 1, "asked again": 1}
+    assert counts["all"] == {"right": 2, "right after a yes": 1, "wrong": 1, "asked again": 2}
 
 
 @pytest.mark.slow
@@ -58,7 +60,8 @@ def test_invented_counts_what_is_stopped_and_what_gets_through(tmp_path):
     with ChatServer(lambda request: {"facts": claims}) as server:
         counts = results(invented, tmp_path, "--model", "m", "--base-url", server.url, "--cases", 1)["counts"]
     assert (counts["true, kept"], counts["invented, stopped"], counts["invented, got through"]) == (1, 2, 0)
-    with ChatServer(lambda request: {"facts": [{**claims[1], "words": "kettle"}]}) as server:
+    with ChatServer(lambda request: {"facts": [{**claims[1], "words": "$5"}]}) as server:
         model = invented.Overheard("m", server.url)
-        rows = invented.judge(invented.COST, "my kettle boils", {}, model)
-    assert [row["outcome"] for row in rows] == ["invented, got through"]
+        judged = invented.judge(invented.COST, "my kettle was $5", {}, model)
+    assert [row["outcome"] for row in judged["claims"]] == ["invented, got through"]
+    assert (judged["no model"], judged["model"]) == ("right", "wrong")

@@ -8,11 +8,24 @@ from types import FrameType
 from lineage.codehash.origins import library_of_globals
 
 # What these read on the way is no input of the node: code, certificates, proxies, and the store itself.
-_MACHINERY = (
-    *("importlib._bootstrap", "_frozen_importlib", "importlib.metadata", "zipimport", "linecache", "inspect"),
-    *("tempfile", "ssl", "zoneinfo", "gettext", "mimetypes", "platform", "ctypes", "uuid", "urllib.request"),
-    *("multiprocessing", "coverage", "bdb", "pdb", "_pytest", "lineage.store", "lineage.model"),
-    *(f"lineage.execution.{name}" for name in ("observing", "prices", "remote")),
+_MACHINERY = tuple(
+    f"{name}."
+    for name in (
+        *("importlib._bootstrap", "importlib._bootstrap_external", "importlib.metadata", "zipimport"),
+        *(
+            "_frozen_importlib",
+            "_frozen_importlib_external",
+            "linecache",
+            "inspect",
+            "traceback",
+            "sysconfig",
+            "tempfile",
+        ),
+        *("zoneinfo", "gettext", "mimetypes", "platform", "distro", "ctypes", "uuid", "multiprocessing"),
+        *("ssl", "truststore", "certifi", "netrc", "urllib.request", "urllib3", "httpx", "httpx2"),
+        *("requests.utils", "requests.sessions", "coverage", "bdb", "pdb", "_pytest", "lineage.store"),
+        *(f"lineage.execution.{name}" for name in ("observing", "prices", "remote")),
+    )
 )
 # Even the user's code is not the node's when these call it: a scripted model, a log handler, a fingerprint.
 _FOREIGN = frozenset(
@@ -34,6 +47,8 @@ def is_users(frame: FrameType) -> bool:
         return False
     names, module = frame.f_globals, module_of(frame)
     is_generated = "debug_info" in names or module.startswith("namedtuple_")  # the first is Jinja's
+    if not module and (caller := frame.f_back):  # as from a library's `exec`
+        is_generated = is_generated or "site-packages" in str(caller.f_globals.get("__file__"))
     if library_of_globals(names) is None and not module.startswith("lineage.") and not is_generated:
         return True
     if file == names.get("__file__") or file.startswith("<frozen "):
@@ -48,11 +63,23 @@ def stack(frame: FrameType | None) -> Iterator[FrameType]:
         frame = frame.f_back
 
 
+def is_body(frame: FrameType) -> bool:
+    return frame.f_back is not None and module_of(frame.f_back) in _BODIES
+
+
 def is_nodes(frame: FrameType) -> bool:
     is_in_library = True
     for each in stack(frame):
         is_in_library = is_in_library and not is_users(each)
-        module = module_of(each)
-        if module in _FOREIGN or (is_in_library and module.startswith(_MACHINERY)):
+        if (module := module_of(each)) in _FOREIGN or (is_in_library and _is_machinery(each, module)):
             return False
     return True
+
+
+def _is_machinery(frame: FrameType, module: str) -> bool:
+    if not f"{module}.".startswith(_MACHINERY):
+        return False
+    # These two also read data for the user. Otherwise the next frame tells.
+    if module == "linecache" and (caller := frame.f_back):
+        return module_of(caller) != module and not is_users(caller)
+    return frame.f_code.co_name != "get_data"
