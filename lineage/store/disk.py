@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from lineage.base.interrupts import always_closed
+from lineage.base.storefiles import CLAIMS
 from lineage.errors import StoreError
 from lineage.store.backend import Overtaken, ReadOnly, Write
-from lineage.store.folder import CLAIMS, Folder
+from lineage.store.folder import Folder
 from lineage.store.locks import claims_on
 
 _FAULTS = (sqlite3.Error, OSError)

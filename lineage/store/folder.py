@@ -6,12 +6,10 @@ import os
 import sqlite3
 from pathlib import Path
 
+from lineage.base.storefiles import CLAIMS, DATABASE, MARKER
 from lineage.errors import StoreError
 from lineage.store.format import FORMAT_VERSION, check_format
 
-DATABASE = "cache.db"
-CLAIMS = "claims.lock"
-MARKER = "lineage-format"
 _UNDER_WAY = f"{MARKER}.new"
 _BUSY_SECONDS = 120
 _PRAGMAS = {

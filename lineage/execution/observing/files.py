@@ -11,7 +11,7 @@ import time
 from io import FileIO
 
 from lineage.base.hashing import tagged_hash
-from lineage.store.folder import CLAIMS, DATABASE, MARKER
+from lineage.base.storefiles import CLAIMS, DATABASE, MARKER
 
 ABSENT = "absent"
 # A second write within one tick of the file system's clock leaves the same times.
