@@ -225,9 +225,12 @@ def _add_hand_edits(one: APIRouter, service: Service) -> None:
     add("undo", bodies.Body, "Discard an unfinished run, or else go back one run.")
     add("redo", bodies.Body, "Go forward to the run that was last undone.")
 
-    @one.post("/fork", response_model=schemas.Forked)
+    @one.post("/fork", response_model=schemas.Forked | outcome)
     async def fork(request: Request, name: Name, body: bodies.Fork, key: Key = None) -> Response:
-        """Copy the workspace, with its history. The caller must be allowed both names."""
+        """Copy the workspace, with its history. The caller must be allowed both names.
+
+        A key that another route has had forks nothing, and gets that route's answer, which is a run.
+        """
         if "/" in body.name or body.name in (".", ".."):
             raise InputError(f"No URL could name a workspace {body.name!r:.60}. Choose another name.")
         await service.admit(request, body.name)

@@ -94,3 +94,13 @@ def test_the_answer_of_every_route_that_succeeds_fits_the_spec(served):
         case = operation.Case(path_parameters={"name": "kim"}, query=queries.get(route), **body)
         response = case.call_and_validate(base_url="http://localhost", checks=CHECKS)
         assert response.status_code == 200, (route, response.text)
+
+
+def test_a_fork_with_the_key_of_another_route_gets_an_answer_that_fits_the_spec(served):
+    api, operations, *_ = served
+    for route, body in (("run", {}), ("fork", {"name": "lee"})):
+        operation = next(each for each in operations if each.path.endswith(f"/{route}"))
+        case = operation.Case(path_parameters={"name": "kim"}, headers={"Idempotency-Key": "k"}, body=body)
+        response = case.call_and_validate(base_url="http://localhost", checks=CHECKS)
+    assert (response.status_code, response.headers["idempotent-request-differs"]) == (200, ["true"])
+    assert [each["name"] for each in api.get("")["workspaces"]] == ["kim"]
