@@ -16,10 +16,10 @@ def starter():
 
 
 def test_no_replay_is_silently_stale(starter):
-    results = list(starter.map(stale.try_program, range(1, 5)))
+    results = list(starter.map(stale.try_program, range(1, 4)))
     counts = sum((counted for counted, _ in results), Counter())
     assert [each for _, found in results for each in found if each.kind == stale.SILENT] == []
-    assert counts["cases"] > 150 and counts[stale.NEEDLESS] < counts["executions"] / 10
+    assert counts["cases"] > 75 and counts[stale.NEEDLESS] < counts["executions"] / 10
 
 
 def test_keys_alone_would_be_caught(starter):

@@ -162,7 +162,9 @@ def test_an_edit_is_noticed_and_named(run, name):
 @pytest.mark.parametrize(("code", "expression", "function"), FRAMEWORKS)
 def test_an_edit_inside_a_framework_is_noticed_and_named(starter, run, code, expression, function):
     imports = [line for line in code.splitlines() if line.startswith("from ")]
-    starter.submit(exec, "\n".join(imports), {}).result()  # once, and not in each process
+    starter.submit(
+        exec, "\n".join([*imports, "import gc; gc.freeze()"]), {}
+    ).result()  # once, and not in each process
     before, same, after = (run(code, "", expression, text) for text in ("OLD", "OLD", "NEW"))
     assert (before.values, same.ran, after.values) == ({"first": "OLD"}, [], {"first": "NEW"})
     assert f"{function} changed" in after.why["first"]
