@@ -50,7 +50,7 @@ def try_program(seed: int, setup: str = "") -> tuple[Counter[str], list[Finding]
         counts["cases"] += len(version.edits)
         counts["edits that change no result"] += sum(truth.values[n] == last.values[n] for n in version.edits)
         for node, chain in zip(NODES, program.chains, strict=True):
-            why = replay.why[node]
+            why = replay.why[node] + replay.why.get(f"value_{chain[-1].number}", "")  # and its parent's
             if replay.values[node] != truth.values[node]:
                 kind = NAMED if "blind spot" in why else SILENT
             elif node in replay.ran and replay.values[node] == last.values[node]:

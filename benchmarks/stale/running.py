@@ -98,8 +98,9 @@ def _outcomes(folder: Path, versions: list[Version], store: str | None):
             with contextlib.redirect_stdout(io.StringIO()) as printed:
                 result = work.run()
             nodes = [node for node in NODES if hasattr(app, node)]
+            parents = [name for name in vars(app) if name.startswith("value_")]
             ran = [node for node in nodes if f"ran {node}" in printed.getvalue()]
-            why = {node: str(result.why(node)) for node in nodes if store}
+            why = {node: str(result.why(node)) for node in (*nodes, *parents) if store}
             yield Outcome(
                 {node: result[node] for node in nodes}, ran, why, [str(each.message) for each in said]
             )

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from importlib.util import resolve_name
-from itertools import accumulate
+from itertools import accumulate, chain, compress, tee
+from operator import call
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -106,11 +107,17 @@ def _is_in(function: FunctionType, module: str) -> bool:
     return bool(module) and function.__globals__.get("__name__") == module
 
 
+def live_objects(kinds: set[type]) -> list[Any]:
+    """In one step of the interpreter: a thread that is building a tuple fails if another holds on to it."""
+    everything, again = tee(chain.from_iterable(map(call, [gc.get_objects])))
+    return list(compress(everything, map(kinds.__contains__, map(type, again))))
+
+
 def live_functions() -> dict[str, list[FunctionType]]:
     """By name. For what no name leads to, such as a function that a decorator has put into a framework."""
     gc.collect()
     index: dict[str, list[FunctionType]] = {}
-    for each in filter(is_users_function, gc.get_objects()):
+    for each in filter(is_users_function, live_objects({FunctionType})):
         index.setdefault(_qualname(each), []).append(each)
     return index
 

@@ -39,7 +39,7 @@ class Validity:
         self._code = EnteredCode(structures, live)
         self._verdicts: dict[tuple[str, str], bool] = {}
         self._since: tuple[Tracer, LiveCode] | None = None
-        for cache in structures.caches:
+        for cache in dict.fromkeys([*structures.caches, *caches.known()]):
             self._code.refresh(cache)
         caches.refresh()
         for users in program.graph.users.values() if live.has_resources else ():

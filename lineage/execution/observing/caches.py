@@ -13,6 +13,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from lineage.codehash import Tracer
+from lineage.codehash.kinds import class_attribute
+from lineage.codehash.locating import live_objects, receivers
 from lineage.codehash.trace import Entered
 from lineage.execution.observing import frames
 from lineage.execution.observing.sources import have_changed, unload_outdated
@@ -61,6 +63,9 @@ def _register(cache: Any, misses: int = 0) -> _Filling | None:
         body = Entered(str(function.__globals__.get("__name__", "")), code.co_qualname, code.co_firstlineno)
         _fillings[cache] = filling = _Filling(code, body, misses=misses)
         _bodies.add(id(code))
+        if isinstance(cache, functools.cached_property) and (tables := _tables(cache)):
+            held = [table.get(cache.attrname or "") for table in tables]
+            filling.content = Tracer(hides_credentials=True).value(held).digest[:32]
         _notice_unseen(cache, filling)
     return _fillings.get(cache)
 
@@ -117,7 +122,21 @@ def contents(qualname: str) -> list[str]:
     return [filling.content for _, filling in _known() if filling.body.qualname == qualname]
 
 
+def known() -> list[Any]:
+    return [cache for cache, _ in _known()]
+
+
+def _tables(cache: functools.cached_property[Any]) -> list[dict[str, Any]]:
+    """Of the objects that hold a value of the property, also those that were filled out of sight."""
+    name = cache.attrname or ""
+    owners = {cls for cls in receivers(cache) if class_attribute(cls, name) is cache}
+    return [vars(each) for each in live_objects(owners) if name in vars(each)] if owners else []
+
+
 def _empty(cache: Any, filling: _Filling) -> None:
+    if isinstance(cache, functools.cached_property):
+        for table in _tables(cache):
+            table.pop(cache.attrname or "", None)
     for forget in filling.holders if isinstance(cache, functools.cached_property) else [cache.cache_clear]:
         forget()
     filling.observed, filling.holders, filling.misses, filling.content = Observed(), [], 0, ""
