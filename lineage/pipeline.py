@@ -45,19 +45,22 @@ class Pipeline:
         """Declare a value that edits set."""
         self._definition.add(InputSpec(name, type, default), _caller())
 
-    def file(self, name: str, path: str | os.PathLike[str]) -> None:
-        """Declare a `str` input that every `run` reads from a text file. It counts by content."""
-        self._definition.add(InputSpec(name, str, path=Path(path).absolute()), _caller())
+    def file(self, name: str, path: str | os.PathLike[str], *, binary: bool = False) -> None:
+        """Declare an input that every `run` reads from a file: a `str`, or `bytes`. It counts by content."""
+        spec = InputSpec(name, bytes if binary else str, path=Path(path).absolute(), binary=binary)
+        self._definition.add(spec, _caller())
 
-    def files(self, name: str, folder: str | os.PathLike[str], pattern: str = "**/*") -> None:
-        """Like `file`, for a folder: a `dict[str, str]` from relative path to text, without hidden files."""
+    def files(
+        self, name: str, folder: str | os.PathLike[str], pattern: str = "**/*", *, binary: bool = False
+    ) -> None:
+        """Like `file`, for a folder: a dict from relative path to content, without hidden files."""
         if not isinstance(pattern, str) or not pattern or Path(pattern).is_absolute():
             raise DefinitionError(
                 f"Input {name!r}: the pattern must be relative, like '*.md', not {pattern!r}."
             )
-        self._definition.add(
-            InputSpec(name, dict[str, str], path=Path(folder).absolute(), pattern=pattern), _caller()
-        )
+        kind = dict[str, bytes] if binary else dict[str, str]
+        spec = InputSpec(name, kind, path=Path(folder).absolute(), pattern=pattern, binary=binary)
+        self._definition.add(spec, _caller())
 
     def resource(self, name: str, type: Any, default: Any = NO_DEFAULT) -> None:
         """Declare an object that `open` hands over and that is never stored. `T | None` makes it optional."""
@@ -83,6 +86,8 @@ class Pipeline:
         effect: str | None = None,
         approval: bool = False,
         observe: bool = True,
+        batch: int | None = None,
+        nested: bool = False,
     ) -> Callable[[F], F]: ...
 
     def node(self, fn: Any = None, **options: Any) -> Any:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from lineage.errors import InputError, LineageError
 
+_USUAL_BYTES = 65_536
+
 
 def _encoding(start: bytes) -> str:
     # With no byte order mark, `json` guesses from NUL bytes, and would read a binary file as text.
@@ -23,15 +25,24 @@ def decode_stream(stream: io.BufferedReader, errors: str = "strict") -> io.TextI
     return io.TextIOWrapper(stream, _encoding(stream.peek(4)), errors)
 
 
-def read_text(path: Path, *, max_bytes: int, limit: str, error: type[LineageError] = InputError) -> str:
-    """The file's text with `\\n` line ends. `limit` is `max_bytes` in words, for the refusal."""
+def read_bytes(
+    path: Path | str, *, max_bytes: int, limit: str, error: type[LineageError] = InputError
+) -> bytes:
+    """`limit` is `max_bytes` in words, for the refusal."""
     try:
-        with path.open("rb") as file:
-            data = file.read(max_bytes + 1)
+        with open(path, "rb") as file:
+            data = file.read(min(_USUAL_BYTES, max_bytes + 1))  # room is made for all that is asked for
+            data += file.read(max_bytes + 1 - len(data)) if len(data) == _USUAL_BYTES else b""
     except (OSError, ValueError) as problem:
         raise error(f"{path}: cannot be read: {getattr(problem, 'strerror', None) or problem}.") from None
     if len(data) > max_bytes:
         raise error(f"{path}: the file is larger than the limit of {limit}.")
+    return data
+
+
+def read_text(path: Path | str, *, max_bytes: int, limit: str, error: type[LineageError] = InputError) -> str:
+    """The file's text with `\\n` line ends."""
+    data = read_bytes(path, max_bytes=max_bytes, limit=limit, error=error)
     try:
         text = decode(data)
     except UnicodeDecodeError as problem:

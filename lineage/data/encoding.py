@@ -38,10 +38,13 @@ def to_json(tree: Tree) -> bytes:
     return _dumps(tree).encode("utf-8", "surrogatepass")
 
 
-def to_bytes(tree: Tree) -> bytes:
-    """An artifact's canonical bytes."""
+def to_bytes(tree: Tree, *, by_item: bool = False) -> bytes:
+    """An artifact's canonical bytes. For what is fanned out over, the limit holds `by_item`."""
     data = to_json(tree)
-    if len(data) > MAX_ARTIFACT_BYTES:
+    if len(data) > MAX_ARTIFACT_BYTES and by_item and type(tree) in (list, dict):
+        for item in tree if type(tree) is list else tree.values():
+            to_bytes(item, by_item=tag_of(tree) is not None)
+    elif len(data) > MAX_ARTIFACT_BYTES:
         raise NotData(f"it takes {len(data):,} bytes, past the limit of {ARTIFACT_LIMIT} for an artifact")
     return data
 

@@ -90,9 +90,16 @@ class Decider:
         return reads
 
     def trees(self, node: Node) -> list[Tree]:
-        if len(node.wires) > 1:
-            self.artifacts.prefetch(self.draft, node.parents)
-        return [self.artifacts.field(self.draft, wire.source, wire.path) for wire in node.wires]
+        """With `None` in the places of a fan-out's items."""
+        wires = [None if wire.parameter in node.spec.itemized else wire for wire in node.wires]
+        if len(wires) > 1:
+            self.artifacts.prefetch(self.draft, (wire.source for wire in wires if wire))
+        return [wire and self.artifacts.field(self.draft, wire.source, wire.path) for wire in wires]
+
+    def is_undisturbed(self, node: Node) -> bool:
+        """Whether a result that the head has for the same reads and code is all that `decide` would find."""
+        is_asked_again = self.reroll or self.recheck is not None or node.spec.volatile
+        return not (is_asked_again or node.previous or pins.pins_of(self.draft, node.name))
 
     def decide(
         self,

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import queue
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lineage.data.encoding import to_json
-from lineage.engine.need import Need, RunReport
+from lineage.engine.need import Need, RunReport, whole_batch
 from lineage.engine.questions import open_question
 from lineage.engine.requests import Terms
+from lineage.engine.results import Recorder, Started
 from lineage.engine.revising import earlier
 from lineage.engine.validity import Validity
 from lineage.errors import DefinitionError, LimitReached
@@ -24,7 +24,7 @@ from lineage.execution.events import Event
 from lineage.execution.job import Job, NotRun, Surroundings, describe
 from lineage.execution.observing.watcher import Observed
 from lineage.execution.threads import Crew
-from lineage.execution.usage import summed
+from lineage.graph.graph import Node
 from lineage.history.view import total
 from lineage.store.journal import Cancelled, Journal, Result
 from lineage.store.records import Cost, Record
@@ -35,8 +35,9 @@ if TYPE_CHECKING:
 
 SLOW_SECONDS = 0.05
 _PATIENCE = 0.02
-_BATCH = 1024
-_BATCH_SECONDS = 0.2
+_MOST_UNSAVED, _MOST_UNSAVED_BYTES, _LONGEST_UNSAVED = 1024, 32 * 1024 * 1024, 0.2
+# A function that has been this quick so often in a row costs less than handing it to a thread.
+_QUICK_SECONDS, _QUICK_TIMES = 0.0005, 64
 
 
 class Dispatcher:
@@ -53,35 +54,36 @@ class Dispatcher:
         shelf_of: Callable[[Need], NodeShelf],
         validity: Validity,
     ) -> None:
-        self._validity = validity
-        self._unchecked: list[tuple[Need, Record]] = []
-        """Made since the hashes were last found to be true."""
         self.report = RunReport()
-        self._journal = journal
+        self.recorder = Recorder(journal, validity, self.report)
+        self._journal, self._validity = journal, validity
         self._around = around
         self._workers = workers
         self._emit = emit
         self._crew = Crew()
-        self._new_job = remote.job if remote else Job
+        self._remote = remote
         self._inbox: queue.SimpleQueue[Job | Event] = queue.SimpleQueue()
         self._terms, self._budget, self._shelf_of = terms, terms.budget, shelf_of
-        self._contexts: dict[Job, NodeContext] = {}
         self._queued: deque[Need] = deque()
         self._elsewhere: list[Need] = []
         """Claimed by another run."""
-        self._running: dict[Job, Need] = {}
+        self._filling: dict[Node, list[Need]] = {}
+        self._ready: deque[list[Need]] = deque()
+        """The needs of each job that is still to start."""
+        self._running: dict[Job, Started] = {}
         self._twins: dict[str, list[Need]] = {}
         """By reuse key, the needs that wait for an equal one of this run."""
         self._claims: set[str] = set()
         self._unsaved: dict[str, Result] = {}
         self._has_started = False
         self._other_clients: set[int] = set()
+        self._quick: Counter[int] = Counter()
         self._next_look = 0.0
         self._saved_at = time.monotonic()
 
     @property
     def busy(self) -> bool:
-        return bool(self._queued or self._running or self._elsewhere)
+        return bool(self._queued or self._running or self._elsewhere or self._ready or self._filling)
 
     def request(self, need: Need) -> None:
         if need.key in self._twins:
@@ -98,12 +100,19 @@ class Dispatcher:
             self._queued += self._elsewhere
             self._elsewhere, self._next_look = [], time.monotonic() + _PATIENCE
         delivered = False
-        while self._queued and (room := self._room() - len(self._running)) > 0:
-            delivered |= self._dispatch([self._queued.popleft() for _ in range(min(room, len(self._queued)))])
-        # Not only when a batch is full: others may be waiting for the results whose claims this run holds.
-        waiting = self._journal.unsaved_results
-        if waiting >= _BATCH or (waiting and time.monotonic() > self._saved_at + _BATCH_SECONDS):
-            self.save()
+        while (room := self._room() - len(self._running)) > 0:
+            if self._ready:
+                delivered |= self._start([self._ready.popleft() for _ in range(min(room, len(self._ready)))])
+            elif self._queued:
+                delivered |= self._look_up(
+                    [self._queued.popleft() for _ in range(min(room, len(self._queued)))]
+                )
+                self._save_if_due()
+            elif self._filling:
+                self._ready.append(self._filling.popitem()[1])
+            else:
+                break
+        self._save_if_due()
         messages = []
         if not delivered and self._inbox.empty():
             with suppress(queue.Empty):
@@ -111,29 +120,17 @@ class Dispatcher:
         messages += [self._inbox.get() for _ in range(self._inbox.qsize())]
         self._receive(messages)
 
-    def check_hashes(self) -> None:
-        """No result is stored under a hash that was not true while it ran."""
-        made, self._unchecked, validity = self._unchecked, [], self._validity
-        for need, record in made if made and validity.has_moved() else ():
-            if (
-                record.cost
-                and not need.node.spec.volatile
-                and not validity.is_still_true(need.node, record.cost)
-            ):
-                self.report.doubted[need.key] = cost = validity.doubted(record.cost)
-                self._journal.withdraw(need.key)
-                self._journal.note(need.name, record._replace(cost=cost))
-
     def save(self) -> dict[str, Result]:
-        self.check_hashes()
+        self.recorder.check_hashes()
         winners = self._journal.save()
         for key, winner in winners.items():
             if key in self._unsaved and self._unsaved[key][0] != winner[0]:
                 self._journal.prefer(key, self._unsaved[key])
         self._unsaved, self._saved_at = {}, time.monotonic()
-        running = {need.key for need in self._running.values()}
-        self._journal.claims.release(self._claims - running)
-        self._claims &= running
+        unmet = (*(each.needs for each in self._running.values()), *self._ready, *self._filling.values())
+        kept = {need.key for needs in unmet for need in needs}
+        self._journal.claims.release(self._claims - kept)
+        self._claims &= kept
         return winners
 
     def abandon(self) -> None:
@@ -143,15 +140,24 @@ class Dispatcher:
             job.cancel()
         while not self._inbox.empty():
             self._inbox.get()
-        for job, need in self._running.items():
-            if job.data and job in self._contexts:
+        for job, started in self._running.items():
+            if job.data and not (started.context.questions or started.context.refusal):
                 with suppress(DefinitionError):
-                    self._record(need, job)
-        self.check_hashes()
+                    self._results(job, started)
+        self.recorder.check_hashes()
         self._journal.save()
 
     def close(self) -> None:
         self._journal.claims.release(self._claims)
+
+    def _save_if_due(self) -> None:
+        """Also after a while: others may be waiting for the results whose claims this run holds."""
+        journal = self._journal
+        is_full = (
+            journal.unsaved_results >= _MOST_UNSAVED or journal.artifacts.unsaved_bytes > _MOST_UNSAVED_BYTES
+        )
+        if is_full or (journal.unsaved_results and time.monotonic() > self._saved_at + _LONGEST_UNSAVED):
+            self.save()
 
     def _room(self) -> int:
         budget = self._budget
@@ -160,7 +166,7 @@ class Dispatcher:
         # Calls through another client are known only afterwards, so they must not all be in flight at once.
         return max(1, min(self._workers, budget.calls_left()))
 
-    def _dispatch(self, needs: list[Need]) -> bool:
+    def _look_up(self, needs: list[Need]) -> bool:
         """Whether any need was met at once. The store is asked about all of them before any starts."""
         wanted = {need.key: need.is_private for need in needs if not (need.is_fresh or need.checks)}
         # The claim comes first: a result published after the look-up would otherwise be made again.
@@ -168,7 +174,7 @@ class Dispatcher:
             self._claims.update(self._journal.claims.take(unclaimed))
         nodes, holds = {need.key: need.node for need in needs}, self._validity.holds
         stored = self._journal.find(wanted, lambda key, cost: holds(nodes[key], cost)) if wanted else {}
-        budget, jobs, delivered = self._budget, [], False
+        delivered = False
         for need in needs:
             if need.checks and (obstacle := self._obstacle(need, need.checks)):
                 self.report.notes[need.name] = (
@@ -182,19 +188,12 @@ class Dispatcher:
                 delivered = True
             elif need.key in wanted and not (need.is_private or need.key in self._claims):
                 self._elsewhere.append(need)
-            elif refusal := budget.overdrawn or (
-                budget.refusal() if id(need.node.spec.fn) in self._other_clients else None
-            ):
-                self._fail(need, refusal, None)
-                delivered = True
+            elif need.node.spec.batch:
+                self._filling.setdefault(need.node, []).append(need)
+                if len(self._filling[need.node]) == need.node.spec.batch:
+                    self._ready.append(self._filling.pop(need.node))
             else:
-                jobs.append((self._job(need), need))
-        self._running.update(jobs)
-        if jobs and not self._has_started:
-            self._has_started = True
-            self._journal.save()  # the edit is safe before any of the user's code runs
-        for job, _ in jobs:
-            self._start(job)
+                self._ready.append([need])
         return delivered
 
     def _obstacle(self, need: Need, result: Record) -> str | None:
@@ -211,7 +210,25 @@ class Dispatcher:
             else "its replies are not saved"
         )
 
-    def _job(self, need: Need) -> Job:
+    def _start(self, ready: list[list[Need]]) -> bool:
+        """Whether any was refused."""
+        budget, jobs = self._budget, []
+        for needs in ready:
+            is_uncounted = id(needs[0].node.spec.fn) in self._other_clients
+            if refusal := budget.overdrawn or (budget.refusal() if is_uncounted else None):
+                for need in needs:
+                    self._fail(need, refusal, None)
+            else:
+                jobs.append(self._job(needs))
+        if jobs and not self._has_started:
+            self._has_started = True
+            self._journal.save()  # the edit is safe before any of the user's code runs
+        for job in jobs:
+            self._run(job)
+        return len(jobs) < len(ready)
+
+    def _job(self, needs: list[Need]) -> Job:
+        need = whole_batch(needs) if needs[0].node.spec.batch else needs[0]
         context = NodeContext(
             need.name,
             need.node.spec.timeout,
@@ -221,118 +238,115 @@ class Dispatcher:
             self._inbox.put if self._emit else None,
             self._terms.stream is not None,
         )
-        job = self._new_job(need.name, need.node, need.trees(), self._around, context)
+        job = (self._remote.job if self._remote else Job)(
+            need.name, need.node, need.trees(), self._around, context
+        )
         job.observed = Observed() if self._validity.observes(need.node) else None
         job.earlier = earlier(need, self._journal.artifacts)
-        self._contexts[job] = context
+        self._running[job] = Started(needs, context)
         return job
 
-    def _start(self, job: Job) -> None:
-        if self._emit:
-            self._emit(Event("started", job.name))
-        context, inbox = copy_context(), self._inbox
+    def _run(self, job: Job) -> None:
+        for need in self._running[job].needs if self._emit else ():
+            assert self._emit
+            self._emit(Event("started", need.name))
+        context, inbox, kind = copy_context(), self._inbox, _kind(job.node)
 
         def task() -> None:
             context.run(job.run)
             inbox.put(job)
 
-        self._crew.start(task)
+        if self._quick[kind] < _QUICK_TIMES or self._remote:
+            self._crew.start(task)
+            return
+        task()
+        if isinstance(job.error, KeyboardInterrupt):
+            raise job.error
+        if job.seconds > SLOW_SECONDS:
+            self._quick[kind] = 0
 
     def _receive(self, messages: list[Job | Event]) -> None:
         """The slow results among them are made durable together, before anything builds on one."""
-        made: list[tuple[Need, Record, Cost, bool]] = []
+        made: list[tuple[Need, Record, bool]] = []
         has_slow = False
-        for message in messages:
-            if isinstance(message, Event):
+        for job in messages:
+            if isinstance(job, Event):
                 if self._emit:
-                    self._emit(message)
+                    self._emit(job)
                 continue
-            job, need = message, self._running[message]
-            if self._contexts[job].uses_other_client:
-                self._other_clients.add(id(need.node.spec.fn))
-            if isinstance(job.error, KeyboardInterrupt):
-                raise job.error
-            if self._contexts[job].questions:  # even if the body caught what `ask` raised
-                del self._running[job]
-                self._wait(need, job)
-                continue
-            if job.error is None and (refusal := self._contexts[job].refusal):
-                job.error = LimitReached(refusal)  # the body caught it, but a limit is in no result's key
-            self._validity.forget()
-            try:
-                if job.error is None:
-                    context = self._contexts[job]
-                    record, cost = self._record(need, job)
-                    made.append((need, record, cost, not (need.is_fresh or context.is_private)))
-                    has_slow = has_slow or job.seconds >= SLOW_SECONDS or bool(cost.trace)
-            except DefinitionError as blind_spot:
-                job.error = blind_spot
+            needs, context = started = self._running[job]
+            records = self._ended(job, started)
             del self._running[job]
-            if job.error is not None:
-                self._fail(need, job.error, self._cost(job))
+            made += [
+                (need, record, not (need.is_fresh or context.is_private))
+                for need, record in zip(needs, records, strict=False)
+            ]
+            has_called = not records or bool(records[0].cost and records[0].cost.trace)
+            has_slow = has_slow or (bool(records) and (job.seconds >= SLOW_SECONDS or has_called))
+            kind = _kind(job.node)
+            self._quick[kind] = 0 if has_called or job.seconds > _QUICK_SECONDS else self._quick[kind] + 1
         winners = self.save() if has_slow else {}
-        for need, record, cost, is_shared in made:
+        for need, record, is_shared in made:
+            own = record.digest or "", record.cost or Cost()
             if (winner := winners.get(need.key)) and not self._validity.holds(need.node, winner[1]):
-                self._journal.prefer(need.key, (record.digest or "", cost))
+                self._journal.prefer(need.key, own)
             elif winner:
                 self._journal.hold(*winner)
                 self._journal.note(need.name, record := need.made(*winner))
             elif is_shared and not has_slow:
-                self._unsaved[need.key] = record.digest or "", cost
+                self._unsaved[need.key] = own
             self.report.executed.add(need.name)
             if self._emit:
-                self._emit(Event("executed", need.name, seconds=cost.seconds, usage=total(cost)))
+                self._emit(Event("executed", need.name, seconds=own[1].seconds, usage=total(own[1])))
             self._deliver(need, record)
 
-    def _record(self, need: Need, job: Job) -> tuple[Record, Cost]:
-        journal, context = self._journal, self._contexts[job]
-        seen, is_private = self._validity.record(need.node, job.observed, job.trees, need.base)
-        context.is_private |= is_private
-        cost, digest = self._cost(job, seen), journal.artifacts.add(job.data, job.tree)
-        if need.base:
-            cost = cost._replace(revised=list(need.base))
-        if need.checks and need.checks.cost:
-            if digest == need.checks.digest:
-                cost = need.checks.cost._replace(seen=seen)
-            found = "the same result" if digest == need.checks.digest else "that its result was out of date"
-            self.report.notes[need.name] = f"ran for a recheck, which found {found}"
-            journal.supersede(need.key, (digest, cost), private=context.is_private or need.is_private)
-        elif context.is_private and not (need.is_fresh or need.is_private):
-            journal.prefer(need.key, (digest, cost))
-        elif not need.is_fresh:
-            journal.add_result(need.key, (digest, cost), private=need.is_private)
-        if context.has_steps or (cost.trace and need.node.spec.volatile):
-            journal.drop_rows(journal.store.backend.keys(self._shelf_of(need).scratch))
-        journal.note(need.name, record := need.made(digest, cost))
-        self._unchecked.append((need, record))
-        return record, cost
+    def _ended(self, job: Job, started: Started) -> list[Record]:
+        """Its needs' results, unless they have failed, wait, or are to be tried in smaller batches."""
+        needs, context = started
+        if context.uses_other_client:
+            self._other_clients.add(id(job.node.spec.fn))
+        if isinstance(job.error, KeyboardInterrupt):
+            raise job.error
+        self._validity.forget()
+        if context.questions:  # even if the body caught what `ask` raised
+            self._wait(job, started)
+            return []
+        if job.error is None and (refusal := context.refusal):
+            job.error = LimitReached(refusal)  # the body caught it, but a limit is in no result's key
+        try:
+            if job.error is None:
+                return self._results(job, started)
+        except DefinitionError as blind_spot:
+            job.error = blind_spot
+        costs = self.recorder.costs(job, started)
+        if len(needs) > 1 and _is_own_fault(job.error):
+            self._ready.extendleft([needs[len(needs) // 2 :], needs[: len(needs) // 2]])
+            return []
+        for need, cost in zip(needs, costs, strict=True):
+            self._fail(need, job.error, cost)
+        return []
 
-    def _cost(self, job: Job, seen: str = "") -> Cost:
-        entries = self._contexts.pop(job).close(has_result=job.error is None)
-        if not entries:
-            return Cost(round(job.seconds, 6), seen=seen)
-        *counts, dollars = summed(entry.spending for entry in entries if not entry.saved)
-        saved = summed(entry.spending for entry in entries if entry.saved)
-        trace = self._journal.artifacts.add(to_json([vars(entry) for entry in entries]))
-        cost = Cost(round(job.seconds, 6), counts[0], counts[1], counts[2], trace, dollars, saved)
-        self.report.spent[job.name] = cost
-        return cost._replace(seen=seen)
+    def _results(self, job: Job, started: Started) -> list[Record]:
+        records = self.recorder.results(job, started)
+        if started.context.has_steps or (job.node.spec.volatile and job.name in self.report.spent):
+            need = whole_batch(started.needs) if job.node.spec.batch else started.needs[0]
+            self._journal.drop_rows(self._journal.store.backend.keys(self._shelf_of(need).scratch))
+        return records
 
-    def _wait(self, need: Need, job: Job) -> None:
-        asked = [
-            open_question(need, self._journal.ref, *each) for each in self._contexts[job].questions.items()
-        ]
+    def _wait(self, job: Job, started: Started) -> None:
+        needs, context = started
+        asked = [open_question(needs[0], self._journal.ref, *each) for each in context.questions.items()]
         job.error = job.error or Unanswered()
-        self._cost(job)
+        self.recorder.costs(job, started)
         self.report.questions += asked
         if isinstance(job.error, Unanswered) and job.error.args:
             self.report.complaints.update({question.id: str(job.error) for question in asked})
-        self._journal.note(need.name, record := need.waits(asked[0].text))
-        self._deliver(need, record)
+        for need in needs:
+            self._journal.note(need.name, record := need.waits(asked[0].text))
+            self._deliver(need, record)
 
     def _fail(self, need: Need, error: BaseException, cost: Cost | None) -> None:
-        is_own_fault = not isinstance(error, LimitReached | NotRun | DefinitionError)
-        blocks = need.node.spec.on_error != "skip" or not is_own_fault or bool(need.checks)
+        blocks = need.node.spec.on_error != "skip" or not _is_own_fault(error) or bool(need.checks)
         record = need.failed(error, cost, blocks=blocks)
         self.report.failed.add(need.name)
         if blocks:
@@ -351,3 +365,12 @@ class Dispatcher:
             each.record = record if each is need else record._replace(reads=each.reads)
             if each.deliver:
                 each.deliver(each)
+
+
+def _is_own_fault(error: BaseException) -> bool:
+    return not isinstance(error, LimitReached | NotRun | DefinitionError)
+
+
+def _kind(node: Node) -> int:
+    """Closures of one function take about as long."""
+    return id(getattr(node.spec.fn, "__code__", node.spec.fn))

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from lineage.base.hashing import tagged_hash
 from lineage.data.encoding import Tree
 from lineage.execution.job import describe
 from lineage.graph.graph import Node
@@ -76,6 +77,20 @@ class Need:
     def failed(self, error: BaseException, cost: Cost | None, *, blocks: bool) -> Record:
         marks = (BLOCKED,) if blocks else ()
         return Record(FAILED, None, self.key, self.recipe.digest, self.reads, marks, cost, describe(error))
+
+
+def whole_batch(needs: list[Need]) -> Need:
+    """As one need, with a list in the place of each item. Its saved calls belong to these very items."""
+    first = needs[0]
+
+    def trees() -> list[Tree]:
+        columns = zip(*(need.trees() for need in needs), strict=True)
+        return [
+            list(each) if read.is_item else each[0] for read, each in zip(first.reads, columns, strict=True)
+        ]
+
+    item = (tagged_hash("batch", *(need.item[0] for need in needs)),) if needs[1:] else first.item
+    return replace(first, trees=trees, item=item)
 
 
 @dataclass

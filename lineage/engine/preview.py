@@ -66,7 +66,7 @@ class _Forecast:
 
 def preview(program: Program, journal: Journal, request: Request) -> Preview:
     _, unfinished = journal.store.journal(journal.ref)
-    setup = Setup(program, journal, request)
+    setup = Setup(program, journal, request, saves=False)
     forecast = _Forecast(program, journal, setup.validity)
     replay = Replay(setup.decider, forecast, None)
     replay.run(setup.seeds())

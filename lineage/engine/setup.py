@@ -51,8 +51,8 @@ from lineage.store.store import Damaged
 class Setup:
     """Raises `InputError` before anything is saved."""
 
-    def __init__(self, program: Program, journal: Journal, request: Request) -> None:
-        self._program, self._journal = program, journal
+    def __init__(self, program: Program, journal: Journal, request: Request, *, saves: bool = True) -> None:
+        self._program, self._journal, self._saves = program, journal, saves
         store, ref = journal.store, journal.ref
         if isinstance(request, Planned) and request.set_aside:
             journal.drop_pending()
@@ -136,7 +136,7 @@ class Setup:
 
     def _apply(self, request: Request, recovered: Changes) -> None:
         program, pending, journal = self._program, self.pending, self._journal
-        sources = Sources(program.graph, program.structures, self.draft, journal.artifacts)
+        sources = Sources(program.graph, program.structures, self.draft, journal, saves=self._saves)
         by_hand = HandEdits(program.graph, self.draft, recovered)
         if isinstance(request, Planned):
             pending.reread |= request.reread
@@ -197,11 +197,10 @@ class Setup:
 
     def _readers_of_change(self, name: str) -> Iterator[Node]:
         readers = self._program.graph.readers.get(name, {})
-        artifacts = self._journal.artifacts
+        artifacts, record = self._journal.artifacts, self.draft.get(name)
+        compares = len(readers) > 1 and not (record and record.has_items)
         try:
-            trees = [
-                artifacts.tree(state, name) for state in (self.draft.base, self.draft) if len(readers) > 1
-            ]
+            trees = [artifacts.tree(state, name) for state in (self.draft.base, self.draft) if compares]
         except Damaged:
             trees = []
         for key, nodes in readers.items():

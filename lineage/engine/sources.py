@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 import contextlib
-import warnings
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from lineage.base.hashing import digest_of
-from lineage.base.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
-from lineage.base.textfiles import read_text
 from lineage.data.classes import NotData
 from lineage.data.decoding import plain
 from lineage.data.editing import DELETE, apply_edits
 from lineage.data.encoding import Tree, to_bytes
 from lineage.data.paths import ABSENT, NoSuchField, follow
 from lineage.data.valuetype import Misfit
-from lineage.engine.folders import files_in
+from lineage.engine.files import FileInput
 from lineage.engine.shapes.log import edit_log, open_log
 from lineage.errors import InputError
 from lineage.graph.address import split_address
 from lineage.graph.graph import Graph, Input
 from lineage.graph.structure import Structures
-from lineage.store.artifacts import Artifacts
+from lineage.store.artifacts import item_names
+from lineage.store.journal import Journal
 from lineage.store.records import DEFAULT, INPUT, Record
 from lineage.store.state import Draft
 from lineage.store.store import Damaged
@@ -35,11 +32,13 @@ _FieldEdits = list[tuple[tuple[Any, ...], Any]]
 class Sources:
     """Raises `InputError`, before anything is saved."""
 
-    def __init__(self, graph: Graph, structures: Structures, draft: Draft, artifacts: Artifacts) -> None:
+    def __init__(
+        self, graph: Graph, structures: Structures, draft: Draft, journal: Journal, *, saves: bool
+    ) -> None:
         self._graph = graph
         self._structures = structures
         self._draft = draft
-        self._artifacts = artifacts
+        self._journal, self._artifacts, self._saves = journal, journal.artifacts, saves
 
     def edit(self, edits: object) -> None:
         if not isinstance(edits, Mapping):
@@ -60,7 +59,10 @@ class Sources:
 
     def read_files(self) -> None:
         for source in self._graph.files:
-            self._put(source, _read_source(source))
+            self._read(source)
+
+    def _read(self, source: Input) -> None:
+        FileInput(source.spec, self._draft, self._journal, saves=self._saves).read(self._type_digest(source))
 
     def complete(self) -> None:
         """After the pipeline has changed: give every input a value that fits it."""
@@ -69,8 +71,8 @@ class Sources:
             record = self._draft.get(name)
             if source.spec.is_log:
                 open_log(self._draft, source)
-            elif record is None and source.spec.path:
-                self._put(source, _read_source(source))
+            elif source.spec.path and (record is None or record.key != self._type_digest(source)):
+                self._read(source)
             elif source.default is not ABSENT and (record is None or DEFAULT in record.marks):
                 self._put(source, source.default, (DEFAULT,))
             elif record is None:
@@ -141,11 +143,13 @@ class Sources:
 
     def _put(self, source: Input, tree: Tree, marks: tuple[str, ...] = ()) -> None:
         name = source.spec.name
+        for item in item_names(name, self._draft.get(name)):  # it was a folder before
+            self._draft.put(item, None)
         self._draft.put(name, Record(INPUT, self._store(name, tree), self._type_digest(source), marks=marks))
 
     def _store(self, name: str, tree: Tree) -> str:
         try:
-            data = to_bytes(tree)
+            data = to_bytes(tree, by_item=self._graph.inputs[name].is_fanned_out)
         except NotData as error:
             raise InputError(f"Input {name!r} cannot be stored: {error}.") from None
         digest, old = digest_of(data), self._draft.base.get(name)
@@ -158,22 +162,3 @@ class Sources:
 
     def _type_digest(self, source: Input) -> str:
         return self._structures.type_digest(source.type.annotation)
-
-
-def _read_source(source: Input) -> str | Tree:
-    path, pattern = source.spec.path, source.spec.pattern
-    assert path is not None
-    if pattern is None:
-        return _read(path)
-    if not path.is_dir():
-        raise InputError(f"Input {source.spec.name!r}: {path} is not a folder.")
-    names = files_in(path, pattern)
-    if not names:
-        warnings.warn(
-            f"Input {source.spec.name!r} is empty: no file in {path} matches {pattern!r}.", stacklevel=2
-        )
-    return source.type.to_tree({name: _read(path / name) for name in names})
-
-
-def _read(path: Path) -> str:
-    return read_text(path, max_bytes=MAX_ARTIFACT_BYTES, limit=ARTIFACT_LIMIT)

@@ -201,7 +201,7 @@ def _list_questions(setup: Setup, report: RunReport) -> None:
 
 
 def _mark_doubted(setup: Setup, dispatcher: Dispatcher) -> None:
-    dispatcher.check_hashes()
+    dispatcher.recorder.check_hashes()
     draft, doubted = setup.draft, dispatcher.report.doubted
     for name in {*draft.changes, *dispatcher.report.executed} if doubted else ():
         if (record := draft.get(name)) and record.kind != FAILED and record.cost and record.key in doubted:

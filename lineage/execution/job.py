@@ -5,7 +5,7 @@ from __future__ import annotations
 import concurrent.futures
 import threading
 import time
-from collections.abc import Awaitable, Mapping
+from collections.abc import Awaitable, Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -90,13 +90,21 @@ def _previous(node: Node, earlier: Earlier, trees: list[Tree]) -> Previous[Any]:
 def encode_result(node: Node, value: Any) -> tuple[Tree, bytes]:
     try:
         tree = node.result.to_tree(value)
-        return tree, to_bytes(tree)
+        return tree, to_bytes(tree, by_item=node.is_fanned_out)
     except Misfit as misfit:
         raise WrongType(
             f"its result does not fit its annotation: {misfit.at(node.name)}"
         ) from misfit.__cause__
     except NotData as error:
         raise WrongType(f"its result cannot be stored: {error}.") from None
+
+
+def _encode_batch(node: Node, values: Any, size: int) -> tuple[Tree, bytes]:
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Collection) or len(values) != size:
+        got = f"{len(values):,}" if isinstance(values, list) else f"a {type(values).__name__}"
+        raise WrongType(f"it was given {size:,} items, and returned {got}, not one result for each.")
+    results = [encode_result(node, value) for value in values]
+    return [tree for tree, _ in results], b"[%b]" % b",".join(data for _, data in results)
 
 
 def _blame(error: BaseException | None, depth: int = 0) -> str:
@@ -123,6 +131,13 @@ class Job:
         """Set before `run`, to have the body watched."""
         self.earlier: Earlier | None = None
         self.trees = trees
+        # A batch that fails is split, so only a single item is tried again.
+        self._size = (
+            len(trees[[wire.parameter for wire in node.wires].index(node.spec.each or "")])
+            if node.spec.batch
+            else 0
+        )
+        self._retries = node.spec.retries if self._size <= 1 else 0
         self._around = around
         self._context = context
         self._has_timed_out = False
@@ -131,12 +146,15 @@ class Job:
     def run(self) -> None:
         """Never raises: the outcome is `tree` and `data`, or `error`."""
         follow_threads()
-        began = time.perf_counter()
-        for attempt in range(self.node.spec.retries + 1):
+        began, node, size = time.perf_counter(), self.node, self._size
+        for attempt in range(self._retries + 1):
             current_place.set(Place(self._context, attempt))
             try:
                 with Watching(self.observed):
-                    self.tree, self.data = encode_result(self.node, self._attempt())
+                    value = self._attempt()
+                    self.tree, self.data = (
+                        _encode_batch(node, value, size) if size else encode_result(node, value)
+                    )
                 self.error = None
                 break
             except BaseException as error:
@@ -163,7 +181,7 @@ class Job:
             error = self.error = LimitReached(limit)
         if type(error) is Stopped:
             self.error = NotRun("it was stopped, together with the node that runs this pipeline.")
-        is_over = is_hopeless or attempt == self.node.spec.retries or stopped.is_set()
+        is_over = is_hopeless or attempt == self._retries or stopped.is_set()
         if is_over or isinstance(error, LimitReached) or not isinstance(error, Exception):
             return False
         self._context.emit(attempt + 1, "retried", describe(error))

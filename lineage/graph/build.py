@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, get_args, get_origin
 
-from lineage.data.classes import NotData, type_name
+from lineage.data.classes import NotData, bare, type_name
 from lineage.data.paths import ABSENT
 from lineage.data.valuetype import Misfit, ValueType, value_type
 from lineage.errors import DefinitionError, suggest
@@ -35,7 +35,7 @@ def build_graph(declared: Declarations) -> Graph:
             parameters, hints = signatures.of(spec)
             if "return" not in hints:
                 raise DefinitionError(f"Node {name!r} has no return annotation. Add one, such as `-> str`.")
-            result = _storable(hints["return"], f"The result of node {name!r}")
+            result = _storable(_one_result(spec, hints["return"]), f"The result of node {name!r}")
             node = Node(name, spec, hints, result, parameters.positional)
             if spec.effect is not None:
                 _check_effect(node, graph)
@@ -54,6 +54,17 @@ def build_graph(declared: Declarations) -> Graph:
         if isinstance(spec, WiredInput):
             check_wired_input(spec, graph, specs)
     return graph
+
+
+def _one_result(spec: NodeSpec, returned: Any) -> Any:
+    if spec.batch is None:
+        return returned
+    if get_origin(bare(returned)) not in (list, Sequence):
+        raise DefinitionError(
+            f"Node {spec.name!r} takes a batch, so it returns a list of one result for each item, "
+            f"not {type_name(returned)}."
+        )
+    return get_args(bare(returned))[0]
 
 
 def _check_effect(node: Node, graph: Graph) -> None:

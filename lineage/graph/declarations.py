@@ -28,6 +28,8 @@ _OPTIONS = (
     "effect",
     "approval",
     "observe",
+    "batch",
+    "nested",
 )
 _USUAL = frozenset({"name", "inputs"})
 
@@ -40,6 +42,7 @@ class InputSpec:
     path: Path | None = None
     """The file, or with `pattern` the folder, that holds the value."""
     pattern: str | None = None
+    binary: bool = False
     is_log: bool = False
 
 
@@ -79,6 +82,8 @@ class NodeSpec:
     effect: str | None = None
     approval: bool = False
     observe: bool = True
+    batch: int | None = None
+    nested: bool = False
     namespace: Mapping[str, Any] | None = None
     """The local names around the declaration, for annotations written as strings."""
     scope: Mapping[str, str] | None = None
@@ -129,6 +134,13 @@ class NodeSpec:
             (isinstance(self.effect, str | None), "effect= takes the name of a resource"),
             (self.effect or not self.approval, "approval= goes with effect="),
             (not (self.effect and self.each), "an effect cannot fan out; collect the items in another node"),
+            (
+                self.batch is None or (type(self.batch) is int and self.batch > 0),
+                "batch= takes a whole number, 1 or more",
+            ),
+            (self.each or not (self.batch or self.nested), "batch= and nested= go with each="),
+            (isinstance(self.nested, bool), "nested= takes True or False"),
+            (not (self.nested and self.beside), "nested= goes with one collection"),
             (isinstance(self.observe, bool), "observe= takes True or False"),
             (
                 all(isinstance(name, str) for name in self.itemized)

@@ -32,6 +32,7 @@ class Input:
     spec: InputSpec
     type: ValueType
     default: Tree
+    is_fanned_out: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -50,6 +51,8 @@ class Node:
     """Parameter to resource name."""
     previous: str | None = None
     """The parameter that gets the node's own last result."""
+    is_fanned_out: bool = False
+    """Another node takes its result item by item."""
     whole: Any = None
     """The type that readers see: for a fan-out, the list or dict of results."""
     parents: tuple[str, ...] = ()

@@ -105,6 +105,7 @@ class Structures:
                 spec.version,
                 node.resources,
                 *spec.beside,
+                *[True] * spec.nested,
             )
             described.append((name, trace.digest, reads, options, *trace.reach.more.values()))
         for name, source in graph.inputs.items():

@@ -120,6 +120,8 @@ def _find_previous(node: Node, parameter: str, hint: Any) -> None:
     returned = node.result.annotation
     if node.previous or parameter in node.spec.inputs or parameter in node.spec.itemized:
         problem = "a node has one Previous, which is its own last result and is wired to nothing."
+    elif node.spec.batch:
+        problem = "a batch has no one last result. Revise its items in a node without batch=."
     elif not allows_none(hint) or assignable(returned, held) is False:
         problem = (
             f"it gets the node's last result, or None. Annotate it `Previous[{type_name(returned)}] | None`."
@@ -206,10 +208,14 @@ class Wiring:
             # `when` on the same address has ruled out None.
             offered = union_of([m for m in members(offered) if m is not type(None)] or [offered])
         if is_each:
+            source = self._graph.inputs.get(wire.source) or self._graph.nodes[wire.source]
+            source.is_fanned_out |= not wire.path
             offered = _fan_out(node, offered, address)
             address = f"each item of {address}"
         else:
             wire.optional = allows_none(wanted)
+        if is_each and node.spec.batch:
+            offered, address = list[offered], f"a batch of {address.removeprefix('each item of ')}"  # type: ignore[valid-type]
         verdict = assignable(offered, wanted)
         if verdict is False:
             raise NoSuchField(_mismatch(wanted, address, offered))
@@ -220,6 +226,20 @@ class Wiring:
 def _fan_out(node: Node, collection: Any, address: str) -> Any:
     """Set the type of the fan-out as a whole, and return that of the items it reads."""
     result = node.result.annotation
+    _, item = _mapped(collection, result, address)
+    if node.spec.nested:
+        inner, item = _mapped(item, result, f"each item of {address}")
+        result = union_of(inner)
+    wholes, _ = _mapped(collection, result, address)
+    kinds = {get_origin(whole) for whole in wholes}
+    if node.whole is not node.result.annotation and kinds.isdisjoint(map(get_origin, members(node.whole))):
+        raise NoSuchField(f"each= needs all lists or all dicts, but {address} is {type_name(collection)}.")
+    node.whole = union_of(wholes)
+    return item
+
+
+def _mapped(collection: Any, result: Any, address: str) -> tuple[list[Any], Any]:
+    """What the collection may be with a result in the place of each item, and the type of its items."""
     wholes, items = [], []
     for option in [Any] if is_json_value(collection) else members(collection):
         cls, arguments = get_origin(option) or option, [a for a in get_args(option) if a is not ...]
@@ -238,11 +258,7 @@ def _fan_out(node: Node, collection: Any, address: str) -> Any:
             items += arguments or [Any]
         else:
             raise NoSuchField(f"each= needs a list or a dict, but {address} is {type_name(collection)}.")
-    kinds = {get_origin(whole) for whole in wholes}
-    if node.whole is not result and kinds.isdisjoint(map(get_origin, members(node.whole))):
-        raise NoSuchField(f"each= needs all lists or all dicts, but {address} is {type_name(collection)}.")
-    node.whole = union_of(wholes)
-    return union_of(items)
+    return wholes, union_of(items)
 
 
 def _mismatch(wanted: Any, source: str, offered: Any) -> str:

@@ -29,6 +29,7 @@ from lineage.store.records import (
     hidden_name,
     node_of,
 )
+from lineage.store.state import State
 from lineage.store.store import Damaged
 
 _MOST_NAMED = 8
@@ -146,12 +147,20 @@ def _changed_parts(view: RunView, old: Record, new: Record) -> list[str]:
 
 def _changed_fields(view: RunView, new: Read, old: Read) -> str:
     try:
-        before = _fields(view.artifacts.field(view.before, old.source, old.path))
-        after = _fields(view.artifacts.field(view.state, new.source, new.path))
+        before, after = _fields_of(view, view.before, old), _fields_of(view, view.state, new)
     except Damaged:
         return ""
     names = [name for name in {**after, **before} if repr(before.get(name)) != repr(after.get(name))]
     return f" ({_listed(names)})" if before and after and names else ""
+
+
+def _fields_of(view: RunView, state: State, read: Read) -> dict[str, Tree]:
+    """A collection that is stored by item is compared by its items' digests, and not read."""
+    group = state.get(read.source)
+    if read.path or not (group and group.has_items and "keys" in group.extra):
+        return _fields(view.artifacts.field(state, read.source, read.path))
+    items = ((name, state.get(name)) for name in item_names(read.source, group))
+    return {name[len(read.source) + 1 : -1]: item.digest for name, item in items if item and item.digest}
 
 
 def _fields(tree: Tree) -> dict[str, Tree]:

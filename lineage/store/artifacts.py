@@ -5,16 +5,17 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator
 
-from lineage.base.hashing import digest_of
+from lineage.base.hashing import digest_of, tagged_hash
 from lineage.data.encoding import Tree, mapping_tree, to_json
 from lineage.data.paths import ABSENT, Path, key_text, pick
-from lineage.store.records import GROUP, LOG, Record, item_name
+from lineage.store.records import Record, item_name
 from lineage.store.state import Records
 from lineage.store.store import Store
 
 NONE_DIGEST = digest_of(to_json(None))
 _CACHE_BYTES = 128 * 1024 * 1024
 _MOST_PER_READ = 10_000
+_FEW_ITEMS, _FEW_BYTES, _ITEMS_PER_LOOK = 1000, 8 * 1024 * 1024, 32
 
 
 def item_keys(group: Record) -> list[Tree] | range:
@@ -23,9 +24,26 @@ def item_keys(group: Record) -> list[Tree] | range:
     return range(group.extra["count"]) if keys is None else keys
 
 
+def inner_keys(layout: int | list[Tree]) -> list[Tree] | range:
+    """In a nested fan-out, each key has the length of a list or the keys of a dict."""
+    return range(layout) if isinstance(layout, int) else layout
+
+
 def item_names(name: str, group: Record | None) -> Iterator[str]:
-    if group and group.kind in (GROUP, LOG):
-        yield from (item_name(name, key_text(key)) for key in item_keys(group))
+    if not (group and group.has_items):
+        return iter(())
+    names = [f"{name}[{key if type(key) in (str, int) else key_text(key)}]" for key in item_keys(group)]
+    if "inner" not in group.extra:
+        return iter(names)
+    layouts = zip(names, group.extra["inner"], strict=True)
+    return iter([item_name(outer, key_text(key)) for outer, layout in layouts for key in inner_keys(layout)])
+
+
+def digest_by_items(records: Records, name: str, group: Record) -> str:
+    """For a collection that is too large to be read whenever one of its items changes."""
+    items = map(records.get, item_names(name, group))
+    layout = [group.extra.get(part) for part in ("keys", "count", "inner")]
+    return tagged_hash("items", digest_of(to_json([layout, [item and item.digest for item in items]])))
 
 
 class Artifacts:
@@ -35,14 +53,17 @@ class Artifacts:
         self.store = store
         self.unsaved: dict[str, bytes] = {}
         """Blobs that the run has made and not yet written."""
+        self.unsaved_bytes = 0
         self.held: dict[str, bytes] = {}
         """Blobs that it has found. Until it next saves, nothing keeps `gc` from taking them."""
         self._trees: dict[str, Tree] = {}
+        self._sizes: dict[str, int] = {}
         self._cached_bytes = 0
 
     def add(self, data: bytes, tree: Tree = ABSENT, digest: str | None = None) -> str:
         digest = digest or digest_of(data)
         self.unsaved[digest] = data
+        self.unsaved_bytes += len(data)
         if tree is not ABSENT:
             self.keep(digest, tree, len(data))
         return digest
@@ -51,7 +72,7 @@ class Artifacts:
         self._cached_bytes += size
         if self._cached_bytes > _CACHE_BYTES:
             self._trees, self._cached_bytes = {}, size
-        self._trees[digest] = tree
+        self._trees[digest], self._sizes[digest] = tree, size
 
     def load(self, digest: str, name: str) -> Tree:
         tree = self._trees.get(digest, ABSENT)
@@ -64,7 +85,7 @@ class Artifacts:
 
     def prefetch(self, records: Records, names: Iterable[str]) -> None:
         """Load these values in one read of the store, rather than in one each."""
-        found = (record for record in map(records.get, names) if record and record.kind not in (GROUP, LOG))
+        found = (record for record in map(records.get, names) if record and not record.has_items)
         self.prefetch_blobs({record.digest for record in found if record.digest})
 
     def prefetch_blobs(self, digests: Iterable[str]) -> None:
@@ -80,18 +101,43 @@ class Artifacts:
         record = records.get(name)
         if record is None or record.digest is None:
             return ABSENT
-        if record.kind in (GROUP, LOG) and record.digest not in self._trees:
-            return self.assemble(records, name, record)
+        if record.has_items and record.digest not in self._trees:
+            tree = self.assemble(records, name, record)
+            items = filter(None, map(records.get, item_names(name, record)))
+            self.keep(record.digest, tree, sum(self._sizes.get(item.digest or "", 0) for item in items))
+            return tree
         return self.load(record.digest, name)
 
     def assemble(self, records: Records, name: str, group: Record) -> Tree:
         """A fan-out's value is not stored again as a whole: it is put together from the items."""
         self.prefetch(records, item_names(name, group))
-        pairs = [(key, self.tree(records, item_name(name, key_text(key)))) for key in item_keys(group)]
-        pairs = [pair for pair in pairs if pair[1] is not ABSENT]
-        return mapping_tree(pairs) if "keys" in group.extra else [item for _, item in pairs]
+        items = (self.tree(records, each) for each in item_names(name, group))
+        if "inner" in group.extra:
+            flat = items
+            items = (_collection(inner_keys(layout), flat) for layout in group.extra["inner"])
+        return _collection(item_keys(group), items)
+
+    def digest_of_whole(self, records: Records, name: str, group: Record) -> str:
+        """That of its canonical bytes, unless it has many or large items."""
+        names, size = list(item_names(name, group)), 0
+        for start in range(0, len(names), _ITEMS_PER_LOOK):
+            if len(names) > _FEW_ITEMS or size > _FEW_BYTES:
+                return digest_by_items(records, name, group)
+            self.prefetch(records, some := names[start : start + _ITEMS_PER_LOOK])
+            for item in filter(None, map(records.get, some)):
+                if item.digest:
+                    self.load(item.digest, name)
+                    size += self._sizes[item.digest]
+        if size > _FEW_BYTES:
+            return digest_by_items(records, name, group)
+        data = to_json(tree := self.assemble(records, name, group))
+        self.keep(digest := digest_of(data), tree, len(data))
+        return digest
 
     def field(self, records: Records, source: str, path: Path) -> Tree:
+        group = records.get(source) if path else None
+        if group and group.digest and group.has_items and group.extra.keys() == {"keys"}:
+            return pick(self.tree(records, item_name(source, key_text(path[0]))), path[1:])
         return pick(self.tree(records, source), path)
 
     def field_digest(self, records: Records, source: str, path: Path) -> str | None:
@@ -100,3 +146,9 @@ class Artifacts:
             return record.digest if record else None
         tree = self.field(records, source, path)
         return None if tree is ABSENT else digest_of(to_json(tree))
+
+
+def _collection(keys: list[Tree] | range, items: Iterator[Tree]) -> Tree:
+    """Takes one item for each key, and leaves out those that have no value."""
+    pairs = [pair for pair in zip(keys, items, strict=False) if pair[1] is not ABSENT]
+    return [item for _, item in pairs] if isinstance(keys, range) else mapping_tree(pairs)

@@ -14,10 +14,12 @@ from lineage.data.encoding import to_json
 from lineage.errors import HeadMoved, LineageError
 from lineage.store.artifacts import Artifacts
 from lineage.store.backend import Claims, Overtaken, Write
+from lineage.store.moves import with_moves_named
 from lineage.store.records import Answer, Changes, Cost, Header, Pending, Record, Ref
 from lineage.store.state import Draft, State
 from lineage.store.store import (
     BLOB,
+    PIECES,
     REQUEST,
     RESULT,
     Damaged,
@@ -25,6 +27,7 @@ from lineage.store.store import (
     journal_key,
     journal_keys,
     own_key,
+    rows_of_large,
     seal,
     seal_ref,
     workspace_key,
@@ -176,6 +179,9 @@ class Journal:
     def unsaved_results(self) -> int:
         return len(self._results)
 
+    def put_rows(self, rows: Mapping[str, bytes]) -> None:
+        self._next.puts.update(rows)
+
     def save_ledger(self, rows: Mapping[str, bytes]) -> None:
         self._next.puts.update(rows)
         self.save()
@@ -213,7 +219,8 @@ class Journal:
     def commit(self, draft: Draft, **details: Any) -> tuple[str, Header, State]:
         """Add a run to the history and move the head to it. The caller saves."""
         ref, state = self.ref, draft.freeze()
-        weight = self.store.header(ref.head).weight + len(draft.changes) if ref.head else 0
+        changes, weight = with_moves_named(draft)
+        weight = self.store.header(ref.head).weight + weight if ref.head else 0
         # Loading a run then never reads much more than twice its size.
         takes_snapshot = weight > max(state.size(), _FEWEST_CHANGES_PER_SNAPSHOT)
         header = Header(
@@ -221,7 +228,7 @@ class Journal:
             at=dt.datetime.now(dt.UTC).isoformat(),
             parent=ref.head,
             previous=ref.latest,
-            changes=self.artifacts.add(to_json(draft.changes)),
+            changes=self.artifacts.add(to_json(changes)),
             snapshot=self.artifacts.add(to_json(dict(state.items()))) if takes_snapshot else None,
             weight=0 if takes_snapshot else weight,
             **details,
@@ -242,11 +249,11 @@ class Journal:
 
     def _write(self) -> dict[str, Result]:
         write, unsaved = self._next, self.artifacts.unsaved
-        write.adds.update({BLOB + digest: data for digest, data in self.artifacts.held.items()})
+        _add_blobs(write, write.adds, self.artifacts.held)
         ref_key, ref_row = workspace_key(self.ref.name), seal_ref(self.ref)
         if ref_row == self._stored_ref and not (write.puts or write.adds or write.deletes or unsaved):
             return {}
-        write.puts.update({BLOB + digest: data for digest, data in unsaved.items()})
+        _add_blobs(write, write.puts, unsaved)
         write.puts[ref_key] = ref_row
         write.guards = {ref_key: self._stored_ref}
         # A journal page is numbered from 0 again after a run was set aside.
@@ -261,7 +268,9 @@ class Journal:
                 ) from None
             taken = {}
         self._stored_ref, self._next, self.artifacts.unsaved = ref_row, Write(), {}
-        self.artifacts.held = {}
+        self.artifacts.held, self.artifacts.unsaved_bytes = {}, 0
+        if damaged := {key: write.adds[key] for key in taken if key.startswith((BLOB, PIECES))}:
+            self.store.backend.write(Write(puts=damaged))
         rows = {key: self.store.unseal(key, data) for key, data in taken.items() if key.startswith(RESULT)}
         return {key.removeprefix(RESULT): (row[0], Cost(*row[1])) for key, row in rows.items()}
 
@@ -269,6 +278,15 @@ class Journal:
 def answer_row(uid: str, request: str, answer: Answer) -> dict[str, bytes]:
     key = f"{REQUEST}{uid}/{request}"
     return {key: seal(key, list(answer))}
+
+
+def _add_blobs(write: Write, rows: dict[str, bytes], blobs: Mapping[str, bytes]) -> None:
+    """Most pieces of a large blob are there already, so they are only added."""
+    for digest, data in blobs.items():
+        if pieces := rows_of_large(digest, data):
+            write.adds.update(pieces)
+        else:
+            rows[BLOB + digest] = data
 
 
 def results_in(row: list[Any]) -> list[Result]:

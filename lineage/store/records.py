@@ -31,6 +31,7 @@ OWN: Final = "own"
 """A node's own last result, while a pin or a skip stands in its place."""
 CLASHES: Final = "clashes"
 """Where a merged pin and its node have both changed: the place, and its three versions."""
+MOVES: Final = "moves"
 WATCHED: Final = "watched"
 """The nodes that have a result with something in `Cost.seen`."""
 
@@ -103,9 +104,14 @@ class Record(NamedTuple):
     cost: Cost | None = None
     extra: Any = None
 
+    @property
+    def has_items(self) -> bool:
+        """A fan-out, a log or a folder. Its value is not stored, but put together from its items."""
+        return self.kind in (GROUP, LOG) or (self.kind == INPUT and self.extra is not None)
+
     def blobs(self) -> Iterator[str]:
         """The blobs that must be kept for as long as this record is."""
-        if self.digest and self.kind not in (GROUP, LOG):
+        if self.digest and not self.has_items:
             yield self.digest
         if self.recipe:
             yield self.recipe

@@ -45,6 +45,8 @@ class Draft:
     def __init__(self, base: State) -> None:
         self.base = base
         self.changes: Changes = {}
+        self.moves: list[tuple[str, int, int]] = []
+        """Items of lists that have changed their place: the node, the position, and the old position."""
 
     def get(self, name: str) -> Record | None:
         return self.changes[name] if name in self.changes else self.base.get(name)

@@ -1,6 +1,7 @@
 """Typed, checked access to a backend.
 
 Two kinds of row. A *blob* is immutable and named by its digest. Any other row is JSON behind a checksum.
+A large blob is kept as smaller ones, and a row that names the blob which lists them.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import threading
 import zlib
 from collections import OrderedDict
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
@@ -18,6 +20,8 @@ from lineage.base.hashing import digest_of, tagged_hash
 from lineage.data.encoding import to_json
 from lineage.errors import StoreError
 from lineage.store.backend import Backend, Distant
+from lineage.store.moves import with_moves_made
+from lineage.store.pieces import pieces_of
 from lineage.store.records import Changes, Header, Pending, Ref, load_changes
 from lineage.store.state import State
 
@@ -26,14 +30,17 @@ CALL = "call/"
 JOURNAL = "journal/"
 LEDGER = "ledger/"
 OWN = "own/"
+PIECES = "pieces/"
 REQUEST = "request/"
 RESULT = "result/"
 SCRATCH = "scratch/"
+STAMPS = "stamps/"
 WORKSPACE = "workspace/"
 
 T = TypeVar("T")
 # A process that has served the workspace lacks a few runs; a new one lacks all since the last snapshot.
 _FEW_RUNS, _ALL_RUNS = 16, 1_000_000
+_LARGEST_WHOLE, _LARGEST_LISTING = 65_536, 12_288
 
 
 class Damaged(StoreError):
@@ -60,6 +67,23 @@ def seal(key: str, value: Any) -> bytes:
     """The checksum covers the key too, so a row cannot pass for another."""
     body = to_json(value)
     return b"%08x%b" % (zlib.crc32(body, zlib.crc32(key.encode())), body)
+
+
+def rows_of_large(digest: str, data: bytes, *, is_listing: bool = False) -> dict[str, bytes] | None:
+    """`None` for a blob that is stored whole: a small one, or one text or file."""
+    if len(data) <= (_LARGEST_LISTING if is_listing else _LARGEST_WHOLE) or data.startswith(
+        (b'"', b'{"$bytes"')
+    ):
+        return None
+    pieces = [(digest_of(piece), piece) for piece in pieces_of(data)]
+    listing = to_json([name for name, _ in pieces])
+    name = digest_of(listing)
+    rows = rows_of_large(name, listing, is_listing=True) or {BLOB + name: listing}
+    return {
+        **rows,
+        **{BLOB + name: piece for name, piece in pieces},
+        PIECES + digest: seal(PIECES + digest, name),
+    }
 
 
 def seal_ref(ref: Ref) -> bytes:
@@ -94,13 +118,33 @@ class Store:
 
     def blob(self, digest: str, subject: str = "A record") -> bytes:
         data = self.backend.get(BLOB + digest)
-        if data is None or digest_of(data) != digest:
+        if data is not None and digest_of(data) == digest:
+            return data
+        if (joined := self._joined([digest]).get(digest)) is None:
             raise self._damaged(f"{subject} ({digest[:12]})", "missing" if data is None else "damaged")
-        return data
+        return joined
 
     def whole_blobs(self, digests: Collection[str]) -> dict[str, bytes]:
         """Leaves out those that are missing or damaged."""
-        return _whole(self.backend.get_many([BLOB + digest for digest in digests])) if digests else {}
+        whole = _whole(self.backend.get_many([BLOB + digest for digest in digests])) if digests else {}
+        lacking = [digest for digest in digests if digest not in whole]
+        return whole | self._joined(lacking) if lacking else whole
+
+    def pieces(self, digests: Collection[str]) -> dict[str, list[str]]:
+        """For each that is kept in pieces: the blob that lists them, and then the pieces."""
+        found = {}
+        for key, row in self.backend.get_many([PIECES + digest for digest in digests]).items():
+            with suppress(Damaged):
+                listing = self.unseal(key, row)
+                found[key.removeprefix(PIECES)] = [listing, *self.json(listing)]
+        return found
+
+    def _joined(self, digests: Collection[str]) -> dict[str, bytes]:
+        joined = {}
+        for digest, (_, *names) in self.pieces(digests).items():
+            rows = self.backend.get_many({BLOB + name for name in names})
+            joined[digest] = b"".join([rows.get(BLOB + name, b"") for name in names])
+        return _whole(joined)
 
     def json(self, digest: str, subject: str = "A record") -> Any:
         return json.loads(self.blob(digest, subject))
@@ -159,7 +203,7 @@ class Store:
             merged: Changes = {}
             fetched = self.whole_blobs(deltas)
             for digest in reversed(deltas):
-                merged.update(self.changes(digest, fetched.get(digest)))
+                merged.update(with_moves_made(self.changes(digest, fetched.get(digest)), merged, state))
             state = state.updated(merged)
         return self._states.put(run, state) if run else state
 

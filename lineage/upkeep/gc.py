@@ -14,9 +14,11 @@ from lineage.store.store import (
     JOURNAL,
     LEDGER,
     OWN,
+    PIECES,
     REQUEST,
     RESULT,
     SCRATCH,
+    STAMPS,
     Damaged,
     Store,
     journal_keys,
@@ -60,14 +62,20 @@ def _garbage(store: Store) -> list[str]:
             is_alive = key in pages
         elif key.startswith(SCRATCH):
             is_alive = "/".join([*key.split("/")[:3], ""]) in scratch
-        elif key.startswith((CALL, LEDGER, OWN, REQUEST)) and key.split("/")[1] not in uids:
+        elif key.startswith((CALL, LEDGER, OWN, REQUEST, STAMPS)) and key.split("/")[1] not in uids:
             is_alive = False
         else:
             is_alive = not key.startswith((OWN, RESULT)) or _keep_result(store, key, reach)
         if not is_alive:
             garbage.append(key)
+    large = {key.removeprefix(PIECES) for key in keys if key.startswith(PIECES)}
+    unopened = large & reach.blobs
+    while unopened:  # a listing may be in pieces itself
+        found = {name for names in store.pieces(unopened).values() for name in names} - reach.blobs
+        reach.blobs |= found
+        unopened = large & found
     return garbage + [
-        key for key in keys if key.startswith(BLOB) and key.removeprefix(BLOB) not in reach.blobs
+        key for key in keys if key.startswith((BLOB, PIECES)) and key.partition("/")[2] not in reach.blobs
     ]
 
 

@@ -10,13 +10,12 @@ from lineage.data.encoding import to_json
 from lineage.data.paths import address_text
 from lineage.errors import StoreError
 from lineage.history.view import RunView
-from lineage.store.artifacts import NONE_DIGEST, item_names
+from lineage.store.artifacts import NONE_DIGEST, digest_by_items, item_names
 from lineage.store.keys import EMPTY_CHAIN, extend_chain, reuse_key
 from lineage.store.ledger import load_ledger
 from lineage.store.records import (
     BLOCKED,
     CONFLICT,
-    GROUP,
     LOG,
     MADE,
     OWN,
@@ -84,7 +83,7 @@ def _broken_promises(view: RunView, name: str, record: Record) -> Iterator[str]:
         if record.kind in (MADE, PINNED) and name in view:
             yield from _check_result(view, name, record)
         elif (
-            record.kind in (GROUP, LOG)
+            record.has_items
             and BLOCKED not in record.marks
             and record.digest != _digest_of_parts(view, name, record)
         ):
@@ -137,7 +136,9 @@ def _broken_revisions(store: Store, ref: Ref) -> Iterator[str]:
 
 
 def _digest_of_parts(view: RunView, name: str, record: Record) -> str | None:
-    if record.kind == GROUP and not record.extra.get("chained"):
+    if record.kind != LOG and not record.extra.get("chained"):
+        if record.digest == digest_by_items(view.state, name, record):
+            return record.digest
         return digest_of(to_json(view.artifacts.assemble(view.state, name, record)))
     log = name if record.kind == LOG else record.reads[0].source
     readings = (

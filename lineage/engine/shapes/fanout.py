@@ -2,90 +2,132 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import cached_property, partial
+from typing import Any
 
-from lineage.base.hashing import digest_of
-from lineage.data.encoding import Tree, to_json
-from lineage.data.paths import address_text, key_text
+from lineage.data.encoding import Tree
+from lineage.data.paths import address_text
 from lineage.engine.decide import Decider
 from lineage.engine.need import Need
 from lineage.engine.pins import item_slots
-from lineage.engine.shapes.elements import Element, collection_of, side_by_side
+from lineage.engine.shapes.elements import Element, Row, collection_of, item_digest, nested_in, side_by_side
 from lineage.engine.shapes.plain import Resolving
 from lineage.errors import InputError
 from lineage.graph.graph import Node
 from lineage.store.artifacts import item_names
-from lineage.store.records import BLOCKED, GROUP, SKIPPED, UNKNOWN, Read, Record, item_name
+from lineage.store.records import BLOCKED, GROUP, MADE, SKIPPED, UNKNOWN, Read, Record
 from lineage.store.state import Records
 
 
 class FanOut:
     def resolve(self, node: Node, reads: list[Read], decider: Decider) -> Resolving:
-        places = [index for index, read in enumerate(reads) if read.parameter in node.spec.itemized]
-        sources = {place: reads[place] for place in places}
-        collections = {place: collection_of(read, decider) for place, read in sources.items()}
-        if empty := [place for place, collection in collections.items() if collection is None]:
-            reason = f"{address_text(sources[empty[0]].source, sources[empty[0]].path)} is None"
-            decider.put_node(node, Record(SKIPPED, extra=reason))
-            return
-        found = {place: collection for place, collection in collections.items() if collection}
-        keys, rows = side_by_side(list(found.values()), decider)
-        is_list, shared = found[places[0]].is_list, list[Tree]()
-
-        def trees_for(row: list[Element]) -> Callable[[], list[Tree]]:
-            def trees() -> list[Tree]:
-                shared[:] = shared or decider.trees(node)
-                own = shared.copy()
-                for place, element in zip(places, row, strict=True):
-                    own[place] = element.tree
-                return own
-
-            return trees
-
-        slots = iter(item_slots(row[0].digest for row in rows if not isinstance(row, str)))
-        outcomes: dict[str, Record | Need] = {}
-        for key, row in zip(keys, rows, strict=True):
-            name = item_name(node.name, key_text(key))
-            if isinstance(row, str):
-                outcomes[name] = Record(SKIPPED, extra=f"{row} has no item {key_text(key)}")
-                continue
-            for place, element in zip(places, row, strict=True):
-                source = sources[place]
-                reads[place] = Read(
-                    source.parameter, source.source, (*source.path, element.key), element.digest, True
-                )
-            outcomes[name] = decider.decide(
-                name, node, tuple(reads), trees_for(row), next(slots), is_keyed=not is_list
-            )
+        collections = []
+        for read in (read for read in reads if read.parameter in node.spec.itemized):
+            if (collection := collection_of(read, decider)) is None:
+                reason = f"{address_text(read.source, read.path)} is None"
+                decider.put_node(node, Record(SKIPPED, extra=reason))
+                return
+            collections.append(nested_in(collection, node.name, decider) if node.spec.nested else collection)
+        layout, rows = side_by_side(collections, decider)
+        group = Record(GROUP, reads=tuple(reads), extra=layout)
+        outcomes = _Items(node, reads, decider).decide(group, rows)
         if needs := [outcome for outcome in outcomes.values() if isinstance(outcome, Need)]:
-            present = {element.digest for element in found[places[0]].elements}
+            present = {element.digest for element in collections[0].elements}
             for need in needs:
-                need.item = _known_as(need, decider.draft.base, present) if is_list else (need.name,)
+                need.item = (
+                    (need.name,) if _is_keyed(layout) else _known_as(need, decider.draft.base, present)
+                )
             yield needs
-
-        items = {name: decider.accept(outcome) for name, outcome in outcomes.items()}
-        for place, source in sources.items():
-            reads[place] = source
-        group = Record(GROUP, reads=tuple(reads), extra={"count": len(keys)} if is_list else {"keys": keys})
+        items = {
+            name: each if isinstance(each, Record) else decider.accept(each)
+            for name, each in outcomes.items()
+        }
         decider.put_node(node, unfinished(group, items) or _whole(decider, node, group, items), items)
 
     def slot(self, node: Node, name: str, seen: Records) -> str | None:
         if name == node.name:
             return None
         names = dict.fromkeys([*item_names(node.name, seen.get(node.name)), name])
-        digests = {each: digest for each in names if (digest := _item_digest(seen.get(each)))}
+        digests = {each: digest for each in names if (digest := item_digest(seen.get(each)))}
         if name not in digests:
             raise InputError(f"{name!r} has not run yet. Run it first.")
         return dict(zip(digests, item_slots(digests.values()), strict=True))[name]
 
 
-def _item_digest(record: Record | Need | None) -> str | None:
-    return next((read.digest for read in record.reads if read.is_item), None) if record else None
+class _Items:
+    def __init__(self, node: Node, reads: list[Read], decider: Decider) -> None:
+        self._node, self._reads, self._decider = node, reads, decider
+        self._places = [index for index, read in enumerate(reads) if read.parameter in node.spec.itemized]
+        self._recipe = decider.recipe(node).digest
+
+    def decide(self, group: Record, rows: list[Row]) -> dict[str, Record | Need]:
+        node, decider, sources, reads = self._node, self._decider, self._reads, self._reads.copy()
+        is_undisturbed, is_keyed = decider.is_undisturbed(node), _is_keyed(group.extra)
+        slots = iter(
+            () if is_undisturbed else item_slots(row[0].digest for row in rows if not isinstance(row, str))
+        )
+        outcomes: dict[str, Record | Need] = {}
+        for position, (name, row) in enumerate(zip(item_names(node.name, group), rows, strict=True)):
+            if isinstance(row, str):
+                outcomes[name] = Record(SKIPPED, extra=row)
+                continue
+            for place, element in zip(self._places, row, strict=True):
+                parameter, source, path, *_ = sources[place]
+                reads[place] = Read(parameter, source, path + element.path, element.digest, True)
+            own = tuple(reads)
+            kept = (
+                self._kept(name, own, position if len(group.extra) == 1 and not is_keyed else None)
+                if is_undisturbed
+                else None
+            )
+            outcomes[name] = kept or decider.decide(
+                name, node, own, partial(self._trees, row), next(slots, ""), is_keyed=is_keyed
+            )
+        return outcomes
+
+    def _kept(self, name: str, reads: tuple[Read, ...], position: int | None) -> Record | None:
+        """The head's result for these reads, in this place or another."""
+        draft, old_position = self._decider.draft, None
+        old = draft.base.get(name)
+        if not (old and old.reads == reads):
+            old_position, old = self._by_content.get(_content(reads), (None, None))
+        if not (old and old.kind == MADE and old.recipe == self._recipe):
+            return None
+        if not self._decider.validity.holds(self._node, old.cost):
+            return None
+        if position is not None and old_position is not None:
+            draft.moves.append((self._node.name, position, old_position))
+        return old if old.reads == reads else Record(*old[:4], reads, *old[5:])
+
+    @cached_property
+    def _by_content(self) -> dict[tuple[str, ...], tuple[int, Record]]:
+        name, before = self._node.name, self._decider.draft.base
+        records = enumerate(map(before.get, item_names(name, before.get(name))))
+        return {_content(record.reads): (position, record) for position, record in records if record}
+
+    @cached_property
+    def _shared(self) -> list[Tree]:
+        return self._decider.trees(self._node)
+
+    def _trees(self, row: list[Element]) -> list[Tree]:
+        trees = self._shared.copy()
+        for place, element in zip(self._places, row, strict=True):
+            trees[place] = element.value(self._decider.artifacts)
+        return trees
+
+
+def _content(reads: tuple[Read, ...]) -> tuple[str, ...]:
+    return tuple([read.parameter + read.digest for read in reads])
+
+
+def _is_keyed(layout: Mapping[str, Any]) -> bool:
+    return "keys" in layout and not any(isinstance(inner, int) for inner in layout.get("inner", ()))
 
 
 def _known_as(need: Need, before: Records, present: set[str]) -> tuple[str, ...]:
     """An item of a list is known by its content. One that was edited in its place follows the old one."""
-    own, former = _item_digest(need) or "", _item_digest(before.get(need.name))
+    own, former = item_digest(need) or "", item_digest(before.get(need.name))
     return (own, former) if former and former not in present else (own,)
 
 
@@ -99,8 +141,13 @@ def unfinished(group: Record, items: Mapping[str, Record]) -> Record | None:
 
 
 def _whole(decider: Decider, node: Node, group: Record, items: Mapping[str, Record]) -> Record:
-    tree = decider.artifacts.assemble(items, node.name, group)
-    data = to_json(tree)
-    digest = digest_of(data)
-    decider.artifacts.keep(digest, tree, len(data))
-    return group._replace(digest=digest)
+    before = decider.draft.base
+    old = before.get(node.name)
+    is_same = old is not None and old.digest and old.extra == group.extra
+    if (
+        old
+        and is_same
+        and all((was := before.get(name)) and was.digest == item.digest for name, item in items.items())
+    ):
+        return group._replace(digest=old.digest)
+    return group._replace(digest=decider.artifacts.digest_of_whole(items, node.name, group))

@@ -37,24 +37,34 @@ def remember(path: str, stamp: str, digest: str) -> None:
     _digests.setdefault(os.path.abspath(path), (stamp, digest))
 
 
+def stamp_from(status: os.stat_result) -> str:
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+def has_settled(status: os.stat_result) -> bool:
+    """Call it before reading. Whether any later write is sure to move the file's times."""
+    age, is_coarse = time.time() - status.st_ctime, status.st_ctime_ns % 1_000_000_000 == 0
+    if 0 <= age < _TICK:
+        time.sleep(_TICK - age)
+    return not (is_coarse and age < _COARSE_TICK)
+
+
 def file_digest(path: str) -> str:
     """Reads the file only if its size or times have moved."""
     try:
         status = os.stat(path := os.path.abspath(path))
         if not stat.S_ISREG(status.st_mode):
             return kind_of(path)
-        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+        stamp = stamp_from(status)
         if (known := _digests.get(path)) and known[0] == stamp:
             return known[1]
-        age, is_coarse = time.time() - status.st_ctime, status.st_ctime_ns % 1_000_000_000 == 0
-        if 0 <= age < _TICK:
-            time.sleep(_TICK - age)
+        stamp = stamp if has_settled(status) else ""
         digest = _content_digest(path, (status.st_dev, status.st_ino))
     except (OSError, ValueError):
         return "unreadable" if kind_of(path) == "file" else ABSENT
     if len(_digests) >= _MOST_REMEMBERED:
         _digests.clear()
-    _digests[path] = "" if is_coarse and age < _COARSE_TICK else stamp, digest
+    _digests[path] = stamp, digest
     return digest
 
 

@@ -138,7 +138,17 @@ class Workers:
         """Nodes that differ only in their names and sources share one."""
         spec = node.spec
         types = [(wire.parameter, id(wire.source_type), id(wire.check)) for wire in node.wires]
-        key = id(spec.fn), id(node.entry), spec.retries, spec.timeout, *node.resources.items(), *types
+        key = (
+            id(spec.fn),
+            id(node.entry),
+            spec.retries,
+            spec.timeout,
+            spec.batch,
+            spec.each,
+            node.is_fanned_out,
+            *node.resources.items(),
+            *types,
+        )
         if key not in self._parcels:
             bare = replace(
                 node,
