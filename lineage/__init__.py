@@ -17,6 +17,7 @@ from lineage.errors import (
 )
 
 if TYPE_CHECKING:
+    from lineage.churn.comparing import compare
     from lineage.data.editing import DELETE
     from lineage.data.previous import Previous
     from lineage.execution.asking import ask
@@ -49,6 +50,7 @@ __all__ = [
     "Waiting",
     "Workspace",
     "ask",
+    "compare",
     "opentelemetry_spans",
     "record_call",
     "step",
@@ -67,6 +69,7 @@ _HOMES = {
     "Waiting": "lineage.history.run",
     "Workspace": "lineage.workspace",
     "ask": "lineage.execution.asking",
+    "compare": "lineage.churn.comparing",
     "opentelemetry_spans": "lineage.execution.telemetry",
     "record_call": "lineage.execution.calls",
     "step": "lineage.execution.steps",

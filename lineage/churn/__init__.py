@@ -1,1 +1,1 @@
-"""Replay against a full rerun, for any pipeline and list of edits. Behind `lineage churn`; not public."""
+"""Experiments on any pipeline: replay against a full rerun, and variants against each other."""

@@ -14,12 +14,13 @@ from lineage.base.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
 from lineage.base.parsing import NULLS
 from lineage.base.textfiles import read_text
 from lineage.churn.experiment import Edit
-from lineage.cli.assignments import fact_edits, text_of, typed
+from lineage.cli.assignments import fact_edits, text_of
 from lineage.cli.edit_syntax import entries_of
 from lineage.data.paths import NoSuchField, allows_none, follow
 from lineage.errors import InputError, suggest
 from lineage.graph.address import split_address
 from lineage.graph.json_values import edits_from_json, pin_from_json
+from lineage.graph.text_values import typed
 from lineage.nodes.forms.spec import slot_named
 
 if TYPE_CHECKING:

@@ -164,7 +164,8 @@ class Dispatcher:
         """Whether any need was met at once. The store is asked about all of them before any starts."""
         wanted = {need.key: need.is_private for need in needs if not (need.is_fresh or need.checks)}
         # The claim comes first: a result published after the look-up would otherwise be made again.
-        if unclaimed := [key for key, private in wanted.items() if not private and key not in self._claims]:
+        contested = {key for key, private in wanted.items() if not private or self._journal.claims_own}
+        if unclaimed := [key for key in wanted if key in contested and key not in self._claims]:
             self._claims.update(self._journal.claims.take(unclaimed))
         nodes, holds = {need.key: need.node for need in needs}, self._validity.holds
         stored = self._journal.find(wanted, lambda key, cost: holds(nodes[key], cost)) if wanted else {}
@@ -180,7 +181,7 @@ class Dispatcher:
                 self._journal.note(need.name, record := need.made(*found))
                 self._deliver(need, record)
                 delivered = True
-            elif need.key in wanted and not (need.is_private or need.key in self._claims):
+            elif need.key in wanted and need.key in contested and need.key not in self._claims:
                 self._elsewhere.append(need)
             elif refusal := budget.overdrawn or (
                 budget.refusal() if id(need.node.spec.fn) in self._other_clients else None

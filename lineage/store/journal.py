@@ -73,6 +73,9 @@ def locked(
 class Journal:
     """Whatever is saved is saved with all it refers to, in one write, so `gc` can run at any moment."""
 
+    claims_own = False
+    """Whether other runs can be making the same private results, so that those need a claim too."""
+
     def __init__(self, store: Store, name: str, pipeline: str, claims: Claims | None = None) -> None:
         self.store = store
         self.claims = claims or Claims(store.backend)
@@ -194,7 +197,7 @@ class Journal:
         if pending and (self._edits or self._results or self.artifacts.unsaved):
             # Some blobs, such as a running node's recipe, are saved before any record names them.
             page = {"edits": self._edits, "results": self._results, "blobs": list(self.artifacts.unsaved)}
-            key = journal_key(self.ref.uid, pending.journal)
+            key = self._page_key(pending.journal)
             self._next.puts[key] = seal(key, page)
             pending.journal += 1
             self._edits, self._results = {}, {}
@@ -240,6 +243,9 @@ class Journal:
         """Saved by the next write, together with the change that it answers."""
         self._next.puts.update(answer_row(self.ref.uid, request, answer))
 
+    def _page_key(self, page: int) -> str:
+        return journal_key(self.ref.uid, page)
+
     def _write(self) -> dict[str, Result]:
         write, unsaved = self._next, self.artifacts.unsaved
         write.adds.update({BLOB + digest: data for digest, data in self.artifacts.held.items()})
@@ -260,8 +266,11 @@ class Journal:
                     f"Workspace {self.ref.name!r} was changed by someone else meanwhile."
                 ) from None
             taken = {}
-        self._stored_ref, self._next, self.artifacts.unsaved = ref_row, Write(), {}
-        self.artifacts.held = {}
+        self._stored_ref = ref_row
+        return self._written(taken)
+
+    def _written(self, taken: Mapping[str, bytes]) -> dict[str, Result]:
+        self._next, self.artifacts.unsaved, self.artifacts.held = Write(), {}, {}
         rows = {key: self.store.unseal(key, data) for key, data in taken.items() if key.startswith(RESULT)}
         return {key.removeprefix(RESULT): (row[0], Cost(*row[1])) for key, row in rows.items()}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from lineage.store.ledger import load_ledger
-from lineage.store.records import MADE, REROLLED, VOLATILE, Record, Ref
+from lineage.store.records import MADE, REROLLED, VOLATILE, Changes, Record, Ref
 from lineage.store.store import Store
 
 
@@ -33,7 +33,10 @@ class Reach:
     def add_journal(self, ref: Ref) -> None:
         if ref.pending:
             self.blobs.add(ref.pending.outline)
-        for edits, results, blobs in self._store.journal_pages(ref):
+        self.add_pages(self._store.journal_pages(ref))
+
+    def add_pages(self, pages: Iterable[tuple[Changes, Changes, list[str]]]) -> None:
+        for edits, results, blobs in pages:
             self.blobs.update(blobs)
             self._add([*edits.values(), *results.values()])
 

@@ -29,6 +29,7 @@ OWN = "own/"
 REQUEST = "request/"
 RESULT = "result/"
 SCRATCH = "scratch/"
+TRIAL = "trial/"
 WORKSPACE = "workspace/"
 
 T = TypeVar("T")

@@ -1,4 +1,4 @@
-"""Freeing what no workspace reaches."""
+"""Freeing what no workspace or comparison reaches."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ from lineage.store.store import (
     Store,
     journal_keys,
 )
+from lineage.store.trials import trial_owners, trial_pages
 
 
 class Freed(NamedTuple):
@@ -50,7 +51,9 @@ def _garbage(store: Store) -> list[str]:
         reach.add_history(ref)
         reach.add_journal(ref)
         reach.add_ledger(ref)
-    uids = {ref.uid for ref in refs}
+    reach.add_pages(trial_pages(store))
+    compared = trial_owners(store)
+    uids = {ref.uid for ref in refs} | compared
     pages = {key for ref in refs for key in journal_keys(ref)}
     scratch = {prefix for ref in refs for prefix in live_scratch(ref)}
     keys = list(store.backend.keys(""))
@@ -59,7 +62,8 @@ def _garbage(store: Store) -> list[str]:
         if key.startswith(JOURNAL):
             is_alive = key in pages
         elif key.startswith(SCRATCH):
-            is_alive = "/".join([*key.split("/")[:3], ""]) in scratch
+            _, uid, part = key.split("/")[:3]
+            is_alive = f"{SCRATCH}{uid}/{part}/" in scratch or (uid in compared and part.isdigit())
         elif key.startswith((CALL, LEDGER, OWN, REQUEST)) and key.split("/")[1] not in uids:
             is_alive = False
         else:

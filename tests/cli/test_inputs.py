@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import pytest
 
-from lineage.cli.assignments import typed
 from lineage.data.valuetype import value_type
+from lineage.graph.text_values import typed
 
 pytestmark = pytest.mark.slow
 

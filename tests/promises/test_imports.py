@@ -38,7 +38,7 @@ LAYERS = {
     "web": "churn",
     "cli": "web",
     "__main__": "cli",
-    "__init__": "pipeline model",
+    "__init__": "churn",
 }
 BARRED = {"pipelines": {"engine"}}  # a dialogue's one way into the engine is `logs`
 IMPORTERS = ("import_module", "__import__", "imported")
