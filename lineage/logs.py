@@ -45,3 +45,8 @@ def add_pure_node(pipeline: Pipeline, fn: Callable[..., Any], **options: Any) ->
 def add_glossary(pipeline: Pipeline, terms: dict[str, str]) -> None:
     """Have `why` put the wiring in the words that the pipeline's users know. Replaced in this order."""
     definition_of(pipeline).declared.glossary.update(terms)
+
+
+def never_put_off(pipeline: Pipeline, *nodes: str) -> None:
+    """These are brought up to date whatever a run's targets are."""
+    definition_of(pipeline).declared.essential += nodes

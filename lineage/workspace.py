@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -356,11 +356,8 @@ def _names(given: object, taker: str) -> tuple[str, ...]:
 
 
 def _edit(edits: Edits, targets: object) -> Request:
-    return (
-        edits
-        if isinstance(edits, Planned)
-        else Edit(edits, None if targets is None else _names(targets, "targets="))
-    )
+    names = None if targets is None else _names(targets, "targets=")
+    return replace(edits, targets=names) if isinstance(edits, Planned) else Edit(edits, names)
 
 
 def _terms(budget: Budget, base: object, idempotency_key: object) -> Terms:

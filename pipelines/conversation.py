@@ -105,9 +105,9 @@ class Conversation:
         """Change what was said in a turn, counting from 0. Only that turn is read again."""
         return self._hooks.reply(self.workspace.run(self._rewriting(turn, text), **options))
 
-    def preview_edit(self, facts: Mapping[str, object], task: str | None = None) -> Any:
+    def preview_edit(self, facts: Mapping[str, object], task: str | None = None, **options: Any) -> Any:
         """What `edit` would replay, as `Workspace.preview` gives it. Nothing is stored."""
-        return self.workspace.preview(self._editing(facts, task))
+        return self.workspace.preview(self._editing(facts, task), **options)
 
     def preview_rewrite(self, turn: int, text: str) -> Any:
         """The same for `rewrite`."""

@@ -12,7 +12,7 @@ from pydantic import SkipValidation
 
 from lineage.codehash.hints import resolve_hints
 from lineage.errors import DefinitionError, InputError
-from lineage.logs import LogPipeline, add_glossary, add_log
+from lineage.logs import LogPipeline, add_glossary, add_log, never_put_off
 from lineage.model import Model
 from lineage.nodes.entries import FactEdit, Utterance
 from lineage.nodes.forms import Form
@@ -20,6 +20,7 @@ from lineage.nodes.plan import execute_plan
 from lineage.pipeline import Pipeline
 from lineage.pipelines.addresses import BY_NAME, Addresses
 from lineage.pipelines.conversation import Conversation
+from lineage.pipelines.including import include_in_plan
 from lineage.pipelines.lookups import check_lookup_name, check_lookup_reads
 from lineage.pipelines.steps import FormSteps, Steps, declare_completeness, redeclare
 from lineage.pipelines.transcript import TURNS
@@ -68,6 +69,7 @@ class Dialogue:
         pipeline.resource("form", Form, default=form)
         pipeline.resource("model", Model | None)
         add_log(pipeline, TURNS, Utterance | FactEdit)
+        never_put_off(pipeline, "completeness", "question")  # the reply is made of them
         self._results = self._steps.declare(pipeline, form)
         self._declare_plan()
 
@@ -95,6 +97,16 @@ class Dialogue:
         """
         add = partial(self._add, "lookup", options, sys._getframe(1))
         return add if fn is None else add(fn)
+
+    def include(self, pipeline: Pipeline, name: str, *, inputs: Mapping[str, Any] | None = None) -> None:
+        """Add a pipeline that runs once the form is complete. Its final nodes are parts of the plan."""
+        addresses = Addresses(self.form, "completeness", self._results["lookup"], f"Included {name!r}")
+        parts = include_in_plan(self.pipeline, pipeline, name, inputs, addresses, _COMPLETE, sys._getframe(1))
+        others = {
+            each: kind for each, kind in self._results["branch"].items() if not each.startswith(f"{name}/")
+        }
+        self._results["branch"] = others | parts
+        self._declare_plan()
 
     def open(
         self,

@@ -2,7 +2,19 @@
 
 import click
 
-from lineage.cli import churn, compare, demo, effects, moving, reading, running, serve, talking, upkeep
+from lineage.cli import (
+    answering,
+    churn,
+    compare,
+    demo,
+    effects,
+    moving,
+    reading,
+    running,
+    serve,
+    talking,
+    upkeep,
+)
 from lineage.cli.command import Sections
 
 main = Sections(
@@ -11,7 +23,7 @@ main = Sections(
         "Talk": [demo.demo, talking.chat, talking.say, talking.rewrite, talking.reparse],
         "Run": [running.edit, running.run, running.pin, running.unpin, running.reroll, running.resume],
         "Try variants": [compare.compare],
-        "Decide on effects": [effects.approve, effects.settle],
+        "Decide": [answering.answer, effects.approve, effects.settle],
         "Look": [
             reading.show,
             reading.why,

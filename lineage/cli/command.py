@@ -46,10 +46,17 @@ STORE = click.option("--store", help="A folder or a PostgreSQL URL. Default: $LI
 WORKSPACE = click.option("-w", "--workspace", metavar="NAME", help="Default: the target's name.")
 PLACE = [WORKSPACE, STORE]
 DB = click.option("--db", metavar="FILE", help="The database of `schedule`. Default: in the store's folder.")
+RESOURCE = click.option(
+    "--resource",
+    multiple=True,
+    metavar="NAME=FILE.py:ATTRIBUTE",
+    help="Supply a resource from a Python file.",
+)
 MODEL = [
     click.option("--model", metavar="NAME", help="Supply the resource `model`."),
     click.option("--base-url", metavar="URL", help="The model's server. Default: $OPENAI_BASE_URL."),
     click.option("--price", type=_price, metavar="IN,OUT", help="The model's dollars for a million tokens."),
+    RESOURCE,
 ]
 EXECUTOR = click.option("--executor", metavar="ADDRESS", help="Run the nodes on this Dask scheduler.")
 RESOURCES = [*MODEL, DB, EXECUTOR]
@@ -62,7 +69,18 @@ TARGET = click.argument("target")
 NODE = click.argument("node")
 TASK = click.option("--task", metavar="NAME", help="The form's task, if it has several.")
 _LIMITS = ("max_calls", "max_tokens", "max_cost")
-_SHARED = ("as_json", "store", "workspace", "model", "base_url", "price", "db", "executor", *_LIMITS)
+_SHARED = (
+    "as_json",
+    "store",
+    "workspace",
+    "model",
+    "base_url",
+    "price",
+    "resource",
+    "db",
+    "executor",
+    *_LIMITS,
+)
 
 
 def words(usage: str) -> Decorator:
@@ -95,7 +113,7 @@ def _invoke(function: Callable[[Invocation], None], shared: dict[str, Any]) -> i
             call = Invocation(Options(**shared), Terminal(stdout), Terminal(sys.stderr), cleanup)
             warnings.showwarning = lambda message, *_, **__: call.note(f"warning: {message}")
             try:
-                function(call)
+                call.perform(function)
             except LineageError as error:
                 call.result(call.fail(error))
             return call.status

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lineage.cli.command import DB, NODE, PLACE, TARGET, command
+from lineage.cli.command import DB, NODE, PLACE, RESOURCE, TARGET, command
 from lineage.cli.terminal import repaired
 from lineage.errors import InputError
 
@@ -23,6 +23,7 @@ _SHORTEST_DIGEST = 6
     click.option("--by", metavar="NAME", help="Who approves; kept in the ledger."),
     *PLACE,
     DB,
+    RESOURCE,
 )
 def approve(call: Invocation, target: str, node: str, digest: str | None, by: str | None) -> None:
     """Apply a node's waiting effects.
@@ -45,6 +46,7 @@ def approve(call: Invocation, target: str, node: str, digest: str | None, by: st
     click.argument("outcome", type=click.Choice(["applied", "not-applied"])),
     *PLACE,
     DB,
+    RESOURCE,
 )
 def settle(call: Invocation, target: str, node: str, key: str, outcome: str) -> None:
     """Say whether an effect whose call was cut off went through."""

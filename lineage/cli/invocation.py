@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
@@ -15,21 +16,25 @@ import click
 from lineage.base.extras import imported
 from lineage.cli import reports
 from lineage.cli.progress import Progress
+from lineage.cli.prompting import carry_on
 from lineage.cli.terminal import Styled, Terminal, repaired
+from lineage.data.rendering import as_text
 from lineage.engine.timeline import Timeline
 from lineage.errors import DefinitionError, InputError, LimitReached, LineageError, suggest
-from lineage.history.run import Run, RunFailed, view_of
+from lineage.history.run import Run, RunFailed, Waiting, view_of
 from lineage.store.connect import connect, is_address
 from lineage.store.store import Store
 from lineage.targets.loading import Opened, Target, load_target, looks_like_target
+from lineage.targets.resources import load_resources
 from lineage.targets.userfiles import place_of
-from lineage.views.runs import Data, outcome_data, preview_data, reply_data, run_data
+from lineage.views.runs import Data, final_names, outcome_data, preview_data, reply_data, run_data
 
 if TYPE_CHECKING:
     from lineage.engine.preview import Preview
     from lineage.pipelines import Conversation, Reply
 
 _CONNECT_SECONDS = 10
+_MOST_RESULTS, _MOST_LINES = 3, 30
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Options:
     model: str | None = None
     base_url: str | None = None
     price: tuple[Decimal, Decimal] | None = None
+    resource: tuple[str, ...] = ()
     db: str | None = None
     executor: str | None = None
     max_calls: int | None = None
@@ -57,9 +63,17 @@ class Invocation:
         self.limits: Data = {name: value for name, value in vars(options).items() if name.startswith("max_")}
         self.acts = False
         """Whether this call was to bring the outside world in line with a run."""
+        self.opened: Opened | None = None
         self._target_word = "TARGET"
-        self._err = err
+        self.err = err
         self._cleanup = cleanup
+
+    def perform(self, function: Callable[[Invocation], None]) -> None:
+        """Any command that runs nodes may come to a question."""
+        try:
+            function(self)
+        except Waiting as waiting:
+            self.result(carry_on(self, waiting))
 
     def result(self, data: Any, render: Callable[[Terminal, Any], None] | str | None = None) -> None:
         """Print the command's outcome: as JSON, or else as a sentence or through `render`."""
@@ -75,8 +89,8 @@ class Invocation:
             for name in list(data.get("clashes", ()))[:1]:
                 self.advise("To settle a conflict", "pin", name, "--edit", "--merge")
 
-    def advise(self, purpose: str, *command: str) -> None:
-        self.note(f"{purpose}: {self._command(*command)}")
+    def advise(self, purpose: str, *command: str, workspace: str | None = None) -> None:
+        self.note(f"{purpose}: {self._command(*command, workspace=workspace)}")
 
     def report(self, run: Run, conversation: Conversation | None) -> None:
         """A run, under the reply that the conversation has now."""
@@ -84,6 +98,27 @@ class Invocation:
             self.result(outcome_data(run, conversation), reports.reply_report)
         else:
             self.result(run_data(view_of(run)), reports.run_report)
+
+    def finish(self, run: Run) -> Data:
+        """Print a pipeline's results or a conversation's reply, unless JSON is wanted. Returns the data."""
+        conversation = self.opened.conversation if self.opened else None
+        self.progress.clear()
+        if self.options.as_json:
+            return outcome_data(run, conversation)
+        if conversation:
+            reports.reply_report(self.out, data := outcome_data(run, conversation))
+            return data
+        view = view_of(run)
+        for name in final_names(view)[-_MOST_RESULTS:]:
+            lines = as_text(view.tree(name)).rstrip("\n").split("\n")
+            self.out.line(Styled(name, "bold"))
+            self.out.line("\n".join(lines[:_MOST_LINES]))
+            if hidden := lines[_MOST_LINES:]:
+                more = reports.counted(len(hidden), "more line")
+                self.out.line(Styled(f"… {more}: lineage show {name}", "dim"))
+            self.out.line()
+        reports.run_report(self.out, data := run_data(view))
+        return data
 
     def reply(self, reply: Reply) -> None:
         self.result(reply_data(reply), reports.reply_report)
@@ -104,24 +139,31 @@ class Invocation:
             self.note(f"To approve: {self._command('approve', node, digest[:12])}")
         if "pending" in statuses:
             advice = f"`{self._command('resume')}` finishes it."
-            self._err.line(Styled("error: ", "failed"), f"An effect is pending. {advice}")
+            self.err.line(Styled("error: ", "failed"), f"An effect is pending. {advice}")
         if "unknown" in statuses:
             advice = "Find out whether it went through, and tell `lineage settle`."
-            self._err.line(Styled("error: ", "failed"), f"An effect was cut off in mid-call. {advice}")
+            self.err.line(Styled("error: ", "failed"), f"An effect was cut off in mid-call. {advice}")
         self.status = self.status or int(bool(statuses & {"pending", "unknown"}))
 
-    def _command(self, name: str, *arguments: str) -> str:
+    def _command(self, name: str, *arguments: str, workspace: str | None = None) -> str:
         """A command on the same target and workspace, to paste. A store's URL may hold a password."""
         options = self.options
         store = "URL" if options.store and is_address(options.store) else options.store
-        places = {"-w": options.workspace, "--store": store, "--db": options.db}
-        target = click.get_current_context().params.get("target") or self._target_word
-        given = [word for flag, value in places.items() if value for word in (flag, value)]
+        server = "URL" if {*(options.base_url or "")} & {*"@?"} else options.base_url
+        places = [("-w", workspace or options.workspace), ("--store", store), ("--db", options.db)]
+        places += [("--model", options.model), ("--base-url", server)]
+        places += [("--price", ",".join(map(str, options.price or ())))]
+        places += [("--resource", each) for each in options.resource]
+        context = click.get_current_context()
+        program: Any = context.find_root().command
+        flags = {flag for each in program.commands[name].params for flag in each.opts}
+        target = context.params.get("target") or self._target_word
+        given = [word for flag, value in places if value and flag in flags for word in (flag, value)]
         return shlex.join(["lineage", name, target, *filter(None, arguments), *given])
 
     def note(self, text: str) -> None:
         with self.progress.paused():
-            self._err.line(Styled(" ".join(text.split()), "dim"))
+            self.err.line(Styled(" ".join(text.split()), "dim"))
 
     def fail(self, error: LineageError) -> Data:
         """Report an error and set the exit status. Returns it as data, with what its run had finished."""
@@ -142,16 +184,18 @@ class Invocation:
             message = message.replace("price=(input, output)", "--price IN,OUT")
         elif "needs the resource 'model'" in message:
             message = message.partition(" Hand it over")[0] + " Name one with --model."
-        self._err.line(Styled("error: ", "failed"), message)
+        elif lacking := re.fullmatch(r"(.* needs the resource '(.*)'\.) Hand it over .*", message):
+            message = f"{lacking[1]} Give it with --resource {lacking[2]}=file.py:attribute."
+        self.err.line(Styled("error: ", "failed"), message)
         return {**data, "error": message}
 
     def open(self, target: Target | str) -> Opened:
         target = load_target(target) if isinstance(target, str) else target
         name = target.name if self.workspace_name is None else self.workspace_name
         given: Data = {"store": self.options.store, **self.open_options(target)}
-        given["on_event"] = self.progress.on_event if self._err.is_interactive else None
+        given["on_event"] = self.progress.on_event if self.err.is_interactive else None
         self.acts = True
-        opened = target.open(name, **given)
+        self.opened = opened = target.open(name, **given)
         self._cleanup.enter_context(opened.workspace)
         return opened
 
@@ -166,15 +210,19 @@ class Invocation:
         return given
 
     def resources(self) -> Data:
+        named = load_resources(map(repaired, self.options.resource))
+        if "model" in named and self.options.model is not None:
+            raise InputError("--model and --resource both give the resource 'model'. Leave one out.")
         if self.options.model is None:
             if self.options.base_url is not None:
                 raise InputError("--base-url needs --model, the name of a model on that server.")
             if self.options.price is not None:
                 raise InputError("--price needs --model. A model that your code makes takes price=.")
-            return {}
+            return named
         from lineage.model import Model
 
-        return {"model": Model(self.options.model, base_url=self.options.base_url, price=self.options.price)}
+        model = Model(self.options.model, base_url=self.options.base_url, price=self.options.price)
+        return {**named, "model": model}
 
     @cached_property
     def store(self) -> Store:

@@ -24,7 +24,7 @@ def print_overview(out: Terminal, data: dict[str, Any], view: RunView) -> None:
     out.line(Styled(data["workspace"], "bold"), Styled(f" · {run_summary(data)}", "dim"))
     rows = []
     for name in all_names(view):
-        status = "input" if name in view.outline.inputs else view.status(name)
+        status = "input" if name in view.outline.inputs else view.delay(name) or view.status(name)
         status = "conflict" if name in data["conflicts"] else status
         value = data["values"].get(name, "")
         text = (
@@ -89,7 +89,10 @@ def print_log(out: Terminal, runs: list[dict[str, Any]]) -> None:
             Styled(run["run"][:8], "executed"),
             Styled(local_time(run["at"]), "dim"),
             Styled("head" if run["head"] else "undone" if run["undone"] else "", "bold"),
-            Styled(f"{run['action']} · {len(run['executed']):,} replayed · {usage_text(run['usage'])}"),
+            Styled(
+                f"{run['action']} · {len(run['executed']):,} replayed · {usage_text(run['usage'])}"
+                + (f" · left for the next run: {folded(run['behind'])}" if run["behind"] else "")
+            ),
         ]
         for run in runs
     ]

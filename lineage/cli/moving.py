@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from lineage.cli.command import DB, PLACE, command, words
+from lineage.cli.command import DB, PLACE, RESOURCE, command, words
 from lineage.cli.terminal import repaired
+from lineage.errors import InputError
 
 if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from lineage.targets.loading import Target
 
 
-@command(words(""), *PLACE, DB)
+@command(words(""), *PLACE, DB, RESOURCE)
 def undo(call: Invocation, words: tuple[str, ...]) -> None:
     """Discard an unfinished run, or else go back one run.
 
@@ -30,7 +31,7 @@ def undo(call: Invocation, words: tuple[str, ...]) -> None:
     _move(call, target, "undo", lambda: timeline.undo(to_nothing=has_log))
 
 
-@command(words(""), *PLACE, DB)
+@command(words(""), *PLACE, DB, RESOURCE)
 def redo(call: Invocation, words: tuple[str, ...]) -> None:
     """Go forward to the run that was last undone."""
     target, _ = call.split(words)
@@ -52,6 +53,8 @@ def _move(call: Invocation, target: Target | None, action: str, in_store: Callab
     if target:
         workspace, conversation = call.open(target)
         call.report(getattr(workspace, action)(), conversation)
+    elif call.options.resource:
+        raise InputError(f"--resource needs the pipeline that declares it: lineage {action} TARGET.")
     else:
         call.acts = True
         call.report(Run(in_store()), None)

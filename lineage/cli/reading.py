@@ -31,6 +31,7 @@ _FORMAT = click.option(
 def show(call: Invocation, words: Words, run: str | None, trace: bool, turtle: bool) -> None:
     """Print one value, or an overview of the workspace."""
     from lineage.history.diff import text_of
+    from lineage.views.history import questions_data
     from lineage.views.runs import all_names, node_data, run_data, values_data
 
     if turtle:
@@ -47,6 +48,7 @@ def show(call: Invocation, words: Words, run: str | None, trace: bool, turtle: b
     else:
         data = run_data(view) | {
             "workspace": call.workspace_name,
+            "questions": questions_data(call.timeline(None).ref()),
             "values": values_data(view, all_names(view)),
         }
         call.result(data, lambda out, data: listings.print_overview(out, data, view))
@@ -117,10 +119,8 @@ def log(call: Invocation, words: Words) -> None:
     if (ref := timeline.ref()) and ref.pending:
         usage = unfinished_usage_data(timeline)
         paid = f" So far: {reports.usage_text(usage)}." if usage["calls"] else ""
-        call.note(
-            f"Unfinished: {ref.pending.action}.{paid} "
-            "`lineage resume` finishes it, `lineage undo` discards it."
-        )
+        advice = f"{waits}." if (waits := _waits(timeline)) else "`lineage resume` finishes it,"
+        call.note(f"Unfinished: {ref.pending.action}.{paid} {advice} `lineage undo` discards it.")
 
 
 @command(
@@ -155,10 +155,15 @@ def _show_turtle(call: Invocation, words: Words, run: str | None) -> None:
 
 
 def _subject(call: Invocation, words: Words, run: str | None) -> tuple[RunView, str | None]:
+    from lineage.engine.questions import questions_of
+    from lineage.store.records import node_of
+
     target, names = call.split(words, most=1)
     timeline, name = call.timeline(target), repaired(names[0]) if names else None
     unfinished = timeline.unfinished() if name and not run else None
-    if name and unfinished and name in unfinished and unfinished.status(name) == "failed":
+    asking = {question.node for question in questions_of(timeline.ref())} if unfinished else set()
+    asking |= {node_of(each) for each in asking}
+    if name and unfinished and name in unfinished and (name in asking or unfinished.status(name) == "failed"):
         call.note("This is from the unfinished run.")
         return unfinished, name
     return _view(call, timeline, run), name
@@ -173,5 +178,13 @@ def _view(call: Invocation, timeline: Timeline, run: str | None) -> RunView:
         raise InputError(f"Workspace {timeline.name!r} has no {'unfinished ' if run else ''}run.")
     if unfinished and not run:
         shown = "This is the last whole run; `--run unfinished` has the later one." if head else ""
-        call.note(f"Workspace {timeline.name!r} has an unfinished run. {shown}")
+        waits = _waits(timeline)
+        call.note(f"Workspace {timeline.name!r} has an unfinished run. {waits and f'{waits}.'} {shown}")
     return view
+
+
+def _waits(timeline: Timeline) -> str:
+    from lineage.engine.questions import questions_of
+
+    nodes = list(dict.fromkeys(question.node for question in questions_of(timeline.ref())))
+    return f"It waits for a person at {reports.folded(nodes)} (see `lineage answer`)" * bool(nodes)

@@ -90,13 +90,17 @@ def run_report(out: Terminal, data: Data) -> None:
         name: f"the hand edit and the new result both changed {counted(len(clashes), 'place')}"
         for name, clashes in data["clashes"].items()
     }
+    waiting = dict.fromkeys(question["node"] for question in data.get("questions", ()))
+    delayed = {*waiting, *data["put_off"]}
     rows = [
         *_explained("replayed", "executed", data["executed"], data["why"]),
         *_explained("restored", "restored", data["restored"], data["why"]),
         *_explained("left out", "skipped", remarked, data["why"]),
         *_listed("preserved", "reused", preserved),
         *_listed("pinned", "pinned", data["pinned"]),
-        *_listed("skipped", "skipped", data["skipped"]),
+        *_listed("waiting", "pinned", list(waiting)),
+        *_listed("put off", "skipped", data["put_off"]),
+        *_listed("skipped", "skipped", [name for name in data["skipped"] if name not in delayed]),
         *_explained("failed", "failed", data["failed"], data["why"]),
         *_explained("conflict", "failed", [n for n in data["conflicts"] if n not in acting], conflicts),
         *effect_rows(data["effects"]),

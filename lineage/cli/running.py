@@ -6,21 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lineage.cli import reports
 from lineage.cli.command import DRY_RUN, LIMITS, NODE, PLACE, RESOURCES, TARGET, TASK, command
-from lineage.cli.terminal import Styled, repaired
+from lineage.cli.terminal import repaired
 from lineage.errors import InputError
 
 if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
-    from lineage.history.run import Run
-    from lineage.pipelines import Conversation
+    from lineage.graph.graph import Graph
 
 _EDITS = [
     click.argument("edits", nargs=-1, metavar="[NAME=VALUE]..."),
     click.option(
         "--unset", multiple=True, metavar="NAME", help="Delete a key, reset a field or clear a fact."
     ),
+    click.option("--only", multiple=True, metavar="NODE", help="Run only what this node needs. Repeatable."),
     TASK,
 ]
 _PIN = [
@@ -28,7 +27,6 @@ _PIN = [
     click.option("--merge", is_flag=True, help="Keep it as a change, merged into the node's later results."),
     click.option("--edit", is_flag=True, help="Open the value in $VISUAL or $EDITOR."),
 ]
-_MOST_RESULTS, _MOST_LINES = 3, 30
 
 
 @command(TARGET, *_EDITS, *PLACE, *RESOURCES, *LIMITS, DRY_RUN)
@@ -72,13 +70,13 @@ def pin(
     if value is None and not edit:
         raise InputError(f"Give the value to pin, as in {node}=VALUE or {node}=@FILE, or use --edit.")
     loaded, node = load_target(target), repaired(node)
-    workspace, conversation = call.open(loaded)
+    workspace = call.open(loaded).workspace
 
     def apply(given: object) -> None:
         if dry_run:
             call.preview(preview_request(workspace, Pin(node, given, merge)))
         else:
-            _report(call, workspace.pin(node, given, merge=merge), conversation)
+            call.result(call.finish(workspace.pin(node, given, merge=merge)))
 
     if value is None or edit:
         start = value and text_of(value)
@@ -102,8 +100,8 @@ def reroll(call: Invocation, target: str, node: str, dry_run: bool) -> None:
 @command(TARGET, *PLACE, *RESOURCES, *LIMITS)
 def resume(call: Invocation, target: str) -> None:
     """Finish a run that failed, was stopped or reached a limit."""
-    workspace, conversation = call.open(target)
-    _report(call, workspace.resume(**call.limits), conversation)
+    workspace = call.open(target).workspace
+    call.result(call.finish(workspace.resume(**call.limits)))
 
 
 @command(TARGET, click.argument("nodes", nargs=-1, metavar="[NODE]..."), *PLACE, *RESOURCES, *LIMITS)
@@ -112,8 +110,8 @@ def recheck(call: Invocation, target: str, nodes: tuple[str, ...]) -> None:
 
     Nodes that ran a step, or whose replies are not saved, are left out unless named.
     """
-    workspace, conversation = call.open(target)
-    _report(call, workspace.recheck([*map(repaired, nodes)] or None, **call.limits), conversation)
+    workspace = call.open(target).workspace
+    call.result(call.finish(workspace.recheck([*map(repaired, nodes)] or None, **call.limits)))
 
 
 def _replay(
@@ -121,6 +119,7 @@ def _replay(
     target: str,
     edits: tuple[str, ...],
     unset: tuple[str, ...],
+    only: tuple[str, ...],
     task: str | None,
     dry_run: bool,
 ) -> None:
@@ -129,20 +128,27 @@ def _replay(
 
     loaded = load_target(target)
     workspace, conversation = call.open(loaded)
+    targets = _targets(loaded.graph(), only)
     if conversation and loaded.dialogue and (edits or unset or task):
         facts = fact_edits(loaded.dialogue.form, edits, unset)
         if dry_run:
-            call.preview(conversation.preview_edit(facts, task))
+            call.preview(conversation.preview_edit(facts, task, targets=targets))
         else:
-            call.reply(conversation.edit(facts, task, **call.limits))
+            call.reply(conversation.edit(facts, task, targets=targets, **call.limits))
         return
     if task:
         raise InputError(f"--task is for dialogues, and {target} is a pipeline.")
     changes = pipeline_edits(loaded.graph(), edits, unset)
     if dry_run:
-        call.preview(workspace.preview(changes))
+        call.preview(workspace.preview(changes, targets=targets))
     else:
-        _report(call, workspace.run(changes, **call.limits), conversation)
+        call.result(call.finish(workspace.run(changes, targets=targets, **call.limits)))
+
+
+def _targets(graph: Graph, only: tuple[str, ...]) -> list[str] | None:
+    """A comma parts names, unless it is in one."""
+    words = map(repaired, only)
+    return [name for word in words for name in ([word] if word in graph.nodes else word.split(","))] or None
 
 
 def _by_hand(call: Invocation, target: str, action: str, node: str, dry_run: bool) -> None:
@@ -151,32 +157,9 @@ def _by_hand(call: Invocation, target: str, action: str, node: str, dry_run: boo
     from lineage.workspace import preview_request
 
     loaded, node = load_target(target), repaired(node)
-    workspace, conversation = call.open(loaded)
+    workspace = call.open(loaded).workspace
     if dry_run:
         request = Unpin(node) if action == "unpin" else Reroll(node)
         call.preview(preview_request(workspace, request))
     else:
-        _report(call, getattr(workspace, action)(node), conversation)
-
-
-def _report(call: Invocation, run: Run, conversation: Conversation | None) -> None:
-    from lineage.data.rendering import as_text
-    from lineage.history.run import view_of
-    from lineage.views.runs import final_names, run_data
-
-    if conversation or call.options.as_json:
-        call.report(run, conversation)
-        return
-    view = view_of(run)
-    finals = final_names(view)
-    call.progress.clear()
-    for name in finals[-_MOST_RESULTS:]:
-        lines = as_text(view.tree(name)).rstrip("\n").split("\n")
-        call.out.line(Styled(name, "bold"))
-        call.out.line("\n".join(lines[:_MOST_LINES]))
-        if hidden := lines[_MOST_LINES:]:
-            call.out.line(
-                Styled(f"… {reports.counted(len(hidden), 'more line')}: lineage show {name}", "dim")
-            )
-        call.out.line()
-    call.result(run_data(view), reports.run_report)
+        call.result(call.finish(getattr(workspace, action)(node)))

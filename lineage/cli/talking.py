@@ -54,6 +54,9 @@ def chat(call: Invocation, target: str, **turn: Any) -> None:
 
     /edit NAME=VALUE changes a fact, /undo takes a step back, and /quit leaves.
     """
+    from lineage.cli.prompting import carry_on
+    from lineage.history.run import Waiting
+
     conversation = _open(call, target)
     is_typed, is_shown = sys.stdin.isatty(), not call.options.as_json
     if is_typed:
@@ -67,7 +70,10 @@ def chat(call: Invocation, target: str, **turn: Any) -> None:
         if is_shown and not is_typed:
             call.out.line(Styled(f"> {line}", "bold"))
         try:
-            replies.append(_take(call, conversation, line, turn))
+            try:
+                replies.append(_take(call, conversation, line, turn))
+            except Waiting as waiting:
+                replies.append(carry_on(call, waiting))
         except LineageError as error:
             replies.append(call.fail(error))
     call.result(replies)

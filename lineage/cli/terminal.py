@@ -26,6 +26,8 @@ _STYLES: dict[str, dict[str, Any]] = {
     "reused": {"fg": "green"},
     "restored": {"fg": "cyan"},
     "pinned": {"fg": "magenta"},
+    "waiting": {"fg": "magenta"},
+    "put off": {"dim": True},
     "skipped": {"dim": True},
     "failed": {"fg": "red"},
 }

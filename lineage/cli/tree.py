@@ -1,4 +1,7 @@
-"""The graph as a terminal tree. Each node appears once, under the last of its parents."""
+"""The graph as a terminal tree. Each node appears once, under the last of its parents.
+
+An included pipeline is a heading, with a tree of its own below it.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +21,16 @@ def draw_tree(out: Terminal, data: dict[str, Any]) -> None:
     names = min(max((width(label) for label, _, _ in rows), default=0), 60)
     cells = []
     for label, name, above in rows:
+        if name not in nodes:
+            blank = [Styled("")] * (1 + bool(data["run"]))
+            cells.append(
+                [
+                    Styled(padded(label, names), "bold"),
+                    *blank,
+                    Styled(f"pipeline {data['groups'][name[1:]]}", "dim"),
+                ]
+            )
+            continue
         node = nodes[name]
         others = [parent for parent in node["parents"] if parent != above]
         reads = f"{'also ' if above else ''}reads {folded(others)}" if others else ""
@@ -28,19 +41,35 @@ def draw_tree(out: Terminal, data: dict[str, Any]) -> None:
 
 
 def _rows(nodes: dict[str, Any]) -> list[tuple[str, str, str | None]]:
-    """Label, name and the parent drawn above. A long chain starts again at the margin."""
+    """Label, name and the parent drawn above. A long chain starts again at the margin.
+
+    A heading's name is its prefix after `[`, which no node's name holds.
+    """
     ranks = {name: rank for rank, name in enumerate(nodes)}
     children: dict[str | None, list[str]] = {None: []}
     depths: dict[str | None, int] = {None: -1}
+    starts = dict(ranks)
     for name, node in nodes.items():
+        home = None
+        for heading in (f"[{group}" for group in node["groups"]):
+            if heading not in depths:
+                depths[heading] = -1
+                children.setdefault(home, []).append(heading)
+            if node["kind"] == "node":  # inputs come first, and do not say where a group belongs
+                starts.setdefault(heading, ranks[name])
+            home = heading
         parent = max(node["parents"], key=ranks.__getitem__, default=None)
-        parent = parent if depths[parent] < _DEEPEST else None
+        if parent is None or nodes[parent]["groups"] != node["groups"] or depths[parent] >= _DEEPEST:
+            parent = home
         depths[name] = depths[parent] + 1
         children.setdefault(parent, []).append(name)
+    for siblings in children.values():
+        siblings.sort(key=lambda name: starts.get(name, 0))
     rows: list[tuple[str, str, str | None]] = []
 
     def add(name: str, above: str | None, branch: str, stem: str) -> None:
-        rows.append((branch + one_line(name), name, above))
+        label = name if name in nodes else f"{name[1:]}/"
+        rows.append((branch + one_line(label), name, above if above in nodes else None))
         below = children.get(name, [])
         for child in below:
             is_last = child == below[-1]

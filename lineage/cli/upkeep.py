@@ -162,7 +162,9 @@ def _workspaces(out: Terminal, workspaces: list[dict[str, Any]]) -> None:
             Styled(each["pipeline"]),
             Styled((each["head"] or "")[:8], "executed"),
             Styled(local_time(each["at"]) if each["at"] else "", "dim"),
-            Styled("unfinished" if each["unfinished"] else "", "failed"),
+            Styled(f"waits for {reports.counted(each['waiting'], 'answer')}", "waiting")
+            if each["waiting"]
+            else Styled("unfinished" if each["unfinished"] else "", "failed"),
         ]
         for each in workspaces
     ]

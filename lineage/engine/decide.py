@@ -20,6 +20,7 @@ from lineage.store.records import (
     BLOCKED,
     CONFLICT,
     MADE,
+    NOT_NEEDED,
     PINNED,
     PINS,
     REROLLED,
@@ -33,7 +34,7 @@ from lineage.store.records import (
 )
 from lineage.store.state import Draft
 
-PUT_OFF = Record(SKIPPED, marks=(BLOCKED,), extra="it is out of date, and no target of the run needs it")
+PUT_OFF = Record(SKIPPED, marks=(BLOCKED,), extra=NOT_NEEDED)
 
 
 @dataclass

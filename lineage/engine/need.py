@@ -17,6 +17,7 @@ from lineage.store.records import (
     REROLLED,
     SKIPPED,
     VOLATILE,
+    WAITS,
     Base,
     Cost,
     OpenQuestion,
@@ -69,9 +70,7 @@ class Need:
         )
 
     def waits(self, question: str) -> Record:
-        return Record(
-            SKIPPED, reads=self.reads, marks=(BLOCKED,), extra=f"it waits for an answer to {question!r}"
-        )
+        return Record(SKIPPED, reads=self.reads, marks=(BLOCKED,), extra=f"{WAITS}{question!r}")
 
     def failed(self, error: BaseException, cost: Cost | None, *, blocks: bool) -> Record:
         marks = (BLOCKED,) if blocks else ()

@@ -35,6 +35,7 @@ class Planned:
     """Make again the results that were kept although their code or resources had changed."""
     asked: object = None
     """What the caller gave, to tell a retry from another request with the same idempotency key."""
+    targets: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class Terms:
 
 def content_of(request: Request) -> object:
     if isinstance(request, Planned):
-        return request.action, request.asked
+        return request.action, request.asked, *(request.targets or ())
     if isinstance(request, Edit) and isinstance(request.edits, Mapping | None):
         return [
             *sorted((request.edits or {}).items(), key=lambda edit: str(edit[0])),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from lineage.data.classes import type_name
+from lineage.data.classes import members, type_name
 from lineage.data.paths import allows_none
 from lineage.errors import InputError, suggest
 from lineage.graph.declarations import NO_DEFAULT
@@ -24,6 +24,8 @@ def check_resources(graph: Graph, given: Mapping[str, object] | None) -> None:
             )
         # A stand-in of another class is welcome; a name or a number where an object belongs is a mistake.
         declared = graph.resources[name].annotation
+        if isinstance(resource, type) and resource in members(declared):
+            raise InputError(f"Resource {name!r} is the class {resource.__name__}. Give an instance of it.")
         if (
             type(resource) in (str, int, float, bool, dict, list)
             and assignable(type(resource), declared) is False

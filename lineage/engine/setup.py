@@ -144,7 +144,7 @@ class Setup:
             head = ref.head and Run(
                 attach_effects(RunView.stored(journal.store, ref.head, program.graph), ref)
             )
-            request = Edit(request.plan(head or None))
+            request = Edit(request.plan(head or None), request.targets)
         if not isinstance(request, Resume):
             pending.questions = []  # those that still matter are asked again
         match request:

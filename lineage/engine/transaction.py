@@ -158,11 +158,16 @@ class Transaction:
             (journal.note_edit if name.startswith((f"[{PINS}]", f"[{SAMPLES}]")) else journal.note)(
                 name, draft.get(name)
             )
-        dispatcher.save()
-        run = Run(self._view(None, setup, report))
-        if isinstance(request := self.request, Respond) and any(q.id == request.id for q in report.questions):
+        request = self.request
+        if isinstance(request, Respond) and any(q.id == request.id for q in report.questions):
+            if key := keyed(self.terms.idempotency_key):  # a refusal does not use it up
+                setup.pending.requests.remove(key.id)
+                del setup.pending.asked[key.id]
+            dispatcher.save()
             complaint = report.complaints.get(request.id, "it is not of the type asked for.")
             return InputError(f"That does not answer question {request.id}, which is still open: {complaint}")
+        dispatcher.save()
+        run = Run(self._view(None, setup, report))
         if not (report.failures or self.terms.budget.overdrawn):
             return Waiting(questions_of(journal.ref), run)
         failed = [name for name in run.failed if name in report.failures]

@@ -27,6 +27,7 @@ def build_graph(declared: Declarations) -> Graph:
         glossary=declared.glossary,
         strict=declared.strict,
         includes=declared.includes,
+        essential=declared.essential,
     )
     signatures = Signatures()
     unwired: dict[str, tuple[Node, list[Link]]] = {}

@@ -158,6 +158,8 @@ class Declarations:
         """For a graph that a library wires: its terms, and what `why` says in their place."""
         self.includes: dict[str, str] = {}
         """By prefix, the name of the pipeline that was included."""
+        self.essential: tuple[str, ...] = ()
+        """The nodes that `targets` cannot put off."""
         self._cells: dict[str, CodeType] = {}
 
     def add(self, spec: Spec, caller: FrameType | None = None) -> None:

@@ -70,6 +70,7 @@ class Graph:
     strict: bool = False
     includes: dict[str, str] = field(default_factory=dict)
     """By prefix, the name of the pipeline that was included."""
+    essential: tuple[str, ...] = ()
 
     @cached_property
     def volatile(self) -> list[Node]:
@@ -114,7 +115,7 @@ class Graph:
     def needed_for(self, targets: Iterable[str]) -> set[Node]:
         """The targets and their ancestors. An included pipeline's prefix stands for all its nodes."""
         found = [node for node in self.nodes.values() if node.spec.over]  # a log's readings cannot wait
-        for target in targets:
+        for target in (*targets, *self.essential):
             if target in self.includes:
                 found += [node for name, node in self.nodes.items() if name.startswith(f"{target}/")]
             elif target in self.nodes:

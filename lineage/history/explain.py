@@ -55,7 +55,9 @@ def reason(view: RunView, name: str) -> str:
         change = "is new" if old is None else "did not change" if old.digest == record.digest else "changed"
         return f"is an input, and {change} in this run"
     if record.kind == SKIPPED:
-        return f"was skipped: {record.extra}"
+        if view.delay(name) == "waiting":
+            return str(record.extra).removeprefix("it ")
+        return f"was {view.delay(name) or 'skipped'}: {record.extra}"
     if record.kind == FAILED:
         return f"failed: {record.extra}"
     if record.kind == GROUP:
@@ -66,7 +68,7 @@ def reason(view: RunView, name: str) -> str:
         return _pin_reason(view, name, record)
     if CONFLICT in record.marks:
         return "keeps its reading, though the form or the model has changed since; reparse to read it again"
-    return _own_reason(view, name, record)
+    return _own_reason(view, name, record) + _answers(view, record)
 
 
 def _own_reason(view: RunView, name: str, record: Record) -> str:
@@ -75,7 +77,7 @@ def _own_reason(view: RunView, name: str, record: Record) -> str:
     found = causes(view, name)
     if name in view.executed:
         cause = _listed(found or [_other_cause(view, name, record)])
-        remarks = _revision(view, record) + _answers(view, record) + seen.caveat(view, record)
+        remarks = _revision(view, record) + seen.caveat(view, record)
         return f"ran because {cause}{remarks}"
     if found:
         return f"was reused: {_listed(found)}, but the store had its result for that"
@@ -203,7 +205,7 @@ def _pin_reason(view: RunView, name: str, record: Record) -> str:
 
 def _group_reason(view: RunView, name: str, record: Record) -> str:
     items = list(item_names(name, record))
-    counts = Counter(view.status(item) for item in items)
+    counts = Counter(view.delay(item) or view.status(item) for item in items)
     summary = ", ".join(f"{count} {status}" for status, count in counts.items()) or "none"
     ran = [item for item in items if item in view.executed and view.record(item).kind == MADE]
     ran += [item for item in items if item in view.notes and item not in view.executed]

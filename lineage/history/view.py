@@ -18,8 +18,11 @@ from lineage.store.records import (
     CONFLICT,
     GROUP,
     MADE,
+    NOT_NEEDED,
     PINNED,
     PINS,
+    SKIPPED,
+    WAITS,
     Cost,
     Record,
     hidden_name,
@@ -170,6 +173,15 @@ class RunView:
         if kind in (MADE, PINNED) and name in self.executed:  # under a merged pin, a node runs
             return "executed"
         return "reused" if kind == MADE else kind
+
+    def delay(self, name: str) -> str | None:
+        """`waiting` or `put off`, for a node that is skipped only for the time being."""
+        record = self.record(name)
+        if record.kind != SKIPPED or BLOCKED not in record.marks:
+            return None
+        if record.extra.startswith(WAITS):
+            return "waiting"
+        return "put off" if self.id or record.extra == NOT_NEEDED else None  # a whole run has no other cause
 
     @cached_property
     def by_status(self) -> dict[str, tuple[str, ...]]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import difflib
+from dataclasses import asdict
 
+from lineage.engine.questions import questions_of
 from lineage.engine.timeline import Timeline
 from lineage.execution.usage import usage_data
 from lineage.history.diff import Change, Diff, text_of
 from lineage.history.view import RunView, total
-from lineage.store.records import Cost
+from lineage.store.records import Cost, Ref
 from lineage.store.store import Store
 from lineage.views.runs import Data, all_names
 
@@ -21,10 +23,15 @@ def workspaces_data(store: Store, pipeline: str | None = None) -> list[Data]:
             "head": ref.head,
             "at": store.header(ref.head).at if ref.head else None,
             "unfinished": ref.pending is not None,
+            "waiting": len(questions_of(ref)),
         }
         for ref in store.refs()
         if pipeline in (None, ref.pipeline)
     ]
+
+
+def questions_data(ref: Ref | None) -> list[Data]:
+    return list(map(asdict, questions_of(ref)))
 
 
 def log_data(timeline: Timeline) -> list[Data]:
@@ -42,6 +49,7 @@ def log_data(timeline: Timeline) -> list[Data]:
                 "head": run == ref.head,
                 "undone": run != wanted,
                 "executed": header.executed,
+                "behind": header.retry,
                 "usage": usage_data(total(*(Cost(*cost) for cost in header.spent.values()))),
             }
         )

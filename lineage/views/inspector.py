@@ -19,6 +19,7 @@ from lineage.history.drawing.layout import laid_out
 from lineage.history.identity import identity
 from lineage.history.view import RunUsage, RunView, total
 from lineage.store.records import GROUP, LOG, PINNED, node_of
+from lineage.views.history import questions_data
 from lineage.views.runs import Data, all_names, node_data, run_data
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ def workspace_data(
         "pipeline": graph.name,
         "head": head,
         "unfinished": ref.pending.action if ref and ref.pending else None,
+        "questions": questions_data(ref),
         "can_undo": has_earlier or bool(ref and ref.pending),
         "can_redo": bool(ref and ref.redo and not ref.pending),
         "outcome": run_data(view) | {"saved": saved_data(view)},

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from lineage.data.merge import Clash
@@ -11,7 +12,7 @@ from lineage.data.rendering import jsonable
 from lineage.execution.usage import Usage, usage_data
 from lineage.history import explain
 from lineage.history.identity import identity
-from lineage.history.run import Run, view_of
+from lineage.history.run import Run, Waiting, view_of
 from lineage.history.view import RunUsage, RunView, total, whole_cost
 from lineage.store.records import Cost
 from lineage.views.effects import effects_data, operations_data
@@ -28,7 +29,7 @@ STATUSES = ("executed", "reused", "skipped", "pinned", "failed")
 def run_data(view: RunView | None) -> Data:
     """`why` covers what ran, failed, was restored or is in conflict. `None` stands for no run yet."""
     if view is None:
-        empty: Data = {key: [] for key in (*STATUSES, "restored", "conflicts", "effects")}
+        empty: Data = {key: [] for key in (*STATUSES, "restored", "put_off", "conflicts", "effects")}
         return {
             "run": None,
             **empty,
@@ -39,6 +40,7 @@ def run_data(view: RunView | None) -> Data:
         }
     data: Data = {"run": view.id, **{status: list(view.by_status.get(status, ())) for status in STATUSES}}
     data |= {"restored": _restored(view), "conflicts": list(view.conflicts)}
+    data["put_off"] = [name for name in data["skipped"] if view.delay(name) == "put off"]
     data["clashes"] = clashes_data(view, view.conflicts)
     data["effects"] = effects_data(view.effects, view)
     notable = [name for key in ("executed", "restored", "failed", "conflicts") for name in data[key]]
@@ -48,6 +50,10 @@ def run_data(view: RunView | None) -> Data:
     }
     usage = RunUsage(view)
     return data | {"usage": usage_data(usage), "saved": usage_data(usage.saved)}
+
+
+def waiting_data(waiting: Waiting) -> Data:
+    return run_data(view_of(waiting.run)) | {"questions": list(map(asdict, waiting.questions))}
 
 
 def clashes_data(view: RunView, names: Iterable[str]) -> Data:

@@ -12,11 +12,11 @@ from starlette.exceptions import HTTPException
 
 from lineage.errors import DefinitionError, HeadMoved, InputError, LineageError, StoreError, UnknownName
 from lineage.history.drawing.diagrams import printable
-from lineage.history.run import Run, RunFailed, view_of
-from lineage.views.runs import run_data
+from lineage.history.run import Run, RunFailed, Waiting, view_of
+from lineage.views.runs import run_data, waiting_data
+from lineage.web import schemas
 from lineage.web.incoming import checked
 from lineage.web.privacy import with_private_errors, without_folders
-from lineage.web.schemas import Problem
 
 _STATUSES = (
     (UnknownName, 404),
@@ -27,7 +27,7 @@ _STATUSES = (
     (LineageError, 502),
 )
 PROBLEMS: dict[int | str, dict[str, Any]] = {
-    status: {"model": Problem, "description": description}
+    status: {"model": schemas.Problem, "description": description}
     for status, description in {
         400: "The request is wrong, and nothing has changed.",
         401: "The server's token is missing or wrong.",
@@ -39,6 +39,9 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
         502: "A node failed. What finished is kept for `resume`.",
         503: "The store cannot be used.",
     }.items()
+}
+MAY_WAIT: dict[int | str, dict[str, Any]] = {
+    202: {"model": schemas.Waiting, "description": "The run waits for a person. `answer` carries it on."}
 }
 
 
@@ -52,13 +55,13 @@ class Json(Response):
         )
 
 
-def answer(content: Any, run: Run | None) -> Response:
+def answer(content: Any, run: Run | None, status: int = 200) -> Response:
     """A repeat is marked in its headers, so that its body can be the first answer's."""
     marks = {
         "Idempotent-Replayed": run and run.repeated,
         "Idempotent-Request-Differs": run and run.request_differs,
     }
-    return Json(content, headers={name: "true" for name, is_set in marks.items() if is_set})
+    return Json(content, status, headers={name: "true" for name, is_set in marks.items() if is_set})
 
 
 def problem(status: int, message: str, headers: Mapping[str, str] | None = None, **more: Any) -> Response:
@@ -78,6 +81,8 @@ class Route(APIRoute):
                 return problem(422, "; ".join(map(_fault, error.errors()[:8])))
             except HTTPException as error:
                 return problem(error.status_code, str(error.detail), error.headers)
+            except Waiting as waiting:
+                return answer(waiting_data(waiting), waiting.run, 202)
             except LineageError as error:
                 return _refusal(error)
 

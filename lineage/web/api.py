@@ -19,7 +19,7 @@ from lineage.views.history import log_data, workspaces_data
 from lineage.views.inspector import comparison_data, detail_data, view_at, workspace_data
 from lineage.views.runs import outcome_data, preview_data, reply_data
 from lineage.web import bodies, schemas
-from lineage.web.answers import PROBLEMS, Json, Route, answer
+from lineage.web.answers import MAY_WAIT, PROBLEMS, Json, Route, answer
 from lineage.web.service import Authorize, Service
 from lineage.workspace import timeline_of
 
@@ -137,12 +137,12 @@ def _add_talking(one: APIRouter, service: Service) -> None:
     async def replied(name: str, act: Callable[[Any], Any]) -> Response:
         return await service.change(name, lambda opened: _reply(act(opened.conversation)))
 
-    @one.post("/say", response_model=schemas.Reply)
+    @one.post("/say", response_model=schemas.Reply, responses=MAY_WAIT)
     async def say(name: Name, body: bodies.Say, key: Key = None) -> Response:
         """Take one turn."""
         return await replied(name, lambda chat: chat.say(**dict(body), idempotency_key=key or None))
 
-    @one.post("/rewrite", response_model=schemas.Reply)
+    @one.post("/rewrite", response_model=schemas.Reply, responses=MAY_WAIT)
     async def rewrite(name: Name, body: bodies.Rewrite, key: Key = None) -> Response:
         """Change what was said in a turn."""
         return await replied(name, lambda chat: chat.rewrite(**dict(body), idempotency_key=key or None))
@@ -156,7 +156,7 @@ def _add_talking(one: APIRouter, service: Service) -> None:
 
         return Json(preview_data(await service.read(name, look)))
 
-    @one.post("/reparse", response_model=schemas.Reply)
+    @one.post("/reparse", response_model=schemas.Reply, responses=MAY_WAIT)
     async def reparse(name: Name, body: bodies.Body, key: Key = None) -> Response:
         """Read old turns again, with the present form and model."""
         return await replied(name, lambda chat: chat.reparse(idempotency_key=key or None))
@@ -172,11 +172,11 @@ def _add_editing(one: APIRouter, service: Service) -> None:
         given = body.facts if is_dialogue else edits_from_json(service.target.graph(), body.facts)
         return given | dict.fromkeys(body.unset, None if is_dialogue else DELETE)
 
-    @one.post("/edit", response_model=outcome)
+    @one.post("/edit", response_model=outcome, responses=MAY_WAIT)
     async def edit(name: Name, body: bodies.Edit, key: Key = None) -> Response:
         """Change facts or inputs, and replay what that reaches."""
         edits = edits_of(body)
-        options: dict[str, Any] = {"base": body.base, "idempotency_key": key or None}
+        options: dict[str, Any] = {"targets": body.targets, "base": body.base, "idempotency_key": key or None}
 
         def act(opened: Opened) -> Response:
             if opened.conversation:
@@ -192,14 +192,22 @@ def _add_editing(one: APIRouter, service: Service) -> None:
 
         def look(opened: Opened) -> Any:
             chat = opened.conversation
-            return chat.preview_edit(edits, body.task) if chat else opened.workspace.preview(edits)
+            if chat:
+                return chat.preview_edit(edits, body.task, targets=body.targets)
+            return opened.workspace.preview(edits, targets=body.targets)
 
         return Json(preview_data(await service.read(name, look)))
 
-    @one.post("/run", response_model=outcome)
-    async def run(name: Name, body: bodies.Based, key: Key = None) -> Response:
+    @one.post("/run", response_model=outcome, responses=MAY_WAIT)
+    async def run(name: Name, body: bodies.Run, key: Key = None) -> Response:
         """Replay with no edit: after a change of code or files, or to refresh volatile nodes."""
-        return await _moved(service, name, lambda work: work.run(base=body.base, idempotency_key=key or None))
+        return await _moved(service, name, lambda work: work.run(**dict(body), idempotency_key=key or None))
+
+    @one.post("/preview/run", response_model=schemas.Preview)
+    async def preview_run(name: Name, body: bodies.Run) -> Response:
+        """What `run` would replay."""
+        preview = await service.read(name, lambda opened: opened.workspace.preview(targets=body.targets))
+        return Json(preview_data(preview))
 
 
 def _add_hand_edits(one: APIRouter, service: Service) -> None:
@@ -212,7 +220,11 @@ def _add_hand_edits(one: APIRouter, service: Service) -> None:
                 given["value"] = pin_from_json(service.target.graph(), given["node"], given["value"])
             return await _moved(service, name, lambda work: getattr(work, action)(**given))
 
-        one.post(f"/{action}", name=action, response_model=outcome, description=description)(endpoint)
+        more = None if action in ("approve", "settle", "undo", "redo") else MAY_WAIT
+        declare = one.post(
+            f"/{action}", name=action, response_model=outcome, description=description, responses=more
+        )
+        declare(endpoint)
 
     add("pin", bodies.Pin, "Replace a node's artifact with your own.")
     add("unpin", bodies.AtNode, "Go back to the node's own result.")
@@ -221,6 +233,7 @@ def _add_hand_edits(one: APIRouter, service: Service) -> None:
         "approve", bodies.Approve, "Apply a node's waiting effects, if its content is still that of `digest`."
     )
     add("settle", bodies.Settle, "Say whether an effect whose call was cut off went through.")
+    add("answer", bodies.Answer, "Answer a question that the run waits for, and carry on.")
     add("resume", bodies.Body, "Finish a run that failed, and its pending effects.")
     add("undo", bodies.Body, "Discard an unfinished run, or else go back one run.")
     add("redo", bodies.Body, "Go forward to the run that was last undone.")

@@ -21,7 +21,11 @@ class Say(Based):
     offered: dict[str, str | list[str]] | None = Field(None, description="What it has just offered, by slot.")
 
 
-class Edit(Based):
+class Run(Based):
+    targets: list[str] | None = Field(None, min_length=1, description="Run only what these nodes need.")
+
+
+class Edit(Run):
     facts: dict[str, Any] = Field(
         description="Slot to words or a value; null clears one. For a pipeline, address to value."
     )
@@ -51,6 +55,12 @@ class Approve(AtNode):
 class Settle(AtNode):
     key: str
     applied: bool
+
+
+class Answer(Body):
+    id: str = Field(description="Of an open question. 400 if it has been answered, or has changed.")
+    value: Any = Field(description="As the question's `schema` says.")
+    by: str | None = None
 
 
 class Fork(Body):

@@ -46,12 +46,26 @@ class Outcome(Answer):
     pinned: list[str]
     failed: list[str]
     restored: list[str]
+    put_off: list[str] = Field(description="Those of `skipped` that `targets` left out of date.")
     conflicts: list[str]
     clashes: dict[str, list[Clash]]
     effects: list[Effect]
     why: dict[str, str]
     usage: Usage
     saved: Usage = Field(description=_SAVED)
+
+
+class Question(Answer):
+    id: str
+    node: str
+    text: str
+    answer_schema: dict[str, Any] = Field(alias="schema", description="The JSON Schema of the answer.")
+
+
+class Waiting(Outcome):
+    """What has finished so far, and what the run waits for."""
+
+    questions: list[Question]
 
 
 class Reply(Outcome):
@@ -83,6 +97,7 @@ class Listed(Answer):
     head: str | None
     at: str | None
     unfinished: bool
+    waiting: int = Field(description="How many questions are open.")
 
 
 class Workspaces(Answer):
@@ -129,6 +144,7 @@ class Workspace(Answer):
     pipeline: str
     head: str | None
     unfinished: str | None = Field(description="The action of a run that has not finished.")
+    questions: list[Question] = Field(description="What the unfinished run waits for.")
     can_undo: bool
     can_redo: bool
     outcome: Outcome
@@ -173,6 +189,7 @@ class Logged(Answer):
     head: bool
     undone: bool
     executed: list[str]
+    behind: list[str] = Field(description="The nodes left for the next run: put off, or failed and let pass.")
     usage: Usage
 
 

@@ -35,7 +35,7 @@ class Caller:
 def answer_of(response, status):
     assert response.status_code in (status if isinstance(status, tuple) else (status,)), response.text
     answer = json.loads(response.content.decode(), parse_constant=lambda word: {}[word])
-    assert ("error" in answer) == (response.status_code != 200)
+    assert ("error" in answer) == (response.status_code >= 400)
     return answer
 
 

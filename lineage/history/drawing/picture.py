@@ -27,6 +27,7 @@ def svg(graph: Data) -> str:
         summary,
         '<defs><marker id="lineage-arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" '
         f'markerHeight="6" orient="auto"><path d="M0 0L8 4L0 8z" fill="{_LINE}"/></marker></defs>',
+        *map(_frame, data["frames"]),
         f'<g fill="none" stroke="{_LINE}" marker-end="url(#lineage-arrow)">',
         *(f'<path d="{path}"/>' for path in data["paths"]),
         "</g>",
@@ -56,6 +57,15 @@ def _notice(summary: str) -> str:
         summary,
         f'<rect x="1" y="1" width="{width - 2}" height="78" rx="6" fill="#ffffff" stroke="{_LINE}"/>',
         *(f'<text x="16" y="{26 + 18 * row}" fill="{_INK}">{line}</text>' for row, line in enumerate(lines)),
+    )
+
+
+def _frame(frame: Data) -> str:
+    place = " ".join(f'{key}="{frame[key]}"' for key in ("x", "y", "width", "height"))
+    return (
+        f"<g><title>{escape(printable(frame['name']))}</title>"
+        f'<rect {place} rx="8" fill="#f3f5f8" stroke="#afb8c1"/>'
+        f'<text x="{frame["x"] + 8}" y="{frame["y"] + 16}" fill="{_INK}">{escape(frame["label"])}</text></g>'
     )
 
 

@@ -56,7 +56,7 @@ async function send() {
   failed = null;
   draw();
   try {
-    byId("spoken").textContent = (await change("say", { text })).text;
+    byId("spoken").textContent = (await change("say", { text })).text ?? "";
   } catch (problem) {
     field.value = [text, field.value].filter(Boolean).join("\n");
     error.textContent = problem.message;

@@ -23,6 +23,12 @@ function unfinished({ failed, why }) {
   );
 }
 
+function waiting([first, ...others]) {
+  const more = others.length ? ` (and ${count(others.length, "more question")})` : "";
+  const text = `${first.node} waits for an answer${more}: ${first.text}`;
+  return notice("executed", text, openers([first.node]), button("Discard", () => act("undo")));
+}
+
 function conflicts({ outcome, dialogue }) {
   const held = new Set(["executed", "reused", "skipped", "pinned", "failed"].flatMap((status) => outcome[status]));
   const isOrphan = (name) => name !== nodeOf(name) && !held.has(name);
@@ -49,7 +55,7 @@ function aboutTheRun({ data, visiting, busy, live }) {
     return notice("running", text, button("Back to the latest", () => visit(null)));
   }
   const { outcome } = data;
-  if (data.unfinished) return !busy && !live && unfinished(outcome);
+  if (data.unfinished) return !busy && !live && (data.questions.length && !outcome.failed.length ? waiting(data.questions) : unfinished(outcome));
   return [
     outcome.conflicts.length > 0 && conflicts(data),
     effects(outcome.effects.filter((each) => !followsFailure(each)), "waiting", "Waiting for your approval"),
