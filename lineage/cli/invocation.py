@@ -73,6 +73,10 @@ class Invocation:
         try:
             function(self)
         except Waiting as waiting:
+            if self.opened is None:
+                raise InputError(
+                    f"This command keeps no workspace, so nobody can be asked. {waiting}"
+                ) from None
             self.result(carry_on(self, waiting))
 
     def result(self, data: Any, render: Callable[[Terminal, Any], None] | str | None = None) -> None:

@@ -54,7 +54,7 @@ def chat(call: Invocation, target: str, **turn: Any) -> None:
 
     /edit NAME=VALUE changes a fact, /undo takes a step back, and /quit leaves.
     """
-    from lineage.cli.prompting import carry_on
+    from lineage.cli.prompting import WAITING, carry_on
     from lineage.history.run import Waiting
 
     conversation = _open(call, target)
@@ -79,7 +79,7 @@ def chat(call: Invocation, target: str, **turn: Any) -> None:
     call.result(replies)
     if replies:
         call.check_effects(replies[-1])
-    if is_typed:
+    if is_typed or (call.status == WAITING and not conversation.workspace.questions):
         call.status = 0  # whoever was typing has seen each error, and gone on
 
 

@@ -54,7 +54,8 @@ class Setup:
     def __init__(self, program: Program, journal: Journal, request: Request) -> None:
         self._program, self._journal = program, journal
         store, ref = journal.store, journal.ref
-        if isinstance(request, Planned) and request.set_aside:
+        # A turn that waits for an answer was read, and must not be lost like one that failed.
+        if isinstance(request, Planned) and request.set_aside and not (ref.pending and ref.pending.questions):
             journal.drop_pending()
         self.head = store.header(ref.head) if ref.head else None
         self.draft = draft = Draft(store.state(ref.head))

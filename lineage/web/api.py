@@ -199,12 +199,12 @@ def _add_editing(one: APIRouter, service: Service) -> None:
         return Json(preview_data(await service.read(name, look)))
 
     @one.post("/run", response_model=outcome, responses=MAY_WAIT)
-    async def run(name: Name, body: bodies.Run, key: Key = None) -> Response:
+    async def run(name: Name, body: bodies.Based, key: Key = None) -> Response:
         """Replay with no edit: after a change of code or files, or to refresh volatile nodes."""
         return await _moved(service, name, lambda work: work.run(**dict(body), idempotency_key=key or None))
 
     @one.post("/preview/run", response_model=schemas.Preview)
-    async def preview_run(name: Name, body: bodies.Run) -> Response:
+    async def preview_run(name: Name, body: bodies.Based) -> Response:
         """What `run` would replay."""
         preview = await service.read(name, lambda opened: opened.workspace.preview(targets=body.targets))
         return Json(preview_data(preview))

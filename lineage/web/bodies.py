@@ -9,11 +9,11 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class Based(Body):
+class AtHead(Body):
     base: str | None = Field(None, description="The run that this was decided on. 409 if the head has moved.")
 
 
-class Say(Based):
+class Say(AtHead):
     text: str
     at: str | None = Field(None, description="When it was said, in ISO 8601. Default: now.")
     task: str | None = None
@@ -21,11 +21,11 @@ class Say(Based):
     offered: dict[str, str | list[str]] | None = Field(None, description="What it has just offered, by slot.")
 
 
-class Run(Based):
+class Based(AtHead):
     targets: list[str] | None = Field(None, min_length=1, description="Run only what these nodes need.")
 
 
-class Edit(Run):
+class Edit(Based):
     facts: dict[str, Any] = Field(
         description="Slot to words or a value; null clears one. For a pipeline, address to value."
     )
@@ -33,7 +33,7 @@ class Edit(Run):
     task: str | None = None
 
 
-class Rewrite(Based):
+class Rewrite(AtHead):
     turn: int = Field(description="Counting from 0.")
     text: str
 

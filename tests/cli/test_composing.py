@@ -199,6 +199,12 @@ def test_a_waiting_node_is_not_explained_by_its_old_result(published):
     assert "waits" in published("show", "a/deep/review", status=2).stderr
 
 
+def test_a_command_with_no_workspace_has_nobody_to_ask(desk):
+    desk.write("edits.txt", "a/deep/depth=2")
+    desk.write("desk.py", DESK.replace('input("topic", str)', 'input("topic", str, default="tea")'))
+    assert "How is tea?" in desk("churn", "desk.py", "edits.txt", *TABLE, status=2).stderr
+
+
 def test_every_command_that_acts_takes_a_resource(published):
     published("pin", "desk.py", "a/deep/review=mine", *TABLE, status=3)
     answered(published, "yes", status=0)

@@ -107,3 +107,17 @@ def test_an_included_memo_replays_as_it_does_alone(inner):
         expected, run = alone.run({"cost_source": text}), within.run({"cost": text})
         assert {*run.executed} == {f"m/{name}" for name in expected.executed}
         assert run["m/final_memo"] == expected["final_memo"]
+
+
+def test_a_turn_that_waits_is_not_lost_to_the_next(trip):
+    @trip.branch(inputs={"city": "facts.city"})
+    def booking(city: str) -> bool:
+        return lineage.ask(bool, f"Book {city}?")
+
+    chat = trip.open(store=":memory:")
+    chat.edit({"city": "Rome"})
+    for text in ("2", "Thanks"):
+        with pytest.raises(Waiting) as caught:
+            chat.say(text)
+    chat.workspace.answer(caught.value.questions[0].id, False)
+    assert (chat.reply.facts["nights"], [turn.text for turn in chat.turns]) == (2, ["2", "Thanks"])

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from lineage import Pipeline, record_call
+from lineage import Pipeline, ask, record_call
 from lineage.pipelines import travel
 from tests.web.browser import Inspector, chromium, expect, serving
 
@@ -429,3 +429,17 @@ def test_the_token_is_asked_for_or_taken_from_the_address(inspect):
     ui.expected.append("401")
     ui.open("/?workspace=kim#token=open-sesame")
     assert ui.page.url == f"{ui.origin}/?workspace=kim"
+
+
+def test_a_run_that_waits_shows_its_question_as_text(inspect):
+    def review() -> bool:
+        return ask(bool, MARKUP)
+
+    inner, outer = Pipeline("inner"), Pipeline("outer")
+    inner.node(review)
+    outer.include(inner, "a")
+    ui = inspect(outer)
+    ui.press("Run")
+    expect(ui.page.locator(".notice p")).to_have_text(f"a/review waits for an answer: {MARKUP}")
+    ui.button("Open a/review").click()
+    expect(ui.page.get_by_text("a/review waits for an answer to")).to_be_visible()
