@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
 from lineage.base.interrupts import always_closed
@@ -14,6 +15,7 @@ from lineage.engine.repeats import Keyed, first_answer, keyed
 from lineage.errors import DefinitionError, InputError, suggest
 from lineage.execution.usage import Spending, summed
 from lineage.history.view import RunView
+from lineage.store.artifacts import item_names
 from lineage.store.backend import Overtaken, ReadOnly, Write
 from lineage.store.journal import Journal, answer_row, locked
 from lineage.store.ledger import load_ledger
@@ -110,7 +112,12 @@ class Timeline:
             return None
         head = self._view(ref.head, graph)
         edits, results = self.store.journal(ref)
-        state = head.state.updated({**edits, **{name: record for name, record in results.items() if record}})
+        made = {name: record for name, record in results.items() if record}
+        gone = (
+            {*item_names(name, head.state.get(name))} - {*item_names(name, record)}
+            for name, record in made.items()
+        )
+        state = head.state.updated({**edits, **dict.fromkeys(chain.from_iterable(gone)), **made})
         payments: dict[str, list[Spending]] = {}
         for _, (name, paid) in saved_rows(self.store, live_scratch(ref)[1]):
             payments.setdefault(name, []).append(paid)
