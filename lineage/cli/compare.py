@@ -123,7 +123,7 @@ def _varied(call: Invocation, graph: Graph, arguments: Sequence[str]) -> Data:
         name: labelled(
             given,
             [
-                _resource(call, text)
+                _resource(call, graph, name, text)
                 if name in graph.resources
                 else pipeline_edits(graph, [f"{name}={text}"], ())[name]
                 for text in given
@@ -136,9 +136,13 @@ def _varied(call: Invocation, graph: Graph, arguments: Sequence[str]) -> Data:
     return varied
 
 
-def _resource(call: Invocation, text: str) -> object:
+def _resource(call: Invocation, graph: Graph, name: str, text: str) -> object:
+    from lineage.data.classes import members
     from lineage.model import Model
+    from lineage.targets.resources import load_resources
 
+    if ".py:" in text.lower() or Model not in members(graph.resources[name].annotation):
+        return load_resources([f"{name}={text}"])[name]
     return Model(text, base_url=call.options.base_url, price=call.options.price)
 
 

@@ -53,8 +53,8 @@ class Decider:
     recheck: Collection[str] | None = None
     needed: Collection[Node] | None = None
     """The nodes that the run's targets need, if it has any."""
-    waiting: Mapping[tuple[str, str], str] = field(default_factory=dict)
-    """By name and reuse key, the open questions. Running those nodes again would only ask them again."""
+    waiting: Mapping[str, str] = field(default_factory=dict)
+    """By reuse key, the open questions. Running those nodes again would only ask them again."""
     restructured: bool = False
     """The code or a resource is not what the head was made with."""
     computed: set[str] = field(default_factory=set)
@@ -134,7 +134,7 @@ class Decider:
             return need.made(*sample)
         if self.needed is not None and node not in self.needed:
             return PUT_OFF._replace(reads=need.reads)
-        if self.waiting and (question := self.waiting.get((need.name, need.key))):
+        if question := self.waiting.get(need.key):
             self.still_waiting.add(need.name)
             return need.waits(question)
         if node.previous and revises:

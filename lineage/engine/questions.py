@@ -25,9 +25,9 @@ def questions_of(ref: Ref | None) -> tuple[Question, ...]:
     return tuple(Question(*row[:4]) for row in ref.pending.questions) if ref and ref.pending else ()
 
 
-def open_questions(pending: Pending) -> dict[tuple[str, str], str]:
+def open_questions(pending: Pending) -> dict[str, str]:
     questions = (OpenQuestion(*row) for row in pending.questions)
-    return {(question.node, question.key): question.text for question in questions}
+    return {question.key: question.text for question in questions}
 
 
 def give_answer(answer: Respond, pending: Pending, calls: SavedCalls, ref: Ref) -> None:
@@ -48,5 +48,6 @@ def give_answer(answer: Respond, pending: Pending, calls: SavedCalls, ref: Ref) 
     except (PydanticSerializationError, ValueError) as error:
         raise InputError(f"The answer to {question.text!r:.80} must be data: {error}") from None
     calls.save_answer(ref.uid.join(question.place), said)
-    # The node runs again, and asks again what else it is waiting for.
-    pending.questions = [row for row in pending.questions if row[1] != question.node]
+    # Whatever has asked it runs again, and asks again what else it is waiting for.
+    askers = {row[1] for row in pending.questions if row[0] == question.id}
+    pending.questions = [row for row in pending.questions if row[1] not in askers]

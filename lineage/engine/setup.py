@@ -60,7 +60,8 @@ class Setup:
         self.head = store.header(ref.head) if ref.head else None
         self.draft = draft = Draft(store.state(ref.head))
         self.pending = journal.begin(program.graph.outline_digest)
-        self._retries_failures = isinstance(request, Edit | Planned | Resume)
+        # A pin or a reroll on top of an unfinished run also finishes what that run set out to do.
+        self._retries_failures = isinstance(request, Edit | Planned | Resume) or bool(self.pending.journal)
         self._is_new_graph = self.head is None or self.head.graph != program.structures.digest
         if self.head is None or self.head.outline != self.pending.outline:
             journal.artifacts.add(program.graph.outline)

@@ -364,7 +364,7 @@ def check_composed(seed, store, noisy):
             assert work.questions == ()
             world.check(run, promises.get(run.id, everything), made_from)
             if kind == "run" and not (options or noisy or run.pinned or world.probe.broken):
-                assert_equals_a_run_from_nothing(world, run)
+                assert_equals_a_run_from_nothing(world, run, rerolled)
             promised = None
 
         ran = world.probe.take()
@@ -380,7 +380,7 @@ def check_composed(seed, store, noisy):
             world.reopen()
 
 
-def assert_equals_a_run_from_nothing(world, run):
+def assert_equals_a_run_from_nothing(world, run, rerolled):
     ran, other = world.probe.take(), world.pipeline.open(store=":memory:")
     fresh = finished(
         other, other.run, {name: run[name] for name in ("table", "items", "on", "a/tag", "b/c/tag")}
@@ -388,7 +388,8 @@ def assert_equals_a_run_from_nothing(world, run):
     world.probe.ran = ran
     assert (run.skipped, run.failed) == (fresh.skipped, fresh.failed)
     for name in (*fresh.executed, *fresh.reused):
-        assert (run[name], run.identity(name)) == (fresh[name], fresh.identity(name))
+        assert run[name] == fresh[name]
+        assert rerolled or run.identity(name) == fresh.identity(name)
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
