@@ -135,3 +135,13 @@ def test_a_node_waits_wherever_it_runs_and_whatever_it_catches(body, is_remote):
 def test_outside_a_node_there_is_nobody_to_wait():
     with pytest.raises(InputError, match="only while a node runs"):
         lineage.ask(bool, "Well?")
+
+
+def test_equal_items_share_one_question_while_another_is_answered():
+    pipeline = Pipeline("desk")
+    pipeline.input("note", list[str])
+    pipeline.node(awaits, each="note")
+    work = pipeline.open(store=":memory:")
+    tea, rice = waiting(work.run, {"note": ["tea", "tea", "rice"]}).questions
+    assert waiting(work.answer, rice.id, "no").questions == (tea,)
+    assert work.answer(tea.id, "yes")["awaits"] == ["yes", "yes", "no"]
