@@ -10,11 +10,13 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lineage.base.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
 from lineage.base.textfiles import read_text
+from lineage.data.classes import members
 from lineage.data.paths import ABSENT, NoSuchField, allows_none
 from lineage.errors import InputError, suggest
 from lineage.graph.address import split_address
@@ -23,6 +25,7 @@ from lineage.graph.json_values import edits_from_json
 from lineage.graph.text_values import input_type, typed
 
 _NAMING = ("case", "id")
+_GROUPED = re.compile(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*")
 _Rows = list[tuple[str, Mapping[str, Any]]]
 """Each with its place."""
 
@@ -130,7 +133,7 @@ def _csv_rows(text: str, path: Path, graph: Graph) -> Iterator[tuple[str, Mappin
             continue  # two exports, one after the other
         row = dict(zip(header, [*cells, *[""] * len(header)], strict=False))
         try:
-            yield place, edits_from_json(graph, dict(_values(row, graph)))
+            yield place, edits_from_json(graph, dict(_values(row, graph, delimiter)))
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
 
@@ -178,13 +181,20 @@ def _column(heading: str, graph: Graph) -> str:
     return next((name for name in (*graph.inputs, *_NAMING) if name.lower() == plain), exact)
 
 
-def _values(row: Mapping[str, str], graph: Graph) -> Iterator[tuple[str, Any]]:
+def _values(row: Mapping[str, str], graph: Graph, delimiter: str) -> Iterator[tuple[str, Any]]:
     """An empty cell stands for the default; where there is none, for `None` or empty text."""
     for column, cell in row.items():
         source, annotation = input_of(graph, column), input_type(graph, column)
         if source is None:
             if column or cell.strip():
                 yield column, cell
+        elif _GROUPED.fullmatch(cell) and {*members(annotation)} & (
+            {int, float, Decimal} if delimiter == ";" else {int}
+        ):
+            whole = cell.strip().replace(".", "")
+            raise InputError(
+                f"{column} is {cell!r}, where the dot may mark thousands. Write {whole} or {cell.strip()}0."
+            )
         elif cell.strip():
             yield column, typed(column, cell, annotation)
         elif graph.inputs[source].default is ABSENT:

@@ -62,7 +62,7 @@ def compare(
     if not isinstance(pipeline, Pipeline) or any(
         each.spec.is_log for each in definition_of(pipeline).graph().inputs.values()
     ):
-        raise InputError(f"compare takes a pipeline that is not a dialogue, not {pipeline!r:.60}.")
+        raise InputError(f"compare takes a Pipeline, and {pipeline!r:.60} is a dialogue or something else.")
     if type(concurrency) is not int or concurrency < 1:
         raise InputError(f"concurrency= takes a whole number, 1 or more, not {concurrency!r}.")
     whole = definition_of(pipeline)

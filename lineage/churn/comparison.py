@@ -18,6 +18,7 @@ from lineage.execution.usage import Usage, usage_data, usage_of
 from lineage.history.diff import churn, text_of
 from lineage.history.run import Run, RunFailed, Waiting, view_of
 from lineage.history.view import whole_cost
+from lineage.targets.userfiles import place_of
 
 Data = dict[str, Any]
 Status = Literal["done", "failed", "waiting", "limit"]
@@ -48,7 +49,8 @@ class Trial:
         status: Status = "done"
         problem = ""
         if isinstance(stop, RunFailed):
-            status, problem = "failed", str(stop)
+            place = stop.__cause__ and place_of(stop.__cause__)
+            status, problem = "failed", f"{stop} ({place})" if place else str(stop)
         elif isinstance(stop, Waiting):
             status, problem = "waiting", f"Node {stop.questions[0].node!r} asks: {stop.questions[0].text}"
         elif isinstance(stop, LimitReached) and run.failed:

@@ -191,6 +191,7 @@ def test_cases_are_read_however_they_were_saved(tmp_path, data):
         (b"item_name\ntea, green\n", ":2: 2 cells under 1"),
         (b'item_name\nx\n"tea\nrice\n', ":3: unexpected end"),
         (b"item_name,Item name\n", "two columns"),
+        (b"item_name;count\ntea;1.000\n", ":2: count is '1.000', where the dot"),
         (b"tea,2\n", "no row of headings"),
         (b'{"count": 1}\n{"count": }', ":2: this is not JSON"),
         (b'{"count": 1}\n\n{"count": 1, "count": 2}', ":3: 'count' is given twice"),
@@ -242,6 +243,9 @@ def test_the_command_shows_exports_and_forgets_and_moves_no_head(cli):
     report = cli.json(*words, *models)
     assert [trial["values"]["text"] for trial in report["trials"]] == ["=차m", "=차n", "b차m", "b차n"]
     assert (cli.json("list"), len(cli.ran())) == (before, 7)
+    cli.write("own.py", "from lineage import Model\nsmall = Model('s', base_url='http://127.0.0.1:9/v1')")
+    assert cli.json(*words, "--vary", "model=own.py:small")["trials"][1]["values"]["text"] == "b차s"
+    cli.ran()
     assert "write over" in cli(*words, "--csv", "cases.csv", status=2).stderr
     cli("compare", "echo.py", "--forget")
     cli(*words)
