@@ -140,7 +140,7 @@ def _csv_rows(text: str, path: Path, graph: Graph) -> Iterator[tuple[str, Mappin
 
 def _header(text: str, path: Path, graph: Graph) -> tuple[str, int, list[str]]:
     """The first row that names inputs, under the delimiter by which it names most. A title may precede."""
-    found = []
+    found: list[tuple[int, int, int, int, str, list[str]]] = []
     for delimiter in ",;\t|":
         for line, cells in _records(text, delimiter, None):
             names = [_column(cell, graph) for cell in cells]

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -103,7 +104,7 @@ def compare(
     try:
         # Every case is checked first, so that a slip on the last line costs no model call.
         checked = [(case, [planned(case, setting) for setting in settings]) for case in rows]
-        futures = [pool.submit(copy_context().run, run_case, *each) for each in checked]
+        futures = [pool.submit(copy_context().run, partial(run_case, *each)) for each in checked]
         for future in as_completed(futures):
             future.result()
     except BaseException:
