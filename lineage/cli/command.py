@@ -113,7 +113,7 @@ def _invoke(function: Callable[[Invocation], None], shared: dict[str, Any]) -> i
             call = Invocation(Options(**shared), Terminal(stdout), Terminal(sys.stderr), cleanup)
             warnings.showwarning = lambda message, *_, **__: call.note(f"warning: {message}")
             try:
-                call.perform(function)
+                _perform(function, call)
             except LineageError as error:
                 call.result(call.fail(error))
             return call.status
@@ -122,6 +122,18 @@ def _invoke(function: Callable[[Invocation], None], shared: dict[str, Any]) -> i
         return INTERRUPTED
     except BrokenPipeError:
         return PIPE_CLOSED
+
+
+def _perform(function: Callable[[Invocation], None], call: Invocation) -> None:
+    """Any command that runs nodes may come to a question."""
+    from lineage.history.run import Waiting
+
+    try:
+        function(call)
+    except Waiting as waiting:
+        from lineage.cli.prompting import carry_on
+
+        call.result(carry_on(call, waiting))
 
 
 class Sections(click.Group):

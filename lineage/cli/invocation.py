@@ -16,12 +16,11 @@ import click
 from lineage.base.extras import imported
 from lineage.cli import reports
 from lineage.cli.progress import Progress
-from lineage.cli.prompting import carry_on
 from lineage.cli.terminal import Styled, Terminal, repaired
 from lineage.data.rendering import as_text
 from lineage.engine.timeline import Timeline
 from lineage.errors import DefinitionError, InputError, LimitReached, LineageError, suggest
-from lineage.history.run import Run, RunFailed, Waiting, view_of
+from lineage.history.run import Run, RunFailed, view_of
 from lineage.store.connect import connect, is_address
 from lineage.store.store import Store
 from lineage.targets.loading import Opened, Target, load_target, looks_like_target
@@ -67,17 +66,6 @@ class Invocation:
         self._target_word = "TARGET"
         self.err = err
         self._cleanup = cleanup
-
-    def perform(self, function: Callable[[Invocation], None]) -> None:
-        """Any command that runs nodes may come to a question."""
-        try:
-            function(self)
-        except Waiting as waiting:
-            if self.opened is None:
-                raise InputError(
-                    f"This command keeps no workspace, so nobody can be asked. {waiting}"
-                ) from None
-            self.result(carry_on(self, waiting))
 
     def result(self, data: Any, render: Callable[[Terminal, Any], None] | str | None = None) -> None:
         """Print the command's outcome: as JSON, or else as a sentence or through `render`."""

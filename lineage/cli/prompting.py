@@ -24,6 +24,8 @@ _MOST_SHOWN = 8
 
 def carry_on(call: Invocation, waiting: Waiting, by: str | None = None) -> Data:
     """Prints the outcome, unless it is to be JSON, and returns it as data."""
+    if call.opened is None:
+        raise InputError(f"This command keeps no workspace, so nobody can be asked. {waiting}")
     while is_attended(call):
         try:
             return call.finish(ask_and_answer(call, waiting.questions[0], by))
