@@ -1,10 +1,11 @@
 """Ten edits in a row under a hand-edited memo, beside one fresh write from the same final material."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from benchmarks.churn.metrics import makes, traceable
-from benchmarks.churn.tasks import CRITERIA, MEMO, NEW_CONSTRAINT, SOURCES, Task, Texts, figure, figures
+from benchmarks.churn.tasks import MEMO, NEW_CONSTRAINT, PLAN, SOURCES, Task, Texts, figure, figures
 from benchmarks.churn.trial import REVISING, Outcome, Trial, edit, texts_of
 from lineage.base.sentences import split_sentences
 from lineage.history.diff import churn
@@ -13,25 +14,28 @@ KEY = "ten_edits"
 TITLE = "Ten edits in a row"
 FRESH = "one fresh write"
 
-_LOWER_CAP = figure(CRITERIA, "$250,000", "$180,000")
-_CAP = Task(CRITERIA, "", "The pilot may spend at most $250,000.", _LOWER_CAP.retracted)
-_LOANS = Task(CRITERIA, "", "Libraries must lend tablets to patients who have none.", (r"\btablets?\b",))
-_AUDIT = Task(CRITERIA, "", "An outside auditor checks privacy every spring.", (r"\bauditor",))
-_VETERANS = Task(CRITERIA, "", "Veterans are exempt from copayments.", (r"\bveterans?\b",))
+_BUDGET = replace(NEW_CONSTRAINT, edited=PLAN)
+_LOWER_CAP = figure(PLAN, "$250,000", "$180,000")
+_CAP = Task(PLAN, "", "The pilot may spend at most $250,000.", _LOWER_CAP.retracted)
+_LOANS = Task(PLAN, "", "Libraries must lend tablets to patients who have none.", (r"\btablets?\b",))
+_AUDIT = Task(PLAN, "", "An outside auditor checks privacy every spring.", (r"\bauditor",))
+_VETERANS = Task(PLAN, "", "Veterans are exempt from copayments.", (r"\bveterans?\b",))
+_NIGHTS = Task(PLAN, "", "A nurse answers calls overnight.", (r"\bovernight",))
 
 
 def edits(draft: Texts) -> list[Task]:
-    """The figures come first, as they could not pass the pinned criteria."""
+    """The figure in a source comes first, as it could not pass the pinned plan."""
     return [
-        *figures(draft)[:2],
-        NEW_CONSTRAINT,
+        figures(draft)[0],
+        _BUDGET,
         _CAP,
         _LOANS,
         _LOWER_CAP,
-        NEW_CONSTRAINT.withdrawn(),
+        _BUDGET.withdrawn(),
         _AUDIT,
-        _LOANS.withdrawn(),
         _VETERANS,
+        _LOANS.withdrawn(),
+        _NIGHTS,
     ]
 
 
@@ -55,7 +59,7 @@ def outcomes(trial: Trial) -> Iterator[Outcome]:
 
     with trial.open("replay", {name: final[name] for name in SOURCES}) as work:
         trial.start(f"{KEY}, {FRESH}")
-        fresh = texts_of(work.pin(CRITERIA, final[CRITERIA]))
+        fresh = texts_of(work.pin(PLAN, final[PLAN]))
     yield Outcome(KEY, FRESH, _measure(tasks, draft, fresh) | trial.costs(), draft, fresh)
 
 
@@ -68,7 +72,7 @@ def _middle_sentence(memo: str) -> str:
 def _measure(tasks: Sequence[Task], draft: Texts, final: Texts) -> dict[str, float | None]:
     """Of the memo alone. A new figure from a source is due only if the first memo gave the old one."""
     memo = final[MEMO]
-    added = [point for task in tasks if task.edited == CRITERIA for point in task.points]
+    added = [point for task in tasks if task.edited == PLAN for point in task.points]
     retracted = [claim for task in tasks for claim in task.retracted]
     of_sources = [task for task in tasks if task.edited in SOURCES]
     due = traceable([point for point in added if point not in retracted], draft)

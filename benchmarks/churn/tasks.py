@@ -20,6 +20,7 @@ READS = {name: node.parents for name, node in GRAPH.nodes.items()}
 """Each artifact with what it is made from, parents first."""
 MEMO = "final_memo"
 CRITERIA = "recommendation_criteria"
+PLAN = "implementation_plan"
 
 _EDGES = nx.DiGraph([(parent, name) for name, parents in READS.items() for parent in parents])
 

@@ -35,9 +35,9 @@ class Trial:
             self.draft = texts_of(work.run())
 
     def outcomes(self, conditions: Sequence[str] = CONDITIONS) -> Iterator[Outcome]:
-        for condition in reversed(CONDITIONS):
-            if condition in conditions and (self._model or condition not in LOOPS):
-                for key, task in tasks(self.draft).items():
+        for key, task in tasks(self.draft).items():
+            for condition in reversed(CONDITIONS):
+                if condition in conditions and (self._model or condition not in LOOPS):
                     yield self._outcome(key, task, condition)
 
     def _outcome(self, key: str, task: Task, condition: str) -> Outcome:

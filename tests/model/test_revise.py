@@ -168,6 +168,11 @@ def test_what_still_stands_is_asked_about_alone(text, instruction, answer, old, 
     assert "council" not in model.calls[1].prompt
 
 
+@pytest.mark.parametrize("edit", [("replace", 3, "$83"), ("delete", 3, "")])
+def test_an_edit_that_loses_the_rest_of_its_sentence_is_asked_again(edit):
+    assert revised([edits(edit), "A crossing costs $83 for each car."], FARE) == MEMO.replace("71", "83")
+
+
 def test_a_withdrawn_sentence_that_stands_word_for_word_is_deleted():
     instruction = changes_text({"x": "자전거는 무료입니다."}, {"x": ""})
     assert revised([NOTHING], instruction, KOREAN) == KOREAN.replace(" 자전거는 무료입니다.", "")

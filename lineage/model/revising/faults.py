@@ -21,6 +21,16 @@ class Shift:
         self.come_figures = self.come & self.new.figures.keys()
         self.context = (self.old.words & self.new.words if change.new else self.old.words) - self.gone_figures
 
+    def swaps(self) -> dict[str, str]:
+        """Each old figure with the new one as it is written, if nothing else changed."""
+        old = [figure for figure in self.old.figures if figure in self.gone]
+        new = [written for figure, written in self.new.figures.items() if figure in self.come]
+        return (
+            dict(zip(old, new, strict=True))
+            if len(old) == len(new) and self.old.words == self.new.words
+            else {}
+        )
+
 
 class Fault(NamedTuple):
     kind: Literal["outdated", "withdrawn", "missing"]
@@ -61,6 +71,9 @@ class Review:
             if (is_sure := self.staleness(terms, shift)) is not None
         ]
 
+    def is_stale(self, sentence: Terms) -> bool:
+        return any(self.staleness(sentence, shift) for shift in self.shifts)
+
     def staleness(self, sentence: Terms, shift: Shift) -> bool | None:
         """True if the sentence surely says what the change took away, and False if it probably does."""
         if not shift.old.all & sentence.all or self._is_current(sentence, shift):
@@ -99,7 +112,8 @@ class Review:
         shared = sentence.all & statement.all
         rare = {term for term in shared if self._spread[term] <= max(2, len(self._original.terms) // 6)}
         return (len(rare) >= 2 and share(sentence.all, shared) >= 0.6) or any(
-            clause & rare and share(clause, shared) >= 0.75 for clause in statement.clauses()
+            share(clause, shared) >= (0.6 if len(clause & rare) >= 3 else 0.75) and clause & rare
+            for clause in statement.clauses()
         )
 
     def _is_due(self, shift: Shift) -> bool:

@@ -26,20 +26,24 @@ def edits(page: Page, instruction: str, hints: Sequence[str]) -> str:
 
 
 def hint(page: Page, fault: Fault) -> str:
+    """As near to the edit itself as code can get, since a small model copies well."""
+    number, shift = fault.sentence, fault.shift
     if fault.kind == "missing":
-        if fault.shift.is_guess:
-            return f"The text does not give {fault.shift.change.new} yet."
-        return f"Add after sentence {fault.sentence}: {fault.shift.change.new}"
+        if shift.is_guess:
+            return f"The text does not give {shift.change.new} yet."
+        return f"Add after sentence {number}: {shift.change.new}"
+    sentence = page.terms[number]
+    if fault.kind == "outdated" and shift.swaps():
+        return f"Replace sentence {number} with: {sentence.with_figures(shift.swaps())}"
     if fault.kind == "outdated":
-        return (
-            f"Replace sentence {fault.sentence}, {_swap(fault.shift)}: {page.sentences[fault.sentence].body}"
-        )
-    if fault.is_sure and page.terms[fault.sentence].all <= fault.shift.old.all:
-        return f"Delete sentence {fault.sentence}."
-    return f"Delete sentence {fault.sentence}, or replace it so that it omits this: {fault.shift.change.old}"
+        return f"Replace sentence {number}. Write all of it again, {_swap(shift)}: {sentence.text}"
+    if sentence.all <= shift.old.all:
+        return f"Delete sentence {number}."
+    return f"Replace sentence {number}, without what was withdrawn, or else delete it: {sentence.text}"
 
 
-NO_HINT = 'No sentence repeats what was changed. Unless one has become false, reply {"edits": []}.'
+SUGGESTED = "A search by words suggests these edits:"
+NO_HINT = 'The text does not mention what changed. Unless a sentence has become false, reply:\n{"edits": []}'
 
 
 def near_hint(page: Page, number: int) -> str:
@@ -57,9 +61,8 @@ def complaint(page: Page, fault: Fault) -> str:
 
 
 def _swap(shift: Shift) -> str:
-    if shift.gone_figures and shift.come_figures and shift.old.words == shift.new.words:
-        old = " and ".join(text for figure, text in shift.old.figures.items() if figure in shift.gone)
-        new = " and ".join(text for figure, text in shift.new.figures.items() if figure in shift.come)
+    if swaps := shift.swaps():
+        old, new = " and ".join(map(shift.old.figures.__getitem__, swaps)), " and ".join(swaps.values())
         return f"with {new} in place of {old}"
     return f'so that it agrees with "{shift.change.new}"'
 

@@ -87,7 +87,7 @@ class Reviser:
     def _hints(self, faults: list[Fault]) -> list[str]:
         hints = [prompts.hint(self._page, fault) for fault in faults]
         if self._review.lists_changes:
-            return hints or [prompts.NO_HINT]
+            return [prompts.SUGGESTED, *hints] if hints else [prompts.NO_HINT]
         number = nearest(self._page, Terms(self._instruction))
         is_placed = any(fault.kind != "missing" for fault in faults)
         return hints if is_placed or not number else [prompts.near_hint(self._page, number), *hints]
@@ -96,15 +96,17 @@ class Reviser:
         """Small models misnumber, repeat themselves, and overwrite sentences that no change concerns."""
         page = self._page
         stale = {fault.sentence for fault in faults if fault.kind != "missing"}
-        said = {frozenset(terms.all) for terms in page.terms.values()}
+        said = {frozenset(terms.all) for terms in page.terms.values() if terms.all}
         said -= {frozenset(page.terms[edit.sentence].all) for edit in edits if edit.action == "delete"}
         vetted: dict[object, Edit] = {}
         for edit in edits:
-            new = Terms(Sentence.of(edit.text).body)
+            new = Terms("" if edit.action == "delete" else Sentence.of(edit.text).body)
             if edit.action == "replace":
                 edit = self._renumbered(edit, new)
-                if edit.text.split() == page.sentences[edit.sentence].body.split():
+                if new.text.split() == page.sentences[edit.sentence].body.split():
                     continue
+            if edit.action != "add" and self._loses_too_much(edit.sentence, new, faults):
+                continue  # the fault stays, and gets a question of its own
             if edit.action != "add" and self._is_doubtful(edit, new, stale):
                 question = prompts.confirmation(page.sentences[edit.sentence].body, self._instruction)
                 answer = yield from self._answer(question)
@@ -114,7 +116,7 @@ class Reviser:
                     edit = Edit(action="add", sentence=page.end_of_list(edit.sentence), text=edit.text)
             if edit.action != "add":
                 vetted.setdefault(edit.sentence, edit)
-            elif not new.all or frozenset(new.all) not in said:
+            elif frozenset(new.all) not in said and not self._review.is_stale(new):
                 vetted.setdefault(frozenset(new.all) or edit.text, edit)
         return list(vetted.values())
 
@@ -125,6 +127,12 @@ class Reviser:
         if number and likeness(new, terms[number]) >= 0.7 and likeness(new, terms[edit.sentence]) < 0.3:
             return Edit(action="replace", sentence=number, text=edit.text)
         return edit
+
+    def _loses_too_much(self, number: int, new: Terms, faults: list[Fault]) -> bool:
+        """Whether most of what a stale sentence said besides would go with it."""
+        shifts = [fault.shift for fault in faults if fault.sentence == number and fault.kind != "missing"]
+        rest = self._page.terms[number].all.difference(*(shift.gone for shift in shifts))
+        return bool(shifts) and len(rest) > 1 and share(rest, new.all) < 0.4
 
     def _is_doubtful(self, edit: Edit, new: Terms, stale: set[int]) -> bool:
         if not self._review.lists_changes or edit.sentence in stale:
@@ -176,7 +184,8 @@ class Reviser:
             for fault in faults:
                 if self._review.staleness(new, fault.shift) is not None:
                     return prompts.complaint(Page(" ".join(answer.split())), fault._replace(sentence=1))
-            return "" if new.all & old.all else "Keep the rest of the sentence."
+            rest = old.all.difference(*(fault.shift.gone for fault in faults))
+            return "Keep the rest of the sentence." if rest and not rest & new.all else ""
 
         return (yield from self._answer(prompts.update(old.text, faults, self._instruction), check))
 

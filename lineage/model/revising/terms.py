@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from itertools import pairwise
 
@@ -20,6 +20,7 @@ _PARTICLE = re.compile(r"(?<=.)(?:입니다|이다|에서|으로|[은는이가�
 _COMMON = re.compile(
     r"an?|the|and|or|but|of|to|in|on|at|by|for|with|from|as|is|are|was|were|be|been|it|its|this|that|these|"
     r"those|we|our|they|their|you|your|has|have|had|will|would|should|must|can|may|which|also|than|so|s|t|"
+    r"there|every|each|"
     r"합니다|한다|있습니다|있다|됩니다|입니다|그리고|및"
 )
 _CLAUSE_END = re.compile(r"[,;:]\s|\s(?:and|but|while|그리고)\s")
@@ -43,9 +44,8 @@ class Terms:
 
     def _read(self, token: re.Match[str]) -> str:
         if token["number"]:
-            power = _SCALES.get((token["scale"] or "").strip().lower(), 0)
-            value = Decimal(token["number"].replace(",", "")).scaleb(power).normalize()
-            figure = f"{value:f}{'%' if token['share'] else ''}"
+            figure = _figure(token)
+            value = Decimal(figure.rstrip("%"))
             self.figures[figure] = token[0]
             if token["currency"] or (value > 100 and not 1900 < value < 2100):
                 self.striking.add(figure)
@@ -59,10 +59,25 @@ class Terms:
             self.names.add(stem)
         return stem
 
+    def with_figures(self, swaps: Mapping[str, str]) -> str:
+        def swapped(token: re.Match[str]) -> str:
+            new = swaps.get(_figure(token)) if token["number"] else None
+            if new and token["currency"] and new[0].isdigit():
+                return token["currency"] + new
+            return new or token[0]
+
+        return _TOKEN.sub(swapped, self.text)
+
     def clauses(self) -> list[set[str]]:
         """The terms of each part that says something by itself."""
         parts = [Terms(part).all for part in _CLAUSE_END.split(self.text)]
         return [part for part in parts if len(part) > 1] or [self.all]
+
+
+def _figure(token: re.Match[str]) -> str:
+    power = _SCALES.get((token["scale"] or "").strip().lower(), 0)
+    value = Decimal(token["number"].replace(",", "")).scaleb(power).normalize()
+    return f"{value:f}{'%' if token['share'] else ''}"
 
 
 def share(part: set[str], within: Iterable[str]) -> float:
