@@ -21,7 +21,7 @@ _TEN_EDITS = "ten edits"
 @click.option("--max-tokens", type=click.IntRange(1), help="Cut each reply at this length.")
 @click.option("--temperature", type=click.FloatRange(0), help="[default: the server's]")
 @click.option("--repeats", type=click.IntRange(1), default=3, show_default=True)
-@click.option("--short", is_flag=True, help="Use only the first sentence of each source.")
+@click.option("--short", is_flag=True, help="Use one sentence of each source, and ask for single paragraphs.")
 @click.option(
     "--only", type=click.Choice([*CONDITIONS, _TEN_EDITS]), multiple=True, help="Measure only these."
 )
@@ -49,7 +49,9 @@ def command(
     try:
         # A small model on a small machine takes minutes over a long prompt.
         client = (
-            None if model is None else CountedModel(Model(model, base_url, timeout=900, **sampling), replies)
+            None
+            if model is None
+            else CountedModel(Model(model, base_url, timeout=900, **sampling), replies, is_brief=short)
         )
     except (LineageError, OSError) as error:
         raise click.UsageError(str(error)) from None

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,9 @@ from lineage import Model, Pipeline
 from lineage.execution.prices import Tokens
 from lineage.model.exchange import Backend, ChatReply, ChatRequest
 from lineage.pipeline import definition_of
+
+_WORD_LIMIT = re.compile(r"Use at most \d{3} words\.$")
+_BRIEFLY = "Answer in one short paragraph of five sentences, not a list. Keep the figures."
 
 
 def counted_memo(memo: Pipeline, sources: Mapping[str, str], executions: list[str]) -> Pipeline:
@@ -39,9 +43,14 @@ class CountedModel(Model):
     A request already answered in the same scope, here or in `file`, is counted again but not sent again.
     """
 
-    def __init__(self, model: Model, file: Path | None = None) -> None:
+    def __init__(self, model: Model, file: Path | None = None, *, is_brief: bool = False) -> None:
+        self._is_brief = is_brief
         self._name, self._identity = model.name, model.fingerprint()
         self._backend = _Counting(model._backend, self._identity, file)
+
+    def text(self, prompt: str, system: str | None = None) -> str:
+        """Small models pass any limit in words, but can keep to a paragraph."""
+        return super().text(_WORD_LIMIT.sub(_BRIEFLY, prompt) if self._is_brief else prompt, system)
 
     @property
     def replies(self) -> list[ChatReply]:
