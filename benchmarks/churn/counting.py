@@ -12,9 +12,11 @@ from lineage import Model, Pipeline
 from lineage.execution.prices import Tokens
 from lineage.model.exchange import Backend, ChatReply, ChatRequest
 from lineage.pipeline import definition_of
+from lineage.pipelines.builtin.memo import prompts
 
 _WORD_LIMIT = re.compile(r"Use at most \d{3} words\.$")
 _BRIEFLY = "Answer in one short paragraph of five sentences, not a list. Keep the figures."
+_CITING = " Begin by quoting the numbers in the claims."  # or a changed figure has nothing to reach
 
 
 def counted_memo(memo: Pipeline, sources: Mapping[str, str], executions: list[str]) -> Pipeline:
@@ -50,7 +52,9 @@ class CountedModel(Model):
 
     def text(self, prompt: str, system: str | None = None) -> str:
         """Small models pass any limit in words, but can keep to a paragraph."""
-        return super().text(_WORD_LIMIT.sub(_BRIEFLY, prompt) if self._is_brief else prompt, system)
+        if self._is_brief:
+            prompt = _WORD_LIMIT.sub(_BRIEFLY + _CITING * prompt.endswith(prompts.MEMO), prompt)
+        return super().text(prompt, system)
 
     @property
     def replies(self) -> list[ChatReply]:

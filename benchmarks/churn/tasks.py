@@ -71,7 +71,7 @@ class Task:
 
 def figure(edited: str, old: str, new: str) -> Task:
     def pattern(words: str) -> tuple[str]:
-        return (rf"(?<![\d,.]){re.escape(words)}(?!\d)",)
+        return (rf"(?<![\d,.]){re.escape(words.removesuffix('s'))}(?!\d)",)
 
     return Task(edited, old, new, pattern(new), pattern(old))
 
@@ -99,6 +99,7 @@ NEW_CONSTRAINT = Task(
 _FIGURES = (
     figure("cost_source", "$71", "$83"),
     figure("access_source", "47 minutes", "55 minutes"),
+    figure("utilization_source", "212,000", "248,000"),
     figure("utilization_source", "11%", "17%"),
     figure("reimbursement_source", "18 months", "30 months"),
     figure("scheduling_source", "90%", "78%"),

@@ -120,6 +120,20 @@ def test_an_edit_that_does_not_apply_goes_back(bad, complaint):
     assert model.calls[1].system.startswith("Be brief.")
 
 
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        (["CHANGE", "Bicycles go free.", "Bicycles pay."], MEMO.replace("go free", "pay")),
+        (["Add.", "Bicycles ride on deck."], MEMO.replace("free.", "free. Bicycles ride on deck.")),
+        (["REMOVE"], MEMO.replace(" Bicycles go free.", "")),
+        (["WHOLE", "All new."], "All new."),
+    ],
+)
+def test_a_model_that_only_copies_the_text_is_led_through_one_edit(answers, expected):
+    copied = edits(("replace", 1, "# Ferries"), ("add", 2, "The ferry sails twice a day."))
+    assert revised([copied, *answers], "See to the bicycles.") == expected
+
+
 def test_a_misnumbered_replacement_finds_its_sentence():
     assert revised([edits(("replace", 2, "A crossing costs $83 for each car."))], FARE) == MEMO.replace(
         "71", "83"
@@ -171,6 +185,27 @@ def test_what_still_stands_is_asked_about_alone(text, instruction, answer, old, 
 @pytest.mark.parametrize("edit", [("replace", 3, "$83"), ("delete", 3, "")])
 def test_an_edit_that_loses_the_rest_of_its_sentence_is_asked_again(edit):
     assert revised([edits(edit), "A crossing costs $83 for each car."], FARE) == MEMO.replace("71", "83")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "new", "hint"),
+    [
+        ("Open on Sundays, and host a weekly story hour.", "", "Replace sentence 2 with: Open on Sundays."),
+        ("Host a weekly story hour, but close early.", "", "Replace sentence 2 with: Close early."),
+        ("We hold a story hour weekly.", "", "Delete sentence 2."),
+        (
+            "All 20 enjoy the story hour.",
+            "A story hour for 35 is held weekly.",
+            "with: All 35 enjoy the story hour.",
+        ),
+    ],
+)
+def test_code_suggests_the_edit(sentence, new, hint):
+    old = new.replace("35", "20") or "A story hour is held weekly."
+    model = ScriptedModel([ModelError("Enough.")])
+    with pytest.raises(ModelError, match="Enough"):
+        model.revise(f"Hello. {sentence}", changes_text({"x": old}, {"x": new}))
+    assert model.calls[0].prompt.endswith(hint)
 
 
 def test_a_withdrawn_sentence_that_stands_word_for_word_is_deleted():

@@ -58,7 +58,7 @@ class Review:
         stale = self._stale(page)
         pending = {fault.shift for fault in stale}
         return stale + [
-            Fault("missing", shift, _best_place(page, shift.new)) for shift in missing if shift not in pending
+            Fault("missing", shift, best_place(page, shift.new)) for shift in missing if shift not in pending
         ]
 
     def _stale(self, page: Page) -> list[Fault]:
@@ -70,6 +70,14 @@ class Review:
             for shift in self.shifts
             if (is_sure := self.staleness(terms, shift)) is not None
         ]
+
+    def suggestion(self, page: Page, fault: Fault) -> str | None:
+        """What a stale sentence could become: empty if it could go, and `None` if code cannot tell."""
+        sentence, shift = page.terms[fault.sentence], fault.shift
+        if fault.kind == "missing":
+            return None
+        text = sentence.with_figures(shift.swaps()) if shift.change.new else sentence.without(shift.old.all)
+        return text if self.staleness(Terms(text), shift) is None else None
 
     def is_stale(self, sentence: Terms) -> bool:
         return any(self.staleness(sentence, shift) for shift in self.shifts)
@@ -167,7 +175,7 @@ def nearest(page: Page, terms: Terms) -> int:
     return -number if score else 0
 
 
-def _best_place(page: Page, new: Terms) -> int:
+def best_place(page: Page, new: Terms) -> int:
     prose = [number for number, each in page.sentences.items() if each.is_prose or each.item]
     places = [(likeness(page.terms[number], new), number) for number in prose or page.sentences]
     return page.end_of_list(max(places)[1]) if places else 0

@@ -25,7 +25,7 @@ def edits(page: Page, instruction: str, hints: Sequence[str]) -> str:
     return "\n\n".join([f"Text:\n{page.numbered()}", f"Instruction:\n{instruction}", "\n".join(hints)])
 
 
-def hint(page: Page, fault: Fault) -> str:
+def hint(page: Page, fault: Fault, suggestion: str | None) -> str:
     """As near to the edit itself as code can get, since a small model copies well."""
     number, shift = fault.sentence, fault.shift
     if fault.kind == "missing":
@@ -33,12 +33,10 @@ def hint(page: Page, fault: Fault) -> str:
             return f"The text does not give {shift.change.new} yet."
         return f"Add after sentence {number}: {shift.change.new}"
     sentence = page.terms[number]
-    if fault.kind == "outdated" and shift.swaps():
-        return f"Replace sentence {number} with: {sentence.with_figures(shift.swaps())}"
+    if suggestion is not None:
+        return f"Replace sentence {number} with: {suggestion}" if suggestion else f"Delete sentence {number}."
     if fault.kind == "outdated":
         return f"Replace sentence {number}. Write all of it again, {_swap(shift)}: {sentence.text}"
-    if sentence.all <= shift.old.all:
-        return f"Delete sentence {number}."
     return f"Replace sentence {number}, without what was withdrawn, or else delete it: {sentence.text}"
 
 
@@ -93,6 +91,34 @@ def addition(page: Page, point: str) -> str:
         f"If the text says this already, or is about something else, reply {KEEP}. "
         "Otherwise write the new point as one sentence to add to the text, in its language, "
         "with every detail. Reply with that sentence alone."
+    )
+
+
+def kind_of(instruction: str) -> str:
+    examples = {
+        "Say that lunch is provided.": "ADD",
+        "The meeting is on Friday now.": "CHANGE",
+        "Drop the part about parking.": "REMOVE",
+        "Make it all sound more formal.": "WHOLE",
+    }
+    shown = "".join(f"Instruction: {example}\nAnswer: {kind}\n\n" for example, kind in examples.items())
+    return (
+        "Does the instruction ask to ADD a sentence to a text, to CHANGE one, to REMOVE one, or to rewrite "
+        f"the WHOLE text? Answer with that one word.\n\n{shown}Instruction: {instruction}\nAnswer:"
+    )
+
+
+def instructed(sentence: str, instruction: str) -> str:
+    return (
+        f"Sentence: {sentence}\n\nInstruction: {instruction}\n\nRewrite the sentence so that it follows the "
+        "instruction. Keep its other words and its language. Reply with it alone."
+    )
+
+
+def new_sentence(neighbour: str, instruction: str) -> str:
+    return (
+        f"A text says: {neighbour}\n\nInstruction: {instruction}\n\nWrite the one new sentence that the "
+        "instruction asks for, in the language of the text. Reply with that sentence alone."
     )
 
 

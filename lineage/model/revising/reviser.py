@@ -13,10 +13,11 @@ from lineage.model.drafts import Drafts, acomplaint_about, complaint_about
 from lineage.model.exchange import Backend, ChatReply, ChatRequest
 from lineage.model.revising import prompts
 from lineage.model.revising.edits import Edit, Edits, Page, Sentence
-from lineage.model.revising.faults import Fault, Review, nearest
+from lineage.model.revising.faults import Fault, Review, best_place, nearest
 from lineage.model.revising.terms import Terms, likeness, share
 from lineage.model.shapes import Shape
 
+_KIND = re.compile(r"\b(?:ADD|CHANGE|REMOVE|WHOLE)\b", re.IGNORECASE)
 _MOST_QUESTIONS = 12  # past this many, writing afresh is cheaper
 
 
@@ -74,8 +75,10 @@ class Reviser:
             if not complaint:
                 if drafts.value.rewrite and not drafts.value.edits:
                     return None
-                edits = yield from self._vetted(drafts.value.edits, faults)
-                if self._is_most(sum(edit.action != "add" for edit in edits)):
+                edits: list[Edit] | None = yield from self._vetted(drafts.value.edits, faults)
+                if drafts.value.edits and not edits and not self._review.lists_changes:
+                    edits = yield from self._one_edit()
+                if edits is None or self._is_most(sum(edit.action != "add" for edit in edits)):
                     return None
                 draft = yield from self._mended(Page(page.edited(edits)))
                 if draft is None or not (complaint := (yield from self._checked(draft))):
@@ -85,7 +88,7 @@ class Reviser:
         return None
 
     def _hints(self, faults: list[Fault]) -> list[str]:
-        hints = [prompts.hint(self._page, fault) for fault in faults]
+        hints = [prompts.hint(self._page, each, self._review.suggestion(self._page, each)) for each in faults]
         if self._review.lists_changes:
             return [prompts.SUGGESTED, *hints] if hints else [prompts.NO_HINT]
         number = nearest(self._page, Terms(self._instruction))
@@ -120,6 +123,27 @@ class Reviser:
                 vetted.setdefault(frozenset(new.all) or edit.text, edit)
         return list(vetted.values())
 
+    def _one_edit(self) -> Loop[list[Edit] | None]:
+        """For a model that only copied the text: it names the kind of edit, and code finds the place."""
+        page, instruction, asked = self._page, self._instruction, Terms(self._instruction)
+        answer = yield from self._answer(prompts.kind_of(instruction), lambda said: bool(_KIND.search(said)))
+        kind = found[0].upper() if (found := _KIND.search(answer or "")) else "WHOLE"
+        number = best_place(page, asked) if kind == "ADD" else nearest(page, asked)
+        if kind == "WHOLE" or not number:
+            return None
+        if kind == "REMOVE":
+            return [Edit(action="delete", sentence=number, text="")]
+
+        def check(said: str) -> str:
+            if len(said) > 200 + 2 * len(old.text + instruction):
+                return "Write only the one sentence."
+            return "That only repeats the text." if Terms(said).all == old.all else ""
+
+        old, ask = page.terms[number], prompts.new_sentence if kind == "ADD" else prompts.instructed
+        if (text := (yield from self._answer(ask(old.text, instruction), check))) is None:
+            return None
+        return [Edit(action="add" if kind == "ADD" else "replace", sentence=number, text=text)]
+
     def _renumbered(self, edit: Edit, new: Terms) -> Edit:
         """A replacement that is plainly another sentence's goes to that one."""
         terms = self._page.terms
@@ -130,9 +154,11 @@ class Reviser:
 
     def _loses_too_much(self, number: int, new: Terms, faults: list[Fault]) -> bool:
         """Whether most of what a stale sentence said besides would go with it."""
-        shifts = [fault.shift for fault in faults if fault.sentence == number and fault.kind != "missing"]
-        rest = self._page.terms[number].all.difference(*(shift.gone for shift in shifts))
-        return bool(shifts) and len(rest) > 1 and share(rest, new.all) < 0.4
+        own = [fault for fault in faults if fault.sentence == number and fault.kind != "missing"]
+        if any(self._review.suggestion(self._page, fault) == new.text for fault in own):
+            return False
+        rest = self._page.terms[number].all.difference(*(fault.shift.gone for fault in own))
+        return bool(own) and len(rest) > 1 and share(rest, new.all) < 0.4
 
     def _is_doubtful(self, edit: Edit, new: Terms, stale: set[int]) -> bool:
         if not self._review.lists_changes or edit.sentence in stale:

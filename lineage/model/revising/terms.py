@@ -23,7 +23,7 @@ _COMMON = re.compile(
     r"there|every|each|"
     r"합니다|한다|있습니다|있다|됩니다|입니다|그리고|및"
 )
-_CLAUSE_END = re.compile(r"[,;:]\s|\s(?:and|but|while|그리고)\s")
+_CLAUSE_END = re.compile(r"([,;:]\s(?:(?:and|but|while)\s)?|\s(?:and|but|while|그리고)\s)")
 
 
 class Terms:
@@ -68,9 +68,24 @@ class Terms:
 
         return _TOKEN.sub(swapped, self.text)
 
+    def without(self, terms: set[str]) -> str:
+        """The text without the clauses that say little but `terms`."""
+        body = self.text.rstrip(".!?")
+        parts = ["", *_CLAUSE_END.split(body)]
+        kept = [
+            piece
+            for joint, clause in zip(parts[::2], parts[1::2], strict=True)
+            if share(Terms(clause).all, terms) < 0.6
+            for piece in (joint, clause)
+        ]
+        rest = "".join(kept[1:])
+        return (
+            rest and (rest[0].upper() if body[0].isupper() else rest[0]) + rest[1:] + self.text[len(body) :]
+        )
+
     def clauses(self) -> list[set[str]]:
         """The terms of each part that says something by itself."""
-        parts = [Terms(part).all for part in _CLAUSE_END.split(self.text)]
+        parts = [Terms(part).all for part in _CLAUSE_END.split(self.text)[::2]]
         return [part for part in parts if len(part) > 1] or [self.all]
 
 
