@@ -208,6 +208,14 @@ def test_code_suggests_the_edit(sentence, new, hint):
     assert model.calls[0].prompt.endswith(hint)
 
 
+def test_a_change_of_both_words_and_figures_needs_both():
+    instruction = changes_text({"x": "A crossing costs $71 a car."}, {"x": "A crossing costs $83 a van."})
+    half, whole = "A crossing costs $83 for each car.", "A crossing costs $83 for each van."
+    assert revised([edits(("replace", 3, half)), whole], instruction) == MEMO.replace(
+        "71 for each car", "83 for each van"
+    )
+
+
 def test_a_withdrawn_sentence_that_stands_word_for_word_is_deleted():
     instruction = changes_text({"x": "자전거는 무료입니다."}, {"x": ""})
     assert revised([NOTHING], instruction, KOREAN) == KOREAN.replace(" 자전거는 무료입니다.", "")

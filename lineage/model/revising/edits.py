@@ -42,6 +42,10 @@ class Sentence:
         lead = _lead(kept)[0]
         return cls(lead, kept[len(lead) :], written[len(kept) :])
 
+    def is_repeated_by(self, text: str) -> bool:
+        other = Sentence.of(_unlabelled(text))
+        return other.body.split() == self.body.split() and other.lead.strip() in ("", self.lead.strip())
+
     @property
     def item(self) -> str:
         return _lead(self.lead)["item"] or ""

@@ -22,14 +22,10 @@ class Shift:
         self.context = (self.old.words & self.new.words if change.new else self.old.words) - self.gone_figures
 
     def swaps(self) -> dict[str, str]:
-        """Each old figure with the new one as it is written, if nothing else changed."""
+        """Each old figure with the new one as it is written, if they pair off."""
         old = [figure for figure in self.old.figures if figure in self.gone]
         new = [written for figure, written in self.new.figures.items() if figure in self.come]
-        return (
-            dict(zip(old, new, strict=True))
-            if len(old) == len(new) and self.old.words == self.new.words
-            else {}
-        )
+        return dict(zip(old, new, strict=True)) if len(old) == len(new) else {}
 
 
 class Fault(NamedTuple):
@@ -88,9 +84,8 @@ class Review:
             return None
         context = len(shift.context & sentence.words)
         is_near = context >= 2 and share(shift.context, sentence.words) >= 0.5
-        if figures := shift.gone_figures & sentence.figures.keys():
-            if shift.come_figures and shift.come_figures <= sentence.all:
-                return None
+        gives_the_new = shift.come_figures and shift.come_figures <= sentence.all
+        if not gives_the_new and (figures := shift.gone_figures & sentence.figures.keys()):
             is_striking = bool(figures & shift.old.striking & sentence.striking)
             counts_the_same = any(figure in figures for figure, _ in shift.old.counts & sentence.counts)
             if is_striking or counts_the_same or context >= 2 or not shift.context:
@@ -99,12 +94,13 @@ class Review:
             if likeness(sentence, shift.old) >= 0.8:
                 return True
             return False if self._echoes(sentence, shift.old) else None
-        if shift.gone_figures or share(shift.come, sentence.all) >= 0.5:
-            return None
         if not shift.gone:
-            return False if shift.come and likeness(sentence, shift.old) >= 0.6 else None
-        is_named = not shift.context or shift.gone <= shift.old.names
-        return False if share(shift.gone, sentence.all) >= 0.6 and (is_near or is_named) else None
+            is_behind = bool(shift.come) and share(shift.come, sentence.all) < 0.5
+            return False if is_behind and likeness(sentence, shift.old) >= 0.6 else None
+        gone, come = shift.gone - shift.gone_figures, shift.come - shift.come_figures
+        is_named = not shift.context or gone <= shift.old.names
+        is_behind = share(gone, sentence.all) >= 0.6 and share(come, sentence.all) < 0.5
+        return False if is_behind and (is_near or is_named) else None
 
     def _is_current(self, sentence: Terms, shift: Shift) -> bool:
         """Whether another change brought what this one took away, as when two figures trade places."""

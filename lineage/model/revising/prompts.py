@@ -59,7 +59,7 @@ def complaint(page: Page, fault: Fault) -> str:
 
 
 def _swap(shift: Shift) -> str:
-    if swaps := shift.swaps():
+    if (swaps := shift.swaps()) and shift.old.words == shift.new.words:
         old, new = " and ".join(map(shift.old.figures.__getitem__, swaps)), " and ".join(swaps.values())
         return f"with {new} in place of {old}"
     return f'so that it agrees with "{shift.change.new}"'

@@ -106,7 +106,7 @@ class Reviser:
             new = Terms("" if edit.action == "delete" else Sentence.of(edit.text).body)
             if edit.action == "replace":
                 edit = self._renumbered(edit, new)
-                if new.text.split() == page.sentences[edit.sentence].body.split():
+                if page.sentences[edit.sentence].is_repeated_by(edit.text):
                     continue
             if edit.action != "add" and self._loses_too_much(edit.sentence, new, faults):
                 continue  # the fault stays, and gets a question of its own
@@ -129,7 +129,8 @@ class Reviser:
         answer = yield from self._answer(prompts.kind_of(instruction), lambda said: bool(_KIND.search(said)))
         kind = found[0].upper() if (found := _KIND.search(answer or "")) else "WHOLE"
         number = best_place(page, asked) if kind == "ADD" else nearest(page, asked)
-        if kind == "WHOLE" or not number:
+        # An instruction that repeats a sentence's words is about that sentence, whatever the model says.
+        if not number or (kind == "WHOLE" and len(page.terms[number].all & asked.all) < 2):
             return None
         if kind == "REMOVE":
             return [Edit(action="delete", sentence=number, text="")]
