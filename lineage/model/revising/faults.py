@@ -21,6 +21,12 @@ class Shift:
         self.come_figures = self.come & self.new.figures.keys()
         self.context = (self.old.words & self.new.words if change.new else self.old.words) - self.gone_figures
 
+    def swaps(self) -> dict[str, str]:
+        """Each old figure with the new one as it is written, if they pair off."""
+        old = [figure for figure in self.old.figures if figure in self.gone]
+        new = [written for figure, written in self.new.figures.items() if figure in self.come]
+        return dict(zip(old, new, strict=True)) if len(old) == len(new) else {}
+
 
 class Fault(NamedTuple):
     kind: Literal["outdated", "withdrawn", "missing"]
@@ -48,7 +54,7 @@ class Review:
         stale = self._stale(page)
         pending = {fault.shift for fault in stale}
         return stale + [
-            Fault("missing", shift, _best_place(page, shift.new)) for shift in missing if shift not in pending
+            Fault("missing", shift, best_place(page, shift.new)) for shift in missing if shift not in pending
         ]
 
     def _stale(self, page: Page) -> list[Fault]:
@@ -61,15 +67,25 @@ class Review:
             if (is_sure := self.staleness(terms, shift)) is not None
         ]
 
+    def suggestion(self, page: Page, fault: Fault) -> str | None:
+        """What a stale sentence could become: empty if it could go, and `None` if code cannot tell."""
+        sentence, shift = page.terms[fault.sentence], fault.shift
+        if fault.kind == "missing":
+            return None
+        text = sentence.with_figures(shift.swaps()) if shift.change.new else sentence.without(shift.old.all)
+        return text if self.staleness(Terms(text), shift) is None else None
+
+    def is_stale(self, sentence: Terms) -> bool:
+        return any(self.staleness(sentence, shift) for shift in self.shifts)
+
     def staleness(self, sentence: Terms, shift: Shift) -> bool | None:
         """True if the sentence surely says what the change took away, and False if it probably does."""
         if not shift.old.all & sentence.all or self._is_current(sentence, shift):
             return None
         context = len(shift.context & sentence.words)
         is_near = context >= 2 and share(shift.context, sentence.words) >= 0.5
-        if figures := shift.gone_figures & sentence.figures.keys():
-            if shift.come_figures and shift.come_figures <= sentence.all:
-                return None
+        gives_the_new = shift.come_figures and shift.come_figures <= sentence.all
+        if not gives_the_new and (figures := shift.gone_figures & sentence.figures.keys()):
             is_striking = bool(figures & shift.old.striking & sentence.striking)
             counts_the_same = any(figure in figures for figure, _ in shift.old.counts & sentence.counts)
             if is_striking or counts_the_same or context >= 2 or not shift.context:
@@ -78,12 +94,13 @@ class Review:
             if likeness(sentence, shift.old) >= 0.8:
                 return True
             return False if self._echoes(sentence, shift.old) else None
-        if shift.gone_figures or share(shift.come, sentence.all) >= 0.5:
-            return None
         if not shift.gone:
-            return False if shift.come and likeness(sentence, shift.old) >= 0.6 else None
-        is_named = not shift.context or shift.gone <= shift.old.names
-        return False if share(shift.gone, sentence.all) >= 0.6 and (is_near or is_named) else None
+            is_behind = bool(shift.come) and share(shift.come, sentence.all) < 0.5
+            return False if is_behind and likeness(sentence, shift.old) >= 0.6 else None
+        gone, come = shift.gone - shift.gone_figures, shift.come - shift.come_figures
+        is_named = not shift.context or gone <= shift.old.names
+        is_behind = share(gone, sentence.all) >= 0.6 and share(come, sentence.all) < 0.5
+        return False if is_behind and (is_near or is_named) else None
 
     def _is_current(self, sentence: Terms, shift: Shift) -> bool:
         """Whether another change brought what this one took away, as when two figures trade places."""
@@ -99,7 +116,8 @@ class Review:
         shared = sentence.all & statement.all
         rare = {term for term in shared if self._spread[term] <= max(2, len(self._original.terms) // 6)}
         return (len(rare) >= 2 and share(sentence.all, shared) >= 0.6) or any(
-            clause & rare and share(clause, shared) >= 0.75 for clause in statement.clauses()
+            share(clause, shared) >= (0.6 if len(clause & rare) >= 3 else 0.75) and clause & rare
+            for clause in statement.clauses()
         )
 
     def _is_due(self, shift: Shift) -> bool:
@@ -153,7 +171,7 @@ def nearest(page: Page, terms: Terms) -> int:
     return -number if score else 0
 
 
-def _best_place(page: Page, new: Terms) -> int:
+def best_place(page: Page, new: Terms) -> int:
     prose = [number for number, each in page.sentences.items() if each.is_prose or each.item]
     places = [(likeness(page.terms[number], new), number) for number in prose or page.sentences]
     return page.end_of_list(max(places)[1]) if places else 0
