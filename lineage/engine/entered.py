@@ -49,7 +49,7 @@ class EnteredCode:
         """Also adds to `observed` what the hits of its cached helpers stood for."""
         live, reach = self._live, self._structures.traces[node.name].reach
         classes = self._classes(node, _class_names(node, trees))
-        rows = [
+        rows: list[Row] = [
             ["class", name, live.outline(cls), None]
             for name, cls in classes.items()
             if cls not in reach.classes

@@ -168,12 +168,12 @@ class Step:
                 yield outcomes
         except Exception as error:
             if not (self.kind == "tool" and isinstance(error, ValueError)):
-                _pass_on(observed and observed.rows())
+                _pass_on(observed.rows() if observed else None)
                 call.end(Outcome(error=describe(error)))
                 raise
             outcomes.append(Outcome({"complaint": str(error)}, describe(error)))
         # Saved with the result, since a resumed node does not run the step again.
-        outcomes[0].reply["observed"] = observed and observed.rows()
+        outcomes[0].reply["observed"] = observed.rows() if observed else None
 
     def _outcome(self, value: Any) -> Outcome:
         try:

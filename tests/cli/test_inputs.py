@@ -121,7 +121,7 @@ def test_a_fault_in_the_file_is_one_line(cli, source, message):
 def test_check_lists_blind_spots_and_fails_on_a_wrong_declaration(cli):
     source = """
         from lineage import Pipeline
-        class Database: ...
+        from sqlite3 import Connection as Database
         SEEN = {}
         p = Pipeline("p")
         p.resource("db", Database | None)
@@ -143,14 +143,12 @@ def test_check_lists_blind_spots_and_fails_on_a_wrong_declaration(cli):
 
 def test_a_volatile_node_has_no_blind_spot(cli):
     source = """
-        from pathlib import Path
         from lineage import Pipeline
         p = Pipeline("p")
         def notes() -> str:
-            return Path("notes.md").read_text()
+            return eval("'a'")
         p.node(notes, name="fresh", volatile=True)
         """
-    cli.write("notes.md", "a")
     cli.write("p.py", source)
     assert "blind spot" not in cli("run", "p.py").stderr
     cli("check", "p.py", "--strict")

@@ -96,7 +96,7 @@ def run_node(order: Order) -> Delivery:
     contextvars.copy_context().run(job.run)
     failure = None if job.error is None else Failure.of(job.error, classes)
     untold = proxy.finish(has_result=failure is None)
-    return Delivery(job.data, failure, job.seconds, untold, job.observed and job.observed.rows())
+    return Delivery(job.data, failure, job.seconds, untold, job.observed.rows() if job.observed else None)
 
 
 class Workers:
