@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -70,6 +71,8 @@ class Observer(Definition):
             arguments = dict(zip(node.positional, positional, strict=False)) | named
             if node.spec.shape == "fold":
                 self.positions.append(named["position"])
+            elif node.spec.batch:
+                return self._batch(node, arguments)
             elif self.stand_ins and (subject := subject_of(node, arguments)) in self.stand_ins:
                 return self.stand_ins[subject]
             else:
@@ -77,3 +80,22 @@ class Observer(Definition):
             return self.bodies[node.name](*positional, **named)
 
         return observed
+
+    def _batch(self, node: Node, arguments: dict[str, Any]) -> Any:
+        """Counted by item, as if each had been a batch of one."""
+        rows = zip(*(arguments[name] for name in node.spec.itemized), strict=True)
+        singles = [
+            arguments | {name: [item] for name, item in zip(node.spec.itemized, row, strict=True)}
+            for row in rows
+        ]
+        self.calls += [
+            call_of(node, single) for single in singles if subject_of(node, single) not in self.stand_ins
+        ]
+        named = {name: value for name, value in arguments.items() if name not in node.positional}
+        results = self.bodies[node.name](*(arguments[name] for name in node.positional), **named)
+        if not self.stand_ins or inspect.isawaitable(results):
+            return results
+        return [
+            self.stand_ins.get(subject_of(node, single), result)
+            for single, result in zip(singles, results, strict=True)
+        ]

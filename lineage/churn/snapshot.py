@@ -91,10 +91,9 @@ def _due(graph: Graph, view: RunView, node: Node) -> Iterator[tuple[str, list[Tr
     if any(tree is ABSENT and not wire.optional for wire, tree in zip(node.wires, trees, strict=True)):
         return
     if node.spec.shape == "fan_out":
-        place = [wire.parameter for wire in node.wires].index(node.spec.each or "")
-        if trees[place] is not ABSENT:
-            for key, item in entries(trees[place]) or enumerate(elements(trees[place]) or ()):
-                yield item_name(node.name, key_text(key)), [*trees[:place], item, *trees[place + 1 :]]
+        for name, items in _items(view, node, trees):
+            own = {place: [item] if node.spec.batch else item for place, item in items.items()}
+            yield name, [own.get(place, tree) for place, tree in enumerate(trees)]
     elif node.spec.shape == "log_reader":
         log, only = node.spec.over or "", node.spec.only or object
         logged = (view.tree(item_name(log, position)) for position in range(length_of(view.state, log)))
@@ -103,3 +102,21 @@ def _due(graph: Graph, view: RunView, node: Node) -> Iterator[tuple[str, list[Tr
             yield item_name(node.name, number), [entry, *trees]
     else:
         yield node.name, trees
+
+
+def _items(view: RunView, node: Node, trees: list[Tree]) -> Iterator[tuple[str, dict[int, Tree]]]:
+    """Each item's name, and its elements by their place among the node's values."""
+    places = [at for at, wire in enumerate(node.wires) if wire.parameter in node.spec.itemized]
+    if node.spec.beside:  # which elements go together is in the records alone, as lists may have gaps
+        for name in view.names_of(node.name):
+            if reads := view.record(name).reads:
+                yield (
+                    name,
+                    {at: view.artifacts.field(view.state, reads[at].source, reads[at].path) for at in places},
+                )
+        return
+    found = [(node.name, trees[places[0]])] if trees[places[0]] is not ABSENT else []
+    for _ in range(1 + node.spec.nested):
+        pairs = ((name, entries(tree) or enumerate(elements(tree) or ())) for name, tree in found)
+        found = [(item_name(name, key_text(key)), item) for name, inside in pairs for key, item in inside]
+    yield from ((name, {places[0]: item}) for name, item in found)

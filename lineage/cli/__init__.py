@@ -2,7 +2,19 @@
 
 import click
 
-from lineage.cli import churn, demo, effects, moving, reading, running, serve, talking, upkeep
+from lineage.cli import (
+    answering,
+    churn,
+    compare,
+    demo,
+    effects,
+    moving,
+    reading,
+    running,
+    serve,
+    talking,
+    upkeep,
+)
 from lineage.cli.command import Sections
 
 main = Sections(
@@ -10,7 +22,8 @@ main = Sections(
     {
         "Talk": [demo.demo, talking.chat, talking.say, talking.rewrite, talking.reparse],
         "Run": [running.edit, running.run, running.pin, running.unpin, running.reroll, running.resume],
-        "Decide on effects": [effects.approve, effects.settle],
+        "Try variants": [compare.compare],
+        "Decide": [answering.answer, effects.approve, effects.settle],
         "Look": [
             reading.show,
             reading.why,

@@ -54,12 +54,14 @@ class Setup:
     def __init__(self, program: Program, journal: Journal, request: Request, *, saves: bool = True) -> None:
         self._program, self._journal, self._saves = program, journal, saves
         store, ref = journal.store, journal.ref
-        if isinstance(request, Planned) and request.set_aside:
+        # A turn that waits for an answer was read, and must not be lost like one that failed.
+        if isinstance(request, Planned) and request.set_aside and not (ref.pending and ref.pending.questions):
             journal.drop_pending()
         self.head = store.header(ref.head) if ref.head else None
         self.draft = draft = Draft(store.state(ref.head))
         self.pending = journal.begin(program.graph.outline_digest)
-        self._retries_failures = isinstance(request, Edit | Planned | Resume)
+        # A pin or a reroll on top of an unfinished run also finishes what that run set out to do.
+        self._retries_failures = isinstance(request, Edit | Planned | Resume) or bool(self.pending.journal)
         self._is_new_graph = self.head is None or self.head.graph != program.structures.digest
         if self.head is None or self.head.outline != self.pending.outline:
             journal.artifacts.add(program.graph.outline)
@@ -136,7 +138,7 @@ class Setup:
 
     def _apply(self, request: Request, recovered: Changes) -> None:
         program, pending, journal = self._program, self.pending, self._journal
-        sources = Sources(program.graph, program.structures, self.draft, journal, saves=self._saves)
+        sources = Sources(program.graph, program.structures, self.draft, journal.artifacts)
         by_hand = HandEdits(program.graph, self.draft, recovered)
         if isinstance(request, Planned):
             pending.reread |= request.reread
@@ -144,7 +146,7 @@ class Setup:
             head = ref.head and Run(
                 attach_effects(RunView.stored(journal.store, ref.head, program.graph), ref)
             )
-            request = Edit(request.plan(head or None))
+            request = Edit(request.plan(head or None), request.targets)
         if not isinstance(request, Resume):
             pending.questions = []  # those that still matter are asked again
         match request:
@@ -155,7 +157,7 @@ class Setup:
                 pending.refresh, pending.refreshes = True, pending.refreshes + 1
                 volatile = [name for name, made in recovered.items() if made and VOLATILE in made.marks]
                 self._forget(recovered, volatile)
-                sources.read_files()
+                sources.read_files(journal, saves=self._saves)
                 sources.edit({} if edits is None else edits)
             case Pin(node, value, merge):
                 by_hand.pin(node, value, program.structures, journal.artifacts, merge=merge)
@@ -173,6 +175,7 @@ class Setup:
                 self._forget(recovered, [name for name in recovered if node in (name, node_of(name))])
         # An unfinished run's edits may have been made under other code than the head's.
         if self._is_new_graph or pending.journal:
+            sources.read_files(journal, saves=self._saves, only_lacking=True)
             sources.complete()
 
     def _forget(self, recovered: Changes, names: list[str]) -> None:

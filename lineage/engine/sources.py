@@ -20,7 +20,7 @@ from lineage.errors import InputError
 from lineage.graph.address import split_address
 from lineage.graph.graph import Graph, Input
 from lineage.graph.structure import Structures
-from lineage.store.artifacts import item_names
+from lineage.store.artifacts import Artifacts, item_names
 from lineage.store.journal import Journal
 from lineage.store.records import DEFAULT, INPUT, Record
 from lineage.store.state import Draft
@@ -32,13 +32,11 @@ _FieldEdits = list[tuple[tuple[Any, ...], Any]]
 class Sources:
     """Raises `InputError`, before anything is saved."""
 
-    def __init__(
-        self, graph: Graph, structures: Structures, draft: Draft, journal: Journal, *, saves: bool
-    ) -> None:
+    def __init__(self, graph: Graph, structures: Structures, draft: Draft, artifacts: Artifacts) -> None:
         self._graph = graph
         self._structures = structures
         self._draft = draft
-        self._journal, self._artifacts, self._saves = journal, journal.artifacts, saves
+        self._artifacts = artifacts
 
     def edit(self, edits: object) -> None:
         if not isinstance(edits, Mapping):
@@ -57,12 +55,11 @@ class Sources:
             except Misfit as misfit:
                 raise InputError(f"Input {misfit.at(name)}") from None
 
-    def read_files(self) -> None:
+    def read_files(self, journal: Journal, *, saves: bool, only_lacking: bool = False) -> None:
         for source in self._graph.files:
-            self._read(source)
-
-    def _read(self, source: Input) -> None:
-        FileInput(source.spec, self._draft, self._journal, saves=self._saves).read(self._type_digest(source))
+            record, kind = self._draft.get(source.spec.name), self._type_digest(source)
+            if not (only_lacking and record and record.key == kind):
+                FileInput(source.spec, self._draft, journal, saves=saves).read(kind)
 
     def complete(self) -> None:
         """After the pipeline has changed: give every input a value that fits it."""
@@ -71,8 +68,6 @@ class Sources:
             record = self._draft.get(name)
             if source.spec.is_log:
                 open_log(self._draft, source)
-            elif source.spec.path and (record is None or record.key != self._type_digest(source)):
-                self._read(source)
             elif source.default is not ABSENT and (record is None or DEFAULT in record.marks):
                 self._put(source, source.default, (DEFAULT,))
             elif record is None:

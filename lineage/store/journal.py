@@ -76,6 +76,9 @@ def locked(
 class Journal:
     """Whatever is saved is saved with all it refers to, in one write, so `gc` can run at any moment."""
 
+    claims_own = False
+    """Whether other runs can be making the same private results, so that those need a claim too."""
+
     def __init__(self, store: Store, name: str, pipeline: str, claims: Claims | None = None) -> None:
         self.store = store
         self.claims = claims or Claims(store.backend)
@@ -200,7 +203,7 @@ class Journal:
         if pending and (self._edits or self._results or self.artifacts.unsaved):
             # Some blobs, such as a running node's recipe, are saved before any record names them.
             page = {"edits": self._edits, "results": self._results, "blobs": list(self.artifacts.unsaved)}
-            key = journal_key(self.ref.uid, pending.journal)
+            key = self._page_key(pending.journal)
             self._next.puts[key] = seal(key, page)
             pending.journal += 1
             self._edits, self._results = {}, {}
@@ -247,13 +250,16 @@ class Journal:
         """Saved by the next write, together with the change that it answers."""
         self._next.puts.update(answer_row(self.ref.uid, request, answer))
 
+    def _page_key(self, page: int) -> str:
+        return journal_key(self.ref.uid, page)
+
     def _write(self) -> dict[str, Result]:
         write, unsaved = self._next, self.artifacts.unsaved
-        _add_blobs(write, write.adds, self.artifacts.held)
+        add_blobs(write, write.adds, self.artifacts.held)
         ref_key, ref_row = workspace_key(self.ref.name), seal_ref(self.ref)
         if ref_row == self._stored_ref and not (write.puts or write.adds or write.deletes or unsaved):
             return {}
-        _add_blobs(write, write.puts, unsaved)
+        add_blobs(write, write.puts, unsaved)
         write.puts[ref_key] = ref_row
         write.guards = {ref_key: self._stored_ref}
         # A journal page is numbered from 0 again after a run was set aside.
@@ -267,10 +273,14 @@ class Journal:
                     f"Workspace {self.ref.name!r} was changed by someone else meanwhile."
                 ) from None
             taken = {}
-        self._stored_ref, self._next, self.artifacts.unsaved = ref_row, Write(), {}
-        self.artifacts.held, self.artifacts.unsaved_bytes = {}, 0
-        if damaged := {key: write.adds[key] for key in taken if key.startswith((BLOB, PIECES))}:
+        self._stored_ref = ref_row
+        return self._written(taken)
+
+    def _written(self, taken: Mapping[str, bytes]) -> dict[str, Result]:
+        if damaged := {key: self._next.adds[key] for key in taken if key.startswith((BLOB, PIECES))}:
             self.store.backend.write(Write(puts=damaged))
+        self._next, self.artifacts.unsaved, self.artifacts.held = Write(), {}, {}
+        self.artifacts.unsaved_bytes = 0
         rows = {key: self.store.unseal(key, data) for key, data in taken.items() if key.startswith(RESULT)}
         return {key.removeprefix(RESULT): (row[0], Cost(*row[1])) for key, row in rows.items()}
 
@@ -280,7 +290,7 @@ def answer_row(uid: str, request: str, answer: Answer) -> dict[str, bytes]:
     return {key: seal(key, list(answer))}
 
 
-def _add_blobs(write: Write, rows: dict[str, bytes], blobs: Mapping[str, bytes]) -> None:
+def add_blobs(write: Write, rows: dict[str, bytes], blobs: Mapping[str, bytes]) -> None:
     """Most pieces of a large blob are there already, so they are only added."""
     for digest, data in blobs.items():
         if pieces := rows_of_large(digest, data):

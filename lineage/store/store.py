@@ -35,6 +35,7 @@ REQUEST = "request/"
 RESULT = "result/"
 SCRATCH = "scratch/"
 STAMPS = "stamps/"
+TRIAL = "trial/"
 WORKSPACE = "workspace/"
 
 T = TypeVar("T")

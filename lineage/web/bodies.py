@@ -9,16 +9,20 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class Based(Body):
+class AtHead(Body):
     base: str | None = Field(None, description="The run that this was decided on. 409 if the head has moved.")
 
 
-class Say(Based):
+class Say(AtHead):
     text: str
     at: str | None = Field(None, description="When it was said, in ISO 8601. Default: now.")
     task: str | None = None
     asked: list[str] | None = Field(None, description="The slots that your program has just asked for.")
     offered: dict[str, str | list[str]] | None = Field(None, description="What it has just offered, by slot.")
+
+
+class Based(AtHead):
+    targets: list[str] | None = Field(None, min_length=1, description="Run only what these nodes need.")
 
 
 class Edit(Based):
@@ -29,7 +33,7 @@ class Edit(Based):
     task: str | None = None
 
 
-class Rewrite(Based):
+class Rewrite(AtHead):
     turn: int = Field(description="Counting from 0.")
     text: str
 
@@ -51,6 +55,12 @@ class Approve(AtNode):
 class Settle(AtNode):
     key: str
     applied: bool
+
+
+class Answer(Body):
+    id: str = Field(description="Of an open question. 400 if it has been answered, or has changed.")
+    value: Any = Field(description="As the question's `schema` says.")
+    by: str | None = None
 
 
 class Fork(Body):

@@ -25,21 +25,23 @@ def edits(page: Page, instruction: str, hints: Sequence[str]) -> str:
     return "\n\n".join([f"Text:\n{page.numbered()}", f"Instruction:\n{instruction}", "\n".join(hints)])
 
 
-def hint(page: Page, fault: Fault) -> str:
+def hint(page: Page, fault: Fault, suggestion: str | None) -> str:
+    """As near to the edit itself as code can get, since a small model copies well."""
+    number, shift = fault.sentence, fault.shift
     if fault.kind == "missing":
-        if fault.shift.is_guess:
-            return f"The text does not give {fault.shift.change.new} yet."
-        return f"Add after sentence {fault.sentence}: {fault.shift.change.new}"
+        if shift.is_guess:
+            return f"The text does not give {shift.change.new} yet."
+        return f"Add after sentence {number}: {shift.change.new}"
+    sentence = page.terms[number]
+    if suggestion is not None:
+        return f"Replace sentence {number} with: {suggestion}" if suggestion else f"Delete sentence {number}."
     if fault.kind == "outdated":
-        return (
-            f"Replace sentence {fault.sentence}, {_swap(fault.shift)}: {page.sentences[fault.sentence].body}"
-        )
-    if fault.is_sure and page.terms[fault.sentence].all <= fault.shift.old.all:
-        return f"Delete sentence {fault.sentence}."
-    return f"Delete sentence {fault.sentence}, or replace it so that it omits this: {fault.shift.change.old}"
+        return f"Replace sentence {number}. Write all of it again, {_swap(shift)}: {sentence.text}"
+    return f"Replace sentence {number}, without what was withdrawn, or else delete it: {sentence.text}"
 
 
-NO_HINT = 'No sentence repeats what was changed. Unless one has become false, reply {"edits": []}.'
+SUGGESTED = "A search by words suggests these edits:"
+NO_HINT = 'The text does not mention what changed. Unless a sentence has become false, reply:\n{"edits": []}'
 
 
 def near_hint(page: Page, number: int) -> str:
@@ -57,9 +59,8 @@ def complaint(page: Page, fault: Fault) -> str:
 
 
 def _swap(shift: Shift) -> str:
-    if shift.gone_figures and shift.come_figures and shift.old.words == shift.new.words:
-        old = " and ".join(text for figure, text in shift.old.figures.items() if figure in shift.gone)
-        new = " and ".join(text for figure, text in shift.new.figures.items() if figure in shift.come)
+    if (swaps := shift.swaps()) and shift.old.words == shift.new.words:
+        old, new = " and ".join(map(shift.old.figures.__getitem__, swaps)), " and ".join(swaps.values())
         return f"with {new} in place of {old}"
     return f'so that it agrees with "{shift.change.new}"'
 
@@ -90,6 +91,34 @@ def addition(page: Page, point: str) -> str:
         f"If the text says this already, or is about something else, reply {KEEP}. "
         "Otherwise write the new point as one sentence to add to the text, in its language, "
         "with every detail. Reply with that sentence alone."
+    )
+
+
+def kind_of(instruction: str) -> str:
+    examples = {
+        "Say that lunch is provided.": "ADD",
+        "The meeting is on Friday now.": "CHANGE",
+        "Drop the part about parking.": "REMOVE",
+        "Make it all sound more formal.": "WHOLE",
+    }
+    shown = "".join(f"Instruction: {example}\nAnswer: {kind}\n\n" for example, kind in examples.items())
+    return (
+        "Does the instruction ask to ADD a sentence to a text, to CHANGE one, to REMOVE one, or to rewrite "
+        f"the WHOLE text? Answer with that one word.\n\n{shown}Instruction: {instruction}\nAnswer:"
+    )
+
+
+def instructed(sentence: str, instruction: str) -> str:
+    return (
+        f"Sentence: {sentence}\n\nInstruction: {instruction}\n\nRewrite the sentence so that it follows the "
+        "instruction. Keep its other words and its language. Reply with it alone."
+    )
+
+
+def new_sentence(neighbour: str, instruction: str) -> str:
+    return (
+        f"A text says: {neighbour}\n\nInstruction: {instruction}\n\nWrite the one new sentence that the "
+        "instruction asks for, in the language of the text. Reply with that sentence alone."
     )
 
 

@@ -13,10 +13,11 @@ from lineage.model.drafts import Drafts, acomplaint_about, complaint_about
 from lineage.model.exchange import Backend, ChatReply, ChatRequest
 from lineage.model.revising import prompts
 from lineage.model.revising.edits import Edit, Edits, Page, Sentence
-from lineage.model.revising.faults import Fault, Review, nearest
+from lineage.model.revising.faults import Fault, Review, best_place, nearest
 from lineage.model.revising.terms import Terms, likeness, share
 from lineage.model.shapes import Shape
 
+_KIND = re.compile(r"\b(?:ADD|CHANGE|REMOVE|WHOLE)\b", re.IGNORECASE)
 _MOST_QUESTIONS = 12  # past this many, writing afresh is cheaper
 
 
@@ -74,8 +75,10 @@ class Reviser:
             if not complaint:
                 if drafts.value.rewrite and not drafts.value.edits:
                     return None
-                edits = yield from self._vetted(drafts.value.edits, faults)
-                if self._is_most(sum(edit.action != "add" for edit in edits)):
+                edits: list[Edit] | None = yield from self._vetted(drafts.value.edits, faults)
+                if drafts.value.edits and not edits and not self._review.lists_changes:
+                    edits = yield from self._one_edit()
+                if edits is None or self._is_most(sum(edit.action != "add" for edit in edits)):
                     return None
                 draft = yield from self._mended(Page(page.edited(edits)))
                 if draft is None or not (complaint := (yield from self._checked(draft))):
@@ -85,9 +88,9 @@ class Reviser:
         return None
 
     def _hints(self, faults: list[Fault]) -> list[str]:
-        hints = [prompts.hint(self._page, fault) for fault in faults]
+        hints = [prompts.hint(self._page, each, self._review.suggestion(self._page, each)) for each in faults]
         if self._review.lists_changes:
-            return hints or [prompts.NO_HINT]
+            return [prompts.SUGGESTED, *hints] if hints else [prompts.NO_HINT]
         number = nearest(self._page, Terms(self._instruction))
         is_placed = any(fault.kind != "missing" for fault in faults)
         return hints if is_placed or not number else [prompts.near_hint(self._page, number), *hints]
@@ -96,15 +99,17 @@ class Reviser:
         """Small models misnumber, repeat themselves, and overwrite sentences that no change concerns."""
         page = self._page
         stale = {fault.sentence for fault in faults if fault.kind != "missing"}
-        said = {frozenset(terms.all) for terms in page.terms.values()}
+        said = {frozenset(terms.all) for terms in page.terms.values() if terms.all}
         said -= {frozenset(page.terms[edit.sentence].all) for edit in edits if edit.action == "delete"}
         vetted: dict[object, Edit] = {}
         for edit in edits:
-            new = Terms(Sentence.of(edit.text).body)
+            new = Terms("" if edit.action == "delete" else Sentence.of(edit.text).body)
             if edit.action == "replace":
                 edit = self._renumbered(edit, new)
-                if edit.text.split() == page.sentences[edit.sentence].body.split():
+                if page.sentences[edit.sentence].is_repeated_by(edit.text):
                     continue
+            if edit.action != "add" and self._loses_too_much(edit.sentence, new, faults):
+                continue  # the fault stays, and gets a question of its own
             if edit.action != "add" and self._is_doubtful(edit, new, stale):
                 question = prompts.confirmation(page.sentences[edit.sentence].body, self._instruction)
                 answer = yield from self._answer(question)
@@ -114,9 +119,31 @@ class Reviser:
                     edit = Edit(action="add", sentence=page.end_of_list(edit.sentence), text=edit.text)
             if edit.action != "add":
                 vetted.setdefault(edit.sentence, edit)
-            elif not new.all or frozenset(new.all) not in said:
+            elif frozenset(new.all) not in said and not self._review.is_stale(new):
                 vetted.setdefault(frozenset(new.all) or edit.text, edit)
         return list(vetted.values())
+
+    def _one_edit(self) -> Loop[list[Edit] | None]:
+        """For a model that only copied the text: it names the kind of edit, and code finds the place."""
+        page, instruction, asked = self._page, self._instruction, Terms(self._instruction)
+        answer = yield from self._answer(prompts.kind_of(instruction), lambda said: bool(_KIND.search(said)))
+        kind = found[0].upper() if (found := _KIND.search(answer or "")) else "WHOLE"
+        number = best_place(page, asked) if kind == "ADD" else nearest(page, asked)
+        # An instruction that repeats a sentence's words is about that sentence, whatever the model says.
+        if not number or (kind == "WHOLE" and len(page.terms[number].all & asked.all) < 2):
+            return None
+        if kind == "REMOVE":
+            return [Edit(action="delete", sentence=number, text="")]
+
+        def check(said: str) -> str:
+            if len(said) > 200 + 2 * len(old.text + instruction):
+                return "Write only the one sentence."
+            return "That only repeats the text." if Terms(said).all == old.all else ""
+
+        old, ask = page.terms[number], prompts.new_sentence if kind == "ADD" else prompts.instructed
+        if (text := (yield from self._answer(ask(old.text, instruction), check))) is None:
+            return None
+        return [Edit(action="add" if kind == "ADD" else "replace", sentence=number, text=text)]
 
     def _renumbered(self, edit: Edit, new: Terms) -> Edit:
         """A replacement that is plainly another sentence's goes to that one."""
@@ -125,6 +152,14 @@ class Reviser:
         if number and likeness(new, terms[number]) >= 0.7 and likeness(new, terms[edit.sentence]) < 0.3:
             return Edit(action="replace", sentence=number, text=edit.text)
         return edit
+
+    def _loses_too_much(self, number: int, new: Terms, faults: list[Fault]) -> bool:
+        """Whether most of what a stale sentence said besides would go with it."""
+        own = [fault for fault in faults if fault.sentence == number and fault.kind != "missing"]
+        if any(self._review.suggestion(self._page, fault) == new.text for fault in own):
+            return False
+        rest = self._page.terms[number].all.difference(*(fault.shift.gone for fault in own))
+        return bool(own) and len(rest) > 1 and share(rest, new.all) < 0.4
 
     def _is_doubtful(self, edit: Edit, new: Terms, stale: set[int]) -> bool:
         if not self._review.lists_changes or edit.sentence in stale:
@@ -176,7 +211,8 @@ class Reviser:
             for fault in faults:
                 if self._review.staleness(new, fault.shift) is not None:
                     return prompts.complaint(Page(" ".join(answer.split())), fault._replace(sentence=1))
-            return "" if new.all & old.all else "Keep the rest of the sentence."
+            rest = old.all.difference(*(fault.shift.gone for fault in faults))
+            return "Keep the rest of the sentence." if rest and not rest & new.all else ""
 
         return (yield from self._answer(prompts.update(old.text, faults, self._instruction), check))
 
