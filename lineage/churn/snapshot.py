@@ -11,7 +11,7 @@ from typing import Any
 
 from lineage.base.hashing import digest_of
 from lineage.churn.observer import Call, call_of, subject_of
-from lineage.data.decoding import plain
+from lineage.data.decoding import is_true
 from lineage.data.encoding import Tree, to_json
 from lineage.data.paths import ABSENT, elements, entries, key_text
 from lineage.engine.shapes.log import length_of
@@ -86,7 +86,7 @@ def _due(graph: Graph, view: RunView, node: Node) -> Iterator[tuple[str, list[Tr
         return view.artifacts.field(view.state, wire.source, wire.path)
 
     trees = list(map(read, node.wires))
-    if any(tree is ABSENT or not plain(tree) for tree in map(read, node.conditions)):
+    if any(tree is ABSENT or not is_true(tree) for tree in map(read, node.conditions)):
         return
     if any(tree is ABSENT and not wire.optional for wire, tree in zip(node.wires, trees, strict=True)):
         return

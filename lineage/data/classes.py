@@ -13,6 +13,7 @@ import typing
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, get_args, get_origin
 
+from lineage.data.codecs import codec_tag
 from lineage.data.scalars import SCALAR_TYPES
 
 CONTAINERS = frozenset(
@@ -164,6 +165,9 @@ class Classes:
     def holds(self, cls: type) -> bool:
         return self.named(cls.__name__) is cls
 
+    def adapts(self, cls: type) -> bool:
+        return cls in self.adapters
+
     def _subclasses(self) -> Iterator[type]:
         pending = list(self._by_name.values())
         for cls in pending:
@@ -177,6 +181,8 @@ class Classes:
         if kind is Any or kind is object or kind is ... or isinstance(kind, str | typing.ForwardRef):
             return
         if id(kind) in seen or origin in SCALAR_TYPES:
+            return
+        if codec_tag(origin) and not _has_own_form(annotation):
             return
         if origin is Literal:
             inner = [type(option) for option in get_args(kind)]
@@ -212,6 +218,17 @@ class Namesakes(Classes):
     def holds(self, cls: type) -> bool:
         known = self.named(cls.__name__)
         return known is not None and (known is cls or is_namesake(known, cls))
+
+
+def _has_own_form(annotation: Any) -> bool:
+    """Whether the user has told pydantic how to write and read an array, as stored values may rely on."""
+    if get_origin(annotation) is not Annotated:
+        return False
+    try:
+        _round_trip_adapter(object, annotation)
+    except NotData:
+        return False
+    return True
 
 
 def _round_trip_adapter(cls: type, annotation: Any) -> Any:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from lineage.data import codecs
 from lineage.data.classes import Classes, is_model, is_named_tuple
 from lineage.data.encoding import DEFAULT_FACTORIES, MAPPING_TAGS, Tree, field_names, tag_of
 from lineage.data.scalars import READERS
@@ -24,6 +25,12 @@ _MAPPINGS = {tag: kind for kind, tag in MAPPING_TAGS.items()}
 def plain(tree: Tree) -> Any:
     """The value without the user's classes: objects become dicts, and enums their values."""
     return decode(tree, None)
+
+
+def is_true(tree: Tree) -> bool:
+    """As `bool` has it, except that an array or a table is true if it has a row."""
+    value = plain(tree)
+    return bool(value.shape[0] if getattr(value, "shape", ()) else value)
 
 
 def decode(tree: Tree, classes: Classes | None) -> Any:
@@ -52,6 +59,8 @@ def decode(tree: Tree, classes: Classes | None) -> Any:
         return collections.deque(decode(payload[0], classes), payload[1])
     if tag == "$pattern":
         return re.compile(decode(payload[0], None), payload[1])
+    if tag in codecs.CODECS:
+        return codecs.read(tag, payload, lambda part: decode(part, classes))
     return _plain_instance(tag, payload) if classes is None else _decode_instance(tag, payload, classes)
 
 

@@ -7,9 +7,10 @@ import dataclasses
 import enum
 from typing import Any, Final
 
-from lineage.data.classes import is_model, is_named_tuple
+from lineage.data.classes import NotData, is_model, is_named_tuple
 from lineage.data.encoding import field_names
 from lineage.data.paths import Path, as_index
+from lineage.data.sizes import refuse_oversized
 from lineage.data.valuetype import Misfit, value_type
 from lineage.errors import suggest
 
@@ -64,8 +65,11 @@ class _Opened:
         if not self.is_object:
             return parts
         try:
+            refuse_oversized(parts, by_item=True)
             is_root = getattr(self.cls, "__pydantic_root_model__", False)
             return value_type(self.cls).validate(parts.get("root") if is_root else parts)
+        except NotData as error:
+            raise Misfit(f"cannot be stored: {error}.", self.path) from None
         except Misfit as misfit:
             raise Misfit(str(misfit), (*self.path, *misfit.path)) from None
 

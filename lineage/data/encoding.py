@@ -15,8 +15,10 @@ import re
 from typing import Any
 
 from lineage.base.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES, MAX_NESTING
+from lineage.data import codecs
 from lineage.data.classes import Classes, NotData, is_model, is_named_tuple
 from lineage.data.scalars import WRITERS
+from lineage.errors import DefinitionError
 
 Tree = Any
 
@@ -88,6 +90,11 @@ def encode(value: Any, classes: Classes, depth: int = 0) -> Tree:
         return {"$deque": [[encode(item, classes, depth) for item in value], value.maxlen]}
     if kind is re.Pattern:
         return {"$pattern": [encode(value.pattern, classes), int(value.flags)]}
+    if (codec := codecs.codec_tag(kind)) and not classes.adapts(kind):
+        try:
+            return codecs.write(codec, value, lambda part: encode(part, classes, depth))
+        except DefinitionError as missing:
+            raise NotData(str(missing)) from None
     return _encode_instance(value, classes, depth)
 
 

@@ -5,19 +5,54 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from lineage.base.hashing import digest_of
+from lineage.data.codecs import CODECS
 from lineage.data.decoding import plain
-from lineage.data.encoding import Tree
+from lineage.data.encoding import Tree, tag_of, to_json
+
+_MOST_BYTES_SHOWN = 1024
+_NESTED = (list, dict)
 
 
 def jsonable(tree: Tree) -> Any:
     """Ordinary JSON data: decimals as strings, dates and lengths in ISO 8601, NaN as a string."""
-    from pydantic_core import to_json
+    import pydantic_core
 
-    value = plain(tree)
+    value = plain(tree := _summarised(tree))
     try:
-        return json.loads(to_json(_ordered(value), bytes_mode="base64", inf_nan_mode="strings", fallback=str))
+        written = pydantic_core.to_json(
+            _ordered(value), bytes_mode="base64", inf_nan_mode="strings", fallback=str
+        )
+        return json.loads(written)
     except ValueError:  # a lone surrogate, or an integer too long to print
         return tree
+
+
+def _summarised(tree: Tree) -> Tree:
+    """With a line in place of each array, table and long run of bytes. Its digest shows a change."""
+    if type(tree) is list:
+        return [_summarised(item) if type(item) in _NESTED else item for item in tree]
+    if type(tree) is not dict:
+        return tree
+    tag = tag_of(tree)
+    if tag == "$scalar":
+        return tree[tag]["shown"]
+    if tag in CODECS:
+        about = tree[tag]["about"]
+    elif tag in ("$bytes", "$bytearray") and (size := _decoded_size(tree[tag])) > _MOST_BYTES_SHOWN:
+        about = f"{size:,} bytes"
+    else:
+        return {key: _summarised(item) if type(item) in _NESTED else item for key, item in tree.items()}
+    return f"<{about}, digest {digest_of(to_json(tree))[:8]}>"
+
+
+def is_summarised(tree: Tree) -> bool:
+    """Whether `jsonable` leaves content out, so that the value cannot be made again from it."""
+    return bool(_summarised(tree) != tree)
+
+
+def _decoded_size(text: str) -> int:
+    return len(text) // 4 * 3 - text[-2:].count("=")
 
 
 def _ordered(value: Any) -> Any:

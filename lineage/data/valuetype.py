@@ -6,17 +6,19 @@ import contextlib
 import functools
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NewType
 
 from lineage.data.classes import Classes, Namesakes, NotData, bare, field_types, is_model, members, type_name
 from lineage.data.decoding import Outdated, decode, plain
 from lineage.data.encoding import Tree, encode
+from lineage.data.sizes import refuse_oversized
 from lineage.errors import suggest
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter, ValidationError
 
 _PRIMITIVES = (int, str, float, bool)
+_renamed: Any = NewType
 
 
 class Misfit(Exception):
@@ -49,10 +51,15 @@ class ValueType:
         from pydantic_core import SchemaError
 
         # Arbitrary classes pass here so that `Classes` can refuse them by name.
-        has_own_config = field_types(bare(self.annotation)) is not None
-        config = None if has_own_config else ConfigDict(arbitrary_types_allowed=True)
+        # pydantic takes no settings beside a class with fields, unless that goes by another name.
+        has_fields = field_types(bare(self.annotation)) is not None
+        is_model_itself = is_model(bare(self.annotation))
+        checked = (
+            _renamed("Checked", self.annotation) if has_fields and not is_model_itself else self.annotation
+        )
+        config = None if is_model_itself else ConfigDict(arbitrary_types_allowed=True)
         try:
-            adapter: TypeAdapter[Any] = TypeAdapter(self.annotation, config=config)
+            adapter: TypeAdapter[Any] = TypeAdapter(checked, config=config)
             adapter.rebuild(raise_errors=True)
         except (PydanticUserError, PydanticUndefinedAnnotation, TypeError, NameError) as error:
             reason = str(error).split("\n")[0].split(". ")[0]
@@ -64,11 +71,12 @@ class ValueType:
             ) from None
         return adapter
 
-    def to_tree(self, value: Any, *, refuse_unknown_fields: bool = False) -> Tree:
-        """Validate a value and return its tree. Raises `Misfit`."""
+    def to_tree(self, value: Any, *, refuse_unknown_fields: bool = False, by_item: bool = True) -> Tree:
+        """Validate a value and return its tree. Raises `Misfit`. `by_item` is as in `to_bytes`."""
         try:
             if self._is_primitive and type(value) is self.annotation:
                 return encode(value, self.classes)
+            refuse_oversized(value, by_item=by_item)
             # An instance of the very class has been through its validators already.
             is_instance = type(value) is self.annotation and is_model(self.annotation)
             valid = (

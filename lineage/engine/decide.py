@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
-from lineage.data.decoding import plain
+from lineage.data.decoding import is_true
 from lineage.data.encoding import Tree
 from lineage.data.paths import ABSENT, address_text
 from lineage.engine import pins
@@ -80,7 +80,7 @@ class Decider:
             )
         for wire in node.conditions:
             tree = self.artifacts.field(draft, wire.source, wire.path)
-            if tree is ABSENT or not plain(tree):
+            if tree is ABSENT or not is_true(tree):
                 return _skipped(wire, "has no value" if tree is ABSENT else "is not true")
         reads = []
         for wire in node.wires:

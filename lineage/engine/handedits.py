@@ -36,7 +36,7 @@ class HandEdits:
             example = next(item_names(name, self._seen.get(name)), f"{name}[0]")
             raise InputError(f"{name!r} is a fan-out. Pin one of its items, such as {example!r}.")
         try:
-            tree = node.result.to_tree(value, refuse_unknown_fields=True)
+            tree = node.result.to_tree(value, refuse_unknown_fields=True, by_item=False)
             digest = artifacts.add(to_bytes(tree), tree)
         except Misfit as misfit:
             raise InputError(f"The pin does not fit {misfit.at(name)}") from None

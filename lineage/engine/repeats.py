@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from lineage.base.hashing import digest_of, tagged_hash
 from lineage.data.classes import Classes, NotData
 from lineage.data.encoding import encode, to_json
+from lineage.data.sizes import is_repetitive
 from lineage.history.view import RunView
 from lineage.store.journal import Journal
 
@@ -55,6 +56,8 @@ def differs(journal: Journal, request: Keyed, first: str | None) -> bool:
 
 def _digest(value: object, depth: int = 8) -> str:
     """Alike in every process. A request is not checked yet, so it may hold what cannot be stored."""
+    if is_repetitive(value):
+        return tagged_hash("too large")
     try:
         return digest_of(to_json(encode(value, Classes())))
     except (NotData, RecursionError):

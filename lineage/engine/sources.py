@@ -113,7 +113,9 @@ class Sources:
         value = wholes[-1] if wholes else self._current(source)
         if fields:
             value = apply_edits(value, fields)
-        self._put(source, source.type.to_tree(value, refuse_unknown_fields=True))
+        self._put(
+            source, source.type.to_tree(value, refuse_unknown_fields=True, by_item=source.is_fanned_out)
+        )
 
     def _current(self, source: Input) -> Any:
         record = self._draft.get(source.spec.name)

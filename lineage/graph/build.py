@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, get_args, get_origin
 
-from lineage.data.classes import NotData, bare, type_name
+from lineage.data.classes import NotData, bare, members, type_name
+from lineage.data.codecs import codec_tag
 from lineage.data.paths import ABSENT
 from lineage.data.valuetype import Misfit, ValueType, value_type
 from lineage.errors import DefinitionError, suggest
@@ -60,6 +61,8 @@ def build_graph(declared: Declarations) -> Graph:
 def _one_result(spec: NodeSpec, returned: Any) -> Any:
     if spec.batch is None:
         return returned
+    if codec_tag(get_origin(kind := members(returned)[0]) or kind) == "$array":
+        return returned  # its rows are the results
     if get_origin(bare(returned)) not in (list, Sequence):
         raise DefinitionError(
             f"Node {spec.name!r} takes a batch, so it returns a list of one result for each item, "

@@ -7,8 +7,9 @@ import json
 from typing import TYPE_CHECKING
 
 from lineage.data.classes import type_name
+from lineage.data.encoding import Tree
 from lineage.data.paths import ABSENT
-from lineage.data.rendering import as_text, jsonable
+from lineage.data.rendering import as_text, is_summarised, jsonable
 from lineage.engine.timeline import Timeline
 from lineage.errors import InputError, UnknownName
 from lineage.execution.usage import usage_data
@@ -83,12 +84,15 @@ def _input(graph: Graph, view: RunView | None, name: str) -> Data:
         "from_file": source.spec.path is not None,
         "is_set": tree is not ABSENT,
         "value": None if tree is ABSENT else jsonable(tree),
-        "editable": "" if tree is ABSENT else _editable(jsonable(tree), is_text=is_text),
+        "editable": "" if tree is ABSENT else _editable(tree, is_text=is_text),
     }
 
 
-def _editable(value: object, *, is_text: bool) -> str:
+def _editable(tree: Tree, *, is_text: bool) -> str:
     """Written here, since JavaScript would round long integers, turn 1.0 into 1, and reorder keys."""
+    if is_summarised(tree):  # saving it would put the summary in place of the content
+        return ""
+    value = jsonable(tree)
     return str(value) if is_text else json.dumps(value, ensure_ascii=False, indent=2)
 
 
@@ -109,7 +113,7 @@ def detail_data(view: RunView, name: str) -> Data:
     conflicts, is_text = set(view.conflicts), isinstance(data["value"], str)
     return data | {
         "is_text": is_text,
-        "editable": _editable(data["value"], is_text=is_text) if view.has_value(name) else "",
+        "editable": _editable(view.tree(name), is_text=is_text) if view.has_value(name) else "",
         "has_pin": record.kind == PINNED or name in view.unapplied_pins(node_of(name)),
         "text": text[:_LONGEST_TEXT],
         "is_cut": len(text) > _LONGEST_TEXT,
