@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 Decorator = Callable[[Any], Any]
 INTERRUPTED, PIPE_CLOSED = 130, 141
+READS_FILE = "_LINEAGE_READS"
+"""The variable in which `--watch` tells a run where to list the files that it read."""
 # More objects than the imports and one turn make.
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from lineage.cli.command import DRY_RUN, LIMITS, NODE, PLACE, RESOURCES, TARGET, TASK, command
+from lineage.cli.command import DRY_RUN, LIMITS, NODE, PLACE, READS_FILE, RESOURCES, TARGET, TASK, command
 from lineage.cli.terminal import repaired
 from lineage.errors import InputError
 
 if TYPE_CHECKING:
     from lineage.cli.invocation import Invocation
     from lineage.graph.graph import Graph
+    from lineage.targets.reads import Reads
 
 _EDITS = [
     click.argument("edits", nargs=-1, metavar="[NAME=VALUE]..."),
@@ -27,6 +29,7 @@ _PIN = [
     click.option("--merge", is_flag=True, help="Keep it as a change, merged into the node's later results."),
     click.option("--edit", is_flag=True, help="Open the value in $VISUAL or $EDITOR."),
 ]
+_WATCH = click.option("--watch", is_flag=True, help="Run again whenever a file or the code changes.")
 
 
 @command(TARGET, *_EDITS, *PLACE, *RESOURCES, *LIMITS, DRY_RUN)
@@ -40,14 +43,24 @@ def edit(call: Invocation, **given: Any) -> None:
     _replay(call, **given)
 
 
-@command(TARGET, *_EDITS, *PLACE, *RESOURCES, *LIMITS, DRY_RUN)
-def run(call: Invocation, **given: Any) -> None:
+@command(TARGET, *_EDITS, *PLACE, *RESOURCES, *LIMITS, DRY_RUN, _WATCH)
+def run(call: Invocation, watch: bool, **given: Any) -> None:
     """Run a pipeline, with any edits to its inputs.
 
     A value is read as its declared type: text stays text, and a structure is JSON.
     NAME=@FILE reads a text file.
     """
-    _replay(call, **given)
+    if watch:
+        from lineage.cli import watching
+
+        watching.watch(call)
+    elif report := os.environ.pop(READS_FILE, None):
+        from lineage.targets.reads import Reads
+
+        with Reads(report) as reads:
+            _replay(call, **given, reads=reads)
+    else:
+        _replay(call, **given)
 
 
 @command(TARGET, NODE, *_PIN, *PLACE, *RESOURCES, DRY_RUN)
@@ -122,12 +135,15 @@ def _replay(
     only: tuple[str, ...],
     task: str | None,
     dry_run: bool,
+    reads: Reads | None = None,
 ) -> None:
     from lineage.cli.assignments import fact_edits, pipeline_edits
     from lineage.targets.loading import load_target
 
     loaded = load_target(target)
     workspace, conversation = call.open(loaded)
+    if reads:
+        reads.follow(loaded.graph(), workspace)
     targets = _targets(loaded.graph(), only)
     if conversation and loaded.dialogue and (edits or unset or task):
         facts = fact_edits(loaded.dialogue.form, edits, unset)

@@ -83,11 +83,16 @@ def target_of(given: object) -> Target:
     return target
 
 
-def _load(word: str) -> Target:
-    if word in BUILT_IN:
-        return target_of(getattr(importlib.import_module("lineage.pipelines"), word))
+def _split(word: str) -> tuple[str, str | None]:
     match = _FILE.fullmatch(word)
-    file, attribute = match.groups() if match else (word, None)
+    return (match[1], match[2]) if match else (word, None)
+
+
+def file_of(word: str) -> Path | None:
+    """The file that a target is in, which must exist. `None` for a built-in one."""
+    if word in BUILT_IN:
+        return None
+    file = _split(word)[0]
     path = Path(os.path.expanduser(file))
     if not os.path.isfile(path):
         if is_address(word):
@@ -98,6 +103,13 @@ def _load(word: str) -> Target:
             f"There is no target {file!r}.{nearest if nearest.startswith(' Did') else ''} "
             f"A target is {', '.join(BUILT_IN)}, a form file, or file.py:attribute."
         )
+    return path
+
+
+def _load(word: str) -> Target:
+    if (path := file_of(word)) is None:
+        return target_of(getattr(importlib.import_module("lineage.pipelines"), word))
+    file, attribute = _split(word)
     if path.suffix.lower() == ".py":
         return _pick(run_file(path), file, attribute)
     from lineage.nodes import Form
