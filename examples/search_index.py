@@ -69,7 +69,9 @@ def minilm() -> tuple:
 
     tokenizer = Tokenizer.from_file(hf_hub_download("Xenova/all-MiniLM-L6-v2", "tokenizer.json"))
     tokenizer.truncation, tokenizer.padding = Truncation(256), Padding()
-    return tokenizer.compile(), InferenceSession(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+    return tokenizer.compile(), InferenceSession(
+        hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    )
 
 
 def embed(texts: list[str], model: Model | None) -> np.ndarray:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lineage.base.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
-from lineage.base.textfiles import read_text
+from lineage.base.textfiles import read_bytes, read_text
 from lineage.cli.terminal import repaired
 from lineage.data.editing import DELETE
 from lineage.errors import InputError
@@ -21,20 +21,20 @@ if TYPE_CHECKING:
 
 
 def pipeline_edits(graph: Graph, arguments: Sequence[str], unset: Sequence[str]) -> dict[str, Any]:
-    edits = {name: typed(name, text, input_type(graph, name)) for name, text in _pairs(arguments, unset)}
+    edits = {name: _value(name, given, input_type(graph, name)) for name, given in _pairs(arguments, unset)}
     return edits_from_json(graph, edits) | dict.fromkeys(map(repaired, unset), DELETE)
 
 
 def pinned_value(graph: Graph, name: str, text: str) -> Any:
     node = graph.nodes.get(name.partition("[")[0])
-    return pin_from_json(graph, name, typed(name, text_of(text), node.result.annotation if node else str))
+    return pin_from_json(graph, name, _value(name, text, node.result.annotation if node else str))
 
 
 def fact_edits(form: Form, arguments: Sequence[str], unset: Sequence[str]) -> dict[str, Any]:
     """A fact is given in words, as it would be said. No words clear it."""
     facts: dict[str, Any] = {}
-    for name, text in _pairs(arguments, unset):
-        facts[name] = words = text.strip() or None
+    for name, given in _pairs(arguments, unset):
+        facts[name] = words = text_of(given).strip() or None
         slot = form.slots.get(name)
         if slot and words and words[0] in "[{" and (slot.many or slot.type != "text"):
             facts[name] = typed(name, words, list | dict)
@@ -43,12 +43,24 @@ def fact_edits(form: Form, arguments: Sequence[str], unset: Sequence[str]) -> di
 
 def text_of(value: str) -> str:
     """`@file` stands for that file's text, and `@@` for a leading `@`."""
-    if value.startswith("@") and not value.startswith("@@"):
-        path = Path(os.path.expanduser(value[1:]))
-        if not os.path.exists(path) or value == "@":
-            raise InputError(f"There is no file {value[1:]!r}. For text that starts with @, write @{value}.")
+    if path := _file_of(value):
         return read_text(path, max_bytes=MAX_ARTIFACT_BYTES, limit=ARTIFACT_LIMIT)
     return repaired(value.removeprefix("@"))
+
+
+def _file_of(value: str) -> Path | None:
+    if not value.startswith("@") or value.startswith("@@"):
+        return None
+    path = Path(os.path.expanduser(value[1:]))
+    if not os.path.exists(path) or value == "@":
+        raise InputError(f"There is no file {value[1:]!r}. For text that starts with @, write @{value}.")
+    return path
+
+
+def _value(name: str, given: str, annotation: Any) -> Any:
+    if members(annotation) in ([bytes], [bytes, type(None)]) and (path := _file_of(given)):
+        return read_bytes(path, max_bytes=MAX_ARTIFACT_BYTES, limit=ARTIFACT_LIMIT)
+    return typed(name, text_of(given), annotation)
 
 
 def _pairs(arguments: Sequence[str], unset: Sequence[str]) -> list[tuple[str, str]]:
@@ -63,5 +75,5 @@ def _pairs(arguments: Sequence[str], unset: Sequence[str]) -> list[tuple[str, st
         if name in seen:
             raise InputError(f"{name!r} is edited twice in one command.")
         seen.add(name)
-        pairs.append((name, text_of(value)))
+        pairs.append((name, value))
     return pairs

@@ -39,14 +39,15 @@ def watch(call: Invocation) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     while True:
         before = {source: state_of(source) for source in (*known, *beside)}
-        status, states = _run(call, list(_arguments(context.command, given)))
-        if status:  # it may have stopped before it came to most of its files
+        status, reads = _run(call, list(_arguments(context.command, given)))
+        states = reads or {}
+        if status or reads is None:  # it may have stopped before it came to most of its files
             states = before | states
         if status != _WRONG_CALL:  # the edits are stored, so only those from files are made again
             from_files = [edit for edit in given["edits"] if edit.partition("=")[2].startswith("@")]
             given |= {"edits": from_files, "unset": (), "task": None}
-        if not 0 <= status <= _WRONG_CALL:
-            call.note(f"The run ended with status {status}.")
+        if reads is None:
+            call.note(f"The run's process died, with status {status}.")
         call.note("Watching for changes. Ctrl-C ends it.")
         changed = {name.partition("\n")[0].removeprefix(os.getcwd() + os.sep) for _, name in _changed(states)}
         call.note(f"Changed: {folded(sorted(changed))}")
@@ -64,7 +65,7 @@ def _arguments(command: click.Command, given: dict[str, Any]) -> Iterator[str]:
     yield from ("--", given["target"], *given["edits"])
 
 
-def _run(call: Invocation, arguments: list[str]) -> tuple[int, dict[Source, str]]:
+def _run(call: Invocation, arguments: list[str]) -> tuple[int, dict[Source, str] | None]:
     with tempfile.TemporaryDirectory() as folder:
         report = os.path.join(folder, "reads.json")
         # Python checks cached bytecode by size and whole seconds, so `-B` keeps it from writing any.

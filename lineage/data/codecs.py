@@ -7,24 +7,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 from lineage.base.extras import imported
 
-
-class Codec(NamedTuple):
-    module: str
-    """In this package. It has `write_NAME(value, encode)` and `read_NAME(payload, decode)` for `$NAME`."""
-    needs: tuple[str, ...]
-
-
 CODECS = {
-    "$array": Codec("arrays", ("numpy",)),
-    "$scalar": Codec("arrays", ("numpy",)),
-    "$table": Codec("tables", ("pyarrow",)),
-    "$frame": Codec("frames", ("pandas", "pyarrow")),
-    "$series": Codec("frames", ("pandas", "pyarrow")),
+    "$array": "arrays",
+    "$scalar": "arrays",
+    "$table": "tables",
+    "$frame": "frames",
+    "$series": "frames",
 }
+"""For `$NAME`, the module here that has `write_NAME(value, encode)` and `read_NAME(payload, decode)`."""
 _TAGS = {
     ("numpy", "ndarray"): "$array",
     ("numpy", "memmap"): "$array",
@@ -54,7 +48,9 @@ def read(tag: str, payload: Any, decode: Callable[[Any], Any]) -> Any:
 
 
 def _function(verb: str, tag: str) -> Any:
-    codec = CODECS[tag]
-    for library in codec.needs:
-        imported(library, "data", f"A stored {tag[1:]}")
-    return getattr(import_module(f"lineage.data.{codec.module}"), f"{verb}_{tag[1:]}")
+    module, purpose = CODECS[tag], f"A stored {tag[1:]}"
+    if module != "tables":
+        imported("numpy" if module == "arrays" else "pandas", "data", purpose)
+    if module != "arrays":
+        imported("pyarrow", "data", purpose)
+    return getattr(import_module(f"lineage.data.{module}"), f"{verb}_{tag[1:]}")

@@ -24,7 +24,7 @@ def write_frame(frame: Any, encode: _Convert) -> _Note:
     columns = list(frame.items())
     return {
         "about": summary("data frame", len(frame), [f"{label}: {each.dtype}" for label, each in columns]),
-        "labels": _write_index(frame.columns, encode, "column labels", holds_objects=True),
+        "labels": _write_index(frame.columns, encode, "column labels"),
         "index": _write_index(frame.index, encode, "index"),
         "attrs": encode(frame.attrs),
         **_write_columns([(f"column {label!r}", each) for label, each in columns], encode),
@@ -58,16 +58,19 @@ def read_series(payload: _Note, decode: _Convert) -> Any:
     return series
 
 
-def _write_index(index: Any, encode: _Convert, place: str, *, holds_objects: bool = False) -> _Note:
+def _write_index(index: Any, encode: _Convert, place: str) -> _Note:
     note = {"names": encode(list(index.names))}
     if isinstance(index, pd.MultiIndex):
         levels = map(index.get_level_values, range(index.nlevels))
-        return {"levels": [_write_index(each, encode, place, holds_objects=holds_objects) for each in levels]}
+        return {"levels": [_write_index(each, encode, place) for each in levels]}
     # A range and the numbers in it are the same content.
     if index.dtype == np.int64 and index.equals(pd.RangeIndex(len(index))):
         return note | {"count": len(index)}
-    if index.dtype == object and holds_objects:
-        return note | {"objects": encode(list(index))}
+    if index.dtype == object:  # labels may be any plain data, such as dates, or numbers beside "All"
+        try:
+            return note | {"objects": encode(list(index))}
+        except NotData as error:
+            raise NotData(f"in its {place}, {error}") from None
     if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex) and index.freq is not None:
         # A calendar of holidays has no name to be made from.
         is_named = isinstance(index.freq, pd.offsets.Tick) or not (

@@ -6,11 +6,13 @@ Ten lists that each hold the next one ten times take no room, until they are val
 from __future__ import annotations
 
 import collections
+import dataclasses
 from typing import Any
 
 from lineage.base.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES, MAX_NESTING
-from lineage.data.classes import NotData
+from lineage.data.classes import NotData, is_model
 from lineage.data.codecs import codec_tag
+from lineage.data.encoding import field_names
 
 _NUMBERS = frozenset({int, float, bool, type(None)})
 _SEQUENCES = (list, tuple, set, frozenset, collections.deque)
@@ -69,7 +71,5 @@ def _parts(value: Any) -> Any:
         return value
     if isinstance(value, dict):
         return [*value, *value.values()]
-    fields = getattr(type(value), "__pydantic_fields__", None) or getattr(
-        type(value), "__dataclass_fields__", ()
-    )
-    return [getattr(value, name, None) for name in fields]
+    has_fields = is_model(type(value)) or dataclasses.is_dataclass(type(value))
+    return [getattr(value, name, None) for name in field_names(type(value))] if has_fields else ()

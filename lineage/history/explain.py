@@ -162,7 +162,11 @@ def _fields_of(view: RunView, state: State, read: Read) -> dict[str, Tree]:
     if read.path or not (group and group.has_items and "keys" in group.extra):
         return _fields(view.artifacts.field(state, read.source, read.path))
     items = ((name, state.get(name)) for name in item_names(read.source, group))
-    return {name[len(read.source) + 1 : -1]: item.digest for name, item in items if item and item.digest}
+    digests = {name[len(read.source) + 1 : -1]: item.digest for name, item in items if item and item.digest}
+    is_nested = "inner" in group.extra
+    return (
+        {"[".join(key.rsplit("][", 1)) + "]": each for key, each in digests.items()} if is_nested else digests
+    )
 
 
 def _fields(tree: Tree) -> dict[str, Tree]:

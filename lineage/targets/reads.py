@@ -109,8 +109,8 @@ class Reads:
                 self._note(("file", source_from_cache(path) if path.endswith(".pyc") else path))
 
 
-def load_reads(path: str) -> dict[Source, str]:
-    """Empty if the process died before it could save them."""
+def load_reads(path: str) -> dict[Source, str] | None:
+    """`None` if the process died before it could save them."""
     with suppress(OSError, ValueError):
         return {(kind, name): state for kind, name, state in json.loads(Path(path).read_text())}
-    return {}
+    return None

@@ -14,12 +14,18 @@ import numpy.typing as npt
 import pandas as pd
 import pyarrow as pa
 import pytest
+from click.testing import CliRunner
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
 from lineage import InputError, Pipeline, Previous, RunFailed
+from lineage.cli import main
 from lineage.data.encoding import to_json
 from lineage.data.rendering import as_text, jsonable
 from lineage.data.valuetype import Misfit, value_type
+from lineage.targets.loading import load_target
+from lineage.web import router
 
 
 def stored(value, annotation=None):
@@ -109,6 +115,7 @@ def wide_frame():
         lambda frame: frame.set_index("objects"),
         lambda frame: frame.set_index(pd.date_range("2026-01-31", periods=3, freq="ME", tz="Asia/Seoul")),
         lambda frame: frame.groupby("flag").agg({"small": ["min", "max"]}),
+        lambda frame: frame.set_axis([dt.date.min, 1, "All"]),
         lambda frame: pd.DataFrame(),
         lambda frame: pd.DataFrame(GRID),
     ],
@@ -202,7 +209,7 @@ def test_a_table_keeps_its_notes_but_no_version():
     [
         (pd.DataFrame({"a": [1], "tags": [["x"]]}), r"column 'tags' holds objects other than text \(list\)"),
         (pd.DataFrame({"mixed": ["a", 1.5]}), r"column 'mixed' holds objects other than text \(float\)"),
-        (pd.DataFrame({"a": [1]}, [dt.date.min]), r"index holds objects other than text \(date\)"),
+        (pd.DataFrame({"a": [1]}, [object()]), "in its index, it holds a object"),
         (pd.DataFrame({"few": pd.arrays.SparseArray([0, 1])}), "column 'few' of Sparse"),
         (pd.DataFrame({"half": pd.Series(["\ud800"], dtype=object)}), "column 'half' of object"),
         (pa.table({"runs": pa.RunEndEncodedArray.from_arrays([2], [1])}), "column 'runs'"),
@@ -384,3 +391,43 @@ def test_so_is_a_result_but_a_little_sharing_is_data():
     assert work.run({"levels": 3})["size"] == [10] * 10
     with pytest.raises(RunFailed, match="64 MiB"):
         work.run({"levels": 12})
+
+
+SHOP = """
+import numpy as np, pandas as pd
+from lineage import Pipeline
+shop = Pipeline("shop")
+shop.input("photo", bytes)
+@shop.node
+def pixels(photo: bytes) -> np.ndarray:
+    return np.frombuffer(photo, "u1")
+@shop.node
+def counts(pixels: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame({"times": np.bincount(pixels)})
+"""
+
+
+@pytest.mark.slow
+def test_they_pass_through_commands_export_and_http(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "array_shop.py").write_text(SHOP)
+    (tmp_path / "photo").write_bytes(b"\xff\0\r\n" * 500)
+    for command in (
+        "run array_shop.py photo=@photo --store a",
+        "export kept --store a",
+        "import kept --store b",
+    ):
+        done = CliRunner().invoke(main, command)
+        assert (done.exit_code, len(done.output) < 1000) == (0, True), done.output
+    shop = load_target("array_shop.py").pipeline
+    run = shop.open(store="b").run()
+    assert (run.executed, run["counts"]["times"][[0, 13, 255]].tolist()) == ((), [500] * 3)
+    app = FastAPI()
+    app.include_router(router(shop, store="b"))
+    with TestClient(app) as client:
+        assert client.get("/openapi.json").status_code == 200
+        assert "<2,000 bytes, digest" in client.get("/api/workspaces/shop/node?node=photo").text
+        assert (
+            "<data frame of 256 rows (times: int64)"
+            in client.get("/api/workspaces/shop/node?node=counts").text
+        )
