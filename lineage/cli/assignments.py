@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from lineage.base.limits import ARTIFACT_LIMIT, MAX_ARTIFACT_BYTES
 from lineage.base.textfiles import read_bytes, read_text
 from lineage.cli.terminal import repaired
+from lineage.data.classes import members
 from lineage.data.editing import DELETE
 from lineage.errors import InputError
 from lineage.graph.graph import Graph

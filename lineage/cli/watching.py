@@ -31,7 +31,7 @@ _WRONG_CALL = 2
 def watch(call: Invocation) -> None:
     """Until Ctrl-C."""
     context = click.get_current_context()
-    given = context.params | {"watch": False}
+    given: dict[str, Any] = context.params | {"watch": False}
     file = file_of(given["target"])
     known: list[Source] = [("file", str(file.absolute()))] if file else []
     # A module that could not be imported may be about to appear.

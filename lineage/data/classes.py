@@ -233,6 +233,7 @@ def _has_own_form(annotation: Any) -> bool:
 
 def _round_trip_adapter(cls: type, annotation: Any) -> Any:
     from pydantic import ConfigDict, PydanticUserError, TypeAdapter
+    from pydantic_core import SchemaError
 
     if hasattr(cls, "get_secret_value"):
         raise NotData(f"{cls.__name__} is a secret, and secrets are never stored; pass it as a resource")
@@ -242,7 +243,7 @@ def _round_trip_adapter(cls: type, annotation: Any) -> Any:
     try:
         adapter: TypeAdapter[Any] = TypeAdapter(annotation, config=ConfigDict(arbitrary_types_allowed=True))
         adapter.json_schema(mode="serialization")
-    except PydanticUserError:
+    except (PydanticUserError, SchemaError):
         raise refusal from None
     except ImportError as error:
         raise NotData(str(error)) from None

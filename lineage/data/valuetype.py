@@ -65,6 +65,7 @@ class ValueType:
             reason = str(error).split("\n")[0].split(". ")[0]
             raise NotData(f"pydantic cannot handle {type_name(self.annotation)} ({reason})") from None
         except SchemaError as error:  # as for a protocol, which `isinstance` refuses
+            Classes(self.annotation)  # which refuses it by name, if it is in a field
             reason = str(error).split("\n")[-1].strip().removeprefix("SchemaError: ")
             raise NotData(
                 f"pydantic cannot check values of {type_name(self.annotation)} ({reason})"
