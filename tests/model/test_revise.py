@@ -94,11 +94,13 @@ def test_untouched_sentences_keep_their_order_under_any_edits():
         assert [new in result for _, _, new in rows] == [action != "delete" for action, _, _ in rows]
 
 
-def test_nothing_needs_to_change():
-    assert (
-        revised([NOTHING], changes_text({"x": "Cats nap for 14 hours."}, {"x": "Cats nap for 15 hours."}))
-        == MEMO
+def test_where_code_finds_nothing_the_model_decides():
+    instruction = changes_text({"x": "The tunnel opens in 2031."}, {"x": "The tunnel opens in 2027."})
+    assert revised(["No."], instruction) == revised(["Yes.", NOTHING], instruction) == MEMO
+    assert revised(["yes", edits(("delete", 9, "")), "no"], instruction) == MEMO.replace(
+        "2. Sign the lease.\n", ""
     )
+    assert revised([NOTHING], "Mend any typos.") == MEMO
     assert revised([], " ") == MEMO
 
 
@@ -192,6 +194,7 @@ def test_an_edit_that_loses_the_rest_of_its_sentence_is_asked_again(edit):
     [
         ("Open on Sundays, and host a weekly story hour.", "", "Replace sentence 2 with: Open on Sundays."),
         ("Host a weekly story hour, but close early.", "", "Replace sentence 2 with: Close early."),
+        ("Parents told us that they want a weekly story hour in the hall.", "", "Delete sentence 2."),
         ("We hold a story hour weekly.", "", "Delete sentence 2."),
         (
             "All 20 enjoy the story hour.",
@@ -246,12 +249,12 @@ def test_the_model_may_overrule_a_suspicion_but_not_a_certainty():
     ],
 )
 def test_the_same_figure_may_mean_something_else(text, old, new):
-    assert revised([NOTHING], changes_text({"x": old}, {"x": new or text}), text) == text
+    assert revised(["no"], changes_text({"x": old}, {"x": new or text}), text) == text
 
 
 def test_a_sentence_that_moved_between_inputs_is_not_withdrawn():
     moved = changes_text({"a": "Bicycles go free.", "b": ""}, {"a": "", "b": "Bicycles go free."})
-    assert revised([NOTHING], moved) == MEMO
+    assert revised(["no"], moved) == MEMO
 
 
 @pytest.mark.parametrize(("may_stay", "kept"), [("Yes.", True), ("No, it may not.", False)])
@@ -284,6 +287,13 @@ def test_no_edits_are_asked_for_when_code_sees_that_most_must_change():
 def test_a_draft_that_is_surely_stale_is_never_returned():
     with pytest.raises(ModelError, match=r"no acceptable revision.*\$83 in place of \$71"):
         ScriptedModel(lambda prompt: "A crossing costs $71 for each car.").revise(MEMO, FARE)
+
+
+def test_a_model_that_can_only_copy_a_withdrawn_claim_fails():
+    text = "Hello. Parents told us that they want a weekly story hour in the hall."
+    instruction = changes_text({"x": "A story hour is held weekly."}, {"x": ""})
+    with pytest.raises(ModelError, match="still says what was withdrawn"):
+        revised([NOTHING, text[7:], text[7:], text, text, text], instruction, text)
 
 
 def test_check_sees_the_whole_text_and_its_complaint_goes_back():

@@ -72,7 +72,10 @@ class Review:
         sentence, shift = page.terms[fault.sentence], fault.shift
         if fault.kind == "missing":
             return None
-        text = sentence.with_figures(shift.swaps()) if shift.change.new else sentence.without(shift.old.all)
+        if shift.change.new:
+            text = sentence.with_figures(shift.swaps())
+        else:
+            text = sentence.without(shift.old.all, self._rare(shift.old.all))
         return text if self.staleness(Terms(text), shift) is None else None
 
     def is_stale(self, sentence: Terms) -> bool:
@@ -114,11 +117,14 @@ class Review:
     def _echoes(self, sentence: Terms, statement: Terms) -> bool:
         """Whether it repeats a clause, or says little else. Words that run through the text prove nothing."""
         shared = sentence.all & statement.all
-        rare = {term for term in shared if self._spread[term] <= max(2, len(self._original.terms) // 6)}
+        rare = self._rare(shared)
         return (len(rare) >= 2 and share(sentence.all, shared) >= 0.6) or any(
             share(clause, shared) >= (0.6 if len(clause & rare) >= 3 else 0.75) and clause & rare
             for clause in statement.clauses()
         )
+
+    def _rare(self, terms: set[str]) -> set[str]:
+        return {term for term in terms if self._spread[term] <= max(2, len(self._original.terms) // 6)}
 
     def _is_due(self, shift: Shift) -> bool:
         """A text need not take up the new form of something that it never said."""

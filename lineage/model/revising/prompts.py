@@ -22,7 +22,9 @@ If most sentences must, reply {"edits": [], "rewrite": true}."""
 
 
 def edits(page: Page, instruction: str, hints: Sequence[str]) -> str:
-    return "\n\n".join([f"Text:\n{page.numbered()}", f"Instruction:\n{instruction}", "\n".join(hints)])
+    return "\n\n".join(
+        [f"Text:\n{page.numbered()}", f"Instruction:\n{instruction}", "\n".join(hints)]
+    ).rstrip()
 
 
 def hint(page: Page, fault: Fault, suggestion: str | None) -> str:
@@ -41,7 +43,6 @@ def hint(page: Page, fault: Fault, suggestion: str | None) -> str:
 
 
 SUGGESTED = "A search by words suggests these edits:"
-NO_HINT = 'The text does not mention what changed. Unless a sentence has become false, reply:\n{"edits": []}'
 
 
 def near_hint(page: Page, number: int) -> str:
@@ -119,6 +120,13 @@ def new_sentence(neighbour: str, instruction: str) -> str:
     return (
         f"A text says: {neighbour}\n\nInstruction: {instruction}\n\nWrite the one new sentence that the "
         "instruction asks for, in the language of the text. Reply with that sentence alone."
+    )
+
+
+def concerns(text: str, instruction: str) -> str:
+    return (
+        f"{instruction}\n\nText:\n{text}\n\n"
+        "Does this text state what was changed above, or a conclusion drawn from it? Answer yes or no."
     )
 
 

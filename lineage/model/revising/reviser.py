@@ -51,17 +51,28 @@ class Reviser:
         self._page = Page(text)
         self._review = Review(self._page, instruction)
         self._replies: list[ChatReply] = []
+        self._unmended = ""
+        """A stale sentence that the model neither rewrote nor stood by."""
 
     def run(self) -> Loop[str]:
-        if not self._instruction.strip() and not (yield from self._checked(self._page.text)):
-            return self._page.text
         faults = self._review.faults(self._page)
+        if not faults and (yield from self._still_holds()):
+            return self._page.text
         stale = {fault.sentence for fault in faults if fault.kind != "missing"}
         if self._page.text.strip() and not self._is_most(len(stale)):
             draft = yield from self._by_edits(faults)
             if draft is not None:
                 return draft
         return (yield from self._written_afresh())
+
+    def _still_holds(self) -> Loop[bool]:
+        """Asked for edits where none is needed, a small model invents some. So it is asked this first."""
+        text, instruction = self._page.text, self._instruction
+        if (instruction.strip() and not self._review.lists_changes) or (yield from self._checked(text)):
+            return False
+        return not instruction.strip() or _is_no(
+            (yield from self._answer(prompts.concerns(text, instruction)))
+        )
 
     def _is_most(self, sentences: int) -> bool:
         return sentences > max(3, len(self._page.sentences) / 2)
@@ -90,7 +101,7 @@ class Reviser:
     def _hints(self, faults: list[Fault]) -> list[str]:
         hints = [prompts.hint(self._page, each, self._review.suggestion(self._page, each)) for each in faults]
         if self._review.lists_changes:
-            return [prompts.SUGGESTED, *hints] if hints else [prompts.NO_HINT]
+            return [prompts.SUGGESTED, *hints] if hints else []
         number = nearest(self._page, Terms(self._instruction))
         is_placed = any(fault.kind != "missing" for fault in faults)
         return hints if is_placed or not number else [prompts.near_hint(self._page, number), *hints]
@@ -113,7 +124,7 @@ class Reviser:
             if edit.action != "add" and self._is_doubtful(edit, new, stale):
                 question = prompts.confirmation(page.sentences[edit.sentence].body, self._instruction)
                 answer = yield from self._answer(question)
-                if not re.match(r"\W*(?:no\b|아니)", answer or "", re.IGNORECASE):
+                if not _is_no(answer):
                     if edit.action == "delete" or likeness(new, page.terms[edit.sentence]) >= 0.5:
                         continue
                     edit = Edit(action="add", sentence=page.end_of_list(edit.sentence), text=edit.text)
@@ -184,6 +195,7 @@ class Reviser:
         for number, own in stale.items():
             answer = yield from self._updated(page, number, own)
             if answer is None:
+                self._unmended = page.terms[number].text
                 return None
             if not _is_word(answer, prompts.KEEP):
                 is_gone = _is_word(answer, prompts.DELETE)
@@ -242,7 +254,13 @@ class Reviser:
             if not complaint:
                 page = Page(drafts.value)
                 may_doubt = attempt == 0 and self._attempts > 1
-                faults = [fault for fault in self._review.faults(page) if fault.is_sure or may_doubt]
+                faults = [
+                    fault
+                    for fault in self._review.faults(page)
+                    if fault.is_sure
+                    or may_doubt
+                    or (fault.kind != "missing" and page.terms[fault.sentence].text == self._unmended)
+                ]
                 if not faults:
                     return page.text
                 complaint = "\n".join(prompts.complaint(page, fault) for fault in faults[:_MOST_QUESTIONS])
@@ -280,3 +298,7 @@ class Reviser:
 
 def _is_word(answer: str, word: str) -> bool:
     return bool(re.fullmatch(rf"\W*{word}\W*", answer, re.IGNORECASE))
+
+
+def _is_no(answer: str | None) -> bool:
+    return bool(re.match(r"\W*(?:no\b|아니)", answer or "", re.IGNORECASE))

@@ -68,14 +68,14 @@ class Terms:
 
         return _TOKEN.sub(swapped, self.text)
 
-    def without(self, terms: set[str]) -> str:
-        """The text without the clauses that say little but `terms`."""
+    def without(self, terms: set[str], rare: set[str]) -> str:
+        """The text without the clauses that say little but `terms`, or hold two of the `rare` ones."""
         body = self.text.rstrip(".!?")
         parts = ["", *_CLAUSE_END.split(body)]
         kept = [
             piece
             for joint, clause in zip(parts[::2], parts[1::2], strict=True)
-            if share(Terms(clause).all, terms) < 0.6
+            if share(own := Terms(clause).all, terms) < 0.6 and len(own & rare) < 2
             for piece in (joint, clause)
         ]
         rest = "".join(kept[1:])

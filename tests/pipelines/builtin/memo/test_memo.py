@@ -138,7 +138,7 @@ def test_the_twin_first_asks_what_the_memo_asks():
 def test_the_twin_revises_and_stops_where_nothing_changes():
     text = "Remote care is growing. A remote visit costs $71. Patients like it."
     edit = {"action": "replace", "sentence": 2, "text": "A remote visit costs $83."}
-    replies = iter([{"edits": [edit]}, {"edits": []}, {"edits": []}, "Afresh."])
+    replies = iter([{"edits": [edit]}, "no", "no", "Afresh."])
 
     def script(prompt):
         return next(replies) if is_drafted else text if "## Cost" in prompt else "Other words. " * 20
