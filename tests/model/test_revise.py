@@ -226,7 +226,7 @@ def test_a_withdrawn_sentence_that_stands_word_for_word_is_deleted():
 
 def test_an_addition_is_asked_for_until_it_has_its_figure():
     whole = "Dogs wear a leash, or pay a fine of $40."
-    result = revised([NOTHING, "Dogs wear a leash, or pay a fine.", whole], DOGS)
+    result = revised([edits(("add", 4, "$40")), "Dogs wear a leash, or pay a fine.", whole], DOGS)
     assert result.replace(f"3. {whole}\n", "") == MEMO != result
 
 

@@ -78,8 +78,13 @@ class Review:
             text = sentence.without(shift.old.all, self._rare(shift.old.all))
         return text if self.staleness(Terms(text), shift) is None else None
 
-    def is_stale(self, sentence: Terms) -> bool:
-        return any(self.staleness(sentence, shift) for shift in self.shifts)
+    def is_fit_to_add(self, sentence: Terms) -> bool:
+        """Neither stale, nor a scrap of what was to be added."""
+        return not any(
+            self.staleness(sentence, shift)
+            or (sentence.all <= shift.new.all and 0 < share(shift.new.all, sentence.all) < 0.3)
+            for shift in self.shifts
+        )
 
     def staleness(self, sentence: Terms, shift: Shift) -> bool | None:
         """True if the sentence surely says what the change took away, and False if it probably does."""

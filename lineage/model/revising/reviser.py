@@ -130,7 +130,7 @@ class Reviser:
                     edit = Edit(action="add", sentence=page.end_of_list(edit.sentence), text=edit.text)
             if edit.action != "add":
                 vetted.setdefault(edit.sentence, edit)
-            elif frozenset(new.all) not in said and not self._review.is_stale(new):
+            elif frozenset(new.all) not in said and self._review.is_fit_to_add(new):
                 vetted.setdefault(frozenset(new.all) or edit.text, edit)
         return list(vetted.values())
 
