@@ -1,6 +1,7 @@
 """The baselines that revise by prompting. Each takes the texts before the edit, and returns what it rewrote.
 
-All are told to change only what is needed, and may keep a text with one word instead of copying it out.
+All are told to change only what is needed. None is offered a word for "no change": a small model then
+answers that to everything.
 """
 
 import re
@@ -9,14 +10,11 @@ from benchmarks.churn.tasks import MEMO, READS, SOURCES, Task, Texts
 from lineage import Model
 from lineage.pipelines.builtin.memo.prompts import ask
 
-KEEP = "UNCHANGED"
-
 _REVISE = (
     "Bring {name} up to date with the current material above. Change only what that material makes "
     "necessary: carry over what was added, update what was replaced, and drop what was withdrawn. "
     "Keep all other wording exactly, and leave out whatever is not about its subject. "
-    f"If it needs no change, reply with the one word {KEEP}. "
-    "Otherwise reply with its whole revised text, and nothing else."
+    "Reply with its whole revised text, and nothing else."
 )
 _CHOOSE = (
     "Which artifacts must be revised because of this change? Change only what is needed: name those made "
@@ -59,5 +57,4 @@ def _revise(model: Model, name: str, old: str, material: dict[str, str], note: d
     """The note comes last, where a small model heeds it best."""
     request = _REVISE.format(name=_MEMO_IN_WORDS if name == MEMO else name)
     reply = ask(model, material | {f"{name}, as it stands": old} | note, request)
-    is_kept = re.fullmatch(rf"\W*{KEEP}\W*", reply, re.IGNORECASE) or reply.strip() == old.strip()
-    return old if is_kept else reply
+    return old if reply.strip() == old.strip() else reply

@@ -89,7 +89,7 @@ def competent(prompt):
     if "Which artifacts" in prompt:
         return NOTE if edit == UNRELATED_SOURCE.new else "The final memo, and `implementation_plan`."
     if f"Bring {MEMO}" in prompt and edit == UNRELATED_SOURCE.new:
-        return f"{loops.KEEP}."
+        return prompt.partition("as it stands\n")[2].partition("\n\n")[0]
     return f"Text. {edit}"
 
 
