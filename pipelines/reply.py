@@ -1,6 +1,6 @@
 """A conversation's answer, made from a run by templates, so that it says only what is recorded."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, field_serializer
 
@@ -34,6 +34,8 @@ class Reply(BaseModel):
     complete: bool
     plan: dict[str, Any] | None
     run: Run | None
+    event: Literal["handoff", "cancelled"] | None = None
+    """For the host: the user needs a person, or has cancelled the request."""
 
     @field_serializer("run")
     def _run_as_id(self, run: Run | None) -> str | None:
@@ -92,6 +94,7 @@ def reply_to(form: Form, run: Run | None) -> Reply:
         complete=status.complete,
         plan=plan,
         run=run,
+        event="cancelled" if state.event == "cancel" else None,
     )
 
 

@@ -1,0 +1,71 @@
+"""The stock phrases of a reply, by name, in English and Korean. A form's `phrases` replaces any of them."""
+
+import re
+
+from lineage.base.document import Element
+from lineage.errors import suggest
+
+# {name:을} is the value followed by whichever form of that Korean particle it takes.
+PLACEHOLDER = re.compile(r"\{([^{}:]+)(?::([^{}]*))?\}")
+AFTER_VOWEL = {"은": "는", "이": "가", "을": "를", "으로": "로", "과": "와"}
+PARTICLES = {form: first for first, second in AFTER_VOWEL.items() for form in (first, second)}
+
+PHRASES: dict[str, tuple[str, str]] = {
+    "noted": ("Got it. {facts}.", "확인했어요. {facts}."),
+    "cleared": ("I've cleared the {label}.", "{label:은} 지웠어요."),
+    "task": ("I'll help with that: {task}.", "{task} 요청을 도와드릴게요."),
+    "new_request": ("Starting a new request.", "새 요청을 시작할게요."),
+    "cancel": ("I've cancelled that request.", "요청을 취소했어요."),
+    "refuse": ("All right.", "알겠어요."),
+    "unheard": ("I didn't find anything new in that.", "새로 반영할 내용은 찾지 못했어요."),
+    "done": ("That's everything I need.", "필요한 내용을 모두 확인했어요."),
+    "open": ("What can I do for you?", "무엇을 도와드릴까요?"),
+    "which_task": ("What would you like to do: {options}?", "{options} 중 무엇을 도와드릴까요?"),
+    "ask": ("Could you tell me the {label}?", "{label:을} 알려 주시겠어요?"),
+    "ask_count": ("How many {label}?", "{label:을} 알려 주시겠어요?"),
+    "ask_bool": ("{label}: yes or no?", "{label:을} 예 또는 아니요로 알려 주시겠어요?"),
+    "rest": ("After that I still need: {labels}.", "그다음에는 {labels}도 여쭤볼게요."),
+    "choices": ("You can choose {options}.", "{options} 중에서 골라 주세요."),
+    "example": ('For example: "{example}".', '예를 들면 "{example}"처럼 말씀해 주세요.'),
+    "offer": ("Did you mean {options} for the {label}?", "{label:이} {options} 맞나요?"),
+    "offers": ("Which did you mean for the {label}: {options}?", "{label:은} {options} 중 어느 쪽인가요?"),
+    "or_slot": ("Or for the {label}?", "아니면 {label}인가요?"),
+    "type": ("I can't use {words} as the {label}.", "{words:은} {label:으로} 쓸 수 없어요."),
+    "too_small": ("For the {label}, I need at least {least}.", "{label:은} {least} 이상이어야 해요."),
+    "too_large": ("For the {label}, I can take at most {most}.", "{label:은} {most} 이하여야 해요."),
+    "choice": ("{words} is not a choice for the {label}.", "{words:은} {label}의 선택지에 없어요."),
+    "cannot_adjust": ("I can't change the {label} by {words}.", "{label:을} {words}만큼 바꿀 수 없어요."),
+    "bad_email": ("{words} is not an email address.", "{words:은} 올바른 이메일 주소가 아니에요."),
+    "bad_phone": ("{words} is not a phone number.", "{words:은} 올바른 전화번호가 아니에요."),
+    "bad_range": ("The range {words} ends below its start.", "{words:은} 범위의 끝이 시작보다 작아요."),
+    "nights_mismatch": (
+        "The nights and days in {words} don't match.",
+        "{words:은} 숙박 수와 일수가 맞지 않아요.",
+    ),
+    "no_length": ("{words} is no time at all.", "{words:은} 기간이 될 수 없어요."),
+    "other_zone": (
+        "I can't convert {words} from another time zone, so I need your local time.",
+        "{words:은} 다른 시간대라서 바꿀 수 없어요. 지금 계신 곳의 시각으로 말씀해 주세요.",
+    ),
+    "no_such_date": ("There is no such date as {words}.", "{words:은} 없는 날짜예요."),
+    "no_such_time": ("There is no such time as {words}.", "{words:은} 없는 시각이에요."),
+    "not_whole": ("For the {label}, I need a whole number.", "{label:은} 정수여야 해요."),
+    "weekday_mismatch": (
+        "The weekday and date in {words} don't match.",
+        "{words:은} 날짜와 요일이 맞지 않아요.",
+    ),
+}
+
+
+def check_phrase(name: str, element: Element) -> None:
+    """A form's replacement, one text or one for each language, uses only the placeholders of its phrase."""
+    if name not in PHRASES:
+        raise element.error(f"there is no phrase {name!r}.{suggest(name, PHRASES)}")
+    known = list(dict.fromkeys(match[1] for text in PHRASES[name] for match in PLACEHOLDER.finditer(text)))
+    for text in element.value.values() if isinstance(element.value, dict) else [element]:
+        for match in PLACEHOLDER.finditer(text.text(f"the phrase {name!r}")):
+            if match[1] not in known:
+                listed = ", ".join(f"{{{each}}}" for each in known) or "none"
+                raise text.error(f"the phrase {name!r} has no placeholder {match[0]}. It has {listed}.")
+            if match[2] is not None and match[2] not in PARTICLES:
+                raise text.error(f"in {match[0]}, the colon takes one of {', '.join(PARTICLES)}.")
