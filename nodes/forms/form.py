@@ -10,8 +10,11 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from lineage.nodes.forms.slot import Slot
+from lineage.errors import DefinitionError
+from lineage.nodes.forms.slot import IF_SET, Slot
 from lineage.nodes.forms.spec import FormSpec, Task
+
+_IF_SET = ("confirm", "faq", "phrases")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,30 +24,33 @@ class Form(FormSpec):
     # The formats are slow to import, so each is imported when it is used.
 
     @staticmethod
-    def load(path: str | os.PathLike[str], name: str | None = None) -> Form:
+    def load(path: str | os.PathLike[str], name: str | None = None, *, confirm: bool | None = None) -> Form:
         """Read a form file, a Rasa domain, a Schema-Guided Dialogue schema or an ontology in Turtle.
 
         `name` picks the form, service or class. What cannot be carried over is in `notes`, and is warned of.
+        `confirm` says for every task whether it waits for a yes, whatever the source says.
         """
         from lineage.nodes.forms.formats.files import load_form, warn_of_notes
 
-        form = _checked(load_form(path, name))
+        form = _checked(load_form(path, name), confirm)
         warn_of_notes(form, path)
         return form
 
     @staticmethod
-    def from_dict(data: Mapping[str, Any]) -> Form:
+    def from_dict(data: Mapping[str, Any], *, confirm: bool | None = None) -> Form:
         """Read what a form file would hold. A rules file is relative to the working directory."""
         from lineage.nodes.forms.formats.files import form_from_dict
 
-        return _checked(form_from_dict(data))
+        return _checked(form_from_dict(data), confirm)
 
     @staticmethod
-    def from_model(model: type[BaseModel], *, rules: str | os.PathLike[str] | None = None) -> Form:
+    def from_model(
+        model: type[BaseModel], *, rules: str | os.PathLike[str] | None = None, confirm: bool | None = None
+    ) -> Form:
         """A slot for each field of a pydantic model. `rules` is a `.dl` file, or Datalog itself."""
         from lineage.nodes.forms.formats.models import form_from_model
 
-        return _checked(form_from_model(model, rules))
+        return _checked(form_from_model(model, rules), confirm)
 
     def to_turtle(self, facts: Mapping[str, Any], task: str | None = None) -> str:
         """A reply's `facts` and `task` as an RDF document."""
@@ -63,12 +69,18 @@ class Form(FormSpec):
             "rules": self.rules,
             **({"messages": to_jsonable_python(self.messages)} if self.messages else {}),
             **({"questions": to_jsonable_python(questions)} if questions else {}),
+            **{key: to_jsonable_python(value) for key in _IF_SET if (value := getattr(self, key))},
         }
 
 
-def _checked(spec: FormSpec) -> Form:
+def _checked(spec: FormSpec, confirm: bool | None) -> Form:
     from lineage.nodes.forms.form_rules import rules_of
 
+    if not isinstance(confirm, bool | None):
+        raise DefinitionError(f"'confirm' is True, False or None, not {confirm!r}.")
+    if confirm is not None:
+        tasks = {name: replace(task, confirm=None) for name, task in spec.tasks.items()}
+        spec = replace(spec, confirm=confirm, tasks=tasks)
     form = Form(**vars(spec))
     rules_of(form)
     return form
@@ -82,4 +94,10 @@ def worded_for(form: Form, task: str | None) -> Form:
 
 
 def _plain(part: Slot | Task) -> Any:
-    return to_jsonable_python({each.name: getattr(part, each.name) for each in fields(part) if each.compare})
+    values = {each: getattr(part, each.name) for each in fields(part) if each.compare}
+    kept = {
+        each.name: value
+        for each, value in values.items()
+        if each.metadata != IF_SET or value not in (None, (), {}, "")
+    }
+    return to_jsonable_python(kept)

@@ -38,6 +38,9 @@ Texts = Mapping[str, str]
 # Slot to accepted values, spelt as the rules' Value column. Every slot must have one of its values.
 Condition = Mapping[str, tuple[str, ...]]
 
+# Marks a field that joins a form's fingerprint only when it is set, so that other forms keep theirs.
+IF_SET = {"if_set": True}
+
 _HANGUL = Pattern("[가-힣]")
 _LATIN_NAME = Pattern(r"[\W\d_]*[A-Za-zÀ-ɏ][ -ɏ]*")
 _WORD_BREAK = Pattern(r"[_\s]+|(?<=[a-z0-9])(?=[A-Z])")

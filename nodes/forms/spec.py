@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lineage.errors import InputError, suggest
-from lineage.nodes.forms.slot import Slot, Texts
+from lineage.nodes.forms.slot import IF_SET, Slot, Texts
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,21 @@ class Task:
     """For slots that this task asks for in words of its own."""
     _iri: str = field(default="", compare=False, repr=False)
     """The class that the task was read from, in an ontology."""
+    confirm: bool | None = field(default=None, metadata=IF_SET)
+    """`None` follows the form."""
 
     @property
     def slots(self) -> tuple[str, ...]:
         return self.required + self.optional
+
+
+@dataclass(frozen=True)
+class Faq:
+    """A question that users ask along the way."""
+
+    about: tuple[str, ...]
+    """Ways to ask it, in every language."""
+    answer: Texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +55,11 @@ class FormSpec:
     """The file and line at which `rules` begins, for messages."""
     messages: Mapping[str, Texts] = field(default_factory=dict)
     """A violation's message as the rules have it, to its wording in each language."""
+    confirm: bool = False
+    """Whether a complete request is read back and waits for a yes. A task can say otherwise."""
+    faq: tuple[Faq, ...] = ()
+    phrases: Mapping[str, Texts] = field(default_factory=dict)
+    """A stock phrase's name, to the form's own wording in each language."""
 
     def __post_init__(self) -> None:
         if not self.tasks:
@@ -57,6 +73,12 @@ def slot_named(form: FormSpec, name: str) -> Slot:
     if name not in form.slots:
         raise InputError(f"The form {form.name!r} has no slot {name!r}.{suggest(name, form.slots)}")
     return form.slots[name]
+
+
+def needs_confirmation(form: FormSpec, task: str | None) -> bool:
+    """Whether a request of this task waits for a yes. With no task chosen yet, the form's setting."""
+    own = form.tasks[name].confirm if (name := chosen_task(form, task)) else None
+    return form.confirm if own is None else own
 
 
 def chosen_task(form: FormSpec, task: str | None) -> str | None:

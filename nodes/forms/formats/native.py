@@ -18,17 +18,19 @@ from lineage.nodes.forms.formats.slot_settings import (
     read_value,
     read_words,
 )
+from lineage.nodes.forms.formats.talk_settings import read_faq, read_phrases
 from lineage.nodes.forms.slot import Condition, Slot, condition_of
 from lineage.nodes.forms.spec import FormSpec, Task
 from lineage.nodes.values import as_text
 from lineage.rules.api import read_rules
 
 MAX_SLOTS = 2_000
+_KEYS = ("name", "description", "slots", "tasks", "rules", "messages", "confirm", "faq", "phrases")
 
 
 def read_form(root: Element, default_name: str | None, folder: Path) -> FormSpec:
     """The form in `root`. Its rules file is looked for in `folder`."""
-    settings = root.mapping("a form", ("name", "description", "slots", "tasks", "rules", "messages"))
+    settings = root.mapping("a form", _KEYS)
     if not (entries := settings.get("slots", Element(None, root.place)).mapping("'slots'")):
         raise settings.get("slots", root).error("a form needs 'slots', with at least one slot.")
     check_slot_count(len(entries), settings["slots"].place)
@@ -38,7 +40,15 @@ def read_form(root: Element, default_name: str | None, folder: Path) -> FormSpec
     slots = _slots(entries)
     declared = settings["tasks"].mapping("'tasks'") if "tasks" in settings else {}
     tasks = {key: _task(key, element, slots) for key, element in declared.items()}
-    form = FormSpec(name, slots, tasks, description=read_description(settings, "the form"))
+    form = FormSpec(
+        name,
+        slots,
+        tasks,
+        description=read_description(settings, "the form"),
+        confirm="confirm" in settings and settings["confirm"].flag("'confirm'"),
+        faq=read_faq(settings["faq"]) if "faq" in settings else (),
+        phrases=read_phrases(settings["phrases"]) if "phrases" in settings else {},
+    )
     form = _with_rules(form, settings["rules"], folder) if "rules" in settings else form
     return _with_messages(form, settings["messages"]) if "messages" in settings else form
 
@@ -92,7 +102,7 @@ def _condition(name: str, element: Element, slots: Mapping[str, Slot]) -> Condit
 
 def _task(name: str, element: Element, slots: Mapping[str, Slot]) -> Task:
     what = f"task {name!r}"
-    settings = element.mapping(what, ("description", "phrases", "required", "optional"))
+    settings = element.mapping(what, ("description", "phrases", "required", "optional", "confirm"))
     listed: dict[str, str] = {}
     for group in ("required", "optional"):
         for item in settings[group].items() if group in settings else ():
@@ -108,6 +118,7 @@ def _task(name: str, element: Element, slots: Mapping[str, Slot]) -> Task:
         read_words(settings["phrases"], f"a phrase of {what}") if "phrases" in settings else (),
         required=tuple(slot for slot, group in listed.items() if group == "required"),
         optional=tuple(slot for slot, group in listed.items() if group == "optional"),
+        confirm=settings["confirm"].flag(f"'confirm' of {what}") if "confirm" in settings else None,
     )
 
 
