@@ -38,6 +38,12 @@ def item_problem(slot: Slot, value: object) -> Problem | None:
     """The same for a single value, or for one item of a list."""
     if not _has_type(slot, value):
         return Problem("type", value)
+    if isinstance(value, dict):
+        parts = (
+            problem_with(slot.slots[k], v) if k in slot.slots else Problem("type", k)
+            for k, v in value.items()
+        )
+        return next(filter(None, parts), None)
     if isinstance(value, str):
         return _text_problem(slot, value)
     if isinstance(value, Money):

@@ -61,12 +61,16 @@ class Form(FormSpec):
     def fingerprint(self) -> dict[str, Any]:
         """All that affects a conversation, as plain data; where the form was read from is left out."""
         questions = {name: task.questions for name, task in self.tasks.items() if task.questions}
+        groups = {
+            name: list(map(_plain, slot.slots.values())) for name, slot in self.slots.items() if slot.slots
+        }
         return {
             "name": self.name,
             "description": self.description,
             "slots": [_plain(slot) for slot in self.slots.values()],
             "tasks": [_plain(task) for task in self.tasks.values()],
             "rules": self.rules,
+            **({"groups": groups} if groups else {}),
             **({"messages": to_jsonable_python(self.messages)} if self.messages else {}),
             **({"questions": to_jsonable_python(questions)} if questions else {}),
             **{key: to_jsonable_python(value) for key in _IF_SET if (value := getattr(self, key))},

@@ -14,7 +14,19 @@ from lineage.nodes.patterns import Pattern
 from lineage.nodes.values.types import Duration, Money
 
 SlotType = Literal[
-    "text", "choice", "place", "email", "phone", "bool", "int", "number", "date", "time", "money", "duration"
+    "group",
+    "text",
+    "choice",
+    "place",
+    "email",
+    "phone",
+    "bool",
+    "int",
+    "number",
+    "date",
+    "time",
+    "money",
+    "duration",
 ]
 
 PYTHON_TYPES: Mapping[SlotType, type] = {
@@ -30,6 +42,7 @@ PYTHON_TYPES: Mapping[SlotType, type] = {
     "time": datetime.time,
     "money": Money,
     "duration": Duration,
+    "group": dict,
 }
 
 # Language code to text. The key "" holds a text that names no language.
@@ -66,6 +79,8 @@ class Slot:
     words: tuple[str, ...] = ()
     """Cue words, besides the labels, with which people name this slot."""
     examples: Texts = field(default_factory=dict)
+    slots: Mapping[str, Slot] = field(default_factory=dict, compare=False)
+    """The parts of each item, if the slot is a repeated group."""
     _place: Place = field(default=Place("form"), compare=False, repr=False)
     """Where the condition is written, for explanations."""
     _iri: str = field(default="", compare=False, repr=False)
@@ -107,7 +122,7 @@ def condition_of(slot: Slot) -> Condition:
 
 def python_type_of(slot: Slot) -> Any:
     """The type of the slot's value in `facts`, `ANY` aside."""
-    item = PYTHON_TYPES[slot.type]
+    item = dict[str, Any] if slot.slots else PYTHON_TYPES[slot.type]
     return GenericAlias(list, item) if slot.many else item
 
 

@@ -94,7 +94,9 @@ class NoPreference(BaseModel):
 ANY = NoPreference()
 
 Scalar: TypeAlias = bool | int | float | Decimal | str | date | time | Money | Duration
-Value: TypeAlias = Scalar | NoPreference | list[Scalar]
+Item: TypeAlias = dict[str, Scalar | NoPreference | list[Scalar]]
+"""One item of a repeated group: its parts by name."""
+Value: TypeAlias = Scalar | NoPreference | list[Scalar] | list[Item]
 
 
 @dataclass(frozen=True)

@@ -41,9 +41,7 @@ def form_from_model(model: type[BaseModel], rules: str | os.PathLike[str] | None
     slots = {
         name: _slot(f"{model.__name__}.{name}", info, notes) for name, info in model.model_fields.items()
     }
-    decorators = model.__pydantic_decorators__
-    for validator in (*decorators.field_validators, *decorators.model_validators):
-        notes.append(f"{model.__name__}.{validator}: validators are not run; write a rule instead.")
+    notes += _validators(model)
     data = {
         "name": model.model_config.get("title") or model.__name__,
         "description": " ".join((model.__doc__ or "").split()),
@@ -53,14 +51,21 @@ def form_from_model(model: type[BaseModel], rules: str | os.PathLike[str] | None
     return replace(form_from_dict(data, model.__name__), notes=tuple(notes))
 
 
-def _slot(where: str, info: FieldInfo, notes: list[str]) -> dict[str, Any]:
+def _slot(where: str, info: FieldInfo, notes: list[str], inside: bool = False) -> dict[str, Any]:
     constraints = list(info.metadata)
     annotation = _unwrap(info.annotation, constraints)
     slot: dict[str, Any] = {"label": info.title, "description": info.description}
     if get_origin(annotation) in (list, set, frozenset) or get_args(annotation)[1:] == (...,):
-        notes += [f"{where}: {constraint!r} is not enforced." for constraint in constraints]
-        constraints = []
+        of_list, constraints = constraints, []
         annotation, slot["many"] = _unwrap(get_args(annotation)[0], constraints), True
+        for constraint in of_list:
+            lengths = {key: getattr(constraint, f"{key}_length", None) for key in ("min", "max")}
+            if _is_item(annotation) and any(each is not None for each in lengths.values()):
+                slot |= {key: each for key, each in lengths.items() if each is not None}
+            else:
+                notes.append(f"{where}: {constraint!r} is not enforced.")
+        if _is_item(annotation):
+            return _group(where, info, annotation, slot, notes, inside)
     slot |= _type(where, annotation)
     for constraint in constraints:
         bounds = _bounds(constraint, slot["type"])
@@ -78,9 +83,42 @@ def _slot(where: str, info: FieldInfo, notes: list[str]) -> dict[str, Any]:
         del slot["default"]
     if info.examples:
         slot["example"] = str(info.examples[0])
-    if isinstance(extra := info.json_schema_extra, dict) and isinstance(settings := extra.get("slot"), dict):
-        slot |= settings
-    return slot
+    return slot | _own_settings(info)
+
+
+def _is_item(annotation: Any) -> bool:
+    return (
+        isinstance(annotation, type) and issubclass(annotation, BaseModel) and annotation not in _SLOT_TYPES
+    )
+
+
+def _group(
+    where: str, info: FieldInfo, item: type[BaseModel], slot: dict[str, Any], notes: list[str], inside: bool
+) -> dict[str, Any]:
+    if inside:
+        raise DefinitionError(f"{where}: the items of a group cannot hold a list of models in turn.")
+    parts = {
+        name: _slot(f"{item.__name__}.{name}", each, notes, True) for name, each in item.model_fields.items()
+    }
+    notes += _validators(item)
+    if info.default and not info.is_required():
+        notes.append(f"{where}: a group takes no default.")
+    return {**slot, "slots": parts, "required": info.is_required(), **_own_settings(info)}
+
+
+def _validators(model: type[BaseModel]) -> list[str]:
+    decorators = model.__pydantic_decorators__
+    return [
+        f"{model.__name__}.{validator}: validators are not run; write a rule instead."
+        for validator in (*decorators.field_validators, *decorators.model_validators)
+    ]
+
+
+def _own_settings(info: FieldInfo) -> dict[str, Any]:
+    extra = info.json_schema_extra
+    return (
+        dict(settings) if isinstance(extra, dict) and isinstance(settings := extra.get("slot"), dict) else {}
+    )
 
 
 def _unwrap(annotation: Any, constraints: list[Any]) -> Any:
@@ -111,7 +149,8 @@ def _type(where: str, annotation: Any) -> dict[str, Any]:
         return {"type": _SLOT_TYPES[annotation]}
     raise DefinitionError(
         f"{where}: no slot type holds {getattr(annotation, '__name__', annotation)}. Use str, bool, int, "
-        "float, Decimal, date, time, timedelta, Money, Duration, a Literal, an Enum, or a list of these."
+        "float, Decimal, date, time, timedelta, Money, Duration, a Literal, an Enum, or a list of these "
+        "or of models."
     )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from lineage.base.document import Element, Place
 from lineage.errors import suggest
 from lineage.nodes.forms.form_rules import rules_of
+from lineage.nodes.forms.formats.groups import is_group, part_named, read_group
 from lineage.nodes.forms.formats.slot_settings import (
     read_description,
     read_slot,
@@ -70,7 +71,10 @@ def _with_messages(form: FormSpec, element: Element) -> FormSpec:
 
 
 def _slots(entries: Mapping[str, Element]) -> dict[str, Slot]:
-    read = {name: read_slot(name, element) for name, element in entries.items()}
+    read = {
+        name: read_group(name, element, _slots) if is_group(element) else read_slot(name, element)
+        for name, element in entries.items()
+    }
     slots = {name: slot for name, (slot, _) in read.items()}
     for name, (slot, condition) in read.items():
         if condition is not None:
@@ -90,7 +94,13 @@ def _condition(name: str, element: Element, slots: Mapping[str, Slot]) -> Condit
         what = f"the value in the condition of {name!r}"
         if not values.items():
             raise values.error(f"{what} is empty.")
-        if other in slots:
+        group, _, part = other.partition(".")
+        if group in slots and slots[group].slots:
+            texts = [
+                as_text(read_value(part_named(slots[group], part, values), item, what))
+                for item in values.items()
+            ]
+        elif other in slots:
             texts = [as_text(read_value(slots[other], item, what)) for item in values.items()]
         elif "." in other:
             texts = [item.text(what) for item in values.items()]

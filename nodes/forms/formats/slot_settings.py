@@ -17,7 +17,7 @@ from lineage.nodes.values import ANY, TOTAL, Duration, Money, find
 
 _KEYS = (
     *("type", "label", "ask", "description", "choices", "many"),
-    *("min", "max", "default", "required", "words", "example"),
+    *("min", "max", "default", "required", "words", "example", "slots"),
 )
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]+)*", re.IGNORECASE)
 _OTHER_TYPE_NAMES = {
@@ -92,6 +92,8 @@ def _language(key: str, element: Element, what: str) -> str:
 
 def _type(element: Element, what: str) -> SlotType:
     name = element.text(f"the type of {what}")
+    if name == "group":
+        raise element.error(f"{what} is a group, so it needs 'slots', the parts of each item.")
     if name not in PYTHON_TYPES:
         hint = suggest(_OTHER_TYPE_NAMES.get(name.lower(), name), PYTHON_TYPES)
         raise element.error(f"{what} has the unknown type {name!r}.{hint}")
