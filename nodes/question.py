@@ -11,14 +11,14 @@ from lineage.nodes.entries import OWN_LANGUAGES, Record
 from lineage.nodes.foreign import translate
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.slot import own_question
-from lineage.nodes.reader.vocabulary import name_words
+from lineage.nodes.labels import label_of, task_name
+from lineage.nodes.quoting import named_slots, with_values
 from lineage.nodes.reader.words import HANGUL
 from lineage.nodes.state import Doubt, Retelling
 from lineage.nodes.values import Value
-from lineage.nodes.wording import describe, either, help_for, reason, sentence
+from lineage.nodes.wording import describe, either, fact, help_for, is_count, reason, sentence, together
 
-# Answers of these types show which slot they are for, so two different ones can be asked for at once.
-_TELLING = ("duration", "money", "date", "time", "email", "phone")
+_ASKS = {"ask", "ask_count", "ask_bool"}
 _LISTED = 6
 _SYSTEM = (
     "You reword a form's question so that it sounds natural. Ask for the same things and nothing else. "
@@ -43,17 +43,25 @@ def question(
     form: Form,
     model: Model | None = None,
     retelling: Retelling | None = None,
+    quoted: dict[str, Value] | None = None,
 ) -> Question:
-    """Ask about a doubt, else a violation, else what is missing. With none of them, the text is empty."""
+    """Ask about a doubt, else a violation, else what is missing. With none of them, the text is empty.
+
+    `quoted` has the facts, for a form whose questions name slots in braces.
+    """
     doubts = tuple(doubt for doubt in doubts if doubt.slot in form.slots)
     if retelling is None:
-        return _next_question(missing, violations, doubts, tries, task, language, form, model)
+        return _next_question(missing, violations, doubts, tries, task, language, form, model, quoted or {})
     asking = Question(text="")
     if missing or violations or doubts or task is None:
-        asking = _next_question(missing, violations, doubts, tries, task, language, form, None)
+        asking = _next_question(missing, violations, doubts, tries, task, language, form, None, quoted or {})
     lines = understood(form, language, task, retelling.event, retelling.changes)
-    lines.append(asking.text or sentence("done", language))
-    pairs = [*retelling.changes.items(), *((each.slot, one) for each in doubts for one in each.options)]
+    lines.append(asking.text or sentence("done", language, form))
+    pairs = [
+        *retelling.changes.items(),
+        *(quoted or {}).items(),
+        *((each.slot, one) for each in doubts for one in each.options),
+    ]
     values = [(form.slots[name], value) for name, value in pairs if name in form.slots and value is not None]
     if model is None or not (told := translate(lines, values, language, retelling.sample, model)):
         return asking
@@ -66,24 +74,26 @@ def understood(
     """The line that says what an entry did, if it did anything. A change to None cleared its slot."""
     parts = []
     if event == "task" and task and task in form.tasks:
-        parts.append(sentence("task", language, task=task_name(form, task, language)))
+        name = task_name(form, task, language)
+        is_spoken = language != "ko" or HANGUL.search(name)
+        parts.append(sentence("task" if is_spoken else "understood", language, form, task=name))
     elif event not in (None, "task") and not (changes and event == "refuse"):
-        parts.append(sentence(str(event), language))
+        parts.append(sentence(str(event), language, form))
     slots = [(form.slots[name], value) for name, value in changes.items() if name in form.slots]
     filled = [(slot, value) for slot, value in slots if value is not None]
-    parts += read_back(filled, language, ", " if language == "ko" else "; ")
+    parts += read_back(filled, language, form)
     parts += [
-        sentence("cleared", language, label=slot.label(language)) for slot, value in slots if value is None
+        sentence("cleared", language, form, label=label_of(slot, language, form))
+        for slot, value in slots
+        if value is None
     ]
     return [" ".join(parts)] if parts else []
 
 
-def read_back(values: list[tuple[Slot, Value]], language: str, separator: str) -> list[str]:
-    """The sentence that repeats the values, if there are any."""
-    facts = separator.join(
-        f"{slot.label(language)}: {describe(value, language, slot)}" for slot, value in values
-    )
-    return [sentence("noted", language, facts=facts[0].upper() + facts[1:])] if facts else []
+def read_back(values: list[tuple[Slot, Value]], language: str, form: Form | None = None) -> list[str]:
+    """The sentence that acknowledges the values, if there are any."""
+    facts = together([fact(slot, value, language, form, brief=True) for slot, value in values], language)
+    return [sentence("noted", language, form, facts=facts)] if facts else []
 
 
 def _next_question(
@@ -95,71 +105,67 @@ def _next_question(
     language: str,
     form: Form,
     model: Model | None,
+    values: Mapping[str, Value],
 ) -> Question:
     """Reasons and offers are never reworded."""
     if doubts and doubts[0].options:
         return _offer(doubts[0], form, language)
     reasons = [
-        reason(each.problem, each.words, form.slots[each.slot], language) for each in doubts if each.problem
+        reason(each.problem, each.words, form.slots[each.slot], language, form)
+        for each in doubts
+        if each.problem
     ]
-    reasons += [each.message + ("" if each.message.endswith((".", "!", "?")) else ".") for each in violations]
-    wrong = [
-        name
-        for name in (*(each.slot for each in doubts), *(each.slot for each in violations))
-        if name in form.slots
-    ]
-    asked = [form.slots[name] for name in wrong[:1]] or _next_slots(form, missing)
-    if not asked:
+    reasons += dict.fromkeys(_objection(each, form, language) for each in violations)
+    wanted = (*(each.slot for each in doubts), *(each.slot for each in violations), *missing)
+    slot = next((form.slots[name] for name in wanted if name in form.slots), None)
+    if slot is None:
         return Question(text=" ".join(reasons) or _which_task(form, task, language))
-    stuck = [slot for slot in asked if tries.get(slot.name, 0) >= TRIES_BEFORE_HELP][:1]
-    if doubts and doubts[0].problem == "choice":
-        stuck = asked
-    # One thing at a time for a user who is stuck, so that it is clear what the example is of.
-    asked = stuck or asked
-    ask = " ".join(_ask(slot, language) for slot in asked)
-    rest = [form.slots[name].label(language) for name in missing if all(name != slot.name for slot in asked)]
-    parts = [*reasons, _reword(ask, asked, language, model), *(help_for(slot, language) for slot in stuck)]
-    if rest and len(rest) <= _LISTED:
-        parts.append(sentence("rest", language, labels=", ".join(rest)))
-    return Question(text=" ".join(parts), asked=tuple(slot.name for slot in asked))
+    ask = _ask(slot, language, form, values)
+    # The form's own wording of a stock question is meant as it stands, and values are not a model's to alter.
+    if not (form.phrases.keys() & _ASKS or named_slots(own_question(slot, language) or "", form)):
+        ask = _reword(ask, slot, language, form, model)
+    stuck = tries.get(slot.name, 0) >= TRIES_BEFORE_HELP or (doubts and doubts[0].problem == "choice")
+    parts = [*reasons, ask, *([help_for(slot, language, form)] if stuck else [])]
+    return Question(text=" ".join(parts), asked=(slot.name,))
 
 
-def _next_slots(form: Form, missing: tuple[str, ...]) -> list[Slot]:
-    slots = [form.slots[name] for name in missing[:2]]
-    together = len({slot.type for slot in slots} & set(_TELLING)) == 2
-    return slots if together else slots[:1]
+def _objection(violation: Violation, form: Form, language: str) -> str:
+    """A rule's or a lookup's message, unless it is in English and the reply is in Korean."""
+    message, slot = violation.message, form.slots.get(violation.slot)
+    if language != "ko" or HANGUL.search(message):
+        return message + ("" if message.endswith((".", "!", "?")) else ".")
+    if slot is None:
+        return sentence("rejected_request", language, form)
+    return sentence("rejected", language, form, label=label_of(slot, language, form))
 
 
-def _ask(slot: Slot, language: str) -> str:
-    counts = slot.type == "int" and re.fullmatch(r"\w+[^su]s|children|people", slot.label(language))
-    key = "ask_bool" if slot.type == "bool" else "ask_count" if counts else "ask"
-    return own_question(slot, language) or sentence(key, language, label=slot.label(language))
+def _ask(slot: Slot, language: str, form: Form, values: Mapping[str, Value]) -> str:
+    key = "ask_bool" if slot.type == "bool" else "ask_count" if is_count(slot, language) else "ask"
+    key = key if key in form.phrases or "ask" not in form.phrases else "ask"
+    own = with_values(own_question(slot, language) or "", form, values, language)
+    return own or sentence(key, language, form, label=label_of(slot, language, form))
 
 
 def _offer(doubt: Doubt, form: Form, language: str) -> Question:
     slot = form.slots[doubt.slot]
     options = either([describe(option, language, slot) for option in doubt.options], language)
     key = "offer" if len(doubt.options) == 1 else "offers"
-    text = sentence(key, language, options=options, label=slot.label(language))
-    if others := [form.slots[name].label(language) for name in doubt.others if name in form.slots]:
-        text += " " + sentence("or_slot", language, label=either(others[:_LISTED], language))
+    text = sentence(key, language, form, options=options, label=label_of(slot, language, form))
+    if others := [label_of(form.slots[name], language, form) for name in doubt.others if name in form.slots]:
+        text += " " + sentence("or_slot", language, form, label=either(others[:_LISTED], language))
     return Question(text=text, asked=(slot.name,))
-
-
-def task_name(form: Form, task: str, language: str) -> str:
-    phrases = form.tasks[task].phrases
-    korean = [phrase for phrase in phrases if HANGUL.search(phrase)] if language == "ko" else []
-    return korean[0] if korean else " ".join(name_words(task))
 
 
 def _which_task(form: Form, task: str | None, language: str) -> str:
     if task is not None:
-        return sentence("open", language)
+        return sentence("open", language, form)
     names = [task_name(form, name, language) for name in form.tasks]
-    return sentence("which_task", language, options=either(names, language))
+    if language == "ko" and not all(map(HANGUL.search, names)):
+        return sentence("open", language, form)
+    return sentence("which_task", language, form, options=either(names, language))
 
 
-def _reword(template: str, asked: list[Slot], language: str, model: Model | None) -> str:
+def _reword(template: str, slot: Slot, language: str, form: Form, model: Model | None) -> str:
     if model is None or language not in OWN_LANGUAGES:
         return template
     system = _SYSTEM.format(language="Korean" if language == "ko" else "English")
@@ -171,12 +177,12 @@ def _reword(template: str, asked: list[Slot], language: str, model: Model | None
     asks = re.search(r"[?？]|please|주세요", draft, re.IGNORECASE)
     plain = len(draft) <= 2 * len(template) + 200 and not re.search(r"[{}<>`\x00-\x09\x0b-\x1f]", draft)
     in_language = bool(HANGUL.search(draft)) == (language == "ko")
-    faithful = all(_is_about(draft, slot, language) for slot in asked)
+    faithful = _is_about(draft, slot, label_of(slot, language, form))
     return draft if asks and plain and in_language and faithful else template
 
 
-def _is_about(draft: str, slot: Slot, language: str) -> bool:
+def _is_about(draft: str, slot: Slot, label: str) -> bool:
     """A bare answer goes to the slot that was asked, so a wording must not drift to another subject."""
-    names = " ".join([slot.label(language), *slot.words]).casefold()
+    names = " ".join([label, *slot.words]).casefold()
     stems = [word[:2] if HANGUL.match(word) else word[:5] for word in re.findall(r"\w{2,}", names)]
     return any(re.search(rf"\b{stem}", draft.casefold()) for stem in stems if stem not in ("of", "the"))

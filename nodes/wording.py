@@ -3,7 +3,8 @@
 import re
 
 from lineage.nodes.forms import Form, Slot
-from lineage.nodes.forms.slot import _in_language, example_of
+from lineage.nodes.forms.slot import example_of, in_language
+from lineage.nodes.labels import label_of
 from lineage.nodes.phrases import AFTER_VOWEL, PARTICLES, PHRASES, PLACEHOLDER
 from lineage.nodes.values import ANY, Value, place_name, show
 
@@ -24,10 +25,20 @@ _RIEUL = 8
 
 def sentence(key: str, language: str, form: Form | None = None, /, **fields: str) -> str:
     """The phrase of that name, filled in. Give the form, whose own wording comes first."""
-    own = _in_language(getattr(form, "phrases", {}).get(key, {}), language) if form else None
-    template = own or PHRASES[key][language == "ko"]
-    text = PLACEHOLDER.sub(lambda match: with_particle(fields[match[1]], PARTICLES.get(match[2])), template)
-    return text[:1].upper() + text[1:] if template.startswith("{") else text
+    text = _filled(key, language, form, fields)
+    # A label that opens a sentence takes a capital, but a user's address or code stays as it was given.
+    opens = _template(key, language, form).startswith("{label")
+    return text[:1].upper() + text[1:] if opens else text
+
+
+def _template(key: str, language: str, form: Form | None) -> str:
+    own = in_language(form.phrases.get(key, {}), language) if form else None
+    return own or PHRASES[key][language == "ko"]
+
+
+def _filled(key: str, language: str, form: Form | None, fields: dict[str, str]) -> str:
+    template = _template(key, language, form)
+    return PLACEHOLDER.sub(lambda match: with_particle(fields[match[1]], PARTICLES.get(match[2])), template)
 
 
 def with_particle(word: str, particle: str | None) -> str:
@@ -64,27 +75,70 @@ def either(options: list[str], language: str) -> str:
     return f"{', '.join(options[:-1])} or {options[-1]}"
 
 
-def reason(problem: str, words: str, slot: Slot, language: str) -> str:
+def together(parts: list[str], language: str) -> str:
+    if language != "en" or len(parts) < 2:
+        return ", ".join(parts)
+    return f"{', '.join(parts[:-1])}{',' if ',' in parts[-2] else ''} and {parts[-1]}"
+
+
+def is_count(slot: Slot, language: str) -> bool:
+    """Whether the label is what a number counts, as "guests" is."""
+    return slot.type == "int" and bool(re.fullmatch(r"\w+[^su]s|children|people", slot.label(language)))
+
+
+def fact(slot: Slot, value: Value, language: str, form: Form | None = None, *, brief: bool = False) -> str:
+    """A value with what it is for. If `brief`, a value that tells that by itself stands alone."""
+    shown, label = describe(value, language, slot), label_of(slot, language, form)
+    if value is ANY or value == []:
+        key = "fact"
+    elif slot.slots or (brief and form and _speaks_for_itself(slot, value, form)):
+        return shown
+    elif slot.type == "bool":
+        key = "fact_bool"
+    else:
+        key = "fact_count" if is_count(slot, language) and value != 1 else "fact"
+    return _filled(key, language, form, {"value": shown, "label": label})
+
+
+def _speaks_for_itself(slot: Slot, value: Value, form: Form) -> bool:
+    rivals = [each for each in form.slots.values() if each.type == slot.type and each.name != slot.name]
+    if slot.type != "choice":
+        return slot.type not in ("text", "bool", "int", "number") and not rivals
+    keys = map(str, value if isinstance(value, list) else [value])
+    shared = {
+        "yes",
+        "no",
+        "true",
+        "false",
+        "none",
+        "other",
+        *(key for each in rivals for key in each.choices),
+    }
+    return all(key[:1].isalpha() and key not in shared and key.lower() not in shared for key in keys)
+
+
+def reason(problem: str, words: str, slot: Slot, language: str, form: Form | None = None) -> str:
     """Why the words are no value for the slot."""
     unbounded = problem == "too_large" and slot.max is None
     return sentence(
         "type" if problem not in PHRASES or unbounded else problem,
         language,
+        form,
         words=f'"{words if len(words) < 60 else words[:57] + "..."}"',
-        label=slot.label(language),
+        label=label_of(slot, language, form),
         least=show(slot.min or 0, language),
         most=show(slot.max or 0, language),
     )
 
 
-def help_for(slot: Slot, language: str) -> str:
+def help_for(slot: Slot, language: str, form: Form | None = None) -> str:
     """The slot's choices, or an example of an answer."""
     if slot.choices:
         options = [slot.choice_label(key, language) for key in list(slot.choices)[:20]]
-        return sentence("choices", language, options=either(options, language))
+        return sentence("choices", language, form, options=either(options, language))
     example = example_of(slot, language) or _EXAMPLES.get(slot.type, ("", ""))[language == "ko"]
     if slot.type in ("int", "number") and not example_of(slot, language):
         example = next(
             (show(bound, language) for bound in (slot.min, slot.max) if bound is not None), example
         )
-    return sentence("example", language, example=example or f"{slot.label(language)}: ...")
+    return sentence("example", language, form, example=example or f"{label_of(slot, language, form)}: ...")

@@ -9,6 +9,7 @@ from lineage.nodes.accumulate import opening_state
 from lineage.nodes.completeness import Status, Violation, completeness
 from lineage.nodes.entries import revived
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.form import worded_for
 from lineage.nodes.forms.slot import own_question
 from lineage.nodes.plan import plan_text
 from lineage.nodes.question import Question, question, read_back, understood
@@ -61,7 +62,14 @@ def standing(form: Form, run: Run | None) -> tuple[State, Status, Question | Non
 
 def _by_template(form: Form, state: State, status: Status) -> Question:
     return question(
-        status.missing, status.violations, state.doubts, state.tries, state.task, state.language, form
+        status.missing,
+        status.violations,
+        state.doubts,
+        state.tries,
+        state.task,
+        state.language,
+        worded_for(form, state.task),
+        quoted=status.values,
     )
 
 
@@ -75,7 +83,7 @@ def reply_to(form: Form, run: Run | None) -> Reply:
     plan = run["execute_plan"] if run is not None and "execute_plan" in run else None
     changes = {name: state.values.get(name) for name in state.changed}
     lines = understood(form, state.language, state.task, state.event, changes)
-    lines += [asking.text if asking else sentence("done", state.language)]
+    lines += [asking.text if asking else sentence("done", state.language, form)]
     if asking and (run is None or "accumulate" not in run):
         lines = _opening(form, asking)
     retold = run is not None and "question" in run and revived(Question, run["question"]).reply
@@ -109,4 +117,4 @@ def _opening(form: Form, asking: Question) -> list[str]:
 
 def noted(slots: list[Slot], state: State, separator: str) -> list[str]:
     """The sentence that reads the slots' values back, if there are any."""
-    return read_back([(slot, state.values[slot.name]) for slot in slots], state.language, separator)
+    return read_back([(slot, state.values[slot.name]) for slot in slots], state.language)

@@ -13,6 +13,7 @@ from lineage.nodes.forms import Form
 from lineage.nodes.forms.form import worded_for
 from lineage.nodes.parse import parse
 from lineage.nodes.question import Question, question
+from lineage.nodes.quoting import quotes_facts
 from lineage.pipeline import Pipeline, definition_of
 from lineage.pipelines.reply import Reply, reply_to
 from lineage.pipelines.transcript import TURNS
@@ -42,9 +43,8 @@ class FormSteps:
         declare_reading(pipeline, parse, accumulate)
         declare_completeness(pipeline, form, {})
         has_own_words = any(task.questions for task in form.tasks.values())
-        declare_question(
-            pipeline, _task_question if has_own_words else question, "retelling", when="needs_words"
-        )
+        ask = _task_question if has_own_words else question
+        declare_question(pipeline, ask, "retelling", when="needs_words", quotes=quotes_facts(form))
         return {"lookup": {}, "branch": {}}
 
     def bind(self, form: Form, resources: Mapping[str, Any]) -> Hooks:
@@ -74,10 +74,15 @@ def declare_completeness(pipeline: Pipeline, form: Form, lookup_slots: Mapping[s
 
 
 def declare_question(
-    pipeline: Pipeline, ask: Callable[..., Any], *more_state: str, when: str = "incomplete"
+    pipeline: Pipeline,
+    ask: Callable[..., Any],
+    *more_state: str,
+    when: str = "incomplete",
+    quotes: bool = False,
 ) -> None:
     reads = from_state("doubts", "tries", "task", "language", *more_state)
     reads |= {name: f"completeness.{name}" for name in ("missing", "violations")}
+    reads |= {"quoted": "completeness.values"} if quotes else {}
     pipeline.node(ask, name="question", inputs=reads, when=f"completeness.{when}")
 
 

@@ -100,7 +100,7 @@ class Slot:
 
     def choice_label(self, key: str, language: str) -> str:
         """How to show a choice: its label, else its key or first synonym in the language's script."""
-        if label := _in_language(self.choice_labels.get(key, {}), language):
+        if label := in_language(self.choice_labels.get(key, {}), language):
             return label
         spellings = (key.replace("_", " "), *self.choices.get(key, ()))
         return next((text for text in spellings if _fits_script(text, language)), spellings[0])
@@ -108,7 +108,7 @@ class Slot:
 
 def own_question(slot: Slot, language: str) -> str | None:
     """The form's own question, unless it is written only in another language."""
-    return _in_language(slot.questions, language)
+    return in_language(slot.questions, language)
 
 
 def example_of(slot: Slot, language: str) -> str | None:
@@ -135,7 +135,7 @@ def _fits_script(text: str, language: str) -> bool:
     return bool(_HANGUL.search(text)) == (language == "ko")
 
 
-def _in_language(texts: Texts, language: str) -> str | None:
+def in_language(texts: Texts, language: str) -> str | None:
     if language in texts:
         return texts[language]
     return texts[""] if "" in texts and _fits_script(texts[""], language) else None

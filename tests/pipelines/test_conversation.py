@@ -85,9 +85,9 @@ def test_each_fact_knows_where_it_came_from(desk):
 
 def test_a_yes_lapses_when_a_rewrite_changes_what_was_shown(chat):
     chat.say("I'm going to Rome alone for the food")
-    assert chat.say("3").offered == {"hasDuration": ("3 days",)}
+    assert chat.say("maybe 3 days").offered == {"hasDuration": ("3 days",)}
     assert chat.say("yes").facts["hasDuration"].length.days == 3
-    reply = chat.rewrite(1, "5")
+    reply = chat.rewrite(1, "maybe 5 days")
     assert "hasDuration" not in reply.facts and "5 days" in reply.text
 
 

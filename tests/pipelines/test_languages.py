@@ -11,8 +11,7 @@ LOCKER = Dialogue(Form.from_dict({"name": "locker", "slots": {"day": "date", "pr
 DAY = {"slot": "day", "words": "übermorgen", "value": "2026-07-21"}
 PRICE = {"slot": "price", "words": "1.500 Euro", "value": "1500 EUR"}
 GERMAN = {
-    "Got it. Day: {1}.": "Verstanden. Tag: {1}.",
-    "Got it. Price: {1}.": "Verstanden. Preis: {1}.",
+    "Got it: {1}.": "Verstanden: {1}.",
     "Could you tell me the price?": "Wie hoch ist der Preis?",
     "That's everything I need.": "Das ist alles.",
 }
@@ -36,10 +35,10 @@ def opened(word=in_german, language="de"):
 def test_the_whole_reply_is_in_the_users_language_to_the_end(named, language):
     chat, model = opened(language=named)
     reply = chat.say("ich brauche es übermorgen", at=SUNDAY)
-    assert (reply.text, reply.language) == ("Verstanden. Tag: 2026-07-21.\nWie hoch ist der Preis?", language)
+    assert (reply.text, reply.language) == ("Verstanden: 2026-07-21.\nWie hoch ist der Preis?", language)
     reply = chat.say("höchstens 1.500 Euro", at=SUNDAY)
     assert (reply.text, reply.complete, reply.asked) == (
-        "Verstanden. Preis: €1,500.\nDas ist alles.",
+        "Verstanden: €1,500.\nDas ist alles.",
         True,
         (),
     )
@@ -49,17 +48,17 @@ def test_the_whole_reply_is_in_the_users_language_to_the_end(named, language):
 @pytest.mark.parametrize(
     "draft",
     [
-        "Verstanden. Tag: morgen.\nWie hoch ist der Preis?",
-        "Verstanden. Tag: {1} um 9.\nWie hoch ist der Preis?",
-        "Verstanden. Tag: {1} {2}.\nWie hoch ist der Preis?",
-        "Verstanden. Tag: {1}.\nAlles ist gebucht.",
-        "Verstanden. Tag: {1}.\nGebucht!\nWie hoch ist der Preis?",
-        "Verstanden. Tag: <b>{1}</b>.\nWie hoch ist der Preis?",
+        "Verstanden: morgen.\nWie hoch ist der Preis?",
+        "Verstanden: {1} um 9.\nWie hoch ist der Preis?",
+        "Verstanden: {1} {2}.\nWie hoch ist der Preis?",
+        "Verstanden: {1}.\nAlles ist gebucht.",
+        "Verstanden: {1}.\nGebucht!\nWie hoch ist der Preis?",
+        "Verstanden: <b>{1}</b>.\nWie hoch ist der Preis?",
     ],
 )
 def test_a_wording_that_departs_from_the_record_gives_way_to_the_template(draft):
     reply = opened(lambda text: draft)[0].say("ich brauche es übermorgen", at=SUNDAY)
-    assert reply.text == "Got it. Day: Tuesday, July 21, 2026.\nCould you tell me the price?"
+    assert reply.text == "Got it: Tuesday, July 21, 2026.\nCould you tell me the price?"
 
 
 @pytest.mark.parametrize(("text", "language"), [("tomorrow, for $20", "en"), ("내일 2만원이요", "ko")])

@@ -6,6 +6,7 @@ from lineage.base.document import Element
 from lineage.nodes.forms.formats.slot_settings import read_texts, read_words
 from lineage.nodes.forms.slot import Texts
 from lineage.nodes.forms.spec import Faq
+from lineage.nodes.phrases import check_phrase
 
 
 def read_faq(element: Element) -> tuple[Faq, ...]:
@@ -32,4 +33,5 @@ def read_phrases(element: Element) -> dict[str, Texts]:
         phrases[name] = read_texts(child, f"the phrase {name!r}")
         if not phrases[name]:
             raise child.error(f"the phrase {name!r} needs a text.")
+        check_phrase(name, child)
     return phrases

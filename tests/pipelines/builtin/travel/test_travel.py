@@ -74,7 +74,7 @@ def test_two_turns_an_edit_and_back(tmp_path, server, first, heard, second, amou
     with travel.open("kim", store=tmp_path, model=server.used) as chat:
         reply = chat.say(first)
     assert reply.facts == dict(zip(("hasDestination", "hasCompanionType", "hasPriority"), heard, strict=True))
-    assert reply.missing == reply.asked == ("hasDuration", "hasBudget")
+    assert (reply.missing, reply.asked) == (("hasDuration", "hasBudget"), ("hasDuration",))
     assert reply.plan is None
 
     days, nights, amount, currency, per = amounts
@@ -176,7 +176,7 @@ def test_small_talk_is_no_destination(chat, text):
 def test_replies_keep_the_language_and_say_what_was_understood(chat):
     assert "친구" in chat.say("친구랑 가려고").text
     reply = chat.say("Tokyo")
-    assert reply.language == "ko" and "여행지: 도쿄" in reply.text
+    assert reply.language == "ko" and reply.text.startswith("도쿄 확인했어요.")
     assert chat.edit({"hasPriority": "I want to go shopping"}).language == "ko"
     assert "3일 맞나요" in chat.say("3").text
     assert "3 days" in chat.say("yes, that is right").text
