@@ -178,7 +178,7 @@ def test_replies_keep_the_language_and_say_what_was_understood(chat):
     reply = chat.say("Tokyo")
     assert reply.language == "ko" and reply.text.startswith("도쿄 확인했어요.")
     assert chat.edit({"hasPriority": "I want to go shopping"}).language == "ko"
-    assert "3일 맞나요" in chat.say("3").text
+    assert "3일 맞나요" in chat.say("아마 3일").text
     assert "3 days" in chat.say("yes, that is right").text
 
 
