@@ -32,9 +32,17 @@ def add_reader(
     definition_of(pipeline).add(replace(spec, shape="log_reader", over=log, each=entry, only=only))
 
 
-def add_fold(pipeline: Pipeline, fn: Callable[..., Any], *, over: str, **options: Any) -> None:
+def add_fold(
+    pipeline: Pipeline,
+    fn: Callable[..., Any],
+    *,
+    over: str,
+    scoped: tuple[str | None, list[str]] | None = None,
+    **options: Any,
+) -> None:
     """Calls `fn(state, entry, reading, position, ...)` for each entry past the unchanged prefix."""
-    definition_of(pipeline).add(replace(NodeSpec.from_options(fn, options, None), shape="fold", over=over))
+    spec = NodeSpec.from_options(fn, options, None)
+    definition_of(pipeline).add(replace(spec, shape="fold", over=over, scoped=scoped))
 
 
 def add_pure_node(pipeline: Pipeline, fn: Callable[..., Any], **options: Any) -> None:

@@ -27,6 +27,31 @@ def revived(cls: type[R], stored: object) -> R:
     return stored if isinstance(stored, cls) else cls.model_validate(stored)
 
 
+class Terms(Record):
+    """What one request of a conversation asks for."""
+
+    scope: int = 0
+    task: str | None = None
+    values: dict[str, Value] = {}
+
+
+class Standing(Record):
+    """Where the requests stood when an entry was made. Only a whole run can tell, so it is recorded."""
+
+    scope: int = 0
+    agreed: Terms | None = None
+    """That request as it was last finished."""
+    finished: bool = False
+    shown: str | None = None
+    """The token of the read-back that the entry answers."""
+    revisited: bool = False
+    """A rewrite had brought that request up again."""
+    resumes: int | None = None
+    """The interrupted request that the entry goes on with."""
+    target: Terms | None = None
+    """The earlier request that the words ask to change or cancel."""
+
+
 class Utterance(Record):
     """What the user said, with all the context it is read in, so that no reading depends on another."""
 
@@ -49,6 +74,7 @@ class Utterance(Record):
     """What the host offered in earlier turns, and is still open."""
     foreign: str | None = None
     """The conversation's language, if it was neither English nor Korean."""
+    standing: Standing | None = None
 
 
 class FactEdit(Record):
@@ -57,6 +83,9 @@ class FactEdit(Record):
     facts: dict[str, Value | None]
     task: str | None = None
     seen: int | None = None
+    standing: Standing | None = None
+    confirms: bool = False
+    """It is a host's button: a yes to `standing.shown`."""
 
 
 Action: TypeAlias = Literal[
@@ -113,6 +142,10 @@ class Dropped(Record):
     reason: Reason
 
 
+Move: TypeAlias = Literal["yes", "no", "hedge", "another", "change", "cancel", "keep"]
+"""What an utterance does to a whole request."""
+
+
 class Reading(Record):
     """What one utterance asks for."""
 
@@ -124,3 +157,4 @@ class Reading(Record):
     """The values of what the host offered."""
     reader: Literal["built-in", "model"] = "built-in"
     dropped: tuple[Dropped, ...] = ()
+    move: Move | None = None

@@ -10,6 +10,7 @@ from lineage.nodes.reader.builtin import read_commands
 from lineage.nodes.reader.followups import with_followups
 from lineage.nodes.reader.kinds import as_read
 from lineage.nodes.reader.language import detect_language
+from lineage.nodes.reader.moves import read_move, without_move
 from lineage.nodes.reader.remarks import outside_choices
 from lineage.nodes.reader.sentence import Sentence
 from lineage.nodes.reader.tasks import current_task, is_recap
@@ -22,7 +23,11 @@ def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
     """Read one utterance, knowing only the form and what was recorded with the turn."""
     # Some keyboards and file systems spell Hangul letter by letter.
     turn = turn.model_copy(update={"text": unicodedata.normalize("NFC", turn.text)})
-    commands = with_followups(turn, form, read_commands(turn, form))
+    move = read_move(turn, form)
+    if move in ("yes", "no"):
+        return Reading(move=move)
+    rest = without_move(turn, form, move)
+    commands = with_followups(rest, form, read_commands(rest, form)) if rest.text.strip() else []
     dropped: list[Dropped] = []
     foreign = None
     if model is not None:
@@ -30,7 +35,7 @@ def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
 
         commands, dropped, foreign = read_with_model(turn, form, model, commands)
     if not commands and not foreign and len(turn.text) < _SHORT:
-        commands = outside_choices(Sentence(turn.text, form, turn.asked, turn.at))
+        commands = outside_choices(Sentence(rest.text, form, turn.asked, turn.at))
     names = [
         command.words
         for command in commands
@@ -44,6 +49,7 @@ def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
         offers=_hosts_offers(turn, form),
         reader="built-in" if model is None else "model",
         dropped=tuple(dropped),
+        move=move,
     )
 
 

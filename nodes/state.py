@@ -1,9 +1,11 @@
 """What `accumulate` knows after an entry. One is stored per entry, so nothing here grows with the log."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from lineage.base.hashing import tagged_hash
-from lineage.nodes.entries import Record
+from lineage.nodes.entries import Record, Terms
 from lineage.nodes.values import Value, as_text
 
 
@@ -42,6 +44,15 @@ class Retelling(Record):
     changes: dict[str, Value | None] = Field(default_factory=dict)
 
 
+class Parked(Terms):
+    """A request that is set aside while another is dealt with."""
+
+    sources: dict[str, Source] = Field(default_factory=dict)
+    agreed: Terms | None = None
+    is_rewritten: bool = False
+    """It is no longer what it was when the conversation moved on, so it has to be brought up again."""
+
+
 class State(Record):
     request: int = 0
     """The position of the entry that began the present request."""
@@ -65,6 +76,23 @@ class State(Record):
     event: str | None = None
     """What else the last entry did: "new_request", "cancel", "task", or "unheard" if nothing."""
     retelling: Retelling | None = None
+    scope: int = 0
+    """The id of the present request. Unlike `request`, it stays when the user starts over."""
+    begun: int = 0
+    """The id of the newest request."""
+    agreed: Terms | None = None
+    """The present request as it was last finished."""
+    yes: str | None = None
+    """The token that the last entry said yes to."""
+    phase: Literal["changing", "cancelling", "cancelled"] | None = None
+    """What the user has asked of a request that was finished."""
+    remark: str | None = None
+    """The phrase that answers what the last entry did to the request as a whole."""
+    parked: tuple[Parked, ...] = ()
+    away_from: int | None = None
+    """The request that the last entry was about, when a rewritten one is shown in its place."""
+    spoken: str | None = None
+    """The user's language. `language`, which branches read, stays that of what was read back."""
 
 
 def shown_digest(doubts: tuple[Doubt, ...]) -> str | None:

@@ -58,7 +58,7 @@ class Reconciler:
         """`retry` also tries again what met a conflict, or failed and cannot be taken back."""
         ledger, view = self._ledger, self._view
         ledger.approvals = {
-            node: approval for node, approval in ledger.approvals.items() if approval[0] == self._digest(node)
+            node: approval for node, approval in ledger.approvals.items() if approval[0] in self._digests(node)
         }
         found = [d for d in differences(view, ledger, by_user=by_user) if d.node in self._graph.effects]
         ledger.run = view.id
@@ -85,7 +85,7 @@ class Reconciler:
         node = self._effect_node(node)
         if not isinstance(by, str | None):
             raise InputError(f"by= takes a name, not {by!r:.60}.")
-        if (digest or ABSENT_DIGEST) != self._digest(node):
+        if (digest := digest or ABSENT_DIGEST) not in self._digests(node):
             raise InputError(
                 f"The content of {node!r} is not what was approved: its digest is now "
                 f"{self._digest(node)[:12] or 'none'}. Look at it again before you approve."
@@ -96,7 +96,7 @@ class Reconciler:
                 "Pin it again, or unpin it."
             )
         ledger = self._ledger
-        ledger.approvals[node] = [self._digest(node), by]
+        ledger.approvals[node] = [str(digest), by]
         if ledger.released is not None and ledger.is_on_hold(node):
             ledger.released.append(node)
         self.apply(retry=True)
@@ -120,6 +120,12 @@ class Reconciler:
     def _digest(self, node: str) -> str:
         record = self._view.state.get(node)
         return (record and record.digest) or ABSENT_DIGEST
+
+    def _digests(self, node: str) -> list[str]:
+        """What an approval may name: the node's content, now or in an earlier scope."""
+        scopes = self._view.scopes
+        records = (self._view.state.get(scopes.name(node, scope)) for scope in scopes.counting())
+        return [self._digest(node), *(record.digest for record in records if record and record.digest)]
 
     def _effect_node(self, node: object) -> str:
         known = [name for name in self._view.outline.effects if name in self._graph.effects]
@@ -165,7 +171,7 @@ class Reconciler:
         ledger, entry = self._ledger, difference.entry
         if entry.intent is None:
             ledger.sequence += 1
-            entry.id = entry.id or tagged_hash("record", ledger.id, difference.node, difference.key)[:24]
+            entry.id = entry.id or tagged_hash("record", ledger.id, difference.node, difference.name)[:24]
             call = tagged_hash("effect", ledger.id, entry.digest, difference.digest)[:16]
             entry.intent = Intent(difference.digest, f"{entry.id}:{ledger.sequence}:{call}")
             if difference.digest:
@@ -219,14 +225,14 @@ class Reconciler:
 
     def _tidy(self, found: list[Difference]) -> None:
         ledger = self._ledger
-        unfinished = {difference.node for difference in found if difference.is_due}
+        unfinished = {(difference.node, difference.source) for difference in found if difference.is_due}
         ledger.approvals = {
-            node: approval for node, approval in ledger.approvals.items() if node in unfinished
+            node: approval for node, approval in ledger.approvals.items() if (node, approval[0]) in unfinished
         }
         for difference in found:
             entry = difference.entry
             if not (entry.digest or entry.intent or entry.held or entry.run == ledger.run):
-                del ledger.entries[difference.node][difference.key]
+                del ledger.entries[difference.node][difference.name]
 
     def _save(self) -> None:
         row = self._ledger.row(self._journal.ref.uid)

@@ -20,12 +20,16 @@ from lineage.store.ledger import (
     Entry,
     Ledger,
     Status,
+    entry_key,
     load_ledger,
+    split_key,
 )
 from lineage.store.records import BLOCKED, FAILED, UNKNOWN, Ref
+from lineage.store.scopes import Scopes
 
 AFTER_FAILURE = "its removal waits"
 """How the reason starts when no approval can end the wait."""
+UNCONFIRMED = "the request has changed, so it needs a new yes"
 
 
 @dataclass
@@ -39,8 +43,17 @@ class Difference:
     tree: Tree = None
     is_final: bool = False
     """The node has `approval=True`."""
+    scope: int = 0
+    source: str = ABSENT_DIGEST
+    """The digest of the node's result in that scope, which an approval names."""
+    is_wanted: bool = True
     waits: str | None = None
     """Why it must not be applied yet."""
+
+    @property
+    def name(self) -> str:
+        """In the ledger."""
+        return entry_key(self.scope, self.key)
 
     @property
     def is_due(self) -> bool:
@@ -57,34 +70,53 @@ def differences(view: RunView, ledger: Ledger, *, by_user: bool = False) -> Iter
 
     `by_user` is for an undo or a redo, which is the user's wish whatever code made the runs.
     """
-    for node, is_final in view.outline.effects.items():
-        record = view.state.get(node)
-        if record and (record.kind in (FAILED, UNKNOWN) or BLOCKED in record.marks):
-            continue
-        tree = view.artifacts.tree(view.state, node)
-        wanted = dict([] if tree is ABSENT else entries(tree) or [])
+    scopes = view.scopes
+    counting = set(scopes.counting())
+    for node in view.outline.effects:
         known = ledger.entries.setdefault(node, {})
+        by_scope: dict[int, list[str]] = {scope: [] for scope in counting}
+        for scope, key in map(split_key, known):
+            by_scope.setdefault(scope, []).append(key)
         found = []
-        # Removals go first, so that a record which moves to another key never exists twice; and newest
-        # first, since a later record may rest on an earlier one.
-        for key in [*(key for key in reversed(known) if key not in wanted), *wanted]:
-            entry = known.setdefault(key, Entry(""))
-            digest = digest_of(to_json(wanted[key])) if key in wanted else ABSENT_DIGEST
-            if is_final and key not in wanted:
-                digest = entry.digest  # what cannot be taken back is never removed
-            found.append(Difference(node, key, entry, digest, wanted.get(key), is_final))
-        if not by_user and ledger.run != view.id:
-            _hold_what_code_changed(view, ledger, node, found)
-        is_approved = ledger.approvals.get(node, [None])[0] == ((record and record.digest) or ABSENT_DIGEST)
+        for scope in sorted(by_scope):
+            found += _of_scope(view, node, scope, by_scope[scope], known, counts=scope in counting)
+        present = [each for each in found if each.scope == scopes.present]
+        if present and scopes.is_open and not by_user and ledger.run != view.id:
+            _hold_what_code_changed(view, ledger, node, present)
         for difference in found:
-            if difference.is_due and not is_approved:
+            if difference.is_due and ledger.approvals.get(node, [None])[0] != difference.source:
                 difference.waits = _reason_to_wait(difference, ledger)
-        removals = [difference for difference in found if difference.is_due and not difference.digest]
+        for difference in present if scopes.gate("holds") and not by_user else ():
+            if difference.is_due and not difference.entry.digest:
+                difference.waits = UNCONFIRMED
+        removals = [difference for difference in present if difference.is_due and not difference.digest]
         # What a failed node would have made is unknown, so a record that is missing may still be wanted.
         if removals and (failed := _failure_upstream(view, node)):
             for difference in removals:
                 difference.waits = f"{AFTER_FAILURE} until {failed}, which has failed, has a result"
-        yield from found
+        # Removals go first, so that a record which moves to another key never exists twice; and newest
+        # first, since a later record may rest on an earlier one.
+        yield from (each for each in reversed(found) if not each.is_wanted)
+        yield from (each for each in found if each.is_wanted)
+
+
+def _of_scope(
+    view: RunView, node: str, scope: int, keys: list[str], known: dict[str, Entry], *, counts: bool
+) -> Iterator[Difference]:
+    """One node's records in one scope. `keys` are those that the ledger has."""
+    name, is_final = view.scopes.name(node, scope), view.outline.effects[node]
+    record = view.state.get(name) if counts else None
+    if record and (record.kind in (FAILED, UNKNOWN) or BLOCKED in record.marks):
+        return
+    tree = view.artifacts.tree(view.state, name) if record else ABSENT
+    wanted = dict([] if tree is ABSENT else entries(tree) or [])
+    source = (record and record.digest) or ABSENT_DIGEST
+    for key in [*(key for key in keys if key not in wanted), *wanted]:
+        entry = known.setdefault(entry_key(scope, key), Entry(""))
+        digest = digest_of(to_json(wanted[key])) if key in wanted else ABSENT_DIGEST
+        if is_final and key not in wanted:
+            digest = entry.digest  # what cannot be taken back is never removed
+        yield Difference(node, key, entry, digest, wanted.get(key), is_final, scope, source, key in wanted)
 
 
 def ancestors(view: RunView, node: str) -> list[str]:
@@ -113,6 +145,9 @@ def _hold_what_code_changed(view: RunView, ledger: Ledger, node: str, found: lis
     if not compared:
         return
     before = view.store.state(compared)
+    then = Scopes(view.outline.scoping, before, view.artifacts)
+    if not then.is_open or then.present != view.scopes.present:
+        return  # these records have only just come to count
     cause = cause_of_change(node, view, before)
     if cause == Cause.EDIT:
         return
@@ -162,7 +197,7 @@ def effects_of(view: RunView, ledger: Ledger, *, is_current: bool = True) -> tup
         old, new = (entry.before, entry.digest) if status == "applied" else (entry.digest, difference.digest)
         action: Action = "remove" if not new else "update" if old else "create"
         receipt, by = (plain(entry.receipt), entry.by) if status == "applied" else (None, None)
-        effects.append(Effect(difference.node, difference.key, action, status, receipt, reason, by))
+        effects.append(Effect(difference.node, difference.key, action, status, receipt, reason, by, difference.scope))
     return tuple(effects)
 
 

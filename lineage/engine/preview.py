@@ -11,6 +11,7 @@ from lineage.engine.need import Need, RunReport
 from lineage.engine.replay import Replay
 from lineage.engine.requests import Request
 from lineage.engine.setup import Setup
+from lineage.engine.shapes.filing import file_results
 from lineage.engine.validity import Validity
 from lineage.execution.job import arguments_of, encode_result
 from lineage.graph.structure import Program
@@ -90,6 +91,7 @@ def preview(program: Program, journal: Journal, request: Request) -> Preview:
 
 def _effects(program: Program, journal: Journal, setup: Setup) -> tuple[Effect, ...]:
     graph, draft = program.graph, setup.draft
+    file_results(graph, draft, journal.artifacts)
     view = RunView(journal.store, None, draft.freeze, lambda: draft.base, graph.outline, (), {}, graph)
     view.artifacts = journal.artifacts
     known = effects_of(view, load_ledger(journal.store, journal.ref.uid))

@@ -16,6 +16,7 @@ from lineage.engine.repeats import differs, first_answer, keyed
 from lineage.engine.replay import Replay
 from lineage.engine.requests import Planned, Recheck, Request, Resume, Terms, content_of
 from lineage.engine.setup import Setup
+from lineage.engine.shapes.filing import file_results
 from lineage.errors import HeadMoved, InputError, LimitReached, LineageError, StoreError
 from lineage.execution.events import Event
 from lineage.execution.job import Surroundings, describe
@@ -122,6 +123,7 @@ class Transaction:
         journal.drop_pending(keeps_steps=bool(retry))
         payments, earlier = setup.calls.payments()
         journal.drop_rows(payments)
+        file_results(graph, draft, journal.artifacts)
         setup.validity.list_watched(draft, replay.resolved)
         left_out = report.notes.keys() - report.executed
         is_new = bool(draft.changes or left_out) or head is None or head.outline != graph.outline_digest

@@ -69,6 +69,8 @@ class NodeSpec:
     over: str | None = None
     """The log that a log reader reads, or the log reader that a fold follows."""
     only: type | None = None
+    scoped: tuple[str | None, list[str]] | None = None
+    """For a fold that divides its log into scopes: the gate, and the nodes to file. See `store/scopes.py`."""
     pure: bool = False
     """Quick, and with no outside effect, so a preview may compute it to see further."""
 

@@ -77,6 +77,11 @@ class Graph:
         return {name: node for name, node in self.nodes.items() if node.spec.effect}
 
     @cached_property
+    def scoping(self) -> tuple[str, str | None, list[str]] | None:
+        folds = self.nodes.values() if any(each.spec.is_log for each in self.inputs.values()) else ()
+        return next(((node.name, *node.spec.scoped) for node in folds if node.spec.scoped), None)
+
+    @cached_property
     def files(self) -> list[Input]:
         return [source for source in self.inputs.values() if source.spec.path]
 
@@ -96,6 +101,7 @@ class Graph:
         effects = {name: bool(node.spec.approval) for name, node in self.effects.items()}
         return to_json(
             {"inputs": list(self.inputs), "nodes": nodes, "effects": effects, "glossary": self.glossary}
+            | ({"scoping": self.scoping} if self.scoping else {})
         )
 
     @cached_property

@@ -41,10 +41,12 @@ def why(view: RunView, name: str) -> str:
     text = reason(view, name).rstrip(".")
     for effect in [each for each in view.effects if each.node == name and each.reason][:_MOST_NAMED]:
         text += f"; its effect {effect.key!r} is not applied: {str(effect.reason).rstrip('.')}"
+    scoping = view.outline.scoping
+    proof = scoping and name in (*view.outline.effects, scoping.gate) and view.scopes.gate("why")
     if view.record(name).kind != FAILED:
         for term, plain in view.outline.glossary.items():
             text = text.replace(term, plain)
-    return f"{name} {text}.{note if is_unapplied else ''}"
+    return f"{name} {text}.{note if is_unapplied else ''}" + (f"\n{proof}" if proof else "")
 
 
 def reason(view: RunView, name: str) -> str:

@@ -14,6 +14,7 @@ from lineage.execution.trace import read_trace
 from lineage.execution.usage import Usage, usage_of
 from lineage.store.artifacts import Artifacts, item_names
 from lineage.store.records import CONFLICT, GROUP, MADE, PINNED, PINS, Cost, Record, hidden_name, node_of
+from lineage.store.scopes import Scopes, Scoping
 from lineage.store.state import State
 from lineage.store.store import Store
 
@@ -32,15 +33,16 @@ class Outline(NamedTuple):
     effects: dict[str, bool]
     """By effect node, whether it needs approval."""
     glossary: dict[str, str]
+    scoping: Scoping | None
 
 
 @lru_cache(maxsize=8)
 def parse_outline(data: bytes) -> Outline:
     outline = json.loads(data)
     ranks = {name: rank for rank, name in enumerate(outline["nodes"])}
-    return Outline(
-        outline["inputs"], outline["nodes"], ranks, outline.get("effects", {}), outline.get("glossary", {})
-    )
+    effects, glossary = outline.get("effects", {}), outline.get("glossary", {})
+    scoping = Scoping(*outline["scoping"]) if "scoping" in outline else None
+    return Outline(outline["inputs"], outline["nodes"], ranks, effects, glossary, scoping)
 
 
 def total(*costs: Cost) -> Usage:
@@ -137,6 +139,10 @@ class RunView:
     @cached_property
     def artifacts(self) -> Artifacts:
         return Artifacts(self.store)
+
+    @cached_property
+    def scopes(self) -> Scopes:
+        return Scopes(self.outline.scoping, self.state, self.artifacts)
 
     def names_of(self, node: str) -> Iterator[str]:
         """How a node is listed: a fan-out by its items."""

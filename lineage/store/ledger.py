@@ -32,6 +32,8 @@ class Effect:
     reason: str | None = None
     """Why it is not applied."""
     approved_by: str | None = None
+    request: int = 0
+    """Tells a conversation's requests apart: it is the `id` in `chat.requests`."""
 
 
 @dataclass
@@ -109,6 +111,16 @@ class Ledger:
         }
         key = ledger_key(uid)
         return {key: seal(key, {**vars(self), "entries": entries})}
+
+
+def entry_key(scope: int, key: str) -> str:
+    """Scopes may use the same key, each for a record of its own."""
+    return f"\0{scope}\0{key}" if scope else key
+
+
+def split_key(name: str) -> tuple[int, str]:
+    scope, _, key = name[1:].partition("\0")
+    return (int(scope), key) if name.startswith("\0") and scope.isdecimal() else (0, name)
 
 
 def ledger_key(uid: str) -> str:

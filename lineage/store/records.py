@@ -33,6 +33,9 @@ CLASHES: Final = "clashes"
 """Where a merged pin and its node have both changed: the place, and its three versions."""
 WATCHED: Final = "watched"
 """The nodes that have a result with something in `Cost.seen`."""
+FILED: Final = "filed"
+"""A node's result in a scope that the graph has left, or whose gate has closed."""
+SCOPE: Final = "scope"
 
 # Marks on a record.
 DEFAULT: Final = "default"

@@ -7,7 +7,7 @@ from typing import Any
 
 from lineage.data.classes import Classes
 from lineage.data.encoding import encode
-from lineage.data.paths import ABSENT, pick
+from lineage.data.paths import ABSENT
 from lineage.data.rendering import jsonable
 from lineage.history.view import RunView
 from lineage.store.ledger import Effect
@@ -20,16 +20,23 @@ def effects_data(effects: Iterable[Effect], view: RunView | None = None) -> list
     return [
         vars(effect)
         | {"receipt": jsonable(encode(effect.receipt, Classes()))}
-        | ({"digest": view.record(effect.node).digest if effect.node in view else None} if view else {})
+        | ({"digest": _digest(view, effect)} if view else {})
         for effect in effects
     ]
+
+
+def _digest(view: RunView, effect: Effect) -> str | None:
+    record = view.state.get(view.scopes.name(effect.node, effect.request))
+    return record.digest if record else None
 
 
 def operations_data(view: RunView, node: str) -> list[Data]:
     """Each effect of one node, with the record that its target was or will be given."""
     found = effects_data((effect for effect in view.effects if effect.node == node), view)
-    tree = view.artifacts.tree(view.state, node) if found else ABSENT
-    records = [ABSENT if tree is ABSENT else pick(tree, (each["key"],)) for each in found]
+    names = [view.scopes.name(node, each["request"]) for each in found]
+    records = [
+        view.artifacts.field(view.state, name, (each["key"],)) for name, each in zip(names, found, strict=True)
+    ]
     return [
         each | {"record": None if record is ABSENT else jsonable(record)}
         for each, record in zip(found, records, strict=True)

@@ -204,7 +204,7 @@ class Fold:
         for position in range(start, length):
             _step(decider, node, reader, context, position)
 
-        last = draft.get(_step_name(node, length - 1))
+        last = draft.get(step_name(node.name, length - 1))
         assert last is not None
         all_reads = (Read("reading", reader.name, (), readings.digest), *reads)
         key, cost = reuse_key(node.name, recipe.hash, all_reads), Cost(time.perf_counter() - began, seen="")
@@ -218,15 +218,15 @@ class Fold:
         )
 
 
-def _step_name(fold: Node, position: int) -> str:
-    return hidden_name(STEP, item_name(fold.name, position))
+def step_name(fold: str, position: int) -> str:
+    return hidden_name(STEP, item_name(fold, position))
 
 
 def _step(decider: Decider, node: Node, reader: Node, context: str, position: int) -> None:
     draft, log = decider.draft, decider.program.graph.inputs[reader.spec.over or ""]
     chain, count = _link(draft, reader.name, position + 1)
     key = tagged_hash("step", context, chain)
-    if (old := draft.get(_step_name(node, position))) and old.key == key:
+    if (old := draft.get(step_name(node.name, position))) and old.key == key:
         return
 
     def value(name: str, kind: ValueType) -> Any:
@@ -235,12 +235,12 @@ def _step(decider: Decider, node: Node, reader: Node, context: str, position: in
 
     has_reading = count > _link(draft, reader.name, position)[1]
     state = node.spec.fn(
-        state=value(_step_name(node, position - 1), node.result),
+        state=value(step_name(node.name, position - 1), node.result),
         entry=value(item_name(log.spec.name, position), log.type),
         reading=value(item_name(reader.name, count - 1), reader.result) if has_reading else None,
         position=position,
         **arguments_of(node, decider.trees(node), decider.program.resources),
     )
     tree, data = encode_result(node, state)
-    draft.put(_step_name(node, position), Record(STEP, decider.artifacts.add(data, tree), key))
+    draft.put(step_name(node.name, position), Record(STEP, decider.artifacts.add(data, tree), key))
     decider.computed.add(node.name)

@@ -1,0 +1,116 @@
+"""A conversation's finished requests, read from a run, and what a new entry records of them."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from lineage.data.decoding import plain
+from lineage.data.paths import ABSENT
+from lineage.history.run import Run, view_of
+from lineage.history.view import RunView
+from lineage.nodes.consent import Consent
+from lineage.nodes.entries import Standing, Terms, Utterance, revived
+from lineage.nodes.forms import Form
+from lineage.nodes.reader.moves import asked_of_request, request_meant
+from lineage.nodes.requests import is_as_agreed
+from lineage.nodes.state import State
+from lineage.store.ledger import Effect
+
+GATE = "consent"
+FILED = ["completeness", "execute_plan"]
+
+
+class FinishedRequest(BaseModel):
+    """As it was finished, or with `confirm`, as it was last confirmed."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    id: int
+    task: str | None
+    facts: dict[str, Any]
+    plan: dict[str, Any]
+    effects: tuple[Effect, ...] = ()
+
+
+def finished_requests(run: Run | None) -> list[FinishedRequest]:
+    if run is None:
+        return []
+    effects: dict[int, list[Effect]] = {}
+    for effect in run.effects:
+        effects.setdefault(effect.request, []).append(effect)
+    found = (finished(run, scope, tuple(effects.get(scope, ()))) for scope in view_of(run).scopes.counting())
+    return [each for each in found if each]
+
+
+def finished(run: Run, scope: int, effects: tuple[Effect, ...] = ()) -> FinishedRequest | None:
+    view = view_of(run)
+    if (terms := terms_of(view, scope)) is None:
+        return None
+    status = _value(view, "completeness", scope)
+    facts = Terms(values=status["facts"]).values if isinstance(status, dict) else status.facts
+    plan = _value(view, "execute_plan", scope)
+    return FinishedRequest(id=scope, task=terms.task, facts=facts, plan=plan, effects=effects)
+
+
+def terms_of(view: RunView, scope: int) -> Terms | None:
+    """None if the request was never finished, or has been cancelled."""
+    plan = view.state.get(view.scopes.name("execute_plan", scope))
+    if plan is None or plan.digest is None:
+        return None
+    state = revived(State, _value(view, "accumulate", scope))
+    return Terms(scope=scope, task=state.task, values=state.values)
+
+
+def consent_in(run: Run | None) -> Consent | None:
+    is_gated = run is not None and GATE in run and view_of(run).scopes.is_gated
+    return revived(Consent, run[GATE]) if run and is_gated else None
+
+
+def standing_after(head: Run | None, *, answers_us: bool = True) -> Standing | None:
+    """`answers_us` is false when the host has asked a question of its own, which a yes would be for."""
+    if head is None or "accumulate" not in head or view_of(head).outline.scoping is None:
+        return None
+    view, state, gate = view_of(head), revived(State, head["accumulate"]), consent_in(head)
+    agreed = terms_of(view, state.scope)
+    is_finished = gate.sealed if gate and gate.needed else agreed is not None and view.scopes.is_open
+    is_shown = answers_us and not state.doubts and state.remark != "what_to_change"
+    interrupted = [each for each in state.parked if not is_as_agreed(each, terms_of(view, each.scope))]
+    standing = Standing(
+        scope=state.scope,
+        agreed=agreed,
+        finished=is_finished,
+        shown=gate.token if gate and is_shown else None,
+        revisited=state.away_from is not None,
+        resumes=interrupted[-1].scope if interrupted and is_finished else None,
+    )
+    return None if standing == Standing() else standing
+
+
+def with_target(turn: Utterance, form: Form, head: Run | None, before: int | None = None) -> Utterance:
+    """With the earlier request that it asks to change or cancel. A rewritten turn is at `before`."""
+    standing = turn.standing
+    if head is None or standing is None:
+        return turn
+    view, target = view_of(head), None
+    if asked_of_request(turn.text, form) in ("change", "cancel"):
+        scopes = (each for each in view.scopes.counting() if before is None or each < before)
+        requests = [terms for scope in scopes if (terms := terms_of(view, scope))]
+        target = request_meant(turn, form, requests)
+        if target is None and requests and not (standing.agreed or turn.facts):
+            target = requests[-1]
+    target = None if target and target.scope == standing.scope else target
+    return turn.model_copy(update={"standing": standing.model_copy(update={"target": target})})
+
+
+def rewritten(turn: Utterance, text: str, form: Form, head: Run, position: int) -> Utterance:
+    """If the new words leave a request, what counts is how it stands now, not how it stood then."""
+    standing = turn.standing
+    if standing and standing.agreed and (agreed := terms_of(view_of(head), standing.scope)):
+        standing = standing.model_copy(update={"agreed": agreed})
+    return with_target(turn.model_copy(update={"text": text, "standing": standing}), form, head, position)
+
+
+def _value(view: RunView, node: str, scope: int) -> Any:
+    tree = view.artifacts.tree(view.state, view.scopes.name(node, scope))
+    kind = view.graph.type_of(node) if view.graph else None
+    return None if tree is ABSENT else kind.view(tree) if kind else plain(tree)
