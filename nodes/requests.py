@@ -120,7 +120,9 @@ class _Turn:
         self.state = turned_to(self.state, parked or request, self.form)
 
     def _park(self, *, is_rewritten: bool) -> None:
-        fields = {name: getattr(self.state, name) for name in ("scope", "task", "values", "sources", "agreed")}
+        fields = {
+            name: getattr(self.state, name) for name in ("scope", "task", "values", "sources", "agreed")
+        }
         parked = (*self.state.parked, Parked(**fields, is_rewritten=is_rewritten))
         self._update(parked=parked[-_MOST_PARKED:])
 
@@ -167,13 +169,15 @@ class _Turn:
 
     def _before_sealing(self) -> None:
         state, move, shown = self.state, self.move, self.standing.shown
-        restarts = [each.action for each in self.reading.commands if each.action in _RESTARTS and not each.unsure]
+        restarts = [
+            each.action for each in self.reading.commands if each.action in _RESTARTS and not each.unsure
+        ]
         if move == "yes" and shown:
             self._overhear()
             self._update(yes=shown, phase=None)
             if state.phase == "cancelling":
                 self._turn_to(Parked(scope=state.scope))
-                self._update(phase="cancelled", event="cancel")
+                self._update(phase="cancelled", event="cancel", yes=shown)
         elif state.agreed and move == "cancel" and not (state.phase == "changing" and restarts):
             self._reopen()
         elif state.agreed and (restarts or move == "keep" or (move == "no" and state.phase == "cancelling")):
@@ -220,7 +224,9 @@ class _Turn:
             return None
         for name in self.state.values:
             slot = self.form.slots.get(name)
-            if slot and any(each.casefold() in said for each in (slot.label("en"), slot.label("ko"), *slot.words)):
+            if slot and any(
+                each.casefold() in said for each in (slot.label("en"), slot.label("ko"), *slot.words)
+            ):
                 return name
         return None
 
@@ -233,7 +239,9 @@ class _Turn:
         return command.model_copy(update={"value": others[0], "alternatives": tuple(others[1:])})
 
     def _named_task(self) -> str | None:
-        named = [str(each.value) for each in self.reading.commands if each.action == "task" and not each.unsure]
+        named = [
+            str(each.value) for each in self.reading.commands if each.action == "task" and not each.unsure
+        ]
         return self.entry.task or next(iter(named), None)
 
     def _names_task(self) -> bool:

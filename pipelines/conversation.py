@@ -12,6 +12,7 @@ from lineage.nodes.edits import fact_edit
 from lineage.nodes.entries import FactEdit, Utterance, revived
 from lineage.nodes.forms import Form
 from lineage.pipelines.reply import Reply
+from lineage.pipelines.requests import FinishedRequest, pressed, rewritten, standing_for_edit
 from lineage.pipelines.steps import Hooks
 from lineage.pipelines.transcript import TURNS, transcript
 from lineage.pipelines.turns import Offered, checked_text, moment, utterance_after
@@ -48,6 +49,11 @@ class Conversation:
     def turns(self) -> tuple[Utterance, ...]:
         """What was said, oldest first, each with its `text` and `at`. Edits are not turns."""
         return tuple(turn for _, turn in _spoken(self.workspace.head))
+
+    @property
+    def requests(self) -> list[FinishedRequest]:
+        """The finished requests, oldest first, each with its `id`, `task`, `facts`, `plan` and `effects`."""
+        return self._hooks.requests(self.workspace.head)
 
     def say(
         self,
@@ -101,6 +107,13 @@ class Conversation:
             run = await self.workspace.arun(_past_unread_turn(edits, failure), **options)
         return self._hooks.reply(run)
 
+    def confirm(self, token: str, **options: Any) -> Reply:
+        """A yes by a button, to the read-back whose `reply.token` this is. A second press does nothing."""
+        return self._hooks.reply(self.workspace.run(self._confirming(token), **options))
+
+    async def aconfirm(self, token: str, **options: Any) -> Reply:
+        return self._hooks.reply(await self.workspace.arun(self._confirming(token), **options))
+
     def rewrite(self, turn: int, text: str, **options: Any) -> Reply:
         """Change what was said in a turn, counting from 0. Only that turn is read again."""
         return self._hooks.reply(self.workspace.run(self._rewriting(turn, text), **options))
@@ -146,9 +159,18 @@ class Conversation:
 
     def _editing(self, facts: Mapping[str, object], task: str | None) -> Planned:
         entry = fact_edit(self._form, facts, task, moment(None, self._zone))
-        return Planned(
-            lambda head: self._appending(entry), action="edit", asked=(sorted(facts.items()), task)
-        )
+
+        def plan(head: Run | None) -> dict[str, Put]:
+            return self._appending(entry.model_copy(update={"standing": standing_for_edit(head)}))
+
+        return Planned(plan, action="edit", asked=(sorted(facts.items()), task))
+
+    def _confirming(self, token: str) -> Planned:
+        def plan(head: Run | None) -> dict[str, Put]:
+            entry = pressed(head, token)
+            return self._appending(entry) if entry else {}
+
+        return Planned(plan, action="confirm", set_aside=True, asked=(token,))
 
     def _rewriting(self, turn: int, text: str) -> Planned:
         text = checked_text(text)
@@ -159,7 +181,8 @@ class Conversation:
                 known = f"Turns run from 0 to {len(spoken) - 1}." if spoken else "Nothing has been said yet."
                 raise InputError(f"There is no turn {turn!r}. {known}")
             position, old = spoken[turn]
-            return {TURNS: Put(old.model_copy(update={"text": text}), position)}
+            assert head is not None
+            return {TURNS: Put(rewritten(old, text, self._form, head, position), position)}
 
         return Planned(plan, action="rewrite", asked=(turn, text))
 

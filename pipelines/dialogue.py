@@ -17,11 +17,13 @@ from lineage.model import Model
 from lineage.nodes.entries import FactEdit, Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.plan import execute_plan
+from lineage.nodes.requests import asks_to_confirm
 from lineage.pipeline import Pipeline
 from lineage.pipelines.addresses import BY_NAME, Addresses
 from lineage.pipelines.conversation import Conversation
 from lineage.pipelines.lookups import check_lookup_name, check_lookup_reads
-from lineage.pipelines.steps import FormSteps, Steps, declare_completeness, redeclare
+from lineage.pipelines.requests import GATE
+from lineage.pipelines.steps import FormSteps, Steps, declare_completeness, declare_consent, redeclare
 from lineage.pipelines.transcript import TURNS
 from lineage.pipelines.turns import time_zone
 
@@ -118,7 +120,7 @@ class Dialogue:
     def _add(self, kind: str, options: dict[str, Any], caller: FrameType, fn: F) -> F:
         name = options.get("name") or getattr(fn, "__name__", "")
         owner = f"{kind.capitalize()} {name!r}"
-        if name in BY_NAME:
+        if name in BY_NAME or (name == GATE and asks_to_confirm(self.form)):
             raise DefinitionError(f"{owner}: that name is taken by the dialogue itself.")
         if kind == "lookup":
             check_lookup_name(self.form, name)
@@ -151,6 +153,8 @@ class Dialogue:
         assemble.__annotations__["return"] = Annotated[dict[str, results], SkipValidation]
         reads = {name: (name,) for name in self._results["branch"]}
         redeclare(self.pipeline, "execute_plan", assemble, inputs=reads, when=_COMPLETE)
+        if asks_to_confirm(self.form):
+            declare_consent(self.pipeline)
 
 
 def check_dialogue(dialogue: Dialogue) -> None:

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, field_serializer
 
-from lineage.history.run import Run
+from lineage.history.run import Run, view_of
 from lineage.nodes.accumulate import opening_state
 from lineage.nodes.completeness import Status, Violation, completeness
 from lineage.nodes.entries import revived
@@ -35,6 +35,10 @@ class Reply(BaseModel):
     complete: bool
     plan: dict[str, Any] | None
     run: Run | None
+    confirming: bool = False
+    """A complete request, or its cancellation, waits for a yes."""
+    token: str | None = None
+    """Stands for what is read back. `Conversation.confirm` takes it."""
     event: Literal["handoff", "cancelled"] | None = None
     """For the host: the user needs a person, or has cancelled the request."""
 
@@ -51,16 +55,19 @@ def standing(form: Form, run: Run | None) -> tuple[State, Status, Question | Non
     if run is None or "accumulate" not in run:
         state = opening_state(form)
         status = completeness(form, state.task, {}, {}).model_copy(update={"complete": False})
-        return state, status, _by_template(form, state, status)
+        return state, status, by_template(form, state, status)
     state, status = revived(State, run["accumulate"]), revived(Status, run["completeness"])
+    state = state.model_copy(update={"language": state.spoken or state.language})
+    if view_of(run).scopes.gate("sealed"):
+        return state, status, None
     if "question" in run:
         asking = revived(Question, run["question"])
         return state, status, asking if asking.text else None
     # A doubt about a change does not take the plan away, but is still asked about.
-    return state, status, _by_template(form, state, status) if state.doubts else None
+    return state, status, by_template(form, state, status) if state.doubts else None
 
 
-def _by_template(form: Form, state: State, status: Status) -> Question:
+def by_template(form: Form, state: State, status: Status) -> Question:
     return question(
         status.missing,
         status.violations,
@@ -77,18 +84,20 @@ def own_offer(state: State) -> dict[str, tuple[str, ...]]:
     return {doubt.slot: tuple(map(spell, doubt.options)) for doubt in state.doubts[:1] if doubt.options}
 
 
-def reply_to(form: Form, run: Run | None) -> Reply:
+def reply_to(form: Form, run: Run | None, ending: str | None = None) -> Reply:
+    """`ending` takes the place of the question, or of the plan."""
     run = run if run and run.id else None  # an undo of the first turn gives a run with no id
     state, status, asking = standing(form, run)
     plan = run["execute_plan"] if run is not None and "execute_plan" in run else None
     changes = {name: state.values.get(name) for name in state.changed}
-    lines = understood(form, state.language, state.task, state.event, changes)
-    lines += [asking.text if asking else sentence("done", state.language, form)]
+    event = None if ending and state.event == "cancel" else state.event
+    lines = understood(form, state.language, state.task, event, {} if ending else changes)
+    lines += [ending or (asking.text if asking else sentence("done", state.language, form))]
     if asking and (run is None or "accumulate" not in run):
         lines = _opening(form, asking)
     retold = run is not None and "question" in run and revived(Question, run["question"]).reply
-    text = retold or "\n".join(lines)
-    if plan and not asking:
+    text = (not ending and retold) or "\n".join(lines)
+    if plan and not asking and not ending:
         text += f"\n\n{plan_text(plan, state.language)}"
     return Reply(
         text=text,

@@ -6,14 +6,18 @@ from pydantic import BaseModel, ConfigDict
 
 from lineage.data.decoding import plain
 from lineage.data.paths import ABSENT
+from lineage.errors import InputError
 from lineage.history.run import Run, view_of
 from lineage.history.view import RunView
+from lineage.nodes.completeness import completeness
 from lineage.nodes.consent import Consent
-from lineage.nodes.entries import Standing, Terms, Utterance, revived
+from lineage.nodes.entries import FactEdit, Standing, Terms, Utterance, revived
 from lineage.nodes.forms import Form
+from lineage.nodes.question import Question
 from lineage.nodes.reader.moves import asked_of_request, request_meant
-from lineage.nodes.requests import is_as_agreed
-from lineage.nodes.state import State
+from lineage.nodes.requests import is_as_agreed, turned_to
+from lineage.nodes.state import Parked, State
+from lineage.pipelines.reply import by_template
 from lineage.store.ledger import Effect
 
 GATE = "consent"
@@ -68,22 +72,58 @@ def consent_in(run: Run | None) -> Consent | None:
 
 def standing_after(head: Run | None, *, answers_us: bool = True) -> Standing | None:
     """`answers_us` is false when the host has asked a question of its own, which a yes would be for."""
-    if head is None or "accumulate" not in head or view_of(head).outline.scoping is None:
+    if head is None or "accumulate" not in head or not (graph := view_of(head).graph) or not graph.scoping:
         return None
     view, state, gate = view_of(head), revived(State, head["accumulate"]), consent_in(head)
     agreed = terms_of(view, state.scope)
     is_finished = gate.sealed if gate and gate.needed else agreed is not None and view.scopes.is_open
     is_shown = answers_us and not state.doubts and state.remark != "what_to_change"
-    interrupted = [each for each in state.parked if not is_as_agreed(each, terms_of(view, each.scope))]
+    interrupted = _interrupted(view, state)
     standing = Standing(
         scope=state.scope,
         agreed=agreed,
         finished=is_finished,
         shown=gate.token if gate and is_shown else None,
         revisited=state.away_from is not None,
-        resumes=interrupted[-1].scope if interrupted and is_finished else None,
+        resumes=interrupted.scope if interrupted and is_finished else None,
     )
     return None if standing == Standing() else standing
+
+
+def standing_for_edit(head: Run | None) -> Standing | None:
+    """An edit is for the request on show, and answers no question."""
+    standing = standing_after(head, answers_us=False)
+    return standing and standing.model_copy(update={"resumes": None})
+
+
+def pressed(head: Run | None, token: str) -> FactEdit | None:
+    """The entry for a host's button, or None if that very yes was the last thing to happen."""
+    if not isinstance(token, str) or not token:
+        raise InputError(f"confirm takes the token of a reply that is confirming, not {token!r:.60}.")
+    gate, standing = consent_in(head), standing_for_edit(head) or Standing()
+    if gate and gate.token == token:
+        return FactEdit(facts={}, standing=standing.model_copy(update={"shown": token}), confirms=True)
+    if head and gate and gate.acts and revived(State, head["accumulate"]).yes == token:
+        return None
+    if gate and gate.token:
+        raise InputError(
+            "The request has changed since that read-back. Show the latest reply, and use its token."
+        )
+    raise InputError("Nothing is waiting to be confirmed.")
+
+
+def resumed(form: Form, head: Run) -> tuple[State, Question] | None:
+    """The request that was interrupted for the present one, and its open question."""
+    state = revived(State, head["accumulate"])
+    if (parked := _interrupted(view_of(head), state)) is None:
+        return None
+    state = turned_to(state, parked, form)
+    return state, by_template(form, state, completeness(form, state.task, state.values, {}))
+
+
+def _interrupted(view: RunView, state: State) -> Parked | None:
+    unfinished = (each for each in state.parked[::-1] if not is_as_agreed(each, terms_of(view, each.scope)))
+    return next(unfinished, None)
 
 
 def with_target(turn: Utterance, form: Form, head: Run | None, before: int | None = None) -> Utterance:

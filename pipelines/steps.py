@@ -6,16 +6,19 @@ from typing import Any, NamedTuple, Protocol
 
 from lineage.history.run import Run
 from lineage.logs import add_fold, add_pure_node, add_reader
-from lineage.nodes.accumulate import accumulate
 from lineage.nodes.completeness import LOOKUP, completeness
+from lineage.nodes.consent import consent
 from lineage.nodes.entries import Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.forms.form import worded_for
 from lineage.nodes.parse import parse
 from lineage.nodes.question import Question, question
 from lineage.nodes.quoting import quotes_facts
+from lineage.nodes.requests import asks_to_confirm, follow
 from lineage.pipeline import Pipeline, definition_of
-from lineage.pipelines.reply import Reply, reply_to
+from lineage.pipelines.outcome import reply_with_outcome
+from lineage.pipelines.reply import Reply
+from lineage.pipelines.requests import FILED, GATE, FinishedRequest, finished_requests
 from lineage.pipelines.transcript import TURNS
 
 Results = dict[str, dict[str, Any]]
@@ -28,6 +31,7 @@ class Hooks(NamedTuple):
     reply: Callable[[Run | None], Reply]
     seen: Callable[[], int | None] = lambda: None
     """The outside world's revision, which is recorded with each new entry of the log."""
+    requests: Callable[[Run | None], list[FinishedRequest]] = finished_requests
 
 
 class Steps(Protocol):
@@ -40,7 +44,7 @@ class Steps(Protocol):
 
 class FormSteps:
     def declare(self, pipeline: Pipeline, form: Form) -> Results:
-        declare_reading(pipeline, parse, accumulate)
+        declare_reading(pipeline, parse, follow, scoped=(GATE if asks_to_confirm(form) else None, FILED))
         declare_completeness(pipeline, form, {})
         has_own_words = any(task.questions for task in form.tasks.values())
         ask = _task_question if has_own_words else question
@@ -48,7 +52,7 @@ class FormSteps:
         return {"lookup": {}, "branch": {}}
 
     def bind(self, form: Form, resources: Mapping[str, Any]) -> Hooks:
-        return Hooks(partial(reply_to, form))
+        return Hooks(partial(reply_with_outcome, form))
 
 
 @wraps(question)
@@ -60,9 +64,11 @@ def from_state(*fields: str) -> dict[str, Any]:
     return {field: f"accumulate.{field}" for field in fields}
 
 
-def declare_reading(pipeline: Pipeline, read: Callable[..., Any], fold: Callable[..., Any]) -> None:
+def declare_reading(
+    pipeline: Pipeline, read: Callable[..., Any], fold: Callable[..., Any], **options: Any
+) -> None:
     add_reader(pipeline, read, name="parse", log=TURNS, entry="turn", only=Utterance)
-    add_fold(pipeline, fold, name="accumulate", over="parse")
+    add_fold(pipeline, fold, name="accumulate", over="parse", **options)
 
 
 def declare_completeness(pipeline: Pipeline, form: Form, lookup_slots: Mapping[str, tuple[str, ...]]) -> None:
@@ -84,6 +90,12 @@ def declare_question(
     reads |= {name: f"completeness.{name}" for name in ("missing", "violations")}
     reads |= {"quoted": "completeness.values"} if quotes else {}
     pipeline.node(ask, name="question", inputs=reads, when=f"completeness.{when}")
+
+
+def declare_consent(pipeline: Pipeline) -> None:
+    reads = from_state("scope", "task", "agreed", "yes", "phase")
+    reads |= {"given": "accumulate.values", "values": "completeness.values", "plan": "execute_plan"}
+    redeclare(pipeline, GATE, consent, inputs=reads)
 
 
 def redeclare(pipeline: Pipeline, name: str, fn: Callable[..., Any], **options: Any) -> None:

@@ -13,6 +13,7 @@ from lineage.nodes.forms import Form
 from lineage.nodes.question import Question
 from lineage.nodes.state import shown_digest, spell
 from lineage.pipelines.reply import own_offer, standing
+from lineage.pipelines.requests import resumed, standing_after, with_target
 
 Offered: TypeAlias = Mapping[str, str | Iterable[str]]
 T = TypeVar("T")
@@ -80,7 +81,11 @@ def utterance_after(
 
     def after(head: Run | None) -> Utterance:
         state, _, question = standing(form, head)
-        return Utterance(
+        stood = standing_after(head, answers_us=not (asked or offered))
+        if head and stood and stood.resumes is not None:
+            state, question = resumed(form, head) or (state, question)
+        turn = Utterance(
+            standing=stood,
             text=text,
             at=at,
             task=task,
@@ -95,6 +100,7 @@ def utterance_after(
             ),
             foreign=None if state.language in OWN_LANGUAGES else state.language,
         )
+        return with_target(turn, form, head)
 
     return after
 

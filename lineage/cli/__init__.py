@@ -8,7 +8,7 @@ from lineage.cli.command import Sections
 main = Sections(
     "lineage",
     {
-        "Talk": [demo.demo, talking.chat, talking.say, talking.rewrite, talking.reparse],
+        "Talk": [demo.demo, talking.chat, talking.say, talking.confirm, talking.rewrite, talking.reparse],
         "Run": [running.edit, running.run, running.pin, running.unpin, running.reroll, running.resume],
         "Decide on effects": [effects.approve, effects.settle],
         "Look": [

@@ -136,6 +136,8 @@ def run_summary(data: Data) -> str:
 
 def reply_report(out: Terminal, data: Data) -> None:
     out.line(data["text"], "\n")
+    if data["token"]:
+        out.line(Styled(f"  Say yes, or confirm with the token {data['token']}.", "dim"))
     run_report(out, data)
 
 

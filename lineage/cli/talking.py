@@ -32,6 +32,12 @@ def say(call: Invocation, target: str, text: tuple[str, ...], **turn: Any) -> No
     call.reply(_open(call, target).say(repaired(" ".join(text)), **turn, **call.limits))
 
 
+@command(TARGET, click.argument("token"), *PLACE, *RESOURCES, *LIMITS)
+def confirm(call: Invocation, target: str, token: str) -> None:
+    """Say yes to the read-back that has this token."""
+    call.reply(_open(call, target).confirm(token, **call.limits))
+
+
 @command(TARGET, click.argument("turn", type=int), _TEXT, *PLACE, *RESOURCES, *LIMITS, DRY_RUN)
 def rewrite(call: Invocation, target: str, turn: int, text: tuple[str, ...], dry_run: bool) -> None:
     """Change what was said in a turn, counting from 0."""

@@ -58,7 +58,9 @@ class Reconciler:
         """`retry` also tries again what met a conflict, or failed and cannot be taken back."""
         ledger, view = self._ledger, self._view
         ledger.approvals = {
-            node: approval for node, approval in ledger.approvals.items() if approval[0] in self._digests(node)
+            node: approval
+            for node, approval in ledger.approvals.items()
+            if approval[0] in self._digests(node)
         }
         found = [d for d in differences(view, ledger, by_user=by_user) if d.node in self._graph.effects]
         ledger.run = view.id

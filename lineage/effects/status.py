@@ -197,7 +197,9 @@ def effects_of(view: RunView, ledger: Ledger, *, is_current: bool = True) -> tup
         old, new = (entry.before, entry.digest) if status == "applied" else (entry.digest, difference.digest)
         action: Action = "remove" if not new else "update" if old else "create"
         receipt, by = (plain(entry.receipt), entry.by) if status == "applied" else (None, None)
-        effects.append(Effect(difference.node, difference.key, action, status, receipt, reason, by, difference.scope))
+        effects.append(
+            Effect(difference.node, difference.key, action, status, receipt, reason, by, difference.scope)
+        )
     return tuple(effects)
 
 

@@ -16,7 +16,7 @@ from lineage.views.runs import Data
 from lineage.views.slots import slot_data, slot_names
 
 _MOST_REPLIES = 40
-_ADDING = ("say", "edit")
+_ADDING = ("say", "edit", "confirm")
 
 
 def dialogue_data(conversation: Conversation, timeline: Timeline, graph: Graph, view: RunView | None) -> Data:

@@ -35,7 +35,8 @@ def operations_data(view: RunView, node: str) -> list[Data]:
     found = effects_data((effect for effect in view.effects if effect.node == node), view)
     names = [view.scopes.name(node, each["request"]) for each in found]
     records = [
-        view.artifacts.field(view.state, name, (each["key"],)) for name, each in zip(names, found, strict=True)
+        view.artifacts.field(view.state, name, (each["key"],))
+        for name, each in zip(names, found, strict=True)
     ]
     return [
         each | {"record": None if record is ABSENT else jsonable(record)}

@@ -142,6 +142,11 @@ def _add_talking(one: APIRouter, service: Service) -> None:
         """Take one turn."""
         return await replied(name, lambda chat: chat.say(**dict(body), idempotency_key=key or None))
 
+    @one.post("/confirm", response_model=schemas.Reply)
+    async def confirm(name: Name, body: bodies.Confirm, key: Key = None) -> Response:
+        """Say yes to a read-back, as a button does. It is refused if the request has changed since."""
+        return await replied(name, lambda chat: chat.confirm(**dict(body), idempotency_key=key or None))
+
     @one.post("/rewrite", response_model=schemas.Reply)
     async def rewrite(name: Name, body: bodies.Rewrite, key: Key = None) -> Response:
         """Change what was said in a turn."""

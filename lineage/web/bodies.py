@@ -29,6 +29,10 @@ class Edit(Based):
     task: str | None = None
 
 
+class Confirm(Based):
+    token: str = Field(description="The `token` of the reply that the user was shown.")
+
+
 class Rewrite(Based):
     turn: int = Field(description="Counting from 0.")
     text: str

@@ -64,6 +64,8 @@ class Reply(Outcome):
     missing: list[str]
     asked: list[str]
     complete: bool
+    confirming: bool
+    token: str | None = Field(description="Of the read-back, for `confirm`.")
     plan: dict[str, Any] | None
 
 

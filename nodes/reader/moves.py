@@ -65,7 +65,8 @@ _KEEP = Pattern(
     re.I,
 )
 _NOT_ASKING = Pattern(
-    r"\b(?:don'?t|do not|not|never|no need to|won'?t|how|what|when|why|whether|if|did|might|may|later)\b[^.,;!?]*$", re.I
+    r"\b(?:don'?t|do not|not|never|no need to|won'?t|how|what|when|why|whether|if|did|might|may|later)\b[^.,;!?]*$",
+    re.I,
 )
 _KO_NOT_ASKING = Pattern(r"\S* ?(?:지 ?[마말않]|안 ?[할해]|[하되]면|수수료|규정|정책|방법)")
 _TOO = Pattern(
@@ -103,7 +104,11 @@ def _requests(form: Form) -> tuple[tuple[Move, Pattern], ...]:
         rf"\b(?:cancel|call off|withdraw|delete) {which}|\bcancel (?:{thing})\b|^\W*(?:please )?cancel(?=\W*(?:please\W*)?$)"
         rf"|취소(?:{_DO}|하고 싶\S*|할래요?|요|(?=\W*$)| ?부탁)"
     )
-    return ("cancel", Pattern(cancel, re.I)), ("another", Pattern(another, re.I)), ("change", Pattern(change, re.I))
+    return (
+        ("cancel", Pattern(cancel, re.I)),
+        ("another", Pattern(another, re.I)),
+        ("change", Pattern(change, re.I)),
+    )
 
 
 def read_move(turn: Utterance, form: Form) -> Move | None:
@@ -122,13 +127,17 @@ def read_move(turn: Utterance, form: Form) -> Move | None:
         return "keep"
     if not (standing.shown or standing.agreed or standing.target):
         return None
-    return asked_of_request(text, form) or ("another" if standing.finished and _is_one_more(turn, form) else None)
+    return asked_of_request(text, form) or (
+        "another" if standing.finished and _is_one_more(turn, form) else None
+    )
 
 
 def asked_of_request(text: str, form: Form) -> Move | None:
     for move, pattern in _requests(form) if len(text) <= _LONGEST else ():
         match = pattern.search(text)
-        if match and not (_NOT_ASKING.search(text[: match.start()]) or _KO_NOT_ASKING.match(text, match.end())):
+        if match and not (
+            _NOT_ASKING.search(text[: match.start()]) or _KO_NOT_ASKING.match(text, match.end())
+        ):
             return move
     return None
 
@@ -163,7 +172,8 @@ def request_meant(turn: Utterance, form: Form, requests: Sequence[Terms]) -> Ter
     def mentions(request: Terms) -> int:
         values = (request.task, *request.values.values())
         return sum(
-            value in said or (isinstance(value, str) and _has_word(naming, value.casefold())) for value in values
+            value in said or (isinstance(value, str) and _has_word(naming, value.casefold()))
+            for value in values
         )
 
     scores = [mentions(each) for each in requests]

@@ -29,7 +29,7 @@ NAMES = {
         "Written",
         "Receipt",
     ),
-    *("Form", "Rules", "Database", "Retelling"),
+    *("Form", "Rules", "Database", "Retelling", "Terms", "Standing", "Parked"),
 }
 
 
