@@ -49,7 +49,7 @@ def consent(
     yes: str | None,
     phase: str | None,
 ) -> Consent:
-    """`given` is what the user gave, and `values` what is read back. `plan` is None until it is worked out."""
+    """`given` is what the user gave, and `values` what is read back. `plan` is None until it is complete."""
     token = digest_of(to_json(encode([scope, task, values, plan], EveryClass())))[:24]
     needed = any(needs_confirmation(form, each) for each in _tasks(form, task, agreed))
     holding = {

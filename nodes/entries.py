@@ -27,12 +27,21 @@ def revived(cls: type[R], stored: object) -> R:
     return stored if isinstance(stored, cls) else cls.model_validate(stored)
 
 
+class Source(Record):
+    """Where a fact came from. An edit has neither a turn nor words."""
+
+    entry: int
+    turn: int | None = None
+    words: str | None = None
+
+
 class Terms(Record):
     """What one request of a conversation asks for."""
 
     scope: int = 0
     task: str | None = None
     values: dict[str, Value] = {}
+    sources: dict[str, Source] = {}
 
 
 class Standing(Record):

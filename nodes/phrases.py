@@ -42,6 +42,10 @@ PHRASES: dict[str, tuple[str, str]] = {
     "one_at_a_time": ("Let's settle this one first.", "이 요청부터 마무리할게요."),
     "revisited": ("That changes an earlier request.", "이전 요청의 내용이 달라졌어요."),
     "resuming": ("Back to your other request.", "하던 요청을 이어서 할게요."),
+    "still_open": (
+        "Your other request is still open. Shall we go on with it?",
+        "하던 요청이 남아 있어요. 이어서 할까요?",
+    ),
     "anything_else": ("Is there anything else?", "더 필요한 것이 있으신가요?"),
     "not_worked_out": ("I can't work that out right now.", "지금은 요청을 준비할 수 없어요."),
     "applied": ("Done.", "완료했어요."),

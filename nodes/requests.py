@@ -76,6 +76,7 @@ class _Turn:
             self._leave(is_finished)
             self._turn_to(Terms(scope=standing.resumes))
             self._hear()
+            self._update(event=None if self.state.event == "unheard" else self.state.event)
         elif self.move == "another" and standing.finished:
             self._begin(is_finished)
         elif not confirms:
@@ -159,7 +160,7 @@ class _Turn:
     def _reopen(self) -> None:
         if self.move == "change":
             self._update(phase="changing" if self._confirms(self.state) else None)
-            self._hear([self._new_value(each) for each in self._without(*_RESTARTS)])
+            self._hear([new for each in self._without(*_RESTARTS) if (new := self._new_value(each))])
             self._ask_what_to_change()
         elif self._confirms(self.state):
             self._overhear()
@@ -198,7 +199,7 @@ class _Turn:
             self._amend()
 
     def _amend(self) -> None:
-        """Beside a read-back, a value that is only mentioned is not worth a question that a yes would answer."""
+        """Beside a read-back, a value that is only mentioned gets no question, which would take the yes."""
         said = self.entry.text if isinstance(self.entry, Utterance) else ""
         was_asked = self.last_remark == "what_to_change"
         is_aside = self.standing.shown and not words.CORRECTION.search(said) and len(said.split()) > 3
@@ -230,12 +231,14 @@ class _Turn:
                 return name
         return None
 
-    def _new_value(self, command: Command) -> Command:
+    def _new_value(self, command: Command) -> Command | None:
         """In "move my Friday booking to Sunday", Friday only says which booking."""
         held = [self.state.values.get(name) for name in command.slots]
         others = [each for each in (command.value, *command.alternatives) if each not in held]
-        if command.action != "set" or not others:
+        if command.action != "set" or command.value is None:
             return command
+        if not others:
+            return None
         return command.model_copy(update={"value": others[0], "alternatives": tuple(others[1:])})
 
     def _named_task(self) -> str | None:

@@ -6,15 +6,8 @@ from pydantic import Field
 
 from lineage.base.hashing import tagged_hash
 from lineage.nodes.entries import Record, Terms
+from lineage.nodes.entries import Source as Source
 from lineage.nodes.values import Value, as_text
-
-
-class Source(Record):
-    """Where a fact came from. An edit has neither a turn nor words."""
-
-    entry: int
-    turn: int | None = None
-    words: str | None = None
 
 
 class Doubt(Record):
@@ -47,7 +40,6 @@ class Retelling(Record):
 class Parked(Terms):
     """A request that is set aside while another is dealt with."""
 
-    sources: dict[str, Source] = Field(default_factory=dict)
     agreed: Terms | None = None
     is_rewritten: bool = False
     """It is no longer what it was when the conversation moved on, so it has to be brought up again."""

@@ -1,5 +1,6 @@
 """The part of a reply that is about the request as a whole: its read-back, or what the ledger says of it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from functools import partial
@@ -18,6 +19,7 @@ from lineage.pipelines.requests import consent_in, finished, resumed
 from lineage.store.ledger import Effect
 
 _WORST_FIRST = ("unknown", "conflict", "pending", "waiting")
+_REFERENCE = re.compile(r"(?i)ref|receipt|number|code|confirmation|(?:^|_)(?:id|no)$")
 _LONGEST_RECEIPT = 200
 
 
@@ -61,8 +63,8 @@ def reply_with_outcome(form: Form, run: Run | None) -> Reply:
     lines += [*([] if ending or asking else ledger)]
     if state.remark == "what_to_change" and not ending:
         lines, update["asked"] = [say("what_to_change")], ()
-    if is_finished and (interrupted := resumed(form, run)) and interrupted[1].asked:
-        lines += [say("resuming"), interrupted[1].text]
+    if is_finished and (interrupted := resumed(form, run)):
+        lines += [say("resuming"), interrupted[1].text] if interrupted[1].asked else [say("still_open")]
     if ending:
         update["asked"] = ()
     return reply.model_copy(update={**update, "text": "\n".join(lines)})
@@ -76,7 +78,7 @@ def _read_back(form: Form, run: Run, state: State, status: Status) -> list[str]:
     say, language = partial(_say, form, state.language), state.language
     if state.phase == "cancelling" and (request := finished(run, state.scope)):
         return [say("cancel_read_back"), *_facts(form, request.facts, language), say("cancel_confirm")]
-    plan = run["execute_plan"] if "execute_plan" in run else {}
+    plan = run["execute_plan"]
     task = form.tasks.get(state.task or "")
     # Another task's default is no part of this request.
     own = {
@@ -133,5 +135,6 @@ def _ledger_lines(form: Form, run: Run, state: State, is_finished: bool) -> Iter
 
 
 def _receipt(effect: Effect) -> str:
-    parts = (value for _, value in leaves(effect.receipt) if not isinstance(value, bool | bytes))
+    found = [(name, value) for name, value in leaves(effect.receipt) if not isinstance(value, bool | bytes)]
+    parts = [value for name, value in found if _REFERENCE.search(name)] or [value for _, value in found]
     return " ".join(" ".join(map(str, parts)).split())[:_LONGEST_RECEIPT]

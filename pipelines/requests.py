@@ -62,7 +62,7 @@ def terms_of(view: RunView, scope: int) -> Terms | None:
     if plan is None or plan.digest is None:
         return None
     state = revived(State, _value(view, "accumulate", scope))
-    return Terms(scope=scope, task=state.task, values=state.values)
+    return Terms(scope=scope, task=state.task, values=state.values, sources=state.sources)
 
 
 def consent_in(run: Run | None) -> Consent | None:

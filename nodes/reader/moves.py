@@ -22,14 +22,17 @@ _DO = r"(?: ?(?:해|하세요|해요|할게요?|합니다|하겠습니다|하죠
 _GIVE = r"(?: ?(?:줘요?|주세요|주십시오))"
 
 _ASSENT = Pattern(
-    r"y+e+s+|yeah?|yep|yup|ya|y|sure(?: thing)?|ok(?:ay)?|al+ ?right|absolutely|definitely|certainly|of course"
+    r"y+e+s+|yeah?|yep|yup|ya|y|sure(?: thing)?|ok(?:ay)?|al+ ?right|absolutely|definitely"
+    r"|certainly|of course"
     r"|(?:i )?(?:confirm(?:ed)?|agreed?|approved?)(?: it| that)?|exactly|affirmative|please do"
     r"|(?:(?:that|it|this|everything|all)(?:'?s| is)? )?(?:all )?(?:looks? |sounds? )?"
-    r"(?:right|correct|good|fine|great|perfect|ok(?:ay)?)(?: to me)?|that(?:'?s| is) it|that works(?: for me)?"
+    r"(?:right|correct|good|fine|great|perfect|ok(?:ay)?)(?: to me)?|that(?:'?s| is) it"
+    r"|that works(?: for me)?"
     r"|go (?:ahead|for it)|proceed|(?:let'?s )?do (?:it|that|so)|👍|✅"
     r"|네+|넵|넹|예|응+|ㅇㅇ|ㅇㅋ|오케이|그래요?|그럼요|물론(?:이죠|입니다|이에요)"
     r"|(?:다 |모두 )?맞(?:아요?|습니다|네요)|좋(?:아요?|습니다|네요)"
-    rf"|(?:그렇게|그대로|이대로){_DO}|(?:확인|확정|진행|동의){_DO}?|해{_GIVE}|부탁(?:해요?|합니다|드려요|드립니다)"
+    rf"|(?:그렇게|그대로|이대로){_DO}|(?:확인|확정|진행|동의){_DO}?|해{_GIVE}|부탁(?:해요?|합니다"
+    r"|드려요|드립니다)"
     r"|s[ií]|oui|ja|sim|да|はい|是的?|好的",
     re.I,
 )
@@ -41,7 +44,8 @@ _CARRY_OUT = Pattern(
 )
 _CALL_OFF = Pattern(rf"cancel(?: it| that| (?:the|my) (?:{_THINGS}))?|취소{_DO}", re.I)
 _DISSENT = Pattern(
-    r"no+|nope|nah|n|not (?:yet|quite|really|right)|(?:(?:that|it|this)(?:'?s| is) )?(?:wrong|incorrect|not (?:right|correct|it))"
+    r"no+|nope|nah|n|not (?:yet|quite|really|right)|(?:(?:that|it|this)(?:'?s| is) )?(?:wrong"
+    r"|incorrect|not (?:right|correct|it))"
     r"|(?:don'?t|do not)(?: (?:do|send|book|order|pay) (?:it|that))?"
     r"|아니(?:요|오|야|에요)?|아뇨|아닙니다|아닌데요?|틀(?:려요?|렸어요?|렸습니다)|싫어요?|안 ?돼요?|ㄴㄴ"
     r"|non|nein|não|нет|いいえ|不是?",
@@ -60,17 +64,21 @@ _HEDGE = Pattern(
 )
 _KEEP = Pattern(
     r"\W*(?:(?:no|actually|oh|ok)\W+)*(?:never ?mind|forget (?:it|that|the change)"
-    r"|(?:just )?(?:keep|leave) (?:it|that|(?:the|my) \w+)(?: as (?:it )?(?:is|was))?|(?:don'?t|do not) (?:cancel|change)[\w ]{0,24})\W*$"
-    r"|(?:그냥|그대로) ?(?:둬|두세요|놔|둘게|유지)|(?:취소|변경|수정)(?:하지 ?마|는? ?안 ?할)|바꾸지 ?마|^\W*됐(?:어요?|습니다)\W*$",
+    r"|(?:just )?(?:keep|leave) (?:it|that|(?:the|my) \w+)(?: as (?:it )?(?:is|was))?|(?:don'?t"
+    r"|do not) (?:cancel|change)[\w ]{0,24})\W*$"
+    r"|(?:그냥|그대로) ?(?:둬|두세요|놔|둘게|유지)|(?:취소|변경|수정)(?:하지 ?마|는? ?안 ?할)"
+    r"|바꾸지 ?마|^\W*됐(?:어요?|습니다)\W*$",
     re.I,
 )
 _NOT_ASKING = Pattern(
-    r"\b(?:don'?t|do not|not|never|no need to|won'?t|how|what|when|why|whether|if|did|might|may|later)\b[^.,;!?]*$",
+    r"\b(?:don'?t|do not|not|never|no need to|won'?t|how|what|when|why|whether|if|did|might|may"
+    r"|later)\b[^.,;!?]*$",
     re.I,
 )
 _KO_NOT_ASKING = Pattern(r"\S* ?(?:지 ?[마말않]|안 ?[할해]|[하되]면|수수료|규정|정책|방법)")
 _TOO = Pattern(
-    r"(?:\b(?:as well|too)(?=\W*(?:please\W*)?$))|^\W*(?:and )?(?:(?:i'?d|i would|i|can you|could you|please) )?also\b"
+    r"(?:\b(?:as well|too)(?=\W*(?:please\W*)?$))|^\W*(?:and )?(?:(?:i'?d|i would|i|can you"
+    r"|could you|please) )?also\b"
     r"|(?<=[가-힣])도(?= ?(?:하나|한 ?[건번개]|예약|신청|주문|이체|송금|보내|잡아|부탁|해 ?[주줘]))",
     re.I,
 )
@@ -90,18 +98,24 @@ def _requests(form: Form) -> tuple[tuple[Move, Pattern], ...]:
     thing = "|".join([_THINGS, *map(re.escape, sorted(names))])
     which = rf"(?:it|that|this|(?:the|my|our|that|this) (?:[\w$₩'-]+ ){{0,3}}?(?:{thing}|one))\b"
     another = (
-        rf"\b(?:another|one more|a new|a second|new) (?:one|{thing})\b|\b(?:another|one more)(?=\W*(?:please\W*)?$)"
-        r"|\b(?:another|one more)(?= (?:for|on|to|at)\b)|(?<=send )another|(?<=pay )another|(?<=transfer )another"
-        rf"|(?:(?:{_KO_THINGS})[을를]? ?)?(?:하나|한 ?[건번]) ?더(?: ?(?:할게요?|할래요?|해 ?(?:줘요?|주세요)))?"
+        rf"\b(?:another|one more|a new|a second|new) (?:one|{thing})\b|\b(?:another"
+        r"|one more)(?=\W*(?:please\W*)?$)"
+        r"|\b(?:another|one more)(?= (?:for|on|to|at)\b)|(?<=send )another|(?<=pay )another"
+        r"|(?<=transfer )another"
+        rf"|(?:(?:{_KO_THINGS})[을를]? ?)?(?:하나|한 ?[건번]) ?더(?: ?(?:할게요?|할래요?"
+        r"|해 ?(?:줘요?|주세요)))?"
         rf"|(?<![가-힣])(?:새|새로운|새로|다른|추가|추가로|또) (?:{_KO_THINGS})|(?<![가-힣])또 (?=보내)"
     )
     change = (
-        rf"\b(?:change|modify|update|edit|amend|move|reschedule|correct) {which}|\bmake a change\b|\breschedule\b"
+        rf"\b(?:change|modify|update|edit|amend|move|reschedule|correct) {which}|\bmake a change\b"
+        r"|\breschedule\b"
         r"|\b(?:change|modify|update|amend)(?= (?:the|my) )"
-        rf"|(?:변경|수정)(?:{_DO}|하고 싶\S*|할래요?|이요|(?=\W*$))|바꿔{_GIVE}?|바꿀(?:게요?|래요?)|바꾸고 싶\S*|(?:변경|수정) ?(?:가능|부탁|할 수)"
+        rf"|(?:변경|수정)(?:{_DO}|하고 싶\S*|할래요?|이요|(?=\W*$))|바꿔{_GIVE}?|바꿀(?:게요?|래요?)"
+        r"|바꾸고 싶\S*|(?:변경|수정) ?(?:가능|부탁|할 수)"
     )
     cancel = (
-        rf"\b(?:cancel|call off|withdraw|delete) {which}|\bcancel (?:{thing})\b|^\W*(?:please )?cancel(?=\W*(?:please\W*)?$)"
+        rf"\b(?:cancel|call off|withdraw|delete) {which}|\bcancel (?:{thing})\b"
+        r"|^\W*(?:please )?cancel(?=\W*(?:please\W*)?$)"
         rf"|취소(?:{_DO}|하고 싶\S*|할래요?|요|(?=\W*$)| ?부탁)"
     )
     return (
