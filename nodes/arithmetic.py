@@ -91,6 +91,10 @@ def outcomes(slot: Slot, command: Command, values: Mapping[str, Value], at: date
     starts: list[Value | None]
     if slot.name in values:
         starts = [values[slot.name]]
+    elif slot.type == "datetime":
+        # "In two days" leaves the hour open.
+        in_days = isinstance(command.value, Duration) and not command.value.length.seconds
+        starts = [at.date() if in_days else at.replace(second=0, microsecond=0)]
     elif slot.type in ("date", "time"):
         now = at.date() if slot.type == "date" else at.time().replace(second=0, microsecond=0)
         others = [each for each in values.values() if type(each) is type(now)][-1:]

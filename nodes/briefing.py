@@ -85,10 +85,17 @@ def _json(value: object) -> str:
 
 def _describe(slot: Slot) -> str:
     choices = [_entry(key, list(synonyms), "{} ({})") for key, synonyms in slot.choices.items()]
-    kind = ("list of " if slot.many else "one of " if choices else "") + (", ".join(choices) or slot.type)
+    kind = ("list of " if slot.many else "one of " if choices else "") + (", ".join(choices) or _type_of(slot))
     return (
         _entry(slot.name, [*slot.labels.values(), slot.description, *slot.words], "- {} ({})") + f": {kind}"
     )
+
+
+def _type_of(slot: Slot) -> str:
+    if slot.type == "datetime":
+        return "YYYY-MM-DD HH:MM, or only the half that was said"
+    kind = {"person": "a person's name", "address": "a street address"}.get(slot._shape, slot.type)
+    return f"{kind} matching {slot.pattern}" if slot.pattern else f"{kind} {slot.currency}".rstrip()
 
 
 def _entry(name: str, names: list[str], shape: str = "- {} ({})") -> str:

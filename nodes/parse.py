@@ -12,6 +12,7 @@ from lineage.nodes.reader.kinds import as_read
 from lineage.nodes.reader.language import detect_language
 from lineage.nodes.reader.remarks import outside_choices
 from lineage.nodes.reader.sentence import Sentence
+from lineage.nodes.reader.spotting import with_plain_text
 from lineage.nodes.reader.tasks import current_task, is_recap
 from lineage.nodes.values import Value
 
@@ -22,6 +23,7 @@ def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
     """Read one utterance, knowing only the form and what was recorded with the turn."""
     # Some keyboards and file systems spell Hangul letter by letter.
     turn = turn.model_copy(update={"text": unicodedata.normalize("NFC", turn.text)})
+    form = with_plain_text(form)
     commands = with_followups(turn, form, read_commands(turn, form))
     dropped: list[Dropped] = []
     foreign = None

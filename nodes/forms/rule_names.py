@@ -13,7 +13,8 @@ from lineage.rules.syntax import Atom, Comparison, Program, Rule, Term, Variable
 
 READ = ("request", "task", "present", "amount")
 DERIVED = ("needs", "violation")
-_WITH_AMOUNT = ("int", "number", "money", "duration", "date", "time")
+_WITH_AMOUNT = ("int", "number", "money", "duration", "date", "time", "datetime")
+TODAY = "today"
 
 
 def check_names(program: Program, form: FormSpec) -> None:

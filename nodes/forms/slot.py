@@ -17,6 +17,8 @@ SlotType = Literal[
     "group",
     "text",
     "choice",
+    "name",
+    "address",
     "place",
     "email",
     "phone",
@@ -25,6 +27,7 @@ SlotType = Literal[
     "number",
     "date",
     "time",
+    "datetime",
     "money",
     "duration",
 ]
@@ -32,6 +35,8 @@ SlotType = Literal[
 PYTHON_TYPES: Mapping[SlotType, type] = {
     "text": str,
     "choice": str,
+    "name": str,
+    "address": str,
     "place": str,
     "email": str,
     "phone": str,
@@ -40,6 +45,7 @@ PYTHON_TYPES: Mapping[SlotType, type] = {
     "number": Decimal,
     "date": datetime.date,
     "time": datetime.time,
+    "datetime": datetime.datetime,
     "money": Money,
     "duration": Duration,
     "group": dict,
@@ -81,6 +87,13 @@ class Slot:
     examples: Texts = field(default_factory=dict)
     slots: Mapping[str, Slot] = field(default_factory=dict, compare=False)
     """The parts of each item, if the slot is a repeated group."""
+    pattern: str = field(default="", metadata=IF_SET)
+    currency: str = field(default="", metadata=IF_SET)
+    earliest: str = field(default="", metadata=IF_SET)
+    """The `min` of a date, as `latest` is its `max`: "2026-03-31", "+90 days" or "now"."""
+    latest: str = field(default="", metadata=IF_SET)
+    _shape: str = field(default="", compare=False, repr=False)
+    """For the reader, which takes a name or an address as text of that shape."""
     _place: Place = field(default=Place("form"), compare=False, repr=False)
     """Where the condition is written, for explanations."""
     _iri: str = field(default="", compare=False, repr=False)

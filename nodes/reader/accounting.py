@@ -13,7 +13,7 @@ from lineage.nodes.values import ANY, Duration
 
 Placed = tuple[Span, Command]
 _A_MOMENT = timedelta(minutes=15)
-_MEASURES = ("int", "number", "money", "duration", "date", "time")
+_MEASURES = ("int", "number", "money", "duration", "date", "time", "datetime")
 _TAKING_AWAY = ("remove", "clear", "replace", "cancel", "new_request", "decrease")
 
 
@@ -42,7 +42,7 @@ class Account:
             for pattern in (framing.PHRASES, words.ANYTHING)
             for match in pattern.finditer(sentence.text)
         ]
-        if not any(sentence.form.slots[name].type in ("date", "time") for name in sentence.asked):
+        if not any(sentence.form.slots[name].type in ("date", "time", "datetime") for name in sentence.asked):
             phrases += [match.span(1) for match in framing.WANTED.finditer(sentence.text)]
         self.rest = sentence.without(whole, [*values, *phrases])
         self.clauses = [self._clause(span) for span in sentence.clauses]
@@ -157,7 +157,7 @@ class Account:
         aged = self._type(command) == "int" and framing.AGED.search(self.sentence.before(span))
         if aged and self.sentence.vocabulary.own.isdisjoint(("age", "old", "나이")):
             return True
-        timed = self._type(command) in ("date", "time")
+        timed = self._type(command) in ("date", "time", "datetime")
         deferred = timed and any(framing.DEFERRING.search(self.rest, *each.span) for each in own)
         spent = self._type(command) == "money" and "budget" not in command.slots[0].casefold()
         held = any(framing.ENGAGED.search(self.rest, *each.span) and not each.requests for each in own)

@@ -8,6 +8,8 @@ from lineage.nodes.entries import Command, Utterance
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.reader import words
 from lineage.nodes.reader.builtin import read_commands
+from lineage.nodes.reader.spotting import spellings
+from lineage.nodes.forms.own_patterns import matches
 from lineage.nodes.values import ANY, Scalar, Value, find
 
 
@@ -16,8 +18,11 @@ def read_answer(slot: Slot, text: str, now: datetime) -> Command | None:
     text = text.strip()
     if not text:
         return None
-    if slot.type in ("text", "place"):
-        items = [item.strip() for item in text.split(",") if item.strip()] if slot.many else [text]
+    if slot.type in ("text", "place", "name", "address"):
+        separator = ";" if "address" in (slot.type, slot._shape) else ","
+        items = [item.strip() for item in text.split(separator) if item.strip()] if slot.many else [text]
+        if slot.pattern:
+            items = [next((s for s in spellings(item) if matches(slot.pattern, s)), item) for item in items]
         names: list[Scalar] = [_known_place(item, now) if slot.type == "place" else item for item in items]
         return _setting(slot, text, names if slot.many else names[0])
     if text in slot.choices:

@@ -1,6 +1,7 @@
 """The reader that needs no model. All it knows of a subject is in the form, and when in doubt it asks."""
 
 import re
+from datetime import time
 
 from lineage.nodes.entries import Action, Command, Utterance
 from lineage.nodes.forms import Form
@@ -203,7 +204,7 @@ def _values(sentence: Sentence, mentions: list[Mention]) -> list[Placed]:
 
 def _settle_rivals(sentence: Sentence, found: list[Placed]) -> list[Command]:
     """Two values for one slot: a correction or an emphasis picks one; otherwise the user must."""
-    rivals: dict[tuple[str, ...], list[Placed]] = {}
+    rivals: dict[tuple[object, ...], list[Placed]] = {}
     commands = []
     for span, command in found:
         if (
@@ -211,7 +212,9 @@ def _settle_rivals(sentence: Sentence, found: list[Placed]) -> list[Command]:
             and not sentence.form.slots[command.slots[0]].many
             and len(command.slots) == 1
         ):
-            rivals.setdefault(command.slots, []).append((span, command))
+            # A day and a time that are said apart make one datetime.
+            is_clock = sentence.form.slots[command.slots[0]].type == "datetime" and type(command.value) is time
+            rivals.setdefault((command.slots, is_clock), []).append((span, command))
         else:
             commands.append(command)
     for group in rivals.values():

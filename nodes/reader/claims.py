@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 from datetime import date, datetime, time
 from decimal import Decimal
 from itertools import islice
@@ -19,6 +20,7 @@ from lineage.nodes.reader.kinds import kind_of
 from lineage.nodes.relations import amends, computable, relation
 from lineage.nodes.values import ANY, Duration, Found, Kind, Money, Scalar, find
 from lineage.nodes.values.dictation import contact_said, digits_of, has_figures, respelt
+from lineage.nodes.values.moments import combined
 
 _LONGEST = 2_000
 # A count that nobody spelt out ("my wife and I") is believed up to this.
@@ -106,7 +108,9 @@ class _Check(NamedTuple):
             if not factor or not Decimal(factor[1]) or slot.type not in _MEASURES[:4]:
                 return "does_not_fit"
             return self._made(Decimal(factor[1]) / int(factor[2] or 1), False)
-        if slot.type in _MEASURES:
+        if slot.type == "datetime" and claim.action in ("set", "remove"):
+            return self._moment()
+        if slot.type in (*_MEASURES, "datetime"):
             return self._measure()
         if claim.action in ("increase", "decrease") and not slot.many:
             return "does_not_fit"
@@ -161,6 +165,8 @@ class _Check(NamedTuple):
             quoted = meant if known else self._read("".join(quoted[:1]))
         elif quoted and kind_of(slot) == "int" and len(counts := find("int", value, now=turn.at)) == 1:
             quoted = [quoted[0][counts[0].start : counts[0].end]]
+        if not quoted and slot.pattern:
+            quoted = [each for each in self._read(cited) if each == value]
         if not quoted and amends(turn.facts.get(slot.name), value, cited):
             quoted = [value]
         if not quoted and (related := self._related(meant[0])):
@@ -187,7 +193,7 @@ class _Check(NamedTuple):
 
     def _measure(self) -> Checked | Reason:
         claim, slot, cited = self.claim, self.slot, self.claim.words
-        moves = claim.action in ("increase", "decrease") and slot.type in ("date", "time")
+        moves = claim.action in ("increase", "decrease") and slot.type in ("date", "time", "datetime")
         kind = cast(Kind, "duration" if moves else slot.type)
         given = find(kind, claim.value, now=self.turn.at, asked=True)
         meant: Any = given[0].value if given else None
@@ -212,6 +218,28 @@ class _Check(NamedTuple):
         if meant is None or (not moves and item_problem(slot, meant)):
             return "does_not_fit"
         return self._interpretation(meant, found)
+
+    def _moment(self) -> Checked | Reason:
+        """The day and the time are checked apart, so that a half which nobody said is left out."""
+        now, halves = self.turn.at, []
+        value = re.sub(r"(?<=\d)T(?=\d)|(?<=:\d\d)(?:Z|[+-]\d\d:?\d\d)$", " ", self.claim.value)
+        said = {each.kind for each in self._found("datetime")}
+        kinds: tuple[Literal["date", "time"], ...] = ("date", "time")
+        for kind in kinds:
+            given = find(kind, value, now=now)
+            if given and (not said or said & {kind, "datetime"} or self.foreign):
+                claim = self.claim.model_copy(update={"value": value[given[0].start : given[0].end]})
+                half = self._replace(claim=claim, slot=replace(self.slot, type=kind))._measure()
+                if isinstance(half, Checked) and not half.command.source:
+                    halves.append(half)
+        if len(halves) < 2 or any(each.command.problem for each in halves):
+            return max(halves, key=lambda each: bool(each.command.problem), default="unsupported")
+        day, clock = (cast(Any, each.command.value) for each in halves)
+        proven, moment = all(each.proven for each in halves), combined(day, clock, now.tzinfo)
+        read = [each for each in self._found("datetime") if each.kind == "datetime" and each.value]
+        if read and not proven and not self.foreign:
+            return self._made(read[0].value, True, alternatives=read[0].alternatives)
+        return self._made(moment, proven, unsure=any(each.command.unsure for each in halves))
 
     def _completed(self, read: Any, meant: Any, whole: bool) -> Any:
         """Code's amount, with the currency and the "per" that it could not see."""

@@ -133,7 +133,7 @@ def _targets(sentence: Sentence, span: tuple[int, int], *kinds: str) -> tuple[st
 
 
 def _shifts(sentence: Sentence) -> Iterator[Command]:
-    if not any(slot.type in ("date", "time") for slot in sentence.form.slots.values()):
+    if not any(slot.type in ("date", "time", "datetime") for slot in sentence.form.slots.values()):
         return
     text = sentence.text
     if match := _NEXT_DAY.search(text):
@@ -155,7 +155,7 @@ def _shifts(sentence: Sentence) -> Iterator[Command]:
 
 def _shift(sentence: Sentence, span: tuple[int, int], length: timedelta, *, later: bool) -> Command:
     action: Action = "increase" if later else "decrease"
-    slots = _targets(sentence, span, "time" if length % _DAY else "date")
+    slots = _targets(sentence, span, "time" if length % _DAY else "date", "datetime")
     return Command(action=action, words=sentence[span].strip(), slots=slots, value=Duration(length=length))
 
 

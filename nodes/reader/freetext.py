@@ -6,11 +6,13 @@ from itertools import takewhile
 
 from lineage.nodes.entries import Command
 from lineage.nodes.forms import Slot
+from lineage.nodes.forms.own_patterns import matches
 from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import framing, words
 from lineage.nodes.reader.framing import is_everyday
 from lineage.nodes.reader.kinds import shape_of
 from lineage.nodes.reader.mentions import Mention, is_denied
+from lineage.nodes.reader.people import SURNAMES
 from lineage.nodes.reader.sentence import Sentence, overlap
 from lineage.nodes.reader.vocabulary import Span
 
@@ -26,10 +28,6 @@ _FINITE = words.table(
     r"|ll|ve|d)"
     r"|(?:it|that|let|there|what)'?s|im|dont|cant|sorry|wait",
     r"(?<![가-힣])[안못왜뭐] |[가-힣][은는가] ",
-)
-_SURNAMES = (
-    "김이박최정강조윤장임한오서신권황안송류유전홍고문양손배백허남심노하곽성차주우구민진"
-    "지엄채원천방공현함변염여추도소석선설마길연위표명기반왕금옥육인맹제모탁국어은편용"
 )
 _PARTICLE = Pattern(r"(?<=[가-힣]{2})(?:에서|으로|에게|한테|님께|[로에을를님씨])?요?$")
 _INFLECTED = Pattern(r"(?:ing|ed|ly)$")
@@ -54,6 +52,8 @@ def looks_right(sentence: Sentence, slot: Slot, span: Span) -> bool | None:
     if all(map(is_everyday, spoken)) and text not in _ALSO_NAMES:
         phrase = shape in ("phrase", "account") and len(spoken) > 1
         return False if (text.istitle() or phrase) and not _is_talk(text) else None
+    if slot.pattern and len(spoken) == 1 and matches(slot.pattern, text):
+        return True
     known = all(word.isascii() or words.HANGUL.search(word) for word in spoken)
     if shape == "account":
         return known and not framing.HEDGE.match(text) and not words.ADDRESSING.search(text)
@@ -80,7 +80,7 @@ def looks_right(sentence: Sentence, slot: Slot, span: Span) -> bool | None:
     if words.HANGUL.search(text):
         whole = text.replace(" ", "")
         if shape == "person":
-            return (len(whole) == 3 and whole[0] in _SURNAMES) or _is_introduced(sentence, span)
+            return (len(whole) == 3 and whole[0] in SURNAMES) or _is_introduced(sentence, span)
         return not any(map(is_everyday, spoken)) and len(spoken) < 3
     # Little in small letters tells a name from talk, short of being told that it is one.
     odd = not any(is_everyday(word) or _INFLECTED.search(word) for word in spoken)
@@ -118,7 +118,8 @@ def labelled(sentence: Sentence, mentions: list[Mention]) -> Iterator[tuple[Span
             elif shape_of(slot) == "code" and (code := _CODE.match(sentence.text, end, clause[1])):
                 # "Order 2 routers" gives no order number.
                 counts = len(code[1]) < 3 or words.UNIT.match(sentence.text, code.end())
-                if not counts and not is_prose(sentence):
+                known = any(name in each.readings for each in mentions)
+                if not counts and not known and not is_prose(sentence):
                     yield setting(sentence, code.span(1), name)
 
 

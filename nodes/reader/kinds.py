@@ -58,7 +58,7 @@ NAMED = ("town", "category", "person", "name", "thing")
 
 def kind_of(slot: Slot) -> str | None:
     """One of `NAMED` or a slot type; None for prose, and for a slot that has a type of its own."""
-    if slot.type != "text" or slot.many:
+    if slot.type != "text" or slot.many or slot.pattern or slot._shape:
         return None
     return _kind(" ".join(name_words(slot.name)), slot.description.casefold())
 
@@ -76,6 +76,8 @@ def shape_of(slot: Slot) -> str | None:
     """What a value of a text or place slot looks like, going by all that the slot is called."""
     if slot.type != "text":
         return "name" if slot.type == "place" else None
+    if slot._shape or slot.pattern:
+        return slot._shape or "code"
     called = [" ".join(name_words(slot.name)), *slot.labels.values()]
     found = (shape for shape, pattern in _SHAPES if any(map(pattern.search, called)))
     asks_who = any(re.search(r"(?i)^who|\bname\b|성함|누구", each) for each in slot.questions.values())

@@ -13,6 +13,7 @@ from lineage.nodes.reader import words
 from lineage.nodes.reader.english import HEADCOUNT, is_common, stem
 from lineage.nodes.reader.framing import is_framing
 from lineage.nodes.reader.sentence import Cue, Sentence, gap, within
+from lineage.nodes.reader.spotting import spotted
 from lineage.nodes.reader.vocabulary import Span, name_words, occurrences
 from lineage.nodes.values import Duration, Found, Kind, Scalar, beside_dates, find
 
@@ -106,10 +107,11 @@ def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
     amends = _AMENDMENT.search(sentence.text)
     slots = sentence.form.slots.values()
     if any(
-        sentence.form.slots[name].type in (*_COUNTS, *_AMOUNTS, "date", "time") for name in sentence.asked
+        sentence.form.slots[name].type in (*_COUNTS, *_AMOUNTS, "date", "time", "datetime") for name in sentence.asked
     ):
         amends = None
     for slot in slots:
+        yield from ((slot.name, found, loose) for found, loose in spotted(sentence, slot))
         for found in choices_in(slot, sentence.text, sentence.now):
             spelt = sentence.text[found.start : found.end]
             yield (

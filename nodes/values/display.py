@@ -1,6 +1,6 @@
 """Values as people read them, and as rules do."""
 
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 from lineage.nodes.values.types import TOTAL, Duration, Money, NoPreference, Value
@@ -46,6 +46,8 @@ def show(value: Value, language: str) -> str:
             return _show_money(value, korean)
         case Duration():
             return _show_duration(value, korean)
+        case datetime():
+            return f"{show(value.date(), language)}{' ' if korean else ' at '}{_show_time(value.time(), korean)}"
         case date() if korean:
             return f"{value.year}년 {value.month}월 {value.day}일 ({KOREAN_WEEKDAYS[value.weekday()]})"
         case date():
@@ -72,6 +74,8 @@ def as_text(value: Value) -> str:
             return " ".join(filter(None, (span, value.currency, per)))
         case Duration():
             return _show_duration(value, korean=False)
+        case datetime():
+            return value.isoformat("T", "seconds" if value.second else "minutes")
         case time():
             return value.isoformat("seconds" if value.second else "minutes")
         case list() | tuple():
@@ -83,6 +87,7 @@ def as_amount(value: Value) -> int | None:
     """An integer that keeps the order of values of one type, or None for a type with no order.
 
     An int is itself and a date its ordinal; times and durations count minutes, numbers and money hundredths.
+    A datetime counts minutes on its own clock, so that a 1440th of it is its date.
     """
     match value:
         case bool():
@@ -96,6 +101,8 @@ def as_amount(value: Value) -> int | None:
             return round(value.amount * 100)
         case Duration():
             return value.length // timedelta(minutes=1)
+        case datetime():
+            return (value.toordinal() * 24 + value.hour) * 60 + value.minute
         case date():
             return value.toordinal()
         case time():

@@ -43,6 +43,10 @@ def find(kind: Kind, text: str, *, now: datetime, asked: bool = False) -> list[F
     Kinds are read apart, so the same words may be found as two kinds: "$20" is money and holds a number.
     Of a text with more than 500 numerals, which is a table and no answer, only the two ends are read.
     """
+    if kind == "datetime":
+        from lineage.nodes.values.moments import find_moments
+
+        return find_moments(text, now, asked)
     if kind not in _READERS:
         raise ValueError(f"no reader for {kind!r}; the kinds are {', '.join(_READERS)}")
     if (ends := _ends(text)) is None:

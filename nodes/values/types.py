@@ -1,13 +1,13 @@
 """The typed values a slot can hold, and what a reader reports about a piece of text."""
 
 from dataclasses import dataclass
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, Literal, Self, TypeAlias, cast
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-Kind: TypeAlias = Literal["int", "number", "money", "duration", "date", "time", "email", "phone", "place"]
+Kind: TypeAlias = Literal["int", "number", "money", "duration", "date", "time", "datetime", "email", "phone", "place"]
 
 Problem: TypeAlias = Literal[
     "bad_email",
@@ -93,7 +93,7 @@ class NoPreference(BaseModel):
 
 ANY = NoPreference()
 
-Scalar: TypeAlias = bool | int | float | Decimal | str | date | time | Money | Duration
+Scalar: TypeAlias = bool | int | float | Decimal | str | date | datetime | time | Money | Duration
 Item: TypeAlias = dict[str, Scalar | NoPreference | list[Scalar]]
 """One item of a repeated group: its parts by name."""
 Value: TypeAlias = Scalar | NoPreference | list[Scalar] | list[Item]

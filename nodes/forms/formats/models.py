@@ -10,7 +10,7 @@ from decimal import Decimal
 from enum import Enum
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic import BaseModel, EmailStr
+from pydantic import AwareDatetime, BaseModel, EmailStr
 from pydantic.fields import FieldInfo
 
 from lineage.errors import DefinitionError
@@ -27,6 +27,8 @@ _SLOT_TYPES: dict[Any, str] = {
     Decimal: "number",
     datetime.date: "date",
     datetime.time: "time",
+    datetime.datetime: "datetime",
+    AwareDatetime: "datetime",
     datetime.timedelta: "duration",
     Duration: "duration",
     Money: "money",
@@ -149,7 +151,7 @@ def _type(where: str, annotation: Any) -> dict[str, Any]:
         return {"type": _SLOT_TYPES[annotation]}
     raise DefinitionError(
         f"{where}: no slot type holds {getattr(annotation, '__name__', annotation)}. Use str, bool, int, "
-        "float, Decimal, date, time, timedelta, Money, Duration, a Literal, an Enum, or a list of these "
+        "float, Decimal, date, time, datetime, timedelta, Money, Duration, a Literal, an Enum, or a list of these "
         "or of models."
     )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast
 
@@ -11,13 +12,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from lineage.base.document import Element
 from lineage.errors import suggest
-from lineage.nodes.forms.fitting import item_problem
+from lineage.nodes.forms.fitting import item_problem, with_currency
+from lineage.nodes.forms.formats.limit_settings import with_limits
 from lineage.nodes.forms.slot import PYTHON_TYPES, Slot, SlotType, Texts
 from lineage.nodes.values import ANY, TOTAL, Duration, Money, find
 
 _KEYS = (
     *("type", "label", "ask", "description", "choices", "many"),
-    *("min", "max", "default", "required", "words", "example", "slots"),
+    *("min", "max", "default", "required", "words", "example", "slots", "pattern", "currency"),
 )
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]+)*", re.IGNORECASE)
 _OTHER_TYPE_NAMES = {
@@ -25,6 +27,7 @@ _OTHER_TYPE_NAMES = {
     **dict.fromkeys(("enum", "categorical", "select", "list"), "choice"),
     **dict.fromkeys(("float", "decimal"), "number"),
 }
+_BROKEN = {"too_early": "min", "too_late": "max", "other_currency": "currency", "pattern": "pattern"}
 # `find` wants the current time, which money and durations do not depend on.
 _NO_CLOCK = datetime.datetime(2000, 1, 1, tzinfo=datetime.UTC)
 
@@ -39,19 +42,18 @@ def read_slot(name: str, element: Element) -> tuple[Slot, Element | None]:
     choices, choice_labels = _choices(settings.get("choices", empty), what)
     slot = Slot(
         name,
-        _type(settings["type"], what) if "type" in settings else "choice" if choices else "text",
+        _type(settings["type"], what) if "type" in settings else _implied_type(settings, choices),
         labels=read_texts(settings.get("label", empty), f"the label of {what}"),
         questions=read_texts(settings.get("ask", empty), f"the question of {what}"),
         description=read_description(settings, what),
         choices=choices,
         choice_labels=choice_labels,
         many="many" in settings and settings["many"].flag(f"'many' of {what}"),
-        min=settings["min"].number(f"'min' of {what}") if "min" in settings else None,
-        max=settings["max"].number(f"'max' of {what}") if "max" in settings else None,
         words=read_words(settings.get("words", empty), f"a word of {what}"),
         examples=read_texts(settings.get("example", empty), f"the example of {what}"),
     )
     _check_settings_fit_type(slot, settings, element)
+    slot = with_limits(slot, settings)
     if "default" in settings:
         slot = replace(slot, default=_default(slot, settings["default"]), required=False)
     if (required := settings.get("required")) is None:
@@ -88,6 +90,10 @@ def _language(key: str, element: Element, what: str) -> str:
         return match[1].lower()
     hint = "Put quotes around text that has a comma or a colon."
     raise element.error(f"in {what}, {key!r} is not a language code such as 'en' or 'ko'. {hint}")
+
+
+def _implied_type(settings: dict[str, Element], choices: object) -> SlotType:
+    return "choice" if choices else "money" if "currency" in settings else "text"
 
 
 def _type(element: Element, what: str) -> SlotType:
@@ -133,11 +139,6 @@ def _check_settings_fit_type(slot: Slot, settings: dict[str, Element], element: 
         raise settings["choices"].error(f"{what} has choices, so its type must be 'choice'.")
     if slot.many and slot.type == "bool":
         raise settings["many"].error(f"{what} is a bool, so it cannot have 'many'.")
-    for key in ("min", "max"):
-        if key in settings and slot.type not in ("int", "number", "money"):
-            raise settings[key].error(f"{key!r} is for int, number and money, but {what} is {slot.type}.")
-    if slot.min is not None and slot.max is not None and slot.min > slot.max:
-        raise settings["min"].error(f"in {what}, min ({slot.min}) is above max ({slot.max}).")
 
 
 def _default(slot: Slot, element: Element) -> Any:
@@ -153,7 +154,7 @@ def _default(slot: Slot, element: Element) -> Any:
 
 def read_value(slot: Slot, element: Element, what: str) -> Any:
     """A single value of the slot, as a form's author writes it."""
-    value = _typed(slot, element, what)
+    value = with_currency(slot, _typed(slot, element, what), str(element.value))
     problem = item_problem(slot, value)
     if problem is None:
         return value
@@ -163,6 +164,8 @@ def read_value(slot: Slot, element: Element, what: str) -> Any:
         raise element.error(f"{what} is {value!r}, which is not a choice of {slot.name!r}.{hint}")
     if problem.limit is not None:
         raise element.error(f"{what} is outside the range of {slot.name!r}, which ends at {problem.limit}.")
+    if setting := _BROKEN.get(problem.code):
+        raise element.error(f"{what} does not fit the {setting!r} of {slot.name!r}.")
     raise element.error(f"{what} is not a valid {slot.type}.")
 
 
@@ -173,6 +176,11 @@ def _typed(slot: Slot, element: Element, what: str) -> object:
     if slot.type in ("int", "number"):
         number = element.number(what)
         return int(number) if slot.type == "int" and number == int(number) else number
+    if slot.type == "datetime":
+        with suppress(ValueError):
+            if (moment := datetime.datetime.fromisoformat(element.text(what))).tzinfo:
+                return moment
+        raise element.error(f"{what} must be a datetime, written like 2026-03-31T14:30+09:00.")
     if slot.type in ("date", "time"):
         parse = datetime.date.fromisoformat if slot.type == "date" else datetime.time.fromisoformat
         try:

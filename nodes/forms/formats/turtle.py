@@ -102,6 +102,8 @@ def _literal(value: object) -> str:
             return str(value).lower()
         case Decimal():
             return f'"{value:f}"^^xsd:decimal'
+        case datetime.datetime():
+            return f'"{value.isoformat()}"^^xsd:dateTime'
         case datetime.date() | datetime.time():
             return f'"{value.isoformat()}"^^xsd:{"date" if isinstance(value, datetime.date) else "time"}'
         case datetime.timedelta():
