@@ -1,12 +1,23 @@
 """Step two: the facts so far, from one entry and the facts before it."""
 
-from typing import cast
+from datetime import datetime
+from typing import Any, cast
 
 from lineage.nodes.arithmetic import changed, inherit, outcomes
 from lineage.nodes.entries import OWN_LANGUAGES, Command, FactEdit, Reading, Utterance
 from lineage.nodes.forms import Form, Slot
-from lineage.nodes.forms.fitting import problem_with
+from lineage.nodes.forms.fitting import Problem, problem_with, with_currency
 from lineage.nodes.forms.slot import is_only_korean
+from lineage.nodes.halves import (
+    half_doubt,
+    half_problem,
+    is_half,
+    lacking,
+    made_whole,
+    offered_moment,
+    waiting_half,
+    with_halves,
+)
 from lineage.nodes.state import Doubt, Retelling, Source, State, shown_digest
 from lineage.nodes.values import ANY, Scalar, Value
 
@@ -21,6 +32,7 @@ def accumulate(
 ) -> State:
     """Resolve an entry against the facts. What cannot be resolved is left as a doubt, to be asked about."""
     draft = _Draft(state or opening_state(form), form, position)
+    draft.at = entry.at
     if isinstance(entry, FactEdit):
         draft.edit(entry)
     else:
@@ -50,6 +62,7 @@ class _Draft:
         self.turn: int | None = None
         self.sample = state.retelling.sample if state.retelling else ""
         self.said = ""
+        self.at: datetime | None = None
 
     def _update(self, **fields: object) -> None:
         self.state = self.state.model_copy(update=fields)
@@ -65,7 +78,7 @@ class _Draft:
             values={name: self.values[name] for name in names},
             sources={name: self.sources[name] for name in names},
             offers=self.offers,
-            doubts=tuple(self.doubts),
+            doubts=tuple(with_halves(self.doubts, self._earlier_doubts(), self.touched)),
             tries={name: count for name, count in self.tries.items() if name not in self.touched},
             changed=tuple(name for name in self.form.slots if name in self.touched),
         )
@@ -73,6 +86,9 @@ class _Draft:
         retelling = Retelling(sample=self.sample, event=self.state.event, changes=changes)
         self._update(retelling=None if self.state.language in OWN_LANGUAGES else retelling)
         return self.state
+
+    def _earlier_doubts(self) -> tuple[Doubt, ...]:
+        return self.before.doubts if self.state.request == self.before.request else ()
 
     def edit(self, entry: FactEdit) -> None:
         self._choose_task(entry.task)
@@ -217,7 +233,9 @@ class _Draft:
             self.doubts.append(Doubt(slot=slot.name, words=command.words, problem=command.problem or "type"))
         elif command.action in _CHANGES:
             results = {each.name: outcomes(each, command, self.values, turn.at) for each in slots}
-            sure = (slot.name in self.values or slot.type in ("date", "time")) and not command.unsure
+            sure = (
+                slot.name in self.values or slot.type in ("date", "time", "datetime")
+            ) and not command.unsure
             self._settle({name: each for name, each in results.items() if each}, slot, command, sure=sure)
         elif len(slots) > 1 or command.alternatives or command.unsure:
             said = (value, *command.alternatives)
@@ -252,7 +270,9 @@ class _Draft:
             for name, values in options.items()
             if (
                 fit := tuple(
-                    each for each in values if not problem_with(slots[name], _shaped(slots[name], each))
+                    each
+                    for each in lacking(values, self._half(slots[name]))
+                    if not self._problem(slots[name], each)
                 )
             )
         }
@@ -288,17 +308,43 @@ class _Draft:
 
     def _store(self, slot: Slot, value: Value, words: str | None, *, extend: bool = False) -> None:
         held = self.values.get(slot.name)
-        value = _shaped(slot, inherit(value, held))
+        if is_half(slot, value) and (value := self._made_whole(slot, value, words or "")) is None:
+            return
+        value = _shaped(slot, inherit(with_currency(slot, value, words), held))
         if isinstance(value, list):
             items = [*held, *value] if extend and isinstance(held, list) else value
             value = [item for n, item in enumerate(items) if item not in items[:n]]
-        if problem := problem_with(slot, value):
+        if problem := problem_with(slot, value, self.at):
             self.doubts.append(Doubt(slot=slot.name, words=words or str(problem.value), problem=problem.code))
             return
         self.values[slot.name] = value
-        self.sources[slot.name] = Source(entry=self.position, turn=self.turn, words=words)
+        self.sources[slot.name] = Source(
+            entry=self.position, turn=self.turn, words=words, day=self.at and self.at.date()
+        )
         self.offers.pop(slot.name, None)
         self.touched.add(slot.name)
+
+    def _problem(self, slot: Slot, value: Value) -> Problem | None:
+        if is_half(slot, value):
+            return half_problem(slot, value, self.at)
+        return problem_with(slot, _shaped(slot, with_currency(slot, value, self.said)), self.at)
+
+    def _half(self, slot: Slot) -> Value | None:
+        return waiting_half(slot, (*self._earlier_doubts(), *self.doubts))
+
+    def _made_whole(self, slot: Slot, half: Value, words: str) -> Any:
+        """A day or a time with the other half that is known. If there is none, a doubt says so."""
+        offered = offered_moment(slot, half, self._earlier_doubts())
+        whole = made_whole(half, offered or self.values.get(slot.name) or self._half(slot), self.at)
+        if (problem := self._problem(slot, half)) or whole is None:
+            self.doubts.append(
+                Doubt(slot=slot.name, words=words, problem=problem.code if problem else "no_such_time")
+            )
+        elif is_half(slot, whole):
+            self.doubts.append(half_doubt(slot, whole, words))
+        else:
+            return whole
+        return None
 
     def _remove(self, slot: Slot, command: Command) -> None:
         held = self.values.get(slot.name)
@@ -310,7 +356,7 @@ class _Draft:
             self._clear(slot.name)
 
     def _clear(self, name: str) -> None:
-        if self.values.pop(name, None) is not None:
+        if self.values.pop(name, None) is not None or self._half(self.form.slots[name]) is not None:
             self.touched.add(name)
 
 

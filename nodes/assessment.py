@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lineage.nodes.forms.form import Form
 from lineage.nodes.forms.form_rules import built_in, rules_of
+from lineage.nodes.forms.rule_names import DAY_OF, TODAY
 from lineage.nodes.forms.slot import condition_of
 from lineage.nodes.forms.spec import chosen_task
 from lineage.nodes.values import Value, as_amount, as_text
@@ -120,14 +121,21 @@ def _derive(form: Form, task: str | None, facts: Values, looked_up: Values) -> d
 def _relations(task: str | None, values: Values) -> dict[str, list[Row]]:
     present: list[Row] = []
     amounts: list[Row] = []
+    days: list[Row] = []
     for name, value in values.items():
+        if name.startswith(DAY_OF):
+            if (slot := name.removeprefix(DAY_OF)) in values:
+                days.append((_REQUEST, slot, as_amount(value) or 0))
+            continue
         for item in _items(value):
             present.append((_REQUEST, name, as_text(item)))
             if (amount := as_amount(item)) is not None:
                 # Clamped, an enormous number still compares as larger than any other.
                 amounts.append((_REQUEST, name, max(INT_MIN, min(amount, INT_MAX))))
     tasks: list[Row] = [] if task is None else [(_REQUEST, task)]
-    return {"request": [(_REQUEST,)], "task": tasks, "present": present, "amount": amounts}
+    return {"request": [(_REQUEST,)], "task": tasks, "present": present, "amount": amounts} | (
+        {TODAY: days} if days else {}
+    )
 
 
 def _items(value: Value | None) -> Iterator[Value]:

@@ -85,7 +85,9 @@ def _json(value: object) -> str:
 
 def _describe(slot: Slot) -> str:
     choices = [_entry(key, list(synonyms), "{} ({})") for key, synonyms in slot.choices.items()]
-    kind = ("list of " if slot.many else "one of " if choices else "") + (", ".join(choices) or _type_of(slot))
+    kind = ("list of " if slot.many else "one of " if choices else "") + (
+        ", ".join(choices) or _type_of(slot)
+    )
     return (
         _entry(slot.name, [*slot.labels.values(), slot.description, *slot.words], "- {} ({})") + f": {kind}"
     )

@@ -14,7 +14,8 @@ from lineage.nodes.assessment import Assessment, assess, explain_conditional
 from lineage.nodes.entries import Record
 from lineage.nodes.forms import Form
 from lineage.nodes.forms.form_rules import rules_of
-from lineage.nodes.state import Retelling
+from lineage.nodes.forms.rule_names import DAY_OF
+from lineage.nodes.state import Retelling, Source
 from lineage.nodes.values import ANY, Duration, Money, Value
 
 # Before a lookup's name as a keyword, so that it cannot be taken for another parameter.
@@ -76,19 +77,21 @@ def completeness(
     lookup_slots: Mapping[str, tuple[str, ...]],
     language: str = "en",
     retelling: Retelling | None = None,
+    sources: Mapping[str, Source] | None = None,
     **lookups: Any,
 ) -> Status:
     """Ask the rules. `lookup_slots` has the slots that each lookup reads, and `lookups` its result."""
     results = {
         name: lookups[LOOKUP + name] for name in lookup_slots if lookups.get(LOOKUP + name) is not None
     }
+    days = {DAY_OF + name: each.day for name, each in (sources or {}).items() if each.day}
     while True:
         looked_up = {
             f"{name}.{WHOLE}" if slot == name else slot: value
             for name, result in results.items()
             for slot, value in _fields(name, result)
         }
-        verdict = assess(form, task, values, looked_up)
+        verdict = assess(form, task, values, looked_up | days)
         # What was looked up for a value lapses with it.
         stale = [name for name in results if set(lookup_slots[name]) & set(verdict.lapsed)]
         if not stale:
@@ -118,7 +121,7 @@ def completeness(
         looked_up=looked_up,
         required=verdict.required,
         optional=tuple(name for name in form.slots if name not in verdict.required),
-        grounds=_grounds(form, task, {**facts, **looked_up}, verdict),
+        grounds=_grounds(form, task, {**facts, **looked_up, **days}, verdict),
         lookup_slots=dict(lookup_slots),
         needs_words=not complete or retelling is not None,
     )

@@ -10,9 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 from lineage.errors import InputError, suggest
 from lineage.nodes.entries import MAX_UTTERANCE, FactEdit
 from lineage.nodes.forms import Form, Slot
-from lineage.nodes.forms.fitting import problem_with
+from lineage.nodes.forms.fitting import problem_with, with_currency
 from lineage.nodes.forms.slot import PYTHON_TYPES
 from lineage.nodes.forms.spec import chosen_task, slot_named
+from lineage.nodes.halves import is_half
 from lineage.nodes.reader.answers import means_any, read_answer
 from lineage.nodes.values import ANY, Duration, Money, Value
 from lineage.nodes.wording import describe, either, help_for, reason
@@ -30,12 +31,14 @@ def fact_edit(form: Form, facts: Mapping[str, object], task: str | None, now: da
     for name, given in facts.items():
         slot = slot_named(form, name)
         values[name] = None if given is None else _checked(slot, given, now)
-    return FactEdit(facts=values, task=check_task(form, task))
+    return FactEdit(facts=values, task=check_task(form, task), at=now)
 
 
 def _checked(slot: Slot, given: object, now: datetime) -> Value:
     if given is ANY or given == {"any": True}:
         return ANY
+    if slot.type == "datetime" and isinstance(given, datetime):
+        given = given.isoformat()  # read like words, which puts it in the conversation's zone
     if slot.many and isinstance(given, list | tuple):
         items = [_checked(slot, item, now) for item in given]
         value: object = [each for item in items for each in (item if isinstance(item, list) else [item])]
@@ -43,7 +46,8 @@ def _checked(slot: Slot, given: object, now: datetime) -> Value:
         value = _from_words(slot, given, now)
     else:
         value = [_from_data(slot, given)] if slot.many else _from_data(slot, given)
-    if problem := problem_with(slot, value):
+    value = with_currency(slot, value, given if isinstance(given, str) else None)
+    if problem := problem_with(slot, value, now):
         raise _refusal(slot, problem.code, str(problem.value))
     return cast(Value, value)
 
@@ -60,6 +64,8 @@ def _from_words(slot: Slot, text: str, now: datetime) -> object:
         raise _refusal(slot, (command and command.problem) or ("choice" if slot.choices else "type"), text)
     if command.action not in ("set", "add"):
         raise InputError(f"{slot.name}: {text!r} is a change, not a value. Give the new value itself.")
+    if is_half(slot, command.value):
+        raise InputError(f"{slot.name}: {text!r} is not a day with a time. {help_for(slot, 'en')}")
     if command.alternatives:
         options = [describe(each, "en", slot) for each in (command.value, *command.alternatives)]
         raise InputError(f"{slot.name}: {text!r} could mean {either(options, 'en')}. Say which.")
@@ -74,7 +80,7 @@ def _from_data(slot: Slot, given: Any) -> object:
             return Money(amount=Decimal(str(given))) if slot.type == "money" else Decimal(str(given))
         if slot.type == "duration" and (number or isinstance(given, timedelta)):
             return Duration(length=timedelta(days=float(given)) if number else given)
-        if number and slot.type == "choice":
+        if number and (slot.type == "choice" or slot.pattern):
             return str(given)
         if isinstance(given, Mapping) and slot.type in ("money", "duration"):
             return TypeAdapter(PYTHON_TYPES[slot.type]).validate_python(given)

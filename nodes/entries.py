@@ -57,6 +57,7 @@ class FactEdit(Record):
     facts: dict[str, Value | None]
     task: str | None = None
     seen: int | None = None
+    at: datetime | None = None
 
 
 Action: TypeAlias = Literal[

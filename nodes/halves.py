@@ -21,7 +21,17 @@ def waiting_half(slot: Slot, doubts: Iterable[Doubt]) -> Value | None:
     return halves[-1] if halves else None
 
 
-def made_whole(half: Any, other: object, now: datetime | None) -> Value | None:
+def offered_moment(slot: Slot, half: Value, doubts: Iterable[Doubt]) -> Value | None:
+    """The one datetime on offer that has this half: "5 pm", after "Friday at 5 am or 5 pm?"."""
+    offered = [each for doubt in doubts if doubt.slot == slot.name for each in doubt.options]
+    moments = [each for each in offered if isinstance(each, datetime)]
+    # The other half stands if it was never in doubt.
+    wholes = {made_whole(half, each, None) for each in moments}
+    fitting = [each for each in moments if half in (each.date(), each.time())]
+    return fitting[0] if len(fitting) == 1 else moments[0] if len(wholes) == 1 else None
+
+
+def made_whole(half: Any, other: object, now: datetime | None) -> date | time | None:
     """With the other half of `other`, if that has it. None for an hour that the clocks skip."""
     zone = now.tzinfo if now else None
     if isinstance(other, datetime):
@@ -43,11 +53,15 @@ def half_problem(slot: Slot, half: Value, now: datetime | None) -> Problem | Non
 
 def lacking(options: tuple[Value, ...], waiting: Value | None) -> tuple[Value, ...]:
     """Of readings that are a day or an hour, those that the waiting half lacks."""
-    return tuple(each for each in options if type(each) is not type(waiting)) or options if waiting else options
+    return (
+        tuple(each for each in options if type(each) is not type(waiting)) or options if waiting else options
+    )
 
 
 def half_doubt(slot: Slot, half: Value, words: str) -> Doubt:
-    return Doubt(slot=slot.name, words=words, problem="needs_time" if type(half) is date else "needs_day", half=half)
+    return Doubt(
+        slot=slot.name, words=words, problem="needs_time" if type(half) is date else "needs_day", half=half
+    )
 
 
 def with_halves(doubts: list[Doubt], before: Iterable[Doubt], settled: set[str]) -> list[Doubt]:

@@ -110,6 +110,11 @@ def _next_question(
     """Reasons and offers are never reworded."""
     if doubts and doubts[0].options:
         return _offer(doubts[0], form, language)
+    if doubts and (half := doubts[0].half) is not None:
+        shown = describe(half, language)
+        text = sentence(str(doubts[0].problem), language, form, day=shown, time=shown)
+        return Question(text=text, asked=(doubts[0].slot,))
+    doubts = tuple(each for each in doubts if each.half is None)
     reasons = [
         reason(each.problem, each.words, form.slots[each.slot], language, form)
         for each in doubts

@@ -1,5 +1,7 @@
 """What `accumulate` knows after an entry. One is stored per entry, so nothing here grows with the log."""
 
+from datetime import date
+
 from pydantic import Field
 
 from lineage.base.hashing import tagged_hash
@@ -13,6 +15,8 @@ class Source(Record):
     entry: int
     turn: int | None = None
     words: str | None = None
+    day: date | None = None
+    """That of the turn or edit, which rules read as `today`."""
 
 
 class Doubt(Record):
@@ -24,6 +28,8 @@ class Doubt(Record):
     options: tuple[Value, ...] = ()
     others: dict[str, tuple[Value, ...]] = Field(default_factory=dict)
     """The other slots that the words may be for, each with its options, to be offered in turn."""
+    half: Value | None = None
+    """The day or the time of a `datetime`, until the other is said."""
 
     def next_offer(self) -> list["Doubt"]:
         """What is left of the doubt once its slot is ruled out."""

@@ -3,10 +3,12 @@
 import re
 
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.bounds import bound_in_words
 from lineage.nodes.forms.slot import example_of, in_language
 from lineage.nodes.labels import label_of
 from lineage.nodes.phrases import AFTER_VOWEL, PARTICLES, PHRASES, PLACEHOLDER
 from lineage.nodes.values import ANY, Value, place_name, show
+from lineage.nodes.values.display import currency_name
 
 _EXAMPLES = {
     "int": ("3", "3"),
@@ -15,6 +17,9 @@ _EXAMPLES = {
     "duration": ("3 days", "3일"),
     "date": ("March 14", "3월 14일"),
     "time": ("3:30 pm", "오후 3시 30분"),
+    "datetime": ("tomorrow at 3:30 pm", "내일 오후 3시 30분"),
+    "name": ("Alex Kim", "홍길동"),
+    "address": ("12 Oak Street, Springfield", "서울시 중구 세종대로 110"),
     "email": ("name@example.com", "name@example.com"),
     "phone": ("202-555-0143", "010-1234-5678"),
     "place": ("Lisbon", "리스본"),
@@ -126,8 +131,9 @@ def reason(problem: str, words: str, slot: Slot, language: str, form: Form | Non
         form,
         words=f'"{words if len(words) < 60 else words[:57] + "..."}"',
         label=label_of(slot, language, form),
-        least=show(slot.min or 0, language),
-        most=show(slot.max or 0, language),
+        least=bound_in_words(slot.earliest, language) or show(slot.min or 0, language),
+        most=bound_in_words(slot.latest, language) or show(slot.max or 0, language),
+        currency=currency_name(slot.currency, language),
     )
 
 

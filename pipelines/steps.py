@@ -11,6 +11,7 @@ from lineage.nodes.completeness import LOOKUP, completeness
 from lineage.nodes.entries import Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.forms.form import worded_for
+from lineage.nodes.forms.rule_names import reads_today
 from lineage.nodes.parse import parse
 from lineage.nodes.question import Question, question
 from lineage.nodes.quoting import quotes_facts
@@ -69,6 +70,10 @@ def declare_completeness(pipeline: Pipeline, form: Form, lookup_slots: Mapping[s
     reads = from_state("task", "values", "retelling") | (from_state("language") if form.messages else {})
     reads |= {LOOKUP + name: (name,) for name in lookup_slots}
     fixed: dict[str, Any] = {} if form.messages else {"language": "en"}
+    if reads_today(form):
+        reads |= from_state("sources")
+    else:
+        fixed["sources"] = None
     step = partial(completeness, lookup_slots=dict(lookup_slots), **fixed)
     redeclare(pipeline, "completeness", step, inputs=reads)
 

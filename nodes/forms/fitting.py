@@ -14,15 +14,30 @@ from lineage.nodes.patterns import Pattern
 from lineage.nodes.values.currencies import in_currency
 from lineage.nodes.values.types import ANY, Money
 
-_SHAPES = {"email": Pattern(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+"), "phone": Pattern(r"\+?[\d\s().-]*\d"),
- "name": Pattern(r"(?=.{0,20}[^\W\d_])[^\d@?!<>{}=$/:;\n]{1,100}"), "address": Pattern(r"(?s)(?=.{0,40}[^\W\d_])(?!\S+@\S+$).{3,500}"),}
+_SHAPES = {
+    "email": Pattern(r"[^@\s]+@[^@\s.]+(\.[^@\s.]+)+"),
+    "phone": Pattern(r"\+?[\d\s().-]*\d"),
+    "name": Pattern(r"(?=.{0,20}[^\W\d_])[^\d@?!<>{}=$/:;\n]{1,100}"),
+    "address": Pattern(r"(?s)(?=.{0,40}[^\W\d_])(?!\S+@\S+$).{3,500}"),
+}
 
 
 @dataclass(frozen=True)
 class Problem:
     """Why a value does not fit. `value` is the offending item; `limit` is the bound that it crossed."""
 
-    code: Literal["type", "empty", "format", "choice", "too_small", "too_large", "too_early", "too_late", "other_currency", "pattern"]
+    code: Literal[
+        "type",
+        "empty",
+        "format",
+        "choice",
+        "too_small",
+        "too_large",
+        "too_early",
+        "too_late",
+        "other_currency",
+        "pattern",
+    ]
     value: object
     limit: Decimal | None = None
 

@@ -10,7 +10,7 @@ from importlib import resources
 
 from lineage.base.document import Place
 from lineage.nodes.forms.lapsing import Possibilities
-from lineage.nodes.forms.rule_names import DERIVED, READ, check_names
+from lineage.nodes.forms.rule_names import DERIVED, READ, TODAY, check_names, reads_today
 from lineage.nodes.forms.slot import Slot, condition_of
 from lineage.nodes.forms.spec import FormSpec
 from lineage.rules.checker import check
@@ -46,6 +46,8 @@ class FormRules:
     def __init__(self, form: FormSpec) -> None:
         base = _completeness()
         shared = {name: base.declarations[name] for name in (*READ, *DERIVED)}
+        if reads_today(form):
+            shared[TODAY] = replace(base.declarations["amount"], name=TODAY)
         self.own = own = parse(form.rules, Place(*form._rules_origin), shared)
         check(own)
         check_names(own, form)

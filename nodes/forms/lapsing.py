@@ -130,6 +130,6 @@ def _read_directly(atom: Atom) -> set[str]:
     # Facts outlive a change of task. And under "an email unless there is a phone", giving both is no mistake.
     if atom.relation == "task" or (atom.relation == "present" and atom.negated and atom.terms[2] == WILDCARD):
         return {_NEVER_DECIDED}
-    if atom.relation in ("present", "amount"):
+    if atom.relation in ("present", "amount") or (atom.relation == "today" and len(atom.terms) == 3):
         return {atom.terms[1] if isinstance(atom.terms[1], str) else _EVERY_SLOT}
     return set()

@@ -17,7 +17,9 @@ def _compiled(pattern: str) -> Any:
     options = re2.Options()
     options.log_errors = False
     options.never_capture = True
-    spelt = _ESCAPE.sub(lambda each: rf"\x{{{each[1]}}}" if each[1] else r"\z" if each[2] else each[0], pattern)
+    spelt = _ESCAPE.sub(
+        lambda each: rf"\x{{{each[1]}}}" if each[1] else r"\z" if each[2] else each[0], pattern
+    )
     return re2.compile(spelt.encode(), options)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
@@ -15,12 +16,21 @@ READ = ("request", "task", "present", "amount")
 DERIVED = ("needs", "violation")
 _WITH_AMOUNT = ("int", "number", "money", "duration", "date", "time", "datetime")
 TODAY = "today"
+"""Also read from the conversation, unless the form declares a relation of that name."""
+# Before a slot's name, among the values that rules are given: the day on which the slot was set.
+DAY_OF = ".today."
+
+
+def reads_today(form: FormSpec) -> bool:
+    rules = re.sub(r'"(?:[^"\\\n]|\\.)*"|//[^\n]*', "", form.rules)
+    return bool(re.search(rf"\b{TODAY}\s*\(", rules)) and not re.search(rf"\.decl\s+{TODAY}\b", rules)
 
 
 def check_names(program: Program, form: FormSpec) -> None:
-    known = {*READ, *DERIVED, *(rule.head.relation for rule in program.rules)}
+    read = (*READ, TODAY) if reads_today(form) else READ
+    known = {*read, *DERIVED, *(rule.head.relation for rule in program.rules)}
     for rule in program.rules:
-        if rule.head.relation in READ:
+        if rule.head.relation in read:
             raise rule.place.error(
                 f"{rule.head.relation!r} comes from the conversation, so rules cannot add to it. "
                 "Derive 'needs', 'violation' or a relation of your own."
@@ -28,7 +38,7 @@ def check_names(program: Program, form: FormSpec) -> None:
         for atom in (rule.head, *rule.atoms):
             if atom.relation not in known:
                 raise atom.place.error(f"{atom.relation!r} has no rule and no fact, so it is always empty.")
-            if atom.relation in (*READ, *DERIVED):
+            if atom.relation in (*read, *DERIVED):
                 _check_atom(atom, rule, form)
 
 

@@ -98,7 +98,7 @@ class Account:
     def is_sure(self, span: Span, command: Command) -> bool:
         """Whether the command's own clause is accounted for, and the rest of the message leaves it alone."""
         own = [each for each in self.clauses if overlap(each.span, span)]
-        plain = self._is_plain_answer(span, command)
+        plain = self._is_plain_answer(span, command) or self._is_unmistakable(command, own)
         if any((each.left and not plain) or each.qualified or each.asks for each in own):
             return False
         if command.action == "remove":
@@ -134,6 +134,14 @@ class Account:
         left = " ".join(word for each in self.clauses for word in each.left)
         past = framing.UNKNOWN_PAST.search(left) and not self._is_gone(command)
         return not (past or framing.ASIDE.search(left) or framing.REMARK.match(self.sentence.after(span)))
+
+    def _is_unmistakable(self, command: Command, own: list[Clause]) -> bool:
+        """Whether a code or an address is given for a slot that was asked for or named."""
+        slot = self.sentence.form.slots[command.slots[0]] if len(command.slots) == 1 else None
+        if not slot or not (slot.pattern or slot._shape == "address") or command.action != "set":
+            return False
+        wanted = self._is_asked(command) or any(slot.name in self.sentence.named(each.span) for each in own)
+        return wanted and any(map(str.isdigit, command.words))
 
     def _is_asked(self, command: Command) -> bool:
         return any(name in self.sentence.asked for name in command.slots)

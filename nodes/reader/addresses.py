@@ -15,7 +15,9 @@ _WAYS = (
     "street|st|avenue|ave|road|rd|boulevard|blvd|lane|ln|drive|dr|court|ct|place|pl|way|terrace|square|sq"
     "|parkway|pkwy|highway|hwy|circle|close|crescent|loop|row|trail|alley|plaza|gardens|mews|broadway"
 )
-_UNIT = r"(?:(?:apt|apartment|flat|suite|ste|unit|floor|room|building)\.? #?|#)(?:\d[\w-]{0,6}|[a-z]\d{0,4})\b"
+_UNIT = (
+    r"(?:(?:apt|apartment|flat|suite|ste|unit|floor|room|building)\.? #?|#)(?:\d[\w-]{0,6}|[a-z]\d{0,4})\b"
+)
 _NO_NAME = r"(?:to|at|for|on|in|and|or|the|a|of|is|my|by|[ap]m|min(?:ute)?s?|hours?|people)\b"
 _STREET = Pattern(
     rf"(?<![\w$€£₩:.-])(?:{_UNIT},? )?(?:p\.? ?o\.? box \d{{1,6}}|\d{{1,6}}[a-z]?(?:[-/]\d{{1,4}})?,? "
@@ -33,7 +35,8 @@ _BUILDING = r"[가-힣A-Za-z\d]{0,12}(?:아파트|빌라|빌딩|타워|오피스
 _INSIDE = r"(?:지하 ?)?[A-Za-z]?\d{1,4}(?:-\d{1,4})?[동호층]"
 _KOREAN = Pattern(
     rf"(?<![가-힣])(?!다시|혹시|[가-힣]*[하되으]면 )(?P<areas>(?:{_AREA}){{0,4}})"
-    r"(?:(?P<way>[가-힣][가-힣\d]{0,9}(?<!으)(?:로|길|동|리|\d가))(?: ?\d{1,4}[가-힣]?길)? ?\d{1,5}(?:-\d{1,4})?"
+    r"(?:(?P<way>[가-힣][가-힣\d]{0,9}(?<!으)(?:로|길|동|리|\d가))(?: ?\d{1,4}[가-힣]?길)?"
+    r" ?\d{1,5}(?:-\d{1,4})?"
     r"(?:번지)?(?![\d:]|,\d{3}| ?(?:[시분명개원만천판잔월일박살동호층]|인분))"
     rf"|(?:[가-힣]{{1,5}}동 )?{_BUILDING}(?= ?{_INSIDE}))"
     rf"(?P<rest>(?:,? ?(?:{_BUILDING}|(?:[가-힣]{{2,10}} )?{_INSIDE}|\([가-힣\d, ]{{2,30}}\))){{0,5}})"

@@ -6,10 +6,10 @@ from typing import cast
 
 from lineage.nodes.entries import Command, Utterance
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.own_patterns import matches
 from lineage.nodes.reader import words
 from lineage.nodes.reader.builtin import read_commands
 from lineage.nodes.reader.spotting import spellings
-from lineage.nodes.forms.own_patterns import matches
 from lineage.nodes.values import ANY, Scalar, Value, find
 
 

@@ -213,7 +213,9 @@ def _settle_rivals(sentence: Sentence, found: list[Placed]) -> list[Command]:
             and len(command.slots) == 1
         ):
             # A day and a time that are said apart make one datetime.
-            is_clock = sentence.form.slots[command.slots[0]].type == "datetime" and type(command.value) is time
+            is_clock = (
+                sentence.form.slots[command.slots[0]].type == "datetime" and type(command.value) is time
+            )
             rivals.setdefault((command.slots, is_clock), []).append((span, command))
         else:
             commands.append(command)

@@ -107,7 +107,8 @@ def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
     amends = _AMENDMENT.search(sentence.text)
     slots = sentence.form.slots.values()
     if any(
-        sentence.form.slots[name].type in (*_COUNTS, *_AMOUNTS, "date", "time", "datetime") for name in sentence.asked
+        sentence.form.slots[name].type in (*_COUNTS, *_AMOUNTS, "date", "time", "datetime")
+        for name in sentence.asked
     ):
         amends = None
     for slot in slots:

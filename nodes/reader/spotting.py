@@ -27,7 +27,9 @@ _TELLING_DIGITS = 6
 def with_plain_text(form: Form) -> Form:
     """The form as the reader takes it: names and addresses are text that has a known shape."""
     slots = {name: _as_text(slot) for name, slot in form.slots.items()}
-    return form if all(slots[name] is slot for name, slot in form.slots.items()) else replace(form, slots=slots)
+    return (
+        form if all(slots[name] is slot for name, slot in form.slots.items()) else replace(form, slots=slots)
+    )
 
 
 def _as_text(slot: Slot) -> Slot:
@@ -79,7 +81,9 @@ def _matching(text: str, pattern: str) -> Iterator[tuple[int, int, str]]:
                 break
             if _is_cut(text, end) or not (any(map(str.isdigit, typed)) or (typed.isupper() and typed[1:])):
                 continue
-            if value := next((each for each in dict.fromkeys(spellings(typed)) if matches(pattern, each)), None):
+            if value := next(
+                (each for each in dict.fromkeys(spellings(typed)) if matches(pattern, each)), None
+            ):
                 yield start, end, value
 
 

@@ -89,6 +89,10 @@ def vocabulary(form: Form) -> Vocabulary:
     # Elsewhere, "my van is broken" rules the van out.
     if _FAULTS.search(" ".join([*subject, *described, *worded])):
         worded.append("broken 고장")
+    if any(slot._shape == "address" for slot in slots):
+        worded.append("deliver delivery ship send live 배달 배송 보내 살아")
+    if any(slot._shape == "person" for slot in slots) and any(slot.type == "money" for slot in slots):
+        worded.append("pay send transfer 보내 송금 이체")
     own, stay = subject | content_words(*described, *worded), _stay(form)
     return Vocabulary(
         cues=_index((slot.name, _cues(slot, whole)) for slot in slots),
@@ -122,6 +126,8 @@ def _cues(slot: Slot, subject: set[str]) -> set[str]:
         parts.add("the name")
     if slot.type == "text" and _called(slot) & SPEAKER:
         parts |= {"my name", "under"}
+    if slot._shape == "address":
+        parts |= {"address", "주소"}
     singular = {word[:-1] for word in parts if re.fullmatch(r"[a-z]{2,}[^su]s", word)}
     counted = slot.type in ("int", "number", "bool") or any(map(str.isdecimal, slot.choices))
     alike = {word for group in SYNONYMS if counted and group & (parts | singular) for word in group}

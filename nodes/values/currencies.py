@@ -18,7 +18,9 @@ _SHARING = {
     "JPY": ("CNY",),
     "GBP": ("EGP",),
 }
-_SPELT_OUT = Pattern(r"(?i)(?<![a-z])(?:u\.?s\.?d?|american|jpy|yen|gbp|sterling|british)(?![a-z])|미[국화]|엔")
+_SPELT_OUT = Pattern(
+    r"(?i)(?<![a-z])(?:u\.?s\.?d?|american|jpy|yen|gbp|sterling|british)(?![a-z])|미[국화]|엔"
+)
 
 
 def in_currency(money: Money, currency: str, words: str | None) -> Money:

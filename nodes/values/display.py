@@ -47,7 +47,9 @@ def show(value: Value, language: str) -> str:
         case Duration():
             return _show_duration(value, korean)
         case datetime():
-            return f"{show(value.date(), language)}{' ' if korean else ' at '}{_show_time(value.time(), korean)}"
+            return (
+                f"{show(value.date(), language)}{' ' if korean else ' at '}{_show_time(value.time(), korean)}"
+            )
         case date() if korean:
             return f"{value.year}년 {value.month}월 {value.day}일 ({KOREAN_WEEKDAYS[value.weekday()]})"
         case date():
@@ -108,6 +110,10 @@ def as_amount(value: Value) -> int | None:
         case time():
             return value.hour * 60 + value.minute
     return None
+
+
+def currency_name(code: str, language: str) -> str:
+    return _KOREAN_CURRENCIES.get(code, code) if language == "ko" else code
 
 
 def _digits(number: int | float | Decimal, separator: str = "") -> str:

@@ -1,6 +1,7 @@
 """A day with a time of day. Either half may be said alone, and is then found as a `date` or a `time`."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, tzinfo
@@ -9,9 +10,14 @@ from typing import Any
 
 from lineage.nodes.patterns import Pattern
 from lineage.nodes.values.finder import beside_dates, find
-from lineage.nodes.values.types import Found
+from lineage.nodes.values.types import Duration, Found
 
-_ISO = Pattern(r"(?<!\d)\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|[+-]\d\d:?\d\d)(?![\d:])")
+_ISO = Pattern(
+    r"(?<!\d)\d{4}-\d\d-\d\d(?:T| (?=[\d:.]{5,15}[Z+]))\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?"
+    r"(?:Z|[+-]\d\d:?\d\d)?(?![\d:])"
+)
+_IN = Pattern(r"\bin $", re.IGNORECASE)
+_FROM_NOW = Pattern(r" from now\b| ?[후뒤]에", re.IGNORECASE)
 _JOINT = Pattern(r"[,\sT]{0,3}(?:(?:at|on|around|about|by|@|에|의|날)\s?){0,2}", re.IGNORECASE)
 
 
@@ -19,9 +25,13 @@ def find_moments(text: str, now: datetime, asked: bool) -> list[Found]:
     exact = []
     for match in _ISO.finditer(text):
         with suppress(ValueError, OverflowError):
-            moment = datetime.fromisoformat(match[0]).astimezone(now.tzinfo)
+            moment = datetime.fromisoformat(match[0])
+            moment = moment.replace(tzinfo=moment.tzinfo or now.tzinfo).astimezone(now.tzinfo)
             exact.append(Found("datetime", *match.span(), moment))
             text = text.replace(match[0], ";" * len(match[0]), 1)
+    for each in list(_from_now(text, now)):
+        exact.append(each)
+        text = text[: each.start] + ";" * (each.end - each.start) + text[each.end :]
     found: list[Found] = []
     for half in _halves(text, now, asked):
         last = found[-1] if found else None
@@ -41,6 +51,23 @@ def combined(day: date, clock: time, zone: tzinfo | None) -> datetime | None:
     return None
 
 
+def _from_now(text: str, now: datetime) -> Iterator[Found]:
+    """ "In two hours", "30분 뒤에". Whole days leave the hour open, and are read as dates."""
+    for each in find("duration", text, now=now):
+        before, after = _IN.search(text, max(each.start - 3, 0), each.start), _FROM_NOW.match(text, each.end)
+        if (before or after) and isinstance(each.value, Duration) and not each.value.length.days:
+            with suppress(OverflowError):
+                moment = (
+                    now.astimezone(UTC).replace(second=0, microsecond=0) + each.value.length
+                ).astimezone(now.tzinfo)
+                yield Found(
+                    "datetime",
+                    before.start() if before else each.start,
+                    after.end() if after else each.end,
+                    moment,
+                )
+
+
 def _halves(text: str, now: datetime, asked: bool) -> list[Found]:
     halves: list[Found] = []
     for loosely in (False, True) if asked else (False,):
@@ -51,9 +78,13 @@ def _halves(text: str, now: datetime, asked: bool) -> list[Found]:
             rival = next((each for each in halves if each.start < new.end and new.start < each.end), None)
             if rival is None:
                 halves.append(new)
-            elif loosely and rival in clocks and new.kind == "date" and new.value and text.strip().isdecimal():
+            elif (
+                loosely and rival in clocks and new.kind == "date" and new.value and text.strip().isdecimal()
+            ):
                 # A bare "15" is an hour or a day, whichever is lacking.
-                halves[0] = replace(rival, alternatives=(*rival.alternatives, new.value)) if rival.value else new
+                halves[0] = (
+                    replace(rival, alternatives=(*rival.alternatives, new.value)) if rival.value else new
+                )
     return sorted(halves, key=lambda each: each.start)
 
 
@@ -62,7 +93,9 @@ def _joined(first: Found, second: Found, zone: tzinfo | None) -> Found:
     if problem := first.problem or second.problem:
         return replace(whole, problem=problem)
     readings: dict[str, Any] = {each.kind: (each.value, *each.alternatives) for each in (first, second)}
-    moments = [each for pair in product(readings["date"], readings["time"]) if (each := combined(*pair, zone))]
+    moments = [
+        each for pair in product(readings["date"], readings["time"]) if (each := combined(*pair, zone))
+    ]
     if not moments:
         return replace(whole, problem="no_such_time")
     return replace(whole, value=moments[0], alternatives=tuple(moments[1:]))

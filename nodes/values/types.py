@@ -7,7 +7,9 @@ from typing import Any, Literal, Self, TypeAlias, cast
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-Kind: TypeAlias = Literal["int", "number", "money", "duration", "date", "time", "datetime", "email", "phone", "place"]
+Kind: TypeAlias = Literal[
+    "int", "number", "money", "duration", "date", "time", "datetime", "email", "phone", "place"
+]
 
 Problem: TypeAlias = Literal[
     "bad_email",

@@ -151,7 +151,8 @@ def _type(where: str, annotation: Any) -> dict[str, Any]:
         return {"type": _SLOT_TYPES[annotation]}
     raise DefinitionError(
         f"{where}: no slot type holds {getattr(annotation, '__name__', annotation)}. Use str, bool, int, "
-        "float, Decimal, date, time, datetime, timedelta, Money, Duration, a Literal, an Enum, or a list of these "
+        "float, Decimal, date, time, datetime, timedelta, Money, Duration, "
+        "a Literal, an Enum, or a list of these "
         "or of models."
     )
 
