@@ -59,8 +59,18 @@ class Target:
 
 def looks_like_target(word: str) -> bool:
     return (
-        word in BUILT_IN or word.startswith(("postgres://", "postgresql://")) or bool(_FILE.fullmatch(word))
+        word in BUILT_IN
+        or word.startswith(("postgres://", "postgresql://"))
+        or bool(_FILE.fullmatch(word) or _folder(word))
     )
+
+
+def _folder(word: str) -> re.Match[str] | None:
+    """`FOLDER[:form]`, for a folder with YAML in it or one level down, as a split Rasa domain has."""
+    match = re.fullmatch(r"(.+?)(?::([^/\\]*))?", word, re.S)
+    if not match or not os.path.isdir(folder := Path(os.path.expanduser(match[1]))):
+        return None
+    return match if any(any(folder.glob(each)) for each in ("*.y*ml", "*/*.y*ml")) else None
 
 
 def load_target(word: str, *, mention_notes: bool = True) -> Target:
@@ -86,10 +96,10 @@ def target_of(given: object) -> Target:
 def _load(word: str) -> Target:
     if word in BUILT_IN:
         return target_of(getattr(importlib.import_module("lineage.pipelines"), word))
-    match = _FILE.fullmatch(word)
+    match = _FILE.fullmatch(word) or _folder(word)
     file, attribute = match.groups() if match else (word, None)
     path = Path(os.path.expanduser(file))
-    if not os.path.isfile(path):
+    if not os.path.isfile(path) and not _folder(word):
         if is_address(word):
             raise InputError("An address is no target. Give a store's address with --store.")
         nearby = [str(each) for each in Path().glob("*") if _FILE.fullmatch(each.name)]

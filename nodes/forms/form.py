@@ -25,9 +25,9 @@ class Form(FormSpec):
 
     @staticmethod
     def load(path: str | os.PathLike[str], name: str | None = None, *, confirm: bool | None = None) -> Form:
-        """Read a form file, a Rasa domain, a Schema-Guided Dialogue schema or an ontology in Turtle.
+        """Read a form file, a JSON Schema, tools, a Rasa domain (or its folder), SGD or Turtle.
 
-        `name` picks the form, service or class. What cannot be carried over is in `notes`, and is warned of.
+        `name` picks the form, tool, service or class. What is lost is in `notes`, and is warned of.
         `confirm` says for every task whether it waits for a yes, whatever the source says.
         """
         from lineage.nodes.forms.formats.files import load_form, warn_of_notes
@@ -38,7 +38,7 @@ class Form(FormSpec):
 
     @staticmethod
     def from_dict(data: Mapping[str, Any], *, confirm: bool | None = None) -> Form:
-        """Read what a form file would hold. A rules file is relative to the working directory."""
+        """Read a form or a JSON Schema. A rules file is relative to the working directory."""
         from lineage.nodes.forms.formats.files import form_from_dict
 
         return _checked(form_from_dict(data), confirm)

@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from lineage.base.parsing import from_python, parse_json, parse_yaml
 from lineage.base.textfiles import read_text
 from lineage.errors import DefinitionError, suggest
+from lineage.nodes.forms.formats.json_schema import is_json_schema, read_json_schema
 from lineage.nodes.forms.formats.native import read_form
 from lineage.nodes.forms.formats.rasa import is_domain, read_domain
+from lineage.nodes.forms.formats.rasa_folder import joined_domain
 from lineage.nodes.forms.formats.sgd import is_schema, read_schema
 from lineage.nodes.forms.spec import FormSpec
 
@@ -25,6 +28,10 @@ class FormWarning(UserWarning):
 
 def load_form(location: str | os.PathLike[str], name: str | None) -> FormSpec:
     path = Path(location)
+    if os.path.isdir(path):
+        notes: list[str] = []
+        form = read_domain(joined_domain(path, notes), path, name)
+        return replace(form, notes=(*notes, *form.notes))
     text = read_text(path, max_bytes=5_000_000, limit="5 MB", error=DefinitionError)
     if (suffix := path.suffix.lower()) not in SUFFIXES:
         raise DefinitionError(f"{path}: a form file's name ends in one of {', '.join(SUFFIXES)}.")
@@ -33,6 +40,8 @@ def load_form(location: str | os.PathLike[str], name: str | None) -> FormSpec:
 
         return read_ontology(text, path, name)
     root = (parse_json if suffix == ".json" else parse_yaml)(text, str(path))
+    if is_json_schema(root):
+        return read_json_schema(root, path.stem.removesuffix(".schema"), name)
     if is_schema(root):
         return read_schema(root, name)
     if is_domain(root):
@@ -50,4 +59,5 @@ def warn_of_notes(form: FormSpec, path: str | os.PathLike[str]) -> None:
 
 
 def form_from_dict(data: Mapping[str, Any], source: str = "form") -> FormSpec:
-    return read_form(from_python(data, source), None, Path())
+    root = from_python(data, source)
+    return read_json_schema(root, source, None) if is_json_schema(root) else read_form(root, None, Path())

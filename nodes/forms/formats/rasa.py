@@ -52,7 +52,7 @@ def read_domain(root: Element, path: Path, name: str | None) -> FormSpec:
         for form, listed in uses.items()
     }
     notes += _left_out(domain, uses)
-    title = next(iter(tasks)) if len(tasks) == 1 else path.stem
+    title = next(iter(tasks)) if len(tasks) == 1 else path.resolve().stem if path.is_dir() else path.stem
     return FormSpec(title, slots, tasks, notes=tuple(dict.fromkeys(notes)))
 
 
@@ -84,7 +84,7 @@ def _picked_forms(section: Element, path: Path, name: str | None, notes: list[st
     if not section.value:
         raise section.error(
             "this is a Rasa domain with no 'forms', so there is nothing to fill in. "
-            "If the domain is split over several files, join them into one."
+            "If the domain is split over several files, give their folder."
         )
     forms = section.mapping("'forms'")
     if name is not None and name not in forms:

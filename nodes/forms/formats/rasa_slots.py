@@ -190,6 +190,10 @@ class SlotReader:
         if low == 0 and high == 1:
             self._note("has Rasa's default range of 0 to 1, which is not enforced.")
             low = high = None
+        elif low is not None or high is not None:
+            limits = {"min_value": low, "max_value": high}
+            given = " and ".join(f"{key} {limit}" for key, limit in limits.items() if limit is not None)
+            self._note(f"has {given}. In Rasa that only scales a feature; here it is enforced.")
         return Slot(self._name, "money" if self._entity_type() == "money" else "number", min=low, max=high)
 
     def _entity_type(self) -> SlotType | None:

@@ -8,6 +8,16 @@ from lineage.base.extras import imported
 from lineage.pipelines.builtin.schedule.database import Database
 from lineage.pipelines.builtin.schedule.items import Selection
 
+_UTC = """BEGIN:VTIMEZONE
+TZID:UTC
+BEGIN:STANDARD
+DTSTART:19700101T000000
+TZOFFSETFROM:+0000
+TZOFFSETTO:+0000
+END:STANDARD
+END:VTIMEZONE
+"""
+
 
 def calendar_of(db: Database) -> str:
     """Times are floating, as they are in the database: 10:00 means 10:00 wherever the calendar is read."""
@@ -30,4 +40,7 @@ def calendar_of(db: Database) -> str:
             with suppress(OverflowError):  # past the year 9999
                 event.add("dtend", start + length)
         calendar.add_component(event)
+    if not calendar.subcomponents:
+        # The format wants at least one component, and a time zone is the one that shows nothing.
+        calendar.add_component(icalendar.Timezone.from_ical(_UTC))
     return str(calendar.to_ical().decode())
