@@ -11,6 +11,7 @@ from lineage.nodes.entries import revived
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.form import worded_for
 from lineage.nodes.forms.slot import own_question
+from lineage.nodes.labels import label_of
 from lineage.nodes.plan import plan_text
 from lineage.nodes.question import Question, question, read_back, understood
 from lineage.nodes.state import State, spell
@@ -81,13 +82,14 @@ def reply_to(form: Form, run: Run | None) -> Reply:
     run = run if run and run.id else None  # an undo of the first turn gives a run with no id
     state, status, asking = standing(form, run)
     plan = run["execute_plan"] if run is not None and "execute_plan" in run else None
-    changes = {name: state.values.get(name) for name in state.changed}
+    changes = {name: state.values.get(name) for name in state.changed if name not in status.lapsed}
     lines = understood(form, state.language, state.task, state.event, changes)
+    lines += (unneeded := not_needed(form, state, status))
     lines += [asking.text if asking else sentence("done", state.language, form)]
     if asking and (run is None or "accumulate" not in run):
         lines = _opening(form, asking)
     retold = run is not None and "question" in run and revived(Question, run["question"]).reply
-    text = retold or "\n".join(lines)
+    text = retold if retold and not unneeded else "\n".join(lines)
     if plan and not asking:
         text += f"\n\n{plan_text(plan, state.language)}"
     return Reply(
@@ -104,6 +106,13 @@ def reply_to(form: Form, run: Run | None) -> Reply:
         run=run,
         event="cancelled" if state.event == "cancel" else None,
     )
+
+
+def not_needed(form: Form, state: State, status: Status) -> list[str]:
+    """For each value that was just given though its slot's condition is false."""
+    slots = [form.slots[name] for name in state.changed if name in status.lapsed and name in form.slots]
+    labels = [label_of(slot, state.language, form) for slot in slots]
+    return [sentence("not_needed", state.language, form, label=label) for label in labels]
 
 
 def _opening(form: Form, asking: Question) -> list[str]:

@@ -16,8 +16,12 @@ _ISO = Pattern(
     r"(?<!\d)\d{4}-\d\d-\d\d(?:T| (?=[\d:.]{5,15}[Z+]))\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?"
     r"(?:Z|[+-]\d\d:?\d\d)?(?![\d:])"
 )
-_IN = Pattern(r"\bin $", re.IGNORECASE)
-_FROM_NOW = Pattern(r" from now\b| ?[후뒤]에", re.IGNORECASE)
+_LENGTH = r"(?:[\w.-]{1,12} ){0,4}(?:hours?|hrs?|min(?:ute)?s?)\b(?: and a half)?"
+_FROM_NOW = Pattern(
+    rf"\bin ({_LENGTH})(?: from now)?|\b((?:an?|\d{{1,3}}|[a-z]{{3,8}}) (?:hour|minute)s?) from now"
+    r"|(?<![가-힣\d])(\w{1,3} ?(?:시간(?: ?반| ?\w{1,3} ?분)?|분)) ?[후뒤]에",
+    re.IGNORECASE,
+)
 _JOINT = Pattern(r"[,\sT]{0,3}(?:(?:at|on|around|about|by|@|에|의|날)\s?){0,2}", re.IGNORECASE)
 
 
@@ -53,19 +57,14 @@ def combined(day: date, clock: time, zone: tzinfo | None) -> datetime | None:
 
 def _from_now(text: str, now: datetime) -> Iterator[Found]:
     """ "In two hours", "30분 뒤에". Whole days leave the hour open, and are read as dates."""
-    for each in find("duration", text, now=now):
-        before, after = _IN.search(text, max(each.start - 3, 0), each.start), _FROM_NOW.match(text, each.end)
-        if (before or after) and isinstance(each.value, Duration) and not each.value.length.days:
-            with suppress(OverflowError):
-                moment = (
-                    now.astimezone(UTC).replace(second=0, microsecond=0) + each.value.length
-                ).astimezone(now.tzinfo)
-                yield Found(
-                    "datetime",
-                    before.start() if before else each.start,
-                    after.end() if after else each.end,
-                    moment,
-                )
+    for match in _FROM_NOW.finditer(text):
+        said = match[match.lastindex or 0]
+        for each in find("duration", said, now=now):
+            is_whole = each.end - each.start == len(said)
+            if is_whole and isinstance(each.value, Duration) and not each.value.length.days:
+                with suppress(OverflowError):
+                    moment = now.astimezone(UTC).replace(second=0, microsecond=0) + each.value.length
+                    yield Found("datetime", *match.span(), moment.astimezone(now.tzinfo))
 
 
 def _halves(text: str, now: datetime, asked: bool) -> list[Found]:

@@ -30,6 +30,11 @@ def test_the_export_reads_back(tmp_path):
     ]
 
 
+def test_an_empty_calendar_has_the_one_component_that_the_format_asks_for(tmp_path):
+    calendar = Calendar.from_ical(ScheduleTools(tmp_path / "db").icalendar())
+    assert [each.name for each in calendar.walk()] == ["VCALENDAR", "VTIMEZONE", "STANDARD"]
+
+
 def test_an_event_keeps_its_uid_and_no_other_database_has_it(tmp_path):
     mine, theirs = ScheduleTools(tmp_path / "mine"), ScheduleTools(tmp_path / "theirs")
     save(mine)
