@@ -18,12 +18,14 @@ from lineage.nodes.halves import (
     waiting_half,
     with_halves,
 )
-from lineage.nodes.state import Doubt, Retelling, Source, State, shown_digest
+from lineage.nodes.repair import at_rest, mend, with_repair
+from lineage.nodes.state import Doubt, Repair, Retelling, Source, State, shown_digest
 from lineage.nodes.values import ANY, Scalar, Value
 
 TRIES_BEFORE_HELP = 2
 _SAMPLE = 120
 _ANSWERS = ("confirm", "select", "refuse")
+_APPLIED_APART = ("select", "replace", "lasts", "aside")
 _CHANGES = ("increase", "decrease", "scale")
 
 
@@ -54,7 +56,7 @@ class _Draft:
 
     def __init__(self, state: State, form: Form, position: int) -> None:
         self.before, self.form, self.position = state, form, position
-        self.state = state.model_copy(update={"event": None})
+        self.state = state.model_copy(update={"repair": at_rest(state.repair), "event": None})
         self.values, self.sources = dict(state.values), dict(state.sources)
         self.offers, self.tries = dict(state.offers), dict(state.tries)
         self.doubts: list[Doubt] = []
@@ -84,7 +86,9 @@ class _Draft:
         )
         changes = {name: self.values.get(name) for name in self.state.changed}
         retelling = Retelling(sample=self.sample, event=self.state.event, changes=changes)
-        self._update(retelling=None if self.state.language in OWN_LANGUAGES else retelling)
+        self._update(
+            retelling=None if self.state.language in OWN_LANGUAGES else with_repair(retelling, self.state)
+        )
         return self.state
 
     def _earlier_doubts(self) -> tuple[Doubt, ...]:
@@ -122,7 +126,7 @@ class _Draft:
                 self._assign(command)
         # A replacement spans its utterance, so once it is made the other readings of the words are void.
         if not any(self._replace(each) for each in reading.commands if each.action == "replace"):
-            stated = [each for each in reading.commands if each.action not in ("select", "replace", "lasts")]
+            stated = [each for each in reading.commands if each.action not in _APPLIED_APART]
             for command in sorted(stated, key=lambda each: (each.action != "remove", bool(each.source))):
                 self._apply(command, turn)
         for command in reading.commands:
@@ -130,7 +134,18 @@ class _Draft:
                 self._end_stay(command)
         if turn.shown and (self.state.event == "refuse" or (self.touched and not self.state.event)):
             self._keep_open_doubts(answered=any(each.action in _ANSWERS for each in reading.commands))
-        self._count_tries(turn, reading)
+        self._mend(turn, reading)
+        if all(each.action != "aside" for each in reading.commands):
+            self._count_tries(turn, reading)
+
+    def _mend(self, turn: Utterance, reading: Reading) -> None:
+        mended = mend(self.before, turn, reading, self.form, self.touched)
+        for name, value in mended.changes.items():
+            self._clear(name)
+            if value:
+                self._store(self.form.slots[name], value, turn.text)
+        self.doubts += mended.doubts
+        self._update(repair=mended.repair if self.state.request == self.before.request else Repair())
 
     def _keep_open_doubts(self, *, answered: bool) -> None:
         """One doubt is asked about at a time. The others wait, as does one that the user passed over."""

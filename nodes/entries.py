@@ -4,7 +4,7 @@ Stores hold these by field name. Add fields with defaults; never rename one or c
 """
 
 from datetime import datetime
-from typing import Literal, TypeAlias, TypeVar
+from typing import Literal, TypeAlias, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -79,7 +79,10 @@ Action: TypeAlias = Literal[
     "cancel",
     "new_request",
     "task",  # value: its name
+    "aside",  # value: its kind; for "faq", `replaces` is a phrase of the entry
 ]
+AsideKind: TypeAlias = Literal["options", "why", "summary", "repeat", "skip", "back", "person", "faq"]
+ASIDE_KINDS: tuple[AsideKind, ...] = get_args(AsideKind)
 
 
 class Command(Record):

@@ -10,6 +10,7 @@ from lineage.errors import ModelError
 from lineage.model import Model
 from lineage.nodes.entries import OWN_LANGUAGES, Utterance
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.phrases import PLACEHOLDER
 from lineage.nodes.reader.english import is_common
 from lineage.nodes.reader.words import HANGUL, WORD
 from lineage.nodes.values import Value, as_text
@@ -63,13 +64,22 @@ def _words_of(form: Form) -> frozenset[str]:
 
 
 def translate(
-    lines: list[str], values: Iterable[tuple[Slot, Value]], language: str, sample: str, model: Model
+    lines: list[str],
+    values: Iterable[tuple[Slot, Value]],
+    language: str,
+    sample: str,
+    model: Model,
+    form: Form,
 ) -> list[str] | None:
     """The lines in the sample's language, or None if the model's wording cannot be trusted.
 
     In place of the values and the user's quoted words the model gets marks, which code fills in again.
+    So it does for what the form has in that language already.
     """
     shown = {describe(value, language, slot): _neutral(value, language, slot) for slot, value in values}
+    own = [*form.phrases.values(), *(each.answer for each in form.faq)]
+    pieces = (piece.strip() for texts in own for piece in PLACEHOLDER.split(texts.get(language, ""))[::3])
+    shown |= {piece: piece for piece in pieces if WORD.search(piece)}
     hidden = "|".join([r'"[^"]*"', *map(re.escape, sorted(filter(None, shown), key=len, reverse=True))])
     marks: dict[str, str] = {}
 
@@ -78,6 +88,8 @@ def translate(
         return mark
 
     masked = [" ".join(re.sub(rf"(?<!\w)(?:{hidden})(?!\w)|{_MARK}", hide, line).split()) for line in lines]
+    if not WORD.search(re.sub(_MARK, "", "".join(masked))):
+        return [re.sub(_MARK, lambda match: marks[match[0]], line) for line in masked]
     system = _SYSTEM.format(sample=json.dumps(sample, ensure_ascii=False))
     try:
         draft = model.text("\n".join(masked), system=system, attempts=1)

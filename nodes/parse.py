@@ -6,6 +6,7 @@ from lineage.model import Model
 from lineage.nodes.entries import Dropped, Reading, Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.reader.answers import read_answer
+from lineage.nodes.reader.asides import beside, read_asides
 from lineage.nodes.reader.builtin import read_commands
 from lineage.nodes.reader.followups import with_followups
 from lineage.nodes.reader.kinds import as_read
@@ -23,6 +24,15 @@ def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
     """Read one utterance, knowing only the form and what was recorded with the turn."""
     # Some keyboards and file systems spell Hangul letter by letter.
     turn = turn.model_copy(update={"text": unicodedata.normalize("NFC", turn.text)})
+    asides, rest = read_asides(turn, form)
+    if not rest:
+        language, sentence = detect_language(turn.text)
+        offers = _hosts_offers(turn, form)
+        return Reading(commands=tuple(asides), language=language, sentence=sentence, offers=offers)
+    return beside(asides, _read(turn.model_copy(update={"text": rest}), form, model))
+
+
+def _read(turn: Utterance, form: Form, model: Model | None) -> Reading:
     form = with_plain_text(form)
     commands = with_followups(turn, form, read_commands(turn, form))
     dropped: list[Dropped] = []

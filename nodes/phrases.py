@@ -30,7 +30,6 @@ PHRASES: dict[str, tuple[str, str]] = {
     "ask_bool": ("{label}: yes or no?", "{label:을} 예 또는 아니요로 알려 주시겠어요?"),
     "rejected": ("I can't accept that for the {label}.", "말씀하신 {label:으로}는 진행할 수 없어요."),
     "rejected_request": ("I can't accept the request as it is.", "이대로는 진행할 수 없어요."),
-    "nothing_new": ("Nothing has changed.", "바뀐 내용은 없어요."),
     "at_least": ("The least is {least}.", "{least}부터 가능해요."),
     "at_most": ("The most is {most}.", "{most}까지 가능해요."),
     "yes_or_no": ("You can say yes or no.", "예 또는 아니요로 답해 주세요."),

@@ -6,15 +6,16 @@ from collections.abc import Mapping
 from lineage.errors import ModelError
 from lineage.model import Model
 from lineage.nodes.accumulate import TRIES_BEFORE_HELP
-from lineage.nodes.completeness import Violation
+from lineage.nodes.completeness import Violation, completeness
 from lineage.nodes.entries import OWN_LANGUAGES, Record
 from lineage.nodes.foreign import translate
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.slot import own_question
+from lineage.nodes.helping import Helper
 from lineage.nodes.labels import label_of, task_name
 from lineage.nodes.quoting import named_slots, with_values
 from lineage.nodes.reader.words import HANGUL
-from lineage.nodes.state import Doubt, Retelling
+from lineage.nodes.state import Doubt, Repair, Retelling
 from lineage.nodes.values import Value
 from lineage.nodes.wording import describe, either, fact, help_for, is_count, reason, sentence, together
 
@@ -55,24 +56,35 @@ def question(
     asking = Question(text="")
     if missing or violations or doubts or task is None:
         asking = _next_question(missing, violations, doubts, tries, task, language, form, None, quoted or {})
-    lines = understood(form, language, task, retelling.event, retelling.changes)
-    lines.append(asking.text or sentence("done", language, form))
+    lines = understood(form, language, task, retelling.event, retelling.changes, retelling.repair)
+    helper = Helper(form, language, completeness(form, task, retelling.facts, {}), asking.asked)
+    last = asking.text or sentence("done", language, form)
+    lines += helper.around(last, retelling.repair, doubts, retelling.event)
     pairs = [
         *retelling.changes.items(),
-        *(quoted or {}).items(),
+        *(quoted or retelling.facts).items(),
         *((each.slot, one) for each in doubts for one in each.options),
     ]
     values = [(form.slots[name], value) for name, value in pairs if name in form.slots and value is not None]
-    if model is None or not (told := translate(lines, values, language, retelling.sample, model)):
+    if model is None or not (told := translate(lines, values, language, retelling.sample, model, form)):
         return asking
     return Question(text=asking.text and told[-1], asked=asking.asked, reply="\n".join(told))
 
 
 def understood(
-    form: Form, language: str, task: str | None, event: str | None, changes: Mapping[str, Value | None]
+    form: Form,
+    language: str,
+    task: str | None,
+    event: str | None,
+    changes: Mapping[str, Value | None],
+    repair: Repair | None = None,
 ) -> list[str]:
     """The line that says what an entry did, if it did anything. A change to None cleared its slot."""
     parts = []
+    kinds = {each.kind for each in repair.asides} if repair else set()
+    event = None if event == "unheard" and kinds else event
+    # Going back says by itself what it took away.
+    changes = {name: value for name, value in changes.items() if value is not None or "back" not in kinds}
     if event == "task" and task and task in form.tasks:
         name = task_name(form, task, language)
         is_spoken = language != "ko" or HANGUL.search(name)

@@ -39,6 +39,27 @@ class Doubt(Record):
         ]
 
 
+class Aside(Record):
+    """Something that the user asked about the conversation, which the reply answers."""
+
+    kind: str
+    """An `AsideKind`; "passed" for a skip that dropped a doubt, "opening" for a greeting."""
+    slot: str | None = None
+    about: str | None = None
+
+
+class Repair(Record):
+    asides: tuple[Aside, ...] = ()
+    """Those of the last entry."""
+    slot: str | None = None
+    tries: int = 0
+    """How many turns in a row have tried to answer the question for `slot`."""
+    was_try: bool = False
+    """Whether the last entry was one of them."""
+    earlier: dict[str, Value | None] = Field(default_factory=dict)
+    """Each repeated group before its last change, to go back to."""
+
+
 class Retelling(Record):
     """What a reply in a language that only a model knows is made from."""
 
@@ -46,6 +67,9 @@ class Retelling(Record):
     """Some of the user's words in it."""
     event: str | None = None
     changes: dict[str, Value | None] = Field(default_factory=dict)
+    repair: Repair = Repair()
+    facts: dict[str, Value] = Field(default_factory=dict)
+    """All of them, if there is an aside to answer."""
 
 
 class State(Record):
@@ -66,6 +90,7 @@ class State(Record):
     """The options of the first are our own offer."""
     tries: dict[str, int] = Field(default_factory=dict)
     """How often each slot was asked for in vain, up to the count at which the question changes."""
+    repair: Repair = Repair()
     changed: tuple[str, ...] = ()
     """The slots that the last entry set or cleared."""
     event: str | None = None

@@ -137,10 +137,10 @@ def reason(problem: str, words: str, slot: Slot, language: str, form: Form | Non
     )
 
 
-def help_for(slot: Slot, language: str, form: Form | None = None) -> str:
+def help_for(slot: Slot, language: str, form: Form | None = None, most: int = 20) -> str:
     """The slot's choices, or an example of an answer."""
     if slot.choices:
-        options = [slot.choice_label(key, language) for key in list(slot.choices)[:20]]
+        options = [slot.choice_label(key, language) for key in list(slot.choices)[:most]]
         return sentence("choices", language, form, options=either(options, language))
     example = example_of(slot, language) or _EXAMPLES.get(slot.type, ("", ""))[language == "ko"]
     if slot.type in ("int", "number") and not example_of(slot, language):

@@ -11,9 +11,11 @@ from lineage.nodes.entries import revived
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.form import worded_for
 from lineage.nodes.forms.slot import own_question
+from lineage.nodes.helping import Helper
 from lineage.nodes.labels import label_of
 from lineage.nodes.plan import plan_text
 from lineage.nodes.question import Question, question, read_back, understood
+from lineage.nodes.repair import needs_person
 from lineage.nodes.state import State, spell
 from lineage.nodes.wording import sentence
 
@@ -83,9 +85,11 @@ def reply_to(form: Form, run: Run | None) -> Reply:
     state, status, asking = standing(form, run)
     plan = run["execute_plan"] if run is not None and "execute_plan" in run else None
     changes = {name: state.values.get(name) for name in state.changed if name not in status.lapsed}
-    lines = understood(form, state.language, state.task, state.event, changes)
+    lines = understood(form, state.language, state.task, state.event, changes, state.repair)
     lines += (unneeded := not_needed(form, state, status))
-    lines += [asking.text if asking else sentence("done", state.language, form)]
+    asked = asking.asked if asking else ()
+    last = asking.text if asking else sentence("done", state.language, form)
+    lines += Helper(form, state.language, status, asked).around(last, state.repair, state.doubts, state.event)
     if asking and (run is None or "accumulate" not in run):
         lines = _opening(form, asking)
     retold = run is not None and "question" in run and revived(Question, run["question"]).reply
@@ -99,12 +103,12 @@ def reply_to(form: Form, run: Run | None) -> Reply:
         facts=status.facts,
         missing=status.missing,
         violations=status.violations,
-        asked=asking.asked if asking else (),
+        asked=asked,
         offered=own_offer(state),
         complete=status.complete,
         plan=plan,
         run=run,
-        event="cancelled" if state.event == "cancel" else None,
+        event="handoff" if needs_person(state, asked) else "cancelled" if state.event == "cancel" else None,
     )
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from lineage.nodes.entries import Command
+from lineage.nodes.forms.bounds import is_past_only
 from lineage.nodes.reader import framing, words
 from lineage.nodes.reader.sentence import Sentence, overlap, within
 from lineage.nodes.reader.tasks import seeks
-from lineage.nodes.reader.vocabulary import Span
+from lineage.nodes.reader.vocabulary import Span, name_words
 from lineage.nodes.values import ANY, Duration
 
 Placed = tuple[Span, Command]
@@ -23,7 +24,7 @@ class Clause:
     left: list[str]
     """The words that nothing explains."""
     qualified: bool
-    """By a hedge, a past tense with no past date, another person, or a negation that denies nothing read."""
+    """By a hedge, a past tense that was not asked for, another person, or a negation that denies nothing read."""
     asks: bool
     requests: bool
     denied: list[Span]
@@ -64,8 +65,8 @@ class Account:
             if not any(each.start() <= match.start() and match.end() <= each.end() for each in denials)
             and not any(overlap(match.span(), cue.span) for cue in cues)
         ]
-        dated = any(self._is_gone(each) and self._is_asked(each) for each in inside)
-        doubts = [each for each in marks if not (dated and framing.TENSE.fullmatch(each[0]))]
+        recalled = any(map(self._is_about_the_past, inside))
+        doubts = [each for each in marks if not (recalled and framing.TENSE.fullmatch(each[0]))]
         spare = len(loose) - sum(map(_is_negative, inside))
         explained = [each.span() for each in (*denials, *marks)] + [cue.span for cue in cues]
         text = sentence.without(span, explained, self.rest)
@@ -132,7 +133,7 @@ class Account:
         if not alone or self._type(command) not in _MEASURES or command.action != "set":
             return False
         left = " ".join(word for each in self.clauses for word in each.left)
-        past = framing.UNKNOWN_PAST.search(left) and not self._is_gone(command)
+        past = framing.UNKNOWN_PAST.search(left) and not self._is_about_the_past(command)
         return not (past or framing.ASIDE.search(left) or framing.REMARK.match(self.sentence.after(span)))
 
     def _is_unmistakable(self, command: Command, own: list[Clause]) -> bool:
@@ -145,6 +146,16 @@ class Account:
 
     def _is_asked(self, command: Command) -> bool:
         return any(name in self.sentence.asked for name in command.slots)
+
+    def _is_about_the_past(self, command: Command) -> bool:
+        """Whether the command answers a question about the past, or is for a slot that takes no later day."""
+        sentence = self.sentence
+        for slot in (sentence.form.slots[name] for name in command.slots if name in sentence.asked):
+            own = sentence.task.questions.get(slot.name) if sentence.task else None
+            texts = [*(own or slot.questions).values(), *slot.labels.values(), " ".join(name_words(slot.name))]
+            if any(map(framing.BYGONE.search, texts)) or is_past_only(slot, sentence.now):
+                return True
+        return False
 
     def _is_gone(self, command: Command) -> bool:
         return type(command.value) is date and command.value < self.sentence.now.date()

@@ -68,9 +68,11 @@ _LONGEST_WORD = 16
 HEDGE = table(
     r"maybe|perhaps|might|possibly|if|unless|whether|depend\w*|unsure|undecided|dunno|idk|not sure|no idea"
     r"|(?:don't|dont|do not) know|(?<=  )or(?! so)|or(?=  )|usually|normally"
+    r"|(?:think|believe|guess|suppose) so"
     r"|(?:wait|hold on|hang on|(?:me|to) think|kidding|joking|bad|(?<=is )low|(?<=are )low)(?=[^\w ]* ?$)",
     r"(?<=[은는 ] )좀(?: 그[래렇]\w*)?(?=[^\w ]* ?$)"
-    r"|모르|몰라|글쎄|아마|만약|아니면|고민|수도|[을일할될갈는]지(?![가-힣])|싶기도|보통|원래|평소",
+    r"|모르|몰라|글쎄|아마|만약|아니면|고민|수도|[을일할될갈는]지(?![가-힣])|싶기도|보통|원래|평소"
+    r"|(?:그런|그럴|맞는|맞을) ?[것거] ?같",
 )
 # A Korean past tense puts ㅆ under its syllable.
 PAST_SYLLABLES = "".join(each for each in map(chr, range(0xAC00 + 20, 0xD7A4, 28)) if each not in "있겠")
@@ -79,6 +81,14 @@ TENSE = table(
     r"was|were|did|had|went|left|paid|bought|sent|spent|took|came|gave|ago"
     r"|(?:i|we|they|you|it)(?: just| also)? (?!need)[a-z]{2,}ed",
     r"[았었였했됐갔왔냈줬봤썼셨랬샀났렸]",
+)
+# In a slot's question, label or name. "When did you want to come?" is only polite.
+BYGONE = table(
+    r"(?:did|was|were|had)(?! you (?:want|like|need|thinking|hoping|planning|looking|have in mind))"
+    r"|last(?! (?:name|day|night))|previous|past|since|birth\w*|born|dob|onset|incident|accident"
+    r"|(?:purchas|receiv|start|happen|occurr|notic|issu|hir|join|injur|diagnos)ed|bought|paid|lost|stolen"
+    r"|began|purchase date|date of purchase",
+    rf"[{PAST_SYLLABLES}](?!으면)|생년월일|생일|구[매입]일|발생|사고|분실|마지막 (?!날)|최근|언제부터 아[프파]",
 )
 PAST = table(r"said|told|thought|already|last time", rf"지난번|저번|예전|[가-힣]던|{TENSE.pattern}")
 OTHERS = table(

@@ -10,6 +10,7 @@ from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.slot import condition_of
 from lineage.nodes.reader import words
 from lineage.nodes.reader.answers import read_answer
+from lineage.nodes.reader.claimed_asides import with_claimed_aside
 from lineage.nodes.reader.claims import Checked, Claim, agree, check, is_small_talk, says_no_more, spans_of
 from lineage.nodes.values import ANY
 
@@ -43,6 +44,7 @@ def read_with_model(turn: Utterance, form: Form, model: Model, plain: list[Comma
     if not foreign and not commands:
         # "7" is surely the answer, though am or pm is open, and "February 30" is surely no date.
         commands = [each for each in plain if not each.unsure]
+    commands = with_claimed_aside(answer, turn, form, commands)
     return Heard([*_task(answer, turn, form, commands), *commands], hearing.dropped, foreign)
 
 

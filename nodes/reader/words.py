@@ -32,7 +32,7 @@ YES = table(
     r"|i do|i have|i am|we do|we have|go ahead|why not|perfect|great|fine|confirm(?:ed)?"
     r"|(?:that|it|this)(?:'s| is| sounds| works| will| would| should)(?: be)?"
     r"(?: right| correct| good| fine| great| perfect| it| work| do| ok(?:ay)?)?(?= *(?:[.,!]|$|for me))"
-    r"|sounds (?:good|great|fine|perfect)|i (?:think|believe) so",
+    r"|sounds (?:good|great|fine|perfect)",
     r"(?:네+|넵|예|응+|어|그래요?|그럼요?|ㅇㅇ|오케이)(?![가-힣])"
     r"|맞[아습]|좋[아습]|있[어습음지죠](?! ?[봐보])|물론|당연|그렇게",
 )
