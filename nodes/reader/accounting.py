@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from lineage.nodes.entries import Command
-from lineage.nodes.forms.bounds import is_past_only
+from lineage.nodes.forms.bounds import day_of
 from lineage.nodes.reader import framing, words
 from lineage.nodes.reader.sentence import Sentence, overlap, within
 from lineage.nodes.reader.tasks import seeks
@@ -149,11 +149,17 @@ class Account:
 
     def _is_about_the_past(self, command: Command) -> bool:
         """Whether the command answers a question about the past, or is for a slot that takes no later day."""
-        sentence = self.sentence
+        sentence, today = self.sentence, self.sentence.now.date()
         for slot in (sentence.form.slots[name] for name in command.slots if name in sentence.asked):
             own = sentence.task.questions.get(slot.name) if sentence.task else None
-            texts = [*(own or slot.questions).values(), *slot.labels.values(), " ".join(name_words(slot.name))]
-            if any(map(framing.BYGONE.search, texts)) or is_past_only(slot, sentence.now):
+            texts = [
+                *(own or slot.questions).values(),
+                *slot.labels.values(),
+                " ".join(name_words(slot.name)),
+            ]
+            if any(map(framing.BYGONE.search, texts)) or (
+                slot.latest and day_of(slot.latest, today) <= today
+            ):
                 return True
         return False
 

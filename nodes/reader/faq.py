@@ -50,7 +50,9 @@ def _score(sentence: Sentence, text: str, entry: Faq, asks: bool) -> float:
             map(_letters(text).__eq__, map(_letters, _texts(sentence)))
         )
         wished = framing.REQUESTING.search(text) or framing.DENIAL.search(text)
-        whole = any(_roots(each)[1:] and all(_has(text, word) for word in _roots(each)) for each in entry.about)
+        whole = any(
+            _roots(each)[1:] and all(_has(text, word) for word in _roots(each)) for each in entry.about
+        )
         return 2 if not is_value and (exact or (whole and not unexplained and not wished)) else 0
     if exact:
         return 100

@@ -164,7 +164,9 @@ def test_skipping_an_optional_slot_empties_it():
     ("wrong", "choice"), [("purple", "checkup"), ("블라블라", "검진"), ("skip", "checkup")]
 )
 def test_the_third_failure_offers_a_way_out(wrong, choice):
-    chat = opened("금요일이요" if choice == "검진" else "Friday", wrong, "왜요?" if choice == "검진" else "why?")
+    chat = opened(
+        "금요일이요" if choice == "검진" else "Friday", wrong, "왜요?" if choice == "검진" else "why?"
+    )
     assert [chat.say(wrong).event for _ in range(3)] == [None, "handoff", "handoff"]
     assert choice in chat.reply.text and re.search("a person|상담원", chat.reply.text)
     assert chat.say("checkup").event is None and chat.say("?!").event is None

@@ -50,6 +50,14 @@ FORMS = {
             "email": slot("email", "email", "이메일"),
         }
     },
+    "appointment": {"slots": {"day": {"type": "date"}}},
+    "claim": {
+        "slots": {
+            "day": {"type": "date", "ask": {"en": "When did it happen?", "ko": "언제 그랬나요?"}},
+            "visit": {"type": "date", "max": "today"},
+            "repair": {"type": "date", "ask": "When did you want us to come?"},
+        }
+    },
     "parking": {"slots": {"length": {"type": "duration"}}},
     "hire": {"slots": {"people": {"type": "int"}, "vehicle": {"choices": {"van": ["밴"], "truck": []}}}},
     "allowance": {"slots": {"amount": {"type": "money"}, "recipient": {"type": "text"}}},

@@ -11,7 +11,7 @@ BOOKED = {"guest": "Ann Lee", "adults": 2, "children": 1, "view": "sea", "breakf
         ("children", "0", ["zero", "none, thanks", "we don't have any", "없어요", "애는 없어요"]),
         ("adults", "1", ["just me", "저 혼자요"]),
         ("breakfast", "false", ["no thanks", "we'll skip it", "필요 없어요", "안 먹을게요"]),
-        ("breakfast", "true", ["sure", "I think so", "네 주세요"]),
+        ("breakfast", "true", ["sure", "네 주세요"]),
         ("view", "any", ["I don't mind", "I'm flexible", "아무거나요"]),
     ],
 )
@@ -21,7 +21,18 @@ def test_nothing_no_and_anything_are_answers(asked, expected, sayings):
 
 
 @pytest.mark.parametrize(
-    "said", ["not sure", "no idea", "안 정했어요", "아직 모르겠어요", "못 들었어요", "안 될까요?"]
+    "said",
+    [
+        "I think so",
+        "yes, I guess so",
+        "네 그런 것 같아요",
+        "not sure",
+        "no idea",
+        "안 정했어요",
+        "아직 모르겠어요",
+        "못 들었어요",
+        "안 될까요?",
+    ],
 )
 def test_not_knowing_is_not_no(said):
     assert changes("inn", said, "breakfast") == ""

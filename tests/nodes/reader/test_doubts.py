@@ -60,7 +60,9 @@ def test_talk_gives_no_length(said):
         ("inn", "budget", "$200 no wait $250", "budget=250 USD"),
         ("inn", "budget", "50만원 정도", "budget=500000 KRW"),
         ("inn", "check_in", "금요일에 가려고", "check_in=2026-07-17"),
-        ("inn", "check_in", "I came on July 3, 2026", "check_in=2026-07-03"),
+        ("claim", "day", "it was on July 3, 2026", "day=2026-07-03"),
+        ("claim", "visit", "I came on July 3, 2026", "visit=2026-07-03"),
+        ("claim", "visit", "지난주 금요일에 갔어요", "visit=2026-07-10"),
         ("ticket", "product", "my router is broken", "product=router"),
         ("campsite", "arrival", "마지막으로 그 곳에 금요일 두명 예약해주세요", "arrival=2026-07-17"),
         ("parking", "length", "I'll be shopping for 3 days", "length=3 days"),
@@ -70,6 +72,16 @@ def test_talk_gives_no_length(said):
 )
 def test_everyday_framing_is_no_doubt(form, asked, said, expected):
     assert changes(form, said, asked) == expected
+
+
+@pytest.mark.parametrize(
+    "said", ["I came last Friday", "지난주 금요일에 갔어요", "I visited on July 3, 2026"]
+)
+@pytest.mark.parametrize(
+    ("form", "asked"), [("appointment", "day"), ("inn", "check_in"), ("claim", "repair")]
+)
+def test_a_past_tense_answers_no_question_about_the_future(form, asked, said):
+    assert changes(form, said, asked) == ""
 
 
 @pytest.mark.parametrize(("answer", "facts"), [("yes", {"guest": "dana park"}), ("no", {})])
