@@ -24,7 +24,7 @@ class Clause:
     left: list[str]
     """The words that nothing explains."""
     qualified: bool
-    """By a hedge, a past tense that was not asked for, another person, or a negation that denies nothing read."""
+    """By a hedge, a past tense that was not asked for, another person, or a stray negation."""
     asks: bool
     requests: bool
     denied: list[Span]

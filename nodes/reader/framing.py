@@ -88,7 +88,8 @@ BYGONE = table(
     r"|last(?! (?:name|day|night))|previous|past|since|birth\w*|born|dob|onset|incident|accident"
     r"|(?:purchas|receiv|start|happen|occurr|notic|issu|hir|join|injur|diagnos)ed|bought|paid|lost|stolen"
     r"|began|purchase date|date of purchase",
-    rf"[{PAST_SYLLABLES}](?!으면)|생년월일|생일|구[매입]일|발생|사고|분실|마지막 (?!날)|최근|언제부터 아[프파]",
+    rf"[{PAST_SYLLABLES}](?!으면)|생년월일|생일|구[매입]일|발생|사고|분실"
+    r"|마지막 (?!날)|최근|언제부터 아[프파]",
 )
 PAST = table(r"said|told|thought|already|last time", rf"지난번|저번|예전|[가-힣]던|{TENSE.pattern}")
 OTHERS = table(

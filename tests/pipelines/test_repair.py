@@ -38,29 +38,35 @@ DESK = {
     ],
 }
 SAID = {
-    "options": """What are the options?|what are my choices|which visits do you have?|what can I choose from?
-        |Sorry, could you list the options please?|options?|what do you offer?|what kind of visits are there
-        |선택지가 뭐예요?|뭐가 있어요?|어떤 진료가 있나요?|옵션 알려주세요|고를 수 있는 게 뭐예요?|어떤 게 있죠""",
-    "why": """why do you need that?|Why?|why do you need my phone number?|what's that for?|why are you asking
-        |is that really necessary?|what do you need it for|why do I have to tell you that?|why do you want to know
-        |그게 왜 필요해요?|왜요?|전화번호는 왜 물어보세요?|꼭 필요한가요?|왜 필요한데요|그건 어디에 쓰나요?""",
-    "summary": """what do you have so far?|what have I told you?|can you recap|where are we?|give me a summary
-        |what have you got so far|what did I say so far?|read it back to me
+    "options": """What are the options?|what are my choices|which visits do you have?
+        |what can I choose from?|Sorry, could you list the options please?|options?|what do you offer?
+        |what kind of visits are there|선택지가 뭐예요?|뭐가 있어요?|어떤 진료가 있나요?|옵션 알려주세요
+        |고를 수 있는 게 뭐예요?|어떤 게 있죠""",
+    "why": """why do you need that?|Why?|why do you need my phone number?|what's that for?
+        |why are you asking|is that really necessary?|what do you need it for
+        |why do I have to tell you that?|why do you want to know|그게 왜 필요해요?|왜요?
+        |전화번호는 왜 물어보세요?|꼭 필요한가요?|왜 필요한데요|그건 어디에 쓰나요?""",
+    "summary": """what do you have so far?|what have I told you?|can you recap|where are we?
+        |give me a summary|what have you got so far|what did I say so far?|read it back to me
         |지금까지 뭐라고 했죠?|지금까지 입력한 내용 알려줘|정리해 주세요|어디까지 했죠?""",
-    "repeat": """say that again|Could you repeat that?|pardon?|what was the question?|I didn't catch that|sorry?
-        |come again?|sorry, what?|다시 말해 주세요|뭐라고요?|한 번 더 말씀해 주시겠어요?|네?|잘 못 들었어요""",
-    "skip": """skip|can we skip this one?|next question|I'd rather not say|skip that|I don't want to answer that
-        |건너뛰기|이건 넘어갈게요|건너뛰어 주세요|패스|다음 질문|건너뛸게요""",
-    "back": """go back|wait, go back|previous question|can we go back a step?|undo that
-        |뒤로|이전 질문으로 돌아가 주세요|뒤로 가기|이전으로|되돌려 줘""",
-    "person": """let me talk to a person|I want to speak with a human|agent please|get me a real person|operator
-        |can you transfer me to a representative?|is there someone I can talk to?|I need a human
-        |상담원 연결해 주세요|사람이랑 얘기하고 싶어요|직원 바꿔 주세요|상담사요|상담원과 통화할 수 있을까요?""",
-    "faq": """when are you open?|what are your opening hours|what time do you open on Sunday?|opening hours
-        |what are your hours?|do you have parking?|where can I park?|영업시간이 어떻게 돼요?|주차 되나요?|몇 시에 열어요?""",
+    "repeat": """say that again|Could you repeat that?|pardon?|what was the question?|I didn't catch that
+        |sorry?|come again?|sorry, what?|다시 말해 주세요|뭐라고요?|한 번 더 말씀해 주시겠어요?|네?
+        |잘 못 들었어요""",
+    "skip": """skip|can we skip this one?|next question|I'd rather not say|skip that
+        |I don't want to answer that|건너뛰기|이건 넘어갈게요|건너뛰어 주세요|패스|다음 질문|건너뛸게요""",
+    "back": """go back|wait, go back|previous question|can we go back a step?|undo that|뒤로
+        |이전 질문으로 돌아가 주세요|뒤로 가기|이전으로|되돌려 줘""",
+    "person": """let me talk to a person|I want to speak with a human|agent please|get me a real person
+        |operator|can you transfer me to a representative?|is there someone I can talk to?|I need a human
+        |상담원 연결해 주세요|사람이랑 얘기하고 싶어요|직원 바꿔 주세요|상담사요
+        |상담원과 통화할 수 있을까요?""",
+    "faq": """when are you open?|what are your opening hours|what time do you open on Sunday?
+        |opening hours|what are your hours?|do you have parking?|where can I park?
+        |영업시간이 어떻게 돼요?|주차 되나요?|몇 시에 열어요?""",
 }
-NOT_ASIDES = """back|my back hurts|I can't go back to work|the agent never called|Skip Johnson|next Friday|Friday again
-    |a person|한 사람|한 시간 뒤로|다음 주 금요일|다시 시작|I am open on Friday|why not|Park|yes|no|cancel|네|다음에 올게요"""
+NOT_ASIDES = """back|my back hurts|I can't go back to work|the agent never called|Skip Johnson
+    |next Friday|Friday again|a person|한 사람|한 시간 뒤로|다음 주 금요일|다시 시작|I am open on Friday
+    |why not|Park|yes|no|cancel|네|다음에 올게요"""
 
 
 def split(text):

@@ -54,7 +54,7 @@ FORMS = {
     "claim": {
         "slots": {
             "day": {"type": "date", "ask": {"en": "When did it happen?", "ko": "언제 그랬나요?"}},
-            "visit": {"type": "date", "max": "today"},
+            "inspection": {"type": "date", "max": "today"},
             "repair": {"type": "date", "ask": "When did you want us to come?"},
         }
     },
