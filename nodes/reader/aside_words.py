@@ -24,7 +24,7 @@ KOREAN_OPENERS = Pattern(
 
 _TELL = r"(?:(?:tell|show|give|read|remind) me (?:of |about )?|list |know |ask |see |hear |explain )"
 _THE = r"(?:(?:all|the|my|your|our|this|that|some|other|available|possible|different|valid|an?) )*"
-_OPTIONS = r"(?:§ )?(?:options?|choices?|alternatives|possibilities|examples?|selection|menu|answers)"
+_OPTIONS = r"(?:§ )?(?:options?|choices?|alternatives|possibilities|examples?|selection|menu|list|answers)"
 _OF_SLOT = rf"(?: (?:for|of|in|on) {_THE}§)?"
 _ON_OFFER = (
     r"(?:(?:are|is) (?:there|available|possible|allowed|on offer)|(?:do|have) (?:you|i|we) (?:have|got|offer"
@@ -54,6 +54,7 @@ _ENGLISH: dict[AsideKind, str] = {
         rf"{_OF_SLOT}|{_TELL}?what(?:'s|s| is) (?:available|on offer|on the menu|possible)"
         rf"|{_TELL}?what i can (?:choose|pick|say|get|order)(?: from)?|(?:what are|list|show me) {_THE}§"
         r"|what (?:should|do) i (?:say|answer|type|enter|put)|what (?:can you do|format\b.*)"
+        rf"|what(?: are|'re| r) (?:they|those|the {_OPTIONS})|(?:what|which) § (?:types?|kinds?) {_ON_OFFER}"
         r"|like what|such as|for example|help(?: me)?|what do you mean"
         r"|i (?:don't|do not) (?:understand|get it)"
     ),
@@ -66,9 +67,11 @@ _ENGLISH: dict[AsideKind, str] = {
         rf"|is (?:that|this|it|{_THE}§) (?:really )?(?:necessary|needed|required|mandatory|optional)"
         r"|do (?:you|i) (?:really )?(?:need|have to (?:give|tell|say|answer)(?: you)?)(?: that| this| it"
         rf"| {_THE}§)"
+        rf"|why {_THE}§"
         r"|what(?:'s| is) the (?:reason|point|purpose)(?: \S+){0,4}"
     ),
     "summary": (
+        r"so far what(?: \S+){1,4}|what (?:info|information|details) (?:do you have|have you got)|"
         rf"{_TELL}?(?:what|which|everything)(?:'s| (?:info|information|details))?(?: (?:do|did|have))?"
         rf" (?:you|we|i)(?:'ve| have)?(?: {_GIVEN})? {_SO_FAR}(?: so far)?"
         rf"|what (?:did|have) (?:i|we) {_GIVEN}"
@@ -116,17 +119,19 @@ _ENGLISH: dict[AsideKind, str] = {
         r"|(?:get |have |call |is there )?(?=.*(?:human|real|live|actual|agent|operator|rep"
         rf"|customer)){_PERSON}"
         rf"|(?:is there )?{_PERSON} (?:(?:i|we) (?:can|could)|to) (?:talk|speak) (?:to|with)"
-        rf"|{_PERSON} (?:to )?help(?: me)?|i (?:don't|do not) want (?:to (?:talk|speak) (?:to|with) )?an? "
+        rf"|(?:can |could )?{_PERSON} (?:to )?help(?: me)?"
+        r"|i (?:don't|do not) want (?:to (?:talk|speak) (?:to|with) )?an? "
         r"(?:ro)?bot"
     ),
 }
 _PLEASE = (
     r"(?:좀)?(?:해|하고|할|하[자죠]|주|줘|줄|부탁|싶|수|있|[어아나까래게을기]|실|시|겠|세|드|[려립릴]|니다"
-    r"|[도돼되될]|요|좀)*"
+    r"|안?[도돼되될]|죠|요|좀)*"
 )
 _WHAT = r"(?:뭐|뭔|무엇|머|어떤|무슨|어떻게)"
 _IT = (
-    r"(?:[이그저](?:건|거|걸|게|것)[은는을를이]?|(?:이|그|이번)(?:질문|항목|부분)[은는을를]?|질문[은을]?|"
+    r"(?:[이그저](?:건|거|걸|게|것)[은는을를이]?|(?:이|그|이번)(?:질문|항목|부분|정보)[은는을를]?"
+    r"|질문[은을]?|"
     r"(?:제|내)?§[은는을를이가도]?)?"
 )
 _KOREAN: dict[AsideKind, str] = {
@@ -160,7 +165,8 @@ _KOREAN: dict[AsideKind, str] = {
     ),
     "repeat": (
         rf"(?:방금|아까)?(?:한말|하신말씀|뭐라고)?{_IT}(?:좀)?(?:다시|한번만?더|다시한번만?)(?:좀)?"
-        r"(?:(?:말해|말씀|얘기|이야기|물어|읽어|들려|알려|설명|질문).{0,10}|요)|다시(?:한번)?"
+        r"(?:(?:말해|말씀|얘기|이야기|물어|읽어|들려|알려|설명|질문).{0,10}|(?<=질문다시)해.{0,6}|요)"
+        r"|다시(?:한번)?"
         rf"|{_IT}반복{_PLEASE}|(?:방금|지금)?(?:뭐라[고구](?:요|(?:말씀|말)?(?:하셨|했|그러셨"
         rf"|그랬).{{0,4}})?|뭐요?)"
         r"|(?:잘)?못(?:알아)?들었.{0,4}|질문이(?:뭐|뭔|무엇).{0,5}"
@@ -174,7 +180,8 @@ _KOREAN: dict[AsideKind, str] = {
     "back": (
         r"(?:(?:한단계|하나)?(?:뒤|이전|앞|전|아까|방금)(?:질문|단계)?(?:으로|로)?|§(?:질문)?(?:으로|로))"
         r"(?:다시)?"
-        rf"(?:되?돌아[가갈갑]|[가갈]|되?돌려)(?:기|자|고)?{_PLEASE}|뒤로요?|이전(?:질문|단계)?(?:으로|이요)?"
+        rf"(?:되?돌아[가갈갑]|[가갈]|되?돌려)(?:기|자|고)?{_PLEASE}|뒤로요?"
+        r"|이?전(?:질문|단계)(?:으?로|이?요)?|이전(?:으로)?"
         rf"|(?:되돌려|돌아가){_PLEASE}|되돌리기|방금(?:한|말한)?(?:거|것|답|답변|대답)[은을]?(?:취소"
         rf"|되돌려){_PLEASE}"
     ),

@@ -123,5 +123,7 @@ def beside(asides: list[Command], reading: Reading) -> Reading:
         return reading
     known = {each.value for each in asides}
     kept = [each for each in reading.commands if each.action != "aside" or each.value not in known]
+    # What is said along with a call for a person is more likely a complaint than an answer.
+    kept = [each for each in kept if not (each.unsure and "person" in known)]
     commands = (*(each for each in kept if each.action != "confirm"), *asides)
     return reading.model_copy(update={"commands": commands})
