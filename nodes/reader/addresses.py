@@ -41,20 +41,23 @@ _KOREAN = Pattern(
     rf"|(?:[가-힣]{{1,5}}동 )?{_BUILDING}(?= ?{_INSIDE}))"
     rf"(?P<rest>(?:,? ?(?:{_BUILDING}|(?:[가-힣]{{2,10}} )?{_INSIDE}|\([가-힣\d, ]{{2,30}}\))){{0,5}})"
 )
+_LAST_WORD = Pattern(r",? ([가-힣]{3,12}?)(?:이요|이에요|예요|입니다|으?로 [가-힣 ]{2,10})?[.!]?")
 _SENT_THERE = Pattern(r"\s?(?:번지)?(?:으?로|에|까지)")
 
 
 def addresses_in(sentence: Sentence, slot: Slot) -> Iterator[Span]:
     expected = slot.name in sentence.asked or any(slot.name in cue.slots for cue in sentence.cues)
     for match in _STREET.finditer(sentence.text):
-        yield match.start(), _end(sentence, match.end(), expected)
+        yield match.start(), address_end(sentence, match.end(), expected)
     for match in _KOREAN.finditer(sentence.text) if words.HANGUL.search(sentence.text) else ():
         # "계좌로 500" has the shape of a road and its number.
         if match["areas"] or match["rest"] or expected or _SENT_THERE.match(sentence.text, match.end()):
-            yield match.span()
+            named = _LAST_WORD.fullmatch(sentence.text, match.end())
+            is_building = named and not is_everyday(named[1]) and not words.KOREAN_PREDICATE.search(named[1])
+            yield match.start(), named.end(1) if named and is_building and expected else match.end()
 
 
-def _end(sentence: Sentence, end: int, expected: bool) -> int:
+def address_end(sentence: Sentence, end: int, expected: bool) -> int:
     """Past the flat, the town and the postcode."""
     text = sentence.text
     others = {each.start for kind in ("date", "time") for each in find(kind, text, now=sentence.now)}

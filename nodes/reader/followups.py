@@ -262,7 +262,8 @@ def _pick(sentence: Sentence, turn: Utterance) -> Command | None:
     """An answer to "which did you mean?" that names a slot, or a half of the day."""
     text = sentence.text.strip()
     for options in turn.offered.values():
-        halves = [str(int(option >= "12")) for option in options if re.fullmatch(r"\d\d:\d\d", option)]
+        clocks = [re.fullmatch(r"(?:[\d-]+T)?(\d\d):\d\d(?:[+-][\d:]+)?", option) for option in options]
+        halves = [str(int(clock[1] >= "12")) if clock else "" for clock in clocks]
         said = [half for pattern, half in _HALF_DAYS if pattern.search(text) and halves.count(half) == 1]
         if len(said) == 1 and not _REFUSED.search(text):
             return Command(action="select", words=text, value=halves.index(said[0]))

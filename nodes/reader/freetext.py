@@ -9,6 +9,7 @@ from lineage.nodes.forms import Slot
 from lineage.nodes.forms.own_patterns import matches
 from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import framing, words
+from lineage.nodes.reader.addresses import address_end
 from lineage.nodes.reader.framing import is_everyday
 from lineage.nodes.reader.kinds import shape_of
 from lineage.nodes.reader.mentions import Mention, is_denied
@@ -167,6 +168,8 @@ def answer(
     span = found[first][0][0], found[last - 1][0][1]
     if any(overlap(span, each) for each in used) or ("\n" in sentence[span] and shape in _NAMES):
         span = found[first][0]
+    if slot._shape == "address":
+        span = span[0], address_end(sentence, span[1], True)
     return setting(sentence, span, slot.name)
 
 

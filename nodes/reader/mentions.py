@@ -13,7 +13,7 @@ from lineage.nodes.reader import words
 from lineage.nodes.reader.english import HEADCOUNT, is_common, stem
 from lineage.nodes.reader.framing import is_framing
 from lineage.nodes.reader.sentence import Cue, Sentence, gap, within
-from lineage.nodes.reader.spotting import spotted
+from lineage.nodes.reader.spotting import spotted, without_codes
 from lineage.nodes.reader.vocabulary import Span, name_words, occurrences
 from lineage.nodes.values import Duration, Found, Kind, Scalar, beside_dates, find
 
@@ -142,6 +142,9 @@ def _candidates(sentence: Sentence) -> Iterator[tuple[str, Found, bool]]:
 
 def _values(sentence: Sentence, kind: Kind, asked: bool = False) -> list[Found]:
     found = find(kind, sentence.text, now=sentence.now, asked=asked)
+    if kind == "money" and any(getattr(each.value, "upper", None) for each in found):
+        # "500 won to 1234567890" is no range to a form that has such account numbers.
+        found = find(kind, without_codes(sentence), now=sentence.now, asked=asked)
     has_dates = any(slot.type == "date" for slot in sentence.form.slots.values())
     return beside_dates(found, sentence.text, sentence.now) if kind == "time" and has_dates else found
 

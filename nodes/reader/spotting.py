@@ -58,6 +58,13 @@ def spotted(sentence: Sentence, slot: Slot) -> Iterator[tuple[Found, bool]]:
             yield Found(kind, *span, sentence[span]), False
 
 
+def without_codes(sentence: Sentence) -> str:
+    """The text with what surely matches a slot's pattern blanked out, at the same offsets."""
+    slots = [slot for slot in sentence.form.slots.values() if slot.pattern]
+    codes = [(each.start, each.end) for slot in slots for each, loose in spotted(sentence, slot) if not loose]
+    return sentence.without((0, len(sentence.text)), codes)
+
+
 def spellings(text: str) -> Iterator[str]:
     """As typed; then, for a code, in capitals and without the gaps between its groups of digits."""
     yield text

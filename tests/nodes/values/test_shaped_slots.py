@@ -12,6 +12,8 @@ from lineage.nodes.entries import Utterance
 from lineage.nodes.forms.bounds import day_of, read_bound
 from lineage.nodes.reader.claims import Claim, check
 from lineage.pipelines import Dialogue
+from tests.pipelines.models import Scribe
+from tests.web.clients import mounted
 
 SEOUL = timezone(timedelta(hours=9))
 AT = datetime(2026, 7, 20, 18, tzinfo=SEOUL)
@@ -44,6 +46,7 @@ def july(day, hour, minute=0):
         ("Friday for 4 guests at 7pm", july(24, 19)),
         ("tomorrow|4 guests|3pm", july(21, 15)),
         ("오후 3시|내일", july(21, 15)),
+        ("내일 3시|오후", july(21, 15)),
         ("3pm|25", july(25, 15)),
         ("Friday|at 5|pm", july(24, 17)),
         ("Friday at 5|5pm", july(24, 17)),
@@ -81,6 +84,10 @@ def test_an_hour_that_the_clocks_skip_is_refused():
         (TRANSFER, "send 50 dollars to account 123-456-7890 please", "account", "1234567890"),
         (TRANSFER, "김민수|계좌번호는 1234567890이에요", "account", "1234567890"),
         (TRANSFER, "John|12345678901", "account", None),
+        (TRANSFER, "send $500 to 1234567890", "amount", Money(amount=Decimal(500), currency="USD")),
+        (PARCEL, "Jane|send it to 5 Kings Mead, Oxford", "address", "5 Kings Mead, Oxford"),
+        (PARCEL, "Jane|송파구 올림픽로 300 한빛몰이요", "address", "송파구 올림픽로 300 한빛몰"),
+        (PARCEL, "Jane|송파구 올림픽로 300 부탁드려요", "address", "송파구 올림픽로 300"),
         (TRANSFER, "John|not 1234567890", "account", None),
         (TRANSFER, "John|1234567890|50", "amount", Money(amount=Decimal(50), currency="USD")),
         (TRANSFER, "John|1234567890|50 euros", "amount", None),
@@ -200,3 +207,27 @@ def test_a_mistake_has_its_file_and_line(tmp_path, line, cause):
     (path := tmp_path / "f.yaml").write_text(f"slots:\n  a: text\n{line}\n")
     with pytest.raises(DefinitionError, match=rf"f\.yaml:3: .*{cause}"):
         Form.load(path)
+
+
+@pytest.mark.slow
+def test_a_model_reads_what_code_cannot_and_gets_no_value_past_the_form():
+    dialogue = Dialogue(form(VISIT | TRANSFER))
+    with Scribe() as server, dialogue.open("c", store=":memory:", model=server.model) as chat:
+        server.claims = [("recipient", "bo lind", "bo lind"), ("start", "tomorrow", "2026-07-21 09:00")]
+        assert chat.say("bo lind could come round tomorrow", at=AT).facts == {"recipient": "bo lind"}
+        server.claims = [
+            ("start", "teatime", "16:00"),
+            ("account", "99", "99"),
+            ("amount", "5 euros", "5 USD"),
+        ]
+        facts = chat.say("teatime, on 99, 5 euros", at=AT).facts
+        assert facts == {"recipient": "bo lind", "start": july(21, 16)}
+
+
+@pytest.mark.slow
+def test_over_http():
+    api = mounted(Dialogue(form({"start": "datetime", **TRANSFER})))
+    api.post("/c/edit", {"facts": {"start": "2026-07-21T15:00Z", "amount": 5}})
+    assert "valid account" in str(api.post("/c/edit", {"facts": {"account": "12"}}, status=(400, 422)))
+    facts = api.get("/c")["dialogue"]["reply"]["facts"]
+    assert (datetime.fromisoformat(facts["start"]), facts["amount"]["currency"]) == (july(22, 0), "USD")
