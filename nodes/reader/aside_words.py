@@ -71,7 +71,7 @@ _ENGLISH: dict[AsideKind, str] = {
         r"|what(?:'s| is) the (?:reason|point|purpose)(?: \S+){0,4}"
     ),
     "summary": (
-        r"so far what(?: \S+){1,4}|what (?:info|information|details) (?:do you have|have you got)|"
+        r"(?:so )?far what(?: \S+){1,4}|what (?:info|information|details) (?:do you have|have you got)|"
         rf"{_TELL}?(?:what|which|everything)(?:'s| (?:info|information|details))?(?: (?:do|did|have))?"
         rf" (?:you|we|i)(?:'ve| have)?(?: {_GIVEN})? {_SO_FAR}(?: so far)?"
         rf"|what (?:did|have) (?:i|we) {_GIVEN}"
@@ -130,7 +130,7 @@ _PLEASE = (
 )
 _WHAT = r"(?:뭐|뭔|무엇|머|어떤|무슨|어떻게)"
 _IT = (
-    r"(?:[이그저](?:건|거|걸|게|것)[은는을를이]?|(?:이|그|이번)(?:질문|항목|부분|정보)[은는을를]?"
+    r"(?:[이그저](?:건|거|걸|게|것)[은는을를이]?|(?:이|그|이번)(?:질문|항목|부분|정보)[은는을를이가]?"
     r"|질문[은을]?|"
     r"(?:제|내)?§[은는을를이가도]?)?"
 )
