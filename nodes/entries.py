@@ -3,8 +3,8 @@
 Stores hold these by field name. Add fields with defaults; never rename one or change its meaning.
 """
 
-from datetime import datetime
-from typing import Literal, TypeAlias, TypeVar
+from datetime import date, datetime
+from typing import Literal, TypeAlias, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -33,6 +33,8 @@ class Source(Record):
     entry: int
     turn: int | None = None
     words: str | None = None
+    day: date | None = None
+    """That of the turn or edit, which rules read as `today`."""
 
 
 class Terms(Record):
@@ -92,6 +94,7 @@ class FactEdit(Record):
     facts: dict[str, Value | None]
     task: str | None = None
     seen: int | None = None
+    at: datetime | None = None
     standing: Standing | None = None
     confirms: bool = False
     """It is a host's button: a yes to `standing.shown`."""
@@ -116,7 +119,10 @@ Action: TypeAlias = Literal[
     "cancel",
     "new_request",
     "task",  # value: its name
+    "aside",  # value: its kind; for "faq", `replaces` is a phrase of the entry
 ]
+AsideKind: TypeAlias = Literal["options", "why", "summary", "repeat", "skip", "back", "person", "faq"]
+ASIDE_KINDS: tuple[AsideKind, ...] = get_args(AsideKind)
 
 
 class Command(Record):

@@ -155,7 +155,7 @@ class _Turn:
             self._reopen()
         else:
             self._overhear()
-            self._update(remark="sealed" if any(each.slots for each in self.reading.commands) else None)
+            self._update(remark="sealed" if any(each.slots for each in self._without("aside")) else None)
 
     def _reopen(self) -> None:
         if self.move == "change":
@@ -221,7 +221,7 @@ class _Turn:
     def _slot_named(self) -> str | None:
         """The slot of a request that was read back, which a short message names without giving a value."""
         said = self.entry.text.casefold() if isinstance(self.entry, Utterance) else ""
-        if "?" in said or (self.move != "change" and len(said.split()) > 4):
+        if "?" in said or self._asides() or (self.move != "change" and len(said.split()) > 4):
             return None
         for name in self.state.values:
             slot = self.form.slots.get(name)
@@ -264,6 +264,9 @@ class _Turn:
         corrects = isinstance(self.entry, Utterance) and words.CORRECTION.search(self.entry.text)
         return bool(task and len(stated) > 1 and stated >= set(task.required) and is_news and not corrects)
 
+    def _asides(self) -> list[Command]:
+        return [each for each in self.reading.commands if each.action == "aside"]
+
     def _without(self, *actions: str) -> list[Command]:
         return [each for each in self.reading.commands if each.action not in actions]
 
@@ -276,8 +279,8 @@ class _Turn:
     def _overhear(self) -> None:
         """Take in an entry that must leave the request as it is. A question in it is still answered."""
         before = self.state
-        self._hear([each for each in self._without("task", *_RESTARTS) if not each.slots])
-        fixed = ("task", "values", "definite", "sources", "tries", "language", "language_settled")
+        self._hear([each for each in self._asides() if each.value not in ("back", "skip")])
+        fixed = ("task", "values", "definite", "sources", "tries", "offers", "language", "language_settled")
         spoken, event = self.state.language, self.state.event
         self._update(**{name: getattr(before, name) for name in fixed}, changed=(), doubts=(), spoken=spoken)
         self._update(event=None if event in ("unheard", "refuse", "task") else event)

@@ -11,8 +11,11 @@ from lineage.nodes.entries import revived
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.form import worded_for
 from lineage.nodes.forms.slot import own_question
+from lineage.nodes.helping import Helper
+from lineage.nodes.labels import label_of
 from lineage.nodes.plan import plan_text
 from lineage.nodes.question import Question, question, read_back, understood
+from lineage.nodes.repair import needs_person
 from lineage.nodes.state import State, spell
 from lineage.nodes.wording import sentence
 
@@ -89,15 +92,18 @@ def reply_to(form: Form, run: Run | None, ending: str | None = None) -> Reply:
     run = run if run and run.id else None  # an undo of the first turn gives a run with no id
     state, status, asking = standing(form, run)
     plan = run["execute_plan"] if run is not None and "execute_plan" in run else None
-    changes = {name: state.values.get(name) for name in state.changed}
+    changes = {name: state.values.get(name) for name in state.changed if name not in status.lapsed}
     event = None if ending and state.event == "cancel" else state.event
-    lines = understood(form, state.language, state.task, event, {} if ending else changes)
-    lines += [ending or (asking.text if asking else sentence("done", state.language, form))]
+    lines = understood(form, state.language, state.task, event, {} if ending else changes, state.repair)
+    lines += (unneeded := not_needed(form, state, status))
+    asked = asking.asked if asking else ()
+    last = ending or (asking.text if asking else sentence("done", state.language, form))
+    lines += Helper(form, state.language, status, asked).around(last, state.repair, state.doubts, state.event)
     if asking and (run is None or "accumulate" not in run):
         lines = _opening(form, asking)
     retold = run is not None and "question" in run and revived(Question, run["question"]).reply
-    text = (not ending and retold) or "\n".join(lines)
-    if plan and not asking and not ending:
+    text = retold if retold and not (unneeded or ending) else "\n".join(lines)
+    if plan and not (asking or ending):
         text += f"\n\n{plan_text(plan, state.language)}"
     return Reply(
         text=text,
@@ -106,13 +112,20 @@ def reply_to(form: Form, run: Run | None, ending: str | None = None) -> Reply:
         facts=status.facts,
         missing=status.missing,
         violations=status.violations,
-        asked=asking.asked if asking else (),
+        asked=asked,
         offered=own_offer(state),
         complete=status.complete,
         plan=plan,
         run=run,
-        event="cancelled" if state.event == "cancel" else None,
+        event="handoff" if needs_person(state, asked) else "cancelled" if state.event == "cancel" else None,
     )
+
+
+def not_needed(form: Form, state: State, status: Status) -> list[str]:
+    """For each value that was just given though its slot's condition is false."""
+    slots = [form.slots[name] for name in state.changed if name in status.lapsed and name in form.slots]
+    labels = [label_of(slot, state.language, form) for slot in slots]
+    return [sentence("not_needed", state.language, form, label=label) for label in labels]
 
 
 def _opening(form: Form, asking: Question) -> list[str]:

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from lineage.nodes.entries import Command
+from lineage.nodes.forms.bounds import day_of
 from lineage.nodes.reader import framing, words
 from lineage.nodes.reader.sentence import Sentence, overlap, within
 from lineage.nodes.reader.tasks import seeks
-from lineage.nodes.reader.vocabulary import Span
+from lineage.nodes.reader.vocabulary import Span, name_words
 from lineage.nodes.values import ANY, Duration
 
 Placed = tuple[Span, Command]
 _A_MOMENT = timedelta(minutes=15)
-_MEASURES = ("int", "number", "money", "duration", "date", "time")
+_MEASURES = ("int", "number", "money", "duration", "date", "time", "datetime")
 _TAKING_AWAY = ("remove", "clear", "replace", "cancel", "new_request", "decrease")
 
 
@@ -23,7 +24,7 @@ class Clause:
     left: list[str]
     """The words that nothing explains."""
     qualified: bool
-    """By a hedge, a past tense with no past date, another person, or a negation that denies nothing read."""
+    """By a hedge, a past tense that was not asked for, another person, or a stray negation."""
     asks: bool
     requests: bool
     denied: list[Span]
@@ -42,7 +43,7 @@ class Account:
             for pattern in (framing.PHRASES, words.ANYTHING)
             for match in pattern.finditer(sentence.text)
         ]
-        if not any(sentence.form.slots[name].type in ("date", "time") for name in sentence.asked):
+        if not any(sentence.form.slots[name].type in ("date", "time", "datetime") for name in sentence.asked):
             phrases += [match.span(1) for match in framing.WANTED.finditer(sentence.text)]
         self.rest = sentence.without(whole, [*values, *phrases])
         self.clauses = [self._clause(span) for span in sentence.clauses]
@@ -64,8 +65,8 @@ class Account:
             if not any(each.start() <= match.start() and match.end() <= each.end() for each in denials)
             and not any(overlap(match.span(), cue.span) for cue in cues)
         ]
-        dated = any(self._is_gone(each) and self._is_asked(each) for each in inside)
-        doubts = [each for each in marks if not (dated and framing.TENSE.fullmatch(each[0]))]
+        recalled = any(map(self._is_about_the_past, inside))
+        doubts = [each for each in marks if not (recalled and framing.TENSE.fullmatch(each[0]))]
         spare = len(loose) - sum(map(_is_negative, inside))
         explained = [each.span() for each in (*denials, *marks)] + [cue.span for cue in cues]
         text = sentence.without(span, explained, self.rest)
@@ -98,7 +99,7 @@ class Account:
     def is_sure(self, span: Span, command: Command) -> bool:
         """Whether the command's own clause is accounted for, and the rest of the message leaves it alone."""
         own = [each for each in self.clauses if overlap(each.span, span)]
-        plain = self._is_plain_answer(span, command)
+        plain = self._is_plain_answer(span, command) or self._is_unmistakable(command, own)
         if any((each.left and not plain) or each.qualified or each.asks for each in own):
             return False
         if command.action == "remove":
@@ -132,11 +133,35 @@ class Account:
         if not alone or self._type(command) not in _MEASURES or command.action != "set":
             return False
         left = " ".join(word for each in self.clauses for word in each.left)
-        past = framing.UNKNOWN_PAST.search(left) and not self._is_gone(command)
+        past = framing.UNKNOWN_PAST.search(left) and not self._is_about_the_past(command)
         return not (past or framing.ASIDE.search(left) or framing.REMARK.match(self.sentence.after(span)))
+
+    def _is_unmistakable(self, command: Command, own: list[Clause]) -> bool:
+        """Whether a code or an address is given for a slot that was asked for or named."""
+        slot = self.sentence.form.slots[command.slots[0]] if len(command.slots) == 1 else None
+        if not slot or not (slot.pattern or slot._shape == "address") or command.action != "set":
+            return False
+        wanted = self._is_asked(command) or any(slot.name in self.sentence.named(each.span) for each in own)
+        return wanted and any(map(str.isdigit, command.words))
 
     def _is_asked(self, command: Command) -> bool:
         return any(name in self.sentence.asked for name in command.slots)
+
+    def _is_about_the_past(self, command: Command) -> bool:
+        """Whether the command answers a question about the past, or is for a slot that takes no later day."""
+        sentence, today = self.sentence, self.sentence.now.date()
+        for slot in (sentence.form.slots[name] for name in command.slots if name in sentence.asked):
+            own = sentence.task.questions.get(slot.name) if sentence.task else None
+            texts = [
+                *(own or slot.questions).values(),
+                *slot.labels.values(),
+                " ".join(name_words(slot.name)),
+            ]
+            if any(map(framing.BYGONE.search, texts)) or (
+                slot.latest and day_of(slot.latest, today) <= today
+            ):
+                return True
+        return False
 
     def _is_gone(self, command: Command) -> bool:
         return type(command.value) is date and command.value < self.sentence.now.date()
@@ -157,7 +182,7 @@ class Account:
         aged = self._type(command) == "int" and framing.AGED.search(self.sentence.before(span))
         if aged and self.sentence.vocabulary.own.isdisjoint(("age", "old", "나이")):
             return True
-        timed = self._type(command) in ("date", "time")
+        timed = self._type(command) in ("date", "time", "datetime")
         deferred = timed and any(framing.DEFERRING.search(self.rest, *each.span) for each in own)
         spent = self._type(command) == "money" and "budget" not in command.slots[0].casefold()
         held = any(framing.ENGAGED.search(self.rest, *each.span) and not each.requests for each in own)

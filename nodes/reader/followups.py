@@ -133,7 +133,7 @@ def _targets(sentence: Sentence, span: tuple[int, int], *kinds: str) -> tuple[st
 
 
 def _shifts(sentence: Sentence) -> Iterator[Command]:
-    if not any(slot.type in ("date", "time") for slot in sentence.form.slots.values()):
+    if not any(slot.type in ("date", "time", "datetime") for slot in sentence.form.slots.values()):
         return
     text = sentence.text
     if match := _NEXT_DAY.search(text):
@@ -155,7 +155,7 @@ def _shifts(sentence: Sentence) -> Iterator[Command]:
 
 def _shift(sentence: Sentence, span: tuple[int, int], length: timedelta, *, later: bool) -> Command:
     action: Action = "increase" if later else "decrease"
-    slots = _targets(sentence, span, "time" if length % _DAY else "date")
+    slots = _targets(sentence, span, "time" if length % _DAY else "date", "datetime")
     return Command(action=action, words=sentence[span].strip(), slots=slots, value=Duration(length=length))
 
 
@@ -262,7 +262,8 @@ def _pick(sentence: Sentence, turn: Utterance) -> Command | None:
     """An answer to "which did you mean?" that names a slot, or a half of the day."""
     text = sentence.text.strip()
     for options in turn.offered.values():
-        halves = [str(int(option >= "12")) for option in options if re.fullmatch(r"\d\d:\d\d", option)]
+        clocks = [re.fullmatch(r"(?:[\d-]+T)?(\d\d):\d\d(?:[+-][\d:]+)?", option) for option in options]
+        halves = [str(int(clock[1] >= "12")) if clock else "" for clock in clocks]
         said = [half for pattern, half in _HALF_DAYS if pattern.search(text) and halves.count(half) == 1]
         if len(said) == 1 and not _REFUSED.search(text):
             return Command(action="select", words=text, value=halves.index(said[0]))
