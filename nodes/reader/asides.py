@@ -12,6 +12,7 @@ from lineage.nodes.reader.vocabulary import Span, occurrences
 
 _LONGEST = 300
 _MOST = 4
+_HELP = re.compile("help(?: me)?|도와.*")
 _AND = re.compile(r"(?i) and (?=wh|how|can |could |do you|is |are )| 그리고 ")
 
 
@@ -31,6 +32,13 @@ def read_asides(turn: Utterance, form: Form) -> tuple[list[Command], str]:
             found.append(_aside("faq", sentence[clause], about=entry.about[0]))
             spans += [] if _also_requests(sentence, clause, entry.about) else [clause]
         elif aside := _about_the_talk(sentence, clause):
+            if (
+                aside.value == "options"
+                and not turn.shown
+                and turn.offered
+                and words.ALTERNATIVE.search(aside.words)
+            ):
+                continue  # "what else is there?" turns down a host's offer
             found.append(aside)
             spans.append(clause)
     if not spans:
@@ -40,8 +48,8 @@ def read_asides(turn: Utterance, form: Form) -> tuple[list[Command], str]:
     rest = re.sub(r"(?i)^(?:and|but|so) |,? (?:and|but|so|그리고)$", "", rest)
     if _core(f"{rest} x") == "x" or not words.WORD.search(rest):
         return found[:_MOST], ""
-    # In "what? I said Friday", nothing is to be said again.
-    kept = [each for each in found if each.value != "repeat"]
+    # Beside other words, "what?" and "can you help?" ask for nothing of their own.
+    kept = [each for each in found if each.value != "repeat" and not _HELP.fullmatch(_core(each.words))]
     return kept[:_MOST], rest if kept else turn.text
 
 
