@@ -7,6 +7,7 @@ from lineage.nodes.arithmetic import changed, inherit, outcomes
 from lineage.nodes.entries import OWN_LANGUAGES, Command, FactEdit, Reading, Utterance
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.fitting import Problem, problem_with, with_currency
+from lineage.nodes.forms.groups import owner_of, with_defaults
 from lineage.nodes.forms.slot import is_only_korean
 from lineage.nodes.halves import (
     half_doubt,
@@ -20,6 +21,7 @@ from lineage.nodes.halves import (
 )
 from lineage.nodes.repair import at_rest, mend, with_repair
 from lineage.nodes.state import Doubt, Repair, Retelling, Source, State, shown_digest
+from lineage.nodes.items import resolve
 from lineage.nodes.values import ANY, Scalar, Value
 
 TRIES_BEFORE_HELP = 2
@@ -73,6 +75,7 @@ class _Draft:
         # In the form's order, so that equal facts have equal digests however they were arrived at.
         names = [name for name in self.form.slots if name in self.values]
         filled = {name: self.values.get(name, slot.default) for name, slot in self.form.slots.items()}
+        filled = with_defaults(self.form, filled, definite=True)
         self._update(
             definite={
                 name: value for name, value in filled.items() if value is not None and value is not ANY
@@ -81,7 +84,11 @@ class _Draft:
             sources={name: self.sources[name] for name in names},
             offers=self.offers,
             doubts=tuple(with_halves(self.doubts, self._earlier_doubts(), self.touched)),
-            tries={name: count for name, count in self.tries.items() if name not in self.touched},
+            tries={
+                name: count
+                for name, count in self.tries.items()
+                if owner_of(self.form, name) not in self.touched
+            },
             changed=tuple(name for name in self.form.slots if name in self.touched),
         )
         changes = {name: self.values.get(name) for name in self.state.changed}
@@ -101,7 +108,9 @@ class _Draft:
                 self._clear(name)
             elif name in self.form.slots and value is not None:
                 self._store(self.form.slots[name], value, None)
-        self.doubts += [doubt for doubt in self.before.doubts if doubt.slot not in self.touched]
+        self.doubts += [
+            doubt for doubt in self.before.doubts if owner_of(self.form, doubt.slot) not in self.touched
+        ]
 
     def hear(self, turn: Utterance, reading: Reading) -> None:
         self.turn, self.said = self.before.turns, turn.text.strip()
@@ -150,7 +159,7 @@ class _Draft:
     def _keep_open_doubts(self, *, answered: bool) -> None:
         """One doubt is asked about at a time. The others wait, as does one that the user passed over."""
         # Each item of a list is a doubt of its own.
-        lists = {name for name, slot in self.form.slots.items() if slot.many and answered}
+        lists = {name for name, slot in self.form.slots.items() if slot.many and not slot.slots and answered}
         settled = (self.touched - lists) | {doubt.slot for doubt in self.doubts}
         waiting = [
             each for each in self.before.doubts[answered:] if settled.isdisjoint({each.slot, *each.others})
@@ -237,7 +246,9 @@ class _Draft:
         if not slots:
             return
         slot, value = slots[0], command.value
-        if command.source:
+        if command.action == "items":
+            self._change_items(slot, command)
+        elif command.source:
             self._derive(slot, command)
         elif command.action == "clear":
             self._clear(slot.name)
@@ -260,6 +271,12 @@ class _Draft:
             self._store(
                 slot, value, command.words, extend=command.action == "add" or slot.name in self.touched
             )
+
+    def _change_items(self, group: Slot, command: Command) -> None:
+        items, doubts = resolve(group, self.values.get(group.name), command)
+        self.doubts += doubts
+        if items is not None:
+            self._store(group, items, command.words)
 
     def _derive(self, slot: Slot, command: Command) -> None:
         """A value that comes from another slot's, as it is now and not as it was when the words were read."""
@@ -326,7 +343,9 @@ class _Draft:
         if is_half(slot, value) and (value := self._made_whole(slot, value, words or "")) is None:
             return
         value = _shaped(slot, inherit(with_currency(slot, value, words), held))
-        if isinstance(value, list):
+        if slot.slots and not value:
+            return self._clear(slot.name)
+        if isinstance(value, list) and not slot.slots:
             items = [*held, *value] if extend and isinstance(held, list) else value
             value = [item for n, item in enumerate(items) if item not in items[:n]]
         if problem := problem_with(slot, value, self.at):

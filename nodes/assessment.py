@@ -12,6 +12,7 @@ from lineage.nodes.forms.form_rules import built_in, rules_of
 from lineage.nodes.forms.rule_names import DAY_OF, TODAY
 from lineage.nodes.forms.slot import condition_of
 from lineage.nodes.forms.spec import chosen_task
+from lineage.nodes.item_rules import item_rows, with_missing_parts
 from lineage.nodes.values import Value, as_amount, as_text
 from lineage.rules.proof import Fact, Proof
 from lineage.rules.syntax import INT_MAX, INT_MIN, Row
@@ -67,11 +68,15 @@ def assess(form: Form, task: str | None, facts: Values, looked_up: Values = _NOT
     order = {name: position for position, name in enumerate(form.slots)}
     violations = (Breach(str(slot), str(message)) for _, slot, message in found["violation"])
     return Assessment(
-        missing=tuple(filter(_slots(found[_MISSING]).__contains__, form.slots)),
+        missing=tuple(with_missing_parts(form, _without(filled, lapsed), _slots(found[_MISSING]), _lacks)),
         required=tuple(filter(_slots(found[_REQUIRED_FOR]).__contains__, form.slots)),
         lapsed=tuple(filter(lapsed.__contains__, form.slots)),
         violations=tuple(sorted(violations, key=lambda each: order.get(each.slot, len(order)))),
     )
+
+
+def _lacks(item_form: Form, item: Values) -> tuple[str, ...]:
+    return assess(item_form, None, item).missing
 
 
 def explain_conditional(
@@ -81,7 +86,7 @@ def explain_conditional(
     rules = rules_of(form)
     proofs = {slot: _by_condition(form, task, values, slot) for slot in slots}
     if goals := [("needs", (_REQUEST, slot)) for slot, proof in proofs.items() if proof is None]:
-        found = rules.prover.prove(_relations(task, values), goals)
+        found = rules.prover.prove(_relations(form, task, values), goals)
         proofs |= {str(row[1]): proof for (_, row), proof in found.items()}
     return {slot: _requirement(proof) for slot, proof in proofs.items() if proof}
 
@@ -92,8 +97,10 @@ def _by_condition(form: Form, task: str | None, values: Values, slot: str) -> Pr
     if not condition_of(form.slots[slot]) or (0 < len(listed_by) < len(form.tasks) and task not in listed_by):
         return None
     facts = []
+    parts = [row for relation, row in item_rows(form, _REQUEST, values) if relation == "present"]
     for other, accepted in condition_of(form.slots[slot]).items():
-        if not (matching := [text for text in map(as_text, _items(values.get(other))) if text in accepted]):
+        held = [*map(as_text, _items(values.get(other))), *(row[2] for row in parts if row[1] == other)]
+        if not (matching := [text for text in held if text in accepted]):
             return None
         facts.append(Fact("present", (_REQUEST, other, matching[0])))
     return Proof((rules_of(form).requiring[slot][-1],), tuple(facts))
@@ -112,13 +119,13 @@ def _show(fact: Fact) -> str:
 
 
 def _derive(form: Form, task: str | None, facts: Values, looked_up: Values) -> dict[str, list[Row]]:
-    relations = _relations(task, {**facts, **looked_up})
+    relations = _relations(form, task, {**facts, **looked_up})
     relations[built_in("required")] = [(task, slot) for slot in form.tasks[task].required] if task else []
     relations[built_in("property_label")] = [(name, slot.label("en")) for name, slot in form.slots.items()]
     return rules_of(form).engine.evaluate(relations, (_REQUIRED_FOR, _MISSING, "violation"))
 
 
-def _relations(task: str | None, values: Values) -> dict[str, list[Row]]:
+def _relations(form: Form, task: str | None, values: Values) -> dict[str, list[Row]]:
     present: list[Row] = []
     amounts: list[Row] = []
     days: list[Row] = []
@@ -133,9 +140,10 @@ def _relations(task: str | None, values: Values) -> dict[str, list[Row]]:
                 # Clamped, an enormous number still compares as larger than any other.
                 amounts.append((_REQUEST, name, max(INT_MIN, min(amount, INT_MAX))))
     tasks: list[Row] = [] if task is None else [(_REQUEST, task)]
-    return {"request": [(_REQUEST,)], "task": tasks, "present": present, "amount": amounts} | (
-        {TODAY: days} if days else {}
-    )
+    relations = {"request": [(_REQUEST,)], "task": tasks, "present": present, "amount": amounts}
+    for relation, row in item_rows(form, _REQUEST, values):
+        relations.setdefault(relation, []).append(row)
+    return relations | ({TODAY: days} if days else {})
 
 
 def _items(value: Value | None) -> Iterator[Value]:
@@ -157,9 +165,10 @@ def _lapsed(form: Form, task: str | None, filled: Values, looked_up: Values) -> 
     lookups = {name.partition(".")[0] for name in looked_up}
     ruled_out: set[str] = set()
     while True:
-        relations = _relations(task, {**_without(filled, ruled_out), **looked_up})
+        relations = _relations(form, task, {**_without(filled, ruled_out), **looked_up})
         undecided = form.slots.keys() - filled.keys() - ruled_out
-        new = conditional - ruled_out - possibilities.possibly_needed(relations, undecided, lookups)
+        groups = {name for name, slot in form.slots.items() if slot.slots and name not in undecided}
+        new = conditional - ruled_out - possibilities.possibly_needed(relations, undecided, lookups | groups)
         new |= possibilities.fall_with(new, among=conditional) - ruled_out
         ruled_out |= new
         if not possibilities.depend_on(new) or ruled_out >= conditional & filled.keys():

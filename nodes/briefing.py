@@ -1,6 +1,7 @@
 """What a model is told of a form and a turn. What changes least comes first, for servers that cache it."""
 
 import json
+from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -10,11 +11,13 @@ from lineage.errors import ModelError
 from lineage.model import Model
 from lineage.nodes.entries import ASIDE_KINDS, AsideKind, Utterance
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.groups import groups_of, items_in
 from lineage.nodes.state import spell
 from lineage.nodes.values.display import WEEKDAYS
 
 # How `Model` says that a server did answer, but not in the shape asked for.
 _UNUSABLE = ("no acceptable answer", "truncated")
+_NEW_ITEMS = 6
 _SYSTEM = """You fill in a form from one message. List only what the user now gives for a slot, or accepts \
 of an offer. Questions, small talk, stalling and things only mentioned give no facts: the list is then empty.
 - words: the few words of the message that state it, copied exactly.
@@ -39,7 +42,9 @@ _Text = Annotated[str, BeforeValidator(_as_text)]
 def consult(model: Model, turn: Utterance, form: Form, claim: type[BaseModel]) -> Any:
     """The reply: `facts`, `language`, `aside` and, among several tasks, `task`. None if unusable."""
     try:
-        return model.structured(_schema(form, claim), _prompt(turn, form), system=_SYSTEM, attempts=2)
+        return model.structured(
+            _schema(form, claim, _parts(turn, form)), _prompt(turn, form), system=_SYSTEM, attempts=2
+        )
     except ModelError as error:
         if not any(sign in str(error).partition("\n")[0] for sign in _UNUSABLE):
             raise
@@ -51,19 +56,27 @@ def aside_names(form: Form) -> dict[str, tuple[AsideKind, str | None]]:
     names: dict[str, tuple[AsideKind, str | None]] = {each: (each, None) for each in ASIDE_KINDS}
     del names["faq"]
     return names | {f"faq: {each.about[0]}": ("faq", each.about[0]) for each in form.faq}
+def _parts(turn: Utterance, form: Form) -> tuple[str, ...]:
+    """The addresses in the form's groups: of the items so far, and of as many more as a message may add."""
+    return tuple(
+        f"{group.name}[{position}]{part}"
+        for group in groups_of(form)
+        for position in range(len(items_in(turn.facts.get(group.name))) + _NEW_ITEMS)
+        for part in ("", *(f".{name}" for name in group.slots))
+    )
 
 
 @lru_cache(maxsize=64)
-def _schema(form: Form, claim: type[BaseModel]) -> type[BaseModel]:
+def _schema(form: Form, claim: type[BaseModel], parts: tuple[str, ...] = ()) -> type[BaseModel]:
     """Names are listed for servers that enforce them, but a wrong one costs its fact, not the turn."""
 
     def one_of(*names: str, default: Any = "") -> Any:
         return _Text, Field(default, json_schema_extra={"enum": list(names)})
 
-    slot, of = one_of(*form.slots, default=...), one_of("", *form.slots)
+    slot, of = one_of(*form.slots, *parts, default=...), one_of("", *form.slots)
     fact = create_model("Fact", __base__=claim, slot=slot, value=(_Text, ...), of=of)
     # A weak model repeats itself for as long as it may.
-    most = min(sum(4 if slot.many else 1 for slot in form.slots.values()) + 1, 16)
+    most = min(sum(4 if slot.many else 1 for slot in form.slots.values()) + 1, 16) + 24 * bool(parts)
     fields: dict[str, Any] = {"facts": (list[fact], Field(json_schema_extra={"maxItems": most}))}  # type: ignore[valid-type]
     if len(form.tasks) > 1:
         fields |= {"task": one_of("", *form.tasks), "task_words": (_Text, "")}
@@ -81,7 +94,7 @@ def _prompt(turn: Utterance, form: Form) -> str:
     context = {
         "Now": f"{WEEKDAYS[turn.at.weekday()]} {turn.at.date().isoformat()} {turn.at:%H:%M}",
         "Task under way": len(form.tasks) > 1 and (turn.task or turn.during),
-        "Facts so far": _json({name: spell(value) for name, value in turn.facts.items()}),
+        "Facts so far": _json(_facts(turn)),
         "Just asked for": ", ".join(turn.asked),
         "Question": _json(turn.question),
         "Offered earlier": _json(turn.pending),
@@ -91,11 +104,29 @@ def _prompt(turn: Utterance, form: Form) -> str:
     return "\n".join([*lines, *(f"{name}: {text}" for name, text in context.items() if text)])
 
 
+def _facts(turn: Utterance) -> dict[str, str]:
+    facts = {name: spell(value) for name, value in turn.facts.items() if not items_in(value)}
+    for name, value in turn.facts.items():
+        for position, item in enumerate(items_in(value)):
+            facts |= {f"{name}[{position}].{part}": spell(each) for part, each in item.items()}
+    return facts
+
+
 def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False) if value else ""
 
 
 def _describe(slot: Slot) -> str:
+    if slot.slots:
+        parts = (_describe(replace(each, name=f"{slot.name}[N].{each.name}")) for each in slot.slots.values())
+        return "\n".join(
+            [
+                _entry(slot.name, [*slot.labels.values(), slot.description, *slot.words])
+                + ": items numbered from 0. Give one fact for each part that is said. A new item takes the "
+                f'next free number; to drop one, "remove" {slot.name}[N].',
+                *parts,
+            ]
+        )
     choices = [_entry(key, list(synonyms), "{} ({})") for key, synonyms in slot.choices.items()]
     kind = ("list of " if slot.many else "one of " if choices else "") + (
         ", ".join(choices) or _type_of(slot)

@@ -14,6 +14,7 @@ from lineage.nodes.assessment import Assessment, assess, explain_conditional
 from lineage.nodes.entries import Record
 from lineage.nodes.forms import Form
 from lineage.nodes.forms.form_rules import rules_of
+from lineage.nodes.forms.groups import with_defaults
 from lineage.nodes.forms.rule_names import DAY_OF
 from lineage.nodes.state import Retelling, Source
 from lineage.nodes.values import ANY, Duration, Money, Value
@@ -116,8 +117,10 @@ def completeness(
         violations=tuple(violations),
         lapsed=tuple(verdict.lapsed),
         facts=facts,
-        values=filled,
-        definite={name: value for name, value in filled.items() if value is not ANY},
+        values=with_defaults(form, filled),
+        definite=with_defaults(
+            form, {name: value for name, value in filled.items() if value is not ANY}, definite=True
+        ),
         looked_up=looked_up,
         required=verdict.required,
         optional=tuple(name for name in form.slots if name not in verdict.required),

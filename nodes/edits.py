@@ -3,19 +3,24 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from decimal import Decimal
+from enum import Enum
 from typing import Any, cast
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from lineage.errors import InputError, suggest
-from lineage.nodes.entries import MAX_UTTERANCE, FactEdit
+from lineage.nodes.entries import MAX_UTTERANCE, FactEdit, Utterance
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.fitting import problem_with, with_currency
+from lineage.nodes.forms.groups import MAX_ITEMS, path_of, renamed, tidied
 from lineage.nodes.forms.slot import PYTHON_TYPES
 from lineage.nodes.forms.spec import chosen_task, slot_named
 from lineage.nodes.halves import is_half
+from lineage.nodes.items import resolve
 from lineage.nodes.reader.answers import means_any, read_answer
+from lineage.nodes.reader.items import read_with_items
 from lineage.nodes.values import ANY, Duration, Money, Value
+from lineage.nodes.values.types import Item
 from lineage.nodes.wording import describe, either, help_for, reason
 
 
@@ -29,9 +34,45 @@ def fact_edit(form: Form, facts: Mapping[str, object], task: str | None, now: da
         raise InputError(f"An edit maps slot names to values; this is a {type(facts).__name__}.")
     values: dict[str, Value | None] = {}
     for name, given in facts.items():
+        if name not in form.slots and (path := isinstance(name, str) and path_of(form, name)):
+            raise InputError(f"{name}: an edit gives the whole list, under {path.group.name!r}.")
         slot = slot_named(form, name)
-        values[name] = None if given is None else _checked(slot, given, now)
+        if slot.slots and given is not None:
+            values[name] = _items(form, slot, given, now)
+        else:
+            values[name] = None if given is None else _checked(slot, given, now)
     return FactEdit(facts=values, task=check_task(form, task), at=now)
+
+
+def _items(form: Form, group: Slot, given: object, now: datetime) -> list[Item]:
+    """A group is given as a list of dicts or models, or in words."""
+    if isinstance(given, str):
+        turn = Utterance(text=given, at=now, asked=(group.name,))
+        read = [each for each in read_with_items(turn, form, lambda _: []) if each.slots == (group.name,)]
+        if not read or not (said := resolve(group, None, read[0]).items):
+            raise InputError(
+                f"{group.name}: {given[:60]!r} is not surely a list of items. Give a list of dicts."
+            )
+        return said
+    if not isinstance(given, list | tuple):
+        raise InputError(f"{group.name}: a group takes a list of dicts, not a {type(given).__name__}.")
+    if len(given) > (most := group.max or MAX_ITEMS):
+        raise InputError(f"{group.name}: {len(given):,} items are past the limit of {most}.")
+    return [_item(group, f"{group.name}[{n}]", each, now) for n, each in enumerate(given)]
+
+
+def _item(group: Slot, address: str, given: object, now: datetime) -> Item:
+    given = dict(given) if isinstance(given, BaseModel) else given
+    if not isinstance(given, Mapping):
+        raise InputError(f"{address}: an item is a dict of {', '.join(group.slots)}, not {given!r:.60}.")
+    parts = {}
+    for name, value in given.items():
+        if name not in group.slots:
+            raise InputError(f"{address}: an item has no part {name!r}.{suggest(name, group.slots)}")
+        if value is not None:
+            plain = value.value if isinstance(value, Enum) else value
+            parts[name] = _checked(renamed(group.slots[name], f"{address}.{name}"), plain, now)
+    return tidied(group, parts)
 
 
 def _checked(slot: Slot, given: object, now: datetime) -> Value:

@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict
 
 from lineage.nodes.values import Value
+from lineage.nodes.values.types import Item
 
 MAX_UTTERANCE = 20_000
 OWN_LANGUAGES = ("en", "ko")
@@ -80,9 +81,26 @@ Action: TypeAlias = Literal[
     "new_request",
     "task",  # value: its name
     "aside",  # value: its kind; for "faq", `replaces` is a phrase of the entry
+    "items",  # the changes in `items`, to a repeated group
 ]
 AsideKind: TypeAlias = Literal["options", "why", "summary", "repeat", "skip", "back", "person", "faq"]
 ASIDE_KINDS: tuple[AsideKind, ...] = get_args(AsideKind)
+
+
+class ItemChange(Record):
+    """One thing that words ask of a repeated group. Which items it reaches depends on those held by then."""
+
+    verb: Literal["add", "name", "answer", "change", "remove"]
+    """To "name" an item adds it or fills one in. An "answer" is a change that was not called one."""
+    parts: Item = {}
+    count: int | None = None
+    without: Item = {}
+    """Values that the item is not to have."""
+    which: Item = {}
+    """With the next three, what picks out the items to change or remove."""
+    position: int | None = None
+    how_many: int | None = None
+    scope: Literal["all", "rest"] | None = None
 
 
 class Command(Record):
@@ -100,7 +118,8 @@ class Command(Record):
     unsure: bool = False
     """The value is offered to the user rather than taken."""
     source: str | None = None
-    """The slot whose value a copy, a swap or a change starts from, if not its own."""
+    """The slot whose value a copy, a swap or a change starts from; of a group, the part with a `problem`."""
+    items: tuple[ItemChange, ...] = ()
 
 
 Reason: TypeAlias = Literal[

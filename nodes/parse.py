@@ -9,6 +9,7 @@ from lineage.nodes.reader.answers import read_answer
 from lineage.nodes.reader.asides import beside, read_asides
 from lineage.nodes.reader.builtin import read_commands
 from lineage.nodes.reader.followups import with_followups
+from lineage.nodes.reader.items import read_with_items
 from lineage.nodes.reader.kinds import as_read
 from lineage.nodes.reader.language import detect_language
 from lineage.nodes.reader.remarks import outside_choices
@@ -34,7 +35,7 @@ def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
 
 def _read(turn: Utterance, form: Form, model: Model | None) -> Reading:
     form = with_plain_text(form)
-    commands = with_followups(turn, form, read_commands(turn, form))
+    commands = read_with_items(turn, form, lambda each: with_followups(each, form, read_commands(each, form)))
     dropped: list[Dropped] = []
     foreign = None
     if model is not None:

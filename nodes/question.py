@@ -12,6 +12,7 @@ from lineage.nodes.foreign import translate
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.slot import own_question
 from lineage.nodes.helping import Helper
+from lineage.nodes.item_wording import with_parts
 from lineage.nodes.labels import label_of, task_name
 from lineage.nodes.quoting import named_slots, with_values
 from lineage.nodes.reader.words import HANGUL
@@ -50,6 +51,7 @@ def question(
 
     `quoted` has the facts, for a form whose questions name slots in braces.
     """
+    form = with_parts(form, quoted or {}, language, describe)
     doubts = tuple(doubt for doubt in doubts if doubt.slot in form.slots)
     if retelling is None:
         return _next_question(missing, violations, doubts, tries, task, language, form, model, quoted or {})

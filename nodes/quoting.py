@@ -18,7 +18,8 @@ def quotes_facts(form: Form) -> bool:
     slots = [each for slot in form.slots.values() for each in (slot, *slot.slots.values())]
     own = [texts for task in form.tasks.values() for texts in task.questions.values()]
     questions = [*(slot.questions for slot in slots), *own]
-    return any(named_slots(text, form) for texts in questions for text in texts.values())
+    has_group = any(slot.slots for slot in form.slots.values())
+    return has_group or any(named_slots(text, form) for texts in questions for text in texts.values())
 
 
 def with_values(text: str, form: Form, values: Mapping[str, Value], language: str) -> str | None:

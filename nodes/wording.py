@@ -4,7 +4,9 @@ import re
 
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.bounds import bound_in_words
+from lineage.nodes.forms.groups import head_of, items_in
 from lineage.nodes.forms.slot import example_of, in_language
+from lineage.nodes.item_wording import show_items
 from lineage.nodes.labels import label_of
 from lineage.nodes.phrases import AFTER_VOWEL, PARTICLES, PHRASES, PLACEHOLDER
 from lineage.nodes.values import ANY, Value, place_name, show
@@ -65,6 +67,8 @@ def describe(value: Value, language: str, slot: Slot | None = None) -> str:
     """A value as a reply words it. Given its slot, choices and places are named in the language too."""
     if slot is None or value is ANY:
         return show(value, language)
+    if items := items_in(value):
+        return show_items(slot, items, language, describe)
     if isinstance(value, list) and value:
         return ", ".join(describe(item, language, slot) for item in value)
     if isinstance(value, str) and slot.type == "choice":
@@ -139,6 +143,7 @@ def reason(problem: str, words: str, slot: Slot, language: str, form: Form | Non
 
 def help_for(slot: Slot, language: str, form: Form | None = None, most: int = 20) -> str:
     """The slot's choices, or an example of an answer."""
+    slot = head_of(slot) if slot.slots and not slot.examples else slot
     if slot.choices:
         options = [slot.choice_label(key, language) for key in list(slot.choices)[:most]]
         return sentence("choices", language, form, options=either(options, language))

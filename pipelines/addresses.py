@@ -1,7 +1,7 @@
 """From the addresses that branches and lookups declare to those of the steps that hold the values."""
 
 from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from lineage.data.classes import members, type_name
 from lineage.data.paths import NoSuchField, follow, union_of
@@ -9,7 +9,7 @@ from lineage.errors import DefinitionError, suggest
 from lineage.graph.address import Address, AddressLike
 from lineage.graph.typecheck import assignable
 from lineage.nodes.completeness import Rejection
-from lineage.nodes.forms import Form
+from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.slot import python_type_of
 from lineage.nodes.values import NoPreference
 
@@ -87,9 +87,25 @@ class Addresses:
                 f"{self._owner} takes {type_name(wanted)}, "
                 f"but 'facts.{'.'.join(map(str, path))}' is {type_name(address.type)}."
             )
+        if self._form.slots[path[0]].slots and len(path) == 1 and wanted is not None:
+            self._check_items(self._form.slots[path[0]], wanted)
         if NoPreference in members(wanted) and len(path) == 1:
             return Address(address.path, union_of([address.type, NoPreference]))
         return address
+
+    def _check_items(self, group: Slot, wanted: Any) -> None:
+        """Items are dicts, and are turned into whatever class is asked for. That class must fit the parts."""
+        for kind in (inner for each in members(wanted) for inner in get_args(each)[:1] or [each]):
+            if kind in (str, int, float, bool) and get_origin(wanted) is not dict:
+                raise DefinitionError(
+                    f"{self._owner} takes {type_name(wanted)}, but each of 'facts.{group.name}' is a dict."
+                )
+            for name, field in getattr(kind, "model_fields", {}).items():
+                if field.is_required() and name not in group.slots:
+                    hint = suggest(name, group.slots)
+                    raise DefinitionError(
+                        f"{self._owner}: the items of {group.name!r} have no part {name!r}.{hint}"
+                    )
 
     def _narrowed(self, start: tuple[Any, ...], annotation: Any, rest: tuple[Any, ...]) -> Address:
         try:

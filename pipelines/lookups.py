@@ -19,6 +19,10 @@ from lineage.rules.syntax import Atom
 
 def check_lookup_name(form: Form, name: str) -> None:
     """An imported form may have a slot with a '.', which a user could then set in a field's place."""
+    if name in form.slots and form.slots[name].slots:
+        raise DefinitionError(
+            f"Lookup {name!r}: its fields would be taken for the parts of the group {name!r}."
+        )
     if clashing := [slot for slot in form.slots if slot.startswith(f"{name}.")]:
         raise DefinitionError(f"Lookup {name!r}: its fields would be taken for the slot {clashing[0]!r}.")
 
@@ -27,6 +31,8 @@ def check_lookup_reads(form: Form, results: Mapping[str, Any]) -> None:
     """`results` has each lookup's return annotation."""
     for name, atom, values in lookup_reads(rules_of(form).program):
         lookup, *path = name.split(".")
+        if lookup in form.slots and form.slots[lookup].slots:
+            continue
         if lookup not in results:
             hint = suggest(lookup, results) or " Declare it with @dialogue.lookup, in a Python file."
             raise atom.place.error(f"{name!r} is read, but there is no lookup {lookup!r}.{hint}")

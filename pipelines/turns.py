@@ -10,6 +10,7 @@ from lineage.history.run import Run
 from lineage.nodes.edits import check_task
 from lineage.nodes.entries import MAX_UTTERANCE, OWN_LANGUAGES, Utterance
 from lineage.nodes.forms import Form
+from lineage.nodes.forms.groups import items_in, owner_of
 from lineage.nodes.question import Question
 from lineage.nodes.state import shown_digest, spell
 from lineage.pipelines.reply import own_offer, standing
@@ -74,7 +75,11 @@ def utterance_after(
     text, task = checked_text(text), check_task(form, task)
     if not isinstance(asked, Iterable | None) or not isinstance(offered, Mapping | None):
         raise InputError("asked= takes slot names, and offered= a dict of slot name to words.")
-    slots = tuple(name for name in ([asked] if isinstance(asked, str) else asked or ()) if name in form.slots)
+    slots = tuple(
+        name
+        for name in ([asked] if isinstance(asked, str) else asked or ())
+        if owner_of(form, name) in form.slots
+    )
     offers = {name: _options(words) for name, words in (offered or {}).items() if name in form.slots}
     offers = {name: options for name, options in offers.items() if options}
 
@@ -106,7 +111,11 @@ def _is_ours(question: Question, asked: object, slots: tuple[str, ...]) -> bool:
 
 def _bounded(values: Mapping[str, T]) -> dict[str, T]:
     """Every turn stores these, so long values are left out rather than cut to something that is not so."""
-    short = [(name, value) for name, value in values.items() if len(", ".join(_options(value))) <= _LONGEST]
+    short = [
+        (name, value)
+        for name, value in values.items()
+        if items_in(value) or len(", ".join(_options(value))) <= _LONGEST
+    ]
     return dict(short[:_MOST_RECORDED])
 
 

@@ -72,6 +72,6 @@ def _slot(slot: Slot, reply: Reply, view: RunView | None) -> Data:
         "type": slot.type,
         "choices": {key: slot.choice_label(key, language) for key in slot.choices},
         "shown": describe(reply.facts[name], language, slot) if name in reply.facts else None,
-        "missing": name in reply.missing,
+        "missing": any(each == name or each.startswith(f"{name}[") for each in reply.missing),
         "grounds": slot_data(view, name) if view else None,
     }

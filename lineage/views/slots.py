@@ -34,7 +34,7 @@ def slot_data(view: RunView, name: str) -> Data:
         "task": state["task"],
         "value": None if value is None else _spelt(value),
         "source": _source(view, name, state, status),
-        "required": name in status.get("required", status["missing"]),
+        "required": name in (*status.get("required", ()), *status["missing"]),
         "lapsed": name in status["lapsed"],
         "rules": [{"place": place, "text": text} for place, text in grounds.get("rules", ())],
         "facts": list(grounds.get("facts", ())),
@@ -105,6 +105,8 @@ def _origin(data: Data) -> str:
 def _need(data: Data) -> list[str]:
     rules = [f"  {rule['place']}: " + rule["text"].replace("\n", "\n  ") for rule in data["rules"]]
     facts = [f"  {fact}" for fact in data["facts"]]
+    if "]." in data["name"]:
+        return ["Its item requires it."]
     if data["required"] and rules:
         return ["It is required by", *rules, *(["because", *facts] if facts else [])]
     if data["required"]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from importlib import resources
 
 from lineage.base.document import Place
+from lineage.nodes.forms.groups import groups_of
 from lineage.nodes.forms.lapsing import Possibilities
 from lineage.nodes.forms.rule_names import DERIVED, READ, TODAY, check_names, reads_today
 from lineage.nodes.forms.slot import Slot, condition_of
@@ -20,6 +21,11 @@ from lineage.rules.proof import Prover
 from lineage.rules.syntax import Atom, Declaration, Program, Rule, Variable, reads
 
 _REQUEST = Variable("R")
+# Only a form that has a group is given these, so any other may use the names for relations of its own.
+_ITEMS = {
+    name: Declaration(name, ("request", "part", "position", last), ("symbol", "symbol", "int64", kind))
+    for name, last, kind in (("item", "value", "symbol"), ("item_amount", "amount", "int64"))
+}
 
 
 def built_in(relation: str) -> str:
@@ -48,10 +54,11 @@ class FormRules:
         shared = {name: base.declarations[name] for name in (*READ, *DERIVED)}
         if reads_today(form):
             shared[TODAY] = replace(base.declarations["amount"], name=TODAY)
+        shared |= _ITEMS if groups_of(form) else {}
         self.own = own = parse(form.rules, Place(*form._rules_origin), shared)
         check(own)
         check_names(own, form)
-        declarations = {**base.declarations, **own.declarations}
+        declarations = {**base.declarations, **shared, **own.declarations}
         rules = list(own.rules)
         for slot in form.slots.values():
             rules += _condition_rules(slot, form, declarations) if condition_of(slot) else ()

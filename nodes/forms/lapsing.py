@@ -9,6 +9,7 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Set
 
+from lineage.nodes.forms.rule_names import OF_ITEMS
 from lineage.rules.engine import Engine
 from lineage.rules.syntax import (
     WILDCARD,
@@ -130,6 +131,11 @@ def _read_directly(atom: Atom) -> set[str]:
     # Facts outlive a change of task. And under "an email unless there is a phone", giving both is no mistake.
     if atom.relation == "task" or (atom.relation == "present" and atom.negated and atom.terms[2] == WILDCARD):
         return {_NEVER_DECIDED}
-    if atom.relation in ("present", "amount") or (atom.relation == "today" and len(atom.terms) == 3):
+    of_items = atom.relation in OF_ITEMS and len(atom.terms) == 4
+    if (
+        atom.relation in ("present", "amount")
+        or of_items
+        or (atom.relation == "today" and len(atom.terms) == 3)
+    ):
         return {atom.terms[1] if isinstance(atom.terms[1], str) else _EVERY_SLOT}
     return set()

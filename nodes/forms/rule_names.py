@@ -8,11 +8,13 @@ from dataclasses import replace
 
 from lineage.base.document import Place
 from lineage.errors import suggest
+from lineage.nodes.forms.groups import groups_of
 from lineage.nodes.forms.slot import Slot
 from lineage.nodes.forms.spec import FormSpec
 from lineage.rules.syntax import Atom, Comparison, Program, Rule, Term, Variable
 
 READ = ("request", "task", "present", "amount")
+OF_ITEMS = ("item", "item_amount")
 DERIVED = ("needs", "violation")
 _WITH_AMOUNT = ("int", "number", "money", "duration", "date", "time", "datetime")
 TODAY = "today"
@@ -27,7 +29,8 @@ def reads_today(form: FormSpec) -> bool:
 
 
 def check_names(program: Program, form: FormSpec) -> None:
-    read = (*READ, TODAY) if reads_today(form) else READ
+    read: tuple[str, ...] = (*READ, TODAY) if reads_today(form) else READ
+    read += OF_ITEMS if groups_of(form) else ()
     known = {*read, *DERIVED, *(rule.head.relation for rule in program.rules)}
     for rule in program.rules:
         if rule.head.relation in read:
@@ -51,16 +54,34 @@ def _check_atom(atom: Atom, rule: Rule, form: FormSpec) -> None:
         _check_term(atom.terms[1], form.tasks, "a task of the form", atom, rule)
         return
     name = atom.terms[1]
+    owner = form.slots.get(name.partition(".")[0]) if isinstance(name, str) and "." in name else None
+    if atom.relation in OF_ITEMS or (owner and owner.slots and atom.relation in READ):
+        _check_part(atom, rule, form)
+        return
     if isinstance(name, str) and "." in name and atom.relation in READ:
         return
     _check_term(name, form.slots, "a slot of the form", atom, rule)
     if not isinstance(name, str):
         return
     slot = form.slots[name]
-    if atom.relation == "amount" and slot.type not in _WITH_AMOUNT:
+    if atom.relation == "amount" and slot.type not in (*_WITH_AMOUNT, "group"):
         raise atom.place.error(f"{name!r} is {slot.type}, so it has no amount. Read it with 'present'.")
     if atom.relation == "present" and (values := _values(slot)):
         _check_term(atom.terms[2], values, f"a value of {name!r}", atom, rule)
+
+
+def _check_part(atom: Atom, rule: Rule, form: FormSpec) -> None:
+    parts = {f"{each.name}.{name}": part for each in groups_of(form) for name, part in each.slots.items()}
+    name = atom.terms[1]
+    _check_term(name, parts, "a part of a group", atom, rule)
+    if not isinstance(name, str):
+        return
+    if atom.relation == "amount":
+        raise atom.place.error(f'each item has its own {name!r}: write item_amount(R, "{name}", I, N).')
+    if atom.relation == "item_amount" and parts[name].type not in _WITH_AMOUNT:
+        raise atom.place.error(f"{name!r} is {parts[name].type}, so it has no amount. Read it with 'item'.")
+    if atom.relation != "item_amount" and (values := _values(parts[name])):
+        _check_term(atom.terms[-1], values, f"a value of {name!r}", atom, rule)
 
 
 def lookup_reads(program: Program) -> Iterator[tuple[str, Atom, list[str]]]:

@@ -135,7 +135,7 @@ def condition_of(slot: Slot) -> Condition:
 
 def python_type_of(slot: Slot) -> Any:
     """The type of the slot's value in `facts`, `ANY` aside."""
-    item = dict[str, Any] if slot.slots else PYTHON_TYPES[slot.type]
+    item = Any if slot.slots else PYTHON_TYPES[slot.type]
     return GenericAlias(list, item) if slot.many else item
 
 

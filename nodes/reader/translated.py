@@ -7,11 +7,13 @@ from lineage.nodes.briefing import consult
 from lineage.nodes.entries import Command, Dropped, Reason, Utterance
 from lineage.nodes.foreign import foreign_language
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.groups import path_of
 from lineage.nodes.forms.slot import condition_of
 from lineage.nodes.reader import words
 from lineage.nodes.reader.answers import read_answer
 from lineage.nodes.reader.claimed_asides import with_claimed_aside
 from lineage.nodes.reader.claims import Checked, Claim, agree, check, is_small_talk, says_no_more, spans_of
+from lineage.nodes.reader.item_claims import hear_items
 from lineage.nodes.values import ANY
 
 _MOST_CLAIMS = 64
@@ -39,8 +41,12 @@ def read_with_model(turn: Utterance, form: Form, model: Model, plain: list[Comma
     foreign = foreign_language(turn, form, answer.language)
     # Words of another language may look like English ones, so there only the model reads.
     sure = [] if foreign else list(filter(is_sure, plain))
-    hearing = _Hearing(turn, form, sure, answer.facts[:_MOST_CLAIMS], bool(foreign))
-    commands = hearing.settle()
+    claims = answer.facts[:_MOST_CLAIMS]
+    of_items, dropped = hear_items(turn, form, claims, sure, bool(foreign))
+    claims = [each for each in claims if not path_of(form, each.slot)]
+    hearing = _Hearing(turn, form, [each for each in sure if not each.items], claims, bool(foreign))
+    commands = [*hearing.settle(), *(each for each in sure if each.items), *of_items]
+    hearing.dropped += dropped
     if not foreign and not commands:
         # "7" is surely the answer, though am or pm is open, and "February 30" is surely no date.
         commands = [each for each in plain if not each.unsure]

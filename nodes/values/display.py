@@ -3,7 +3,7 @@
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
-from lineage.nodes.values.types import TOTAL, Duration, Money, NoPreference, Value
+from lineage.nodes.values.types import TOTAL, Duration, Item, Money, NoPreference, Value
 
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
 _KOREAN_CURRENCIES = {
@@ -32,7 +32,7 @@ WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", 
 KOREAN_WEEKDAYS = "월화수목금토일"
 
 
-def show(value: Value, language: str) -> str:
+def show(value: Value | Item, language: str) -> str:
     """`value` as a reply words it: in Korean for "ko", otherwise in English."""
     korean = language == "ko"
     match value:
@@ -56,12 +56,14 @@ def show(value: Value, language: str) -> str:
             return f"{WEEKDAYS[value.weekday()]}, {MONTHS[value.month - 1]} {value.day}, {value.year}"
         case time():
             return _show_time(value, korean)
+        case dict():
+            return "(" + ", ".join(f"{name}: {show(part, language)}" for name, part in value.items()) + ")"
         case list() | tuple():
             return ", ".join(show(item, language) for item in value) or ("없음" if korean else "none")
     return str(value)
 
 
-def as_text(value: Value) -> str:
+def as_text(value: Value | Item) -> str:
     """`value` in the Value column of `present`: the same in every language."""
     match value:
         case NoPreference():
@@ -82,6 +84,8 @@ def as_text(value: Value) -> str:
             return value.isoformat("seconds" if value.second else "minutes")
         case list() | tuple():
             return ", ".join(map(as_text, value))
+        case dict():
+            return "(" + ", ".join(f"{name}: {as_text(part)}" for name, part in value.items()) + ")"
     return str(value)
 
 

@@ -45,7 +45,7 @@ def facts_as_turtle(form: FormSpec, facts: Mapping[str, Any], task: str | None) 
             required = ",\n    ".join(properties[name] for name in chosen.required)
             statements.append(f"{kind} lineage:requires\n    {required} .\n")
     request += [
-        f"{properties[name]} {_object(slot, facts[name])}"
+        f"{properties[name]} {_object(form, slot, facts[name])}"
         for name, slot in form.slots.items()
         if facts.get(name) is not None
     ]
@@ -74,12 +74,18 @@ def _escape(code: int) -> str:
     return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"
 
 
-def _object(slot: Slot, value: object) -> str:
+def _object(form: FormSpec, slot: Slot, value: object) -> str:
     if value is ANY:
         return "lineage:any"
     if isinstance(value, list):
         # An empty list is the answer "none", so it too needs a triple.
-        return ", ".join(_object(slot, item) for item in value) or "rdf:nil"
+        return ", ".join(_object(form, slot, item) for item in value) or "rdf:nil"
+    if isinstance(value, dict):
+        parts = (
+            f"{_iri(_minted('slot', form, f'{slot.name}.{k}'))} {_object(form, slot.slots[k], v)}"
+            for k, v in value.items()
+        )
+        return f"[ {' ; '.join(parts)} ]"
     if isinstance(value, str) and value in slot._choice_iris:
         return _iri(slot._choice_iris[value])
     if isinstance(value, Money):
