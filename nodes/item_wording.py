@@ -7,8 +7,9 @@ from typing import Any
 
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.groups import count_of, groups_of, head_of, items_in, renamed
-from lineage.nodes.forms.slot import own_question
+from lineage.nodes.forms.slot import in_language, own_question
 from lineage.nodes.labels import label_of
+from lineage.nodes.phrases import PHRASES
 from lineage.nodes.values.types import ANY, Item, Value
 
 Describe = Callable[[Value, str, Slot], str]
@@ -58,15 +59,15 @@ def _plural(name: str) -> str:
 def with_parts(form: Form, values: Mapping[str, Any], language: str, describe: Describe) -> Form:
     """The form with a slot for each address that can be asked about, such as `items[0].size`."""
     slots = dict(form.slots)
+    stock = in_language(form.phrases.get("ask_items", {}), language) or PHRASES["ask_items"][language == "ko"]
     for group in groups_of(form):
         head, items = head_of(group), items_in(values.get(group.name))
-        opening = own_question(group, language) or own_question(head, language)
-        asks = {language: opening or ("무엇으로 하시겠어요?" if language == "ko" else "What would you like?")}
-        if opening or head.choices:
-            slots[group.name] = group = replace(group, questions=asks)
+        if not group.questions and "{" not in "".join(head.questions.values()):
+            slots[group.name] = group = replace(group, questions=head.questions)
         # Words that fit no part add no item, so what is asked again is the group's own question.
+        again = {language: own_question(group, language) or stock}
         for name, part in group.slots.items():
-            slots[f"{group.name}.{name}"] = renamed(part, f"{group.name}.{name}", questions=group.questions)
+            slots[f"{group.name}.{name}"] = renamed(part, f"{group.name}.{name}", questions=again)
         for n, (item, called) in enumerate(zip(items, _names(group, items, language, describe), strict=True)):
             for name, part in group.slots.items():
                 address = f"{group.name}[{n}].{name}"

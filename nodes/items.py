@@ -38,7 +38,9 @@ _Lines = list[_Line]
 def resolve(group: Slot, held: object, command: Command) -> Outcome:
     """Where the words could mean several things, or are unsure, each whole result is offered in turn."""
     if command.problem:
-        return Outcome(doubts=(Doubt(slot=str(command.source), words=command.words, problem=command.problem),))
+        return Outcome(
+            doubts=(Doubt(slot=str(command.source), words=command.words, problem=command.problem),)
+        )
     resolver, before = _Resolver(group), items_in(held)
     meanings: dict[tuple[str, ...], list[Item]] = {}
     for rank in range(1, _MOST_OPTIONS + 1):
@@ -55,7 +57,9 @@ def resolve(group: Slot, held: object, command: Command) -> Outcome:
         return Outcome()
     if len(meanings) == 1 and not (command.unsure or resolver.unsure):
         return Outcome(options[0])
-    return Outcome(doubts=tuple(Doubt(slot=group.name, words=command.words, options=(each,)) for each in options))
+    return Outcome(
+        doubts=tuple(Doubt(slot=group.name, words=command.words, options=(each,)) for each in options)
+    )
 
 
 def _misfit(group: Slot, items: list[Item], words: str) -> Doubt | None:
@@ -99,7 +103,9 @@ class _Resolver:
         """A line that was made like another is counted with it."""
         merged: _Lines = []
         for line in lines:
-            alike = (n for n, each in enumerate(merged) if (each.said or line.said) and each.parts == line.parts)
+            alike = (
+                n for n, each in enumerate(merged) if (each.said or line.said) and each.parts == line.parts
+            )
             if (n := next(alike, None)) is None or min(self._size(line), self._size(merged[n])) < 1:
                 merged.append(line)
             else:
@@ -224,6 +230,10 @@ class _Resolver:
                 result += [line, self._changed(replace(line, count=change.how_many), change)]
                 left = 0
                 continue
+            self.unsure |= bool(taken) and any(
+                name in line.said and line.parts.get(name, value) != value and not isinstance(value, list)
+                for name, value in change.parts.items()
+            )
             if line in targets and left is not None and line is targets[-1] and change.verb != "remove":
                 self.unsure |= left > size and self._is_counted(line)
                 taken = left

@@ -28,6 +28,8 @@ PHRASES: dict[str, tuple[str, str]] = {
     "ask": ("Could you tell me the {label}?", "{label:을} 알려 주시겠어요?"),
     "ask_count": ("How many {label}?", "{label:을} 알려 주시겠어요?"),
     "ask_bool": ("{label}: yes or no?", "{label:을} 예 또는 아니요로 알려 주시겠어요?"),
+    "ask_items": ("What would you like?", "무엇으로 하시겠어요?"),
+    "offer_items": ("Did you mean {options}?", "{options} 맞나요?"),
     "rejected": ("I can't accept that for the {label}.", "말씀하신 {label:으로}는 진행할 수 없어요."),
     "rejected_request": ("I can't accept the request as it is.", "이대로는 진행할 수 없어요."),
     "at_least": ("The least is {least}.", "{least}부터 가능해요."),

@@ -10,6 +10,7 @@ from lineage.nodes.completeness import Violation, completeness
 from lineage.nodes.entries import OWN_LANGUAGES, Record
 from lineage.nodes.foreign import translate
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.groups import head_of
 from lineage.nodes.forms.slot import own_question
 from lineage.nodes.helping import Helper
 from lineage.nodes.item_wording import with_parts
@@ -20,7 +21,7 @@ from lineage.nodes.state import Doubt, Repair, Retelling
 from lineage.nodes.values import Value
 from lineage.nodes.wording import describe, either, fact, help_for, is_count, reason, sentence, together
 
-_ASKS = {"ask", "ask_count", "ask_bool"}
+_ASKS = {"ask", "ask_items", "ask_count", "ask_bool"}
 _LISTED = 6
 _SYSTEM = (
     "You reword a form's question so that it sounds natural. Ask for the same things and nothing else. "
@@ -160,6 +161,7 @@ def _objection(violation: Violation, form: Form, language: str) -> str:
 
 def _ask(slot: Slot, language: str, form: Form, values: Mapping[str, Value]) -> str:
     key = "ask_bool" if slot.type == "bool" else "ask_count" if is_count(slot, language) else "ask"
+    key = "ask_items" if slot.slots and head_of(slot).choices else key
     key = key if key in form.phrases or "ask" not in form.phrases else "ask"
     own = with_values(own_question(slot, language) or "", form, values, language)
     return own or sentence(key, language, form, label=label_of(slot, language, form))
@@ -169,6 +171,7 @@ def _offer(doubt: Doubt, form: Form, language: str) -> Question:
     slot = form.slots[doubt.slot]
     options = either([describe(option, language, slot) for option in doubt.options], language)
     key = "offer" if len(doubt.options) == 1 else "offers"
+    key = "offer_items" if slot.slots else key
     text = sentence(key, language, form, options=options, label=label_of(slot, language, form))
     if others := [label_of(form.slots[name], language, form) for name in doubt.others if name in form.slots]:
         text += " " + sentence("or_slot", language, form, label=either(others[:_LISTED], language))

@@ -44,6 +44,10 @@ def phrases_of(tokens: list[Token], text: str, group: Slot, korean: bool) -> lis
         phrases[-1].tokens.append(token)
         if token.kind in _VERBS and said.endswith("고") and token.span[0] and _ends(phrases[-1], group):
             phrases.append(Phrase())
+    for phrase in phrases:
+        # The "for" of "a pizza for four people" belongs to what follows.
+        while phrase.tokens and phrase.tokens[-1].kind in ("to", "the", "a"):
+            phrase.tokens.pop()
     phrases = _joined([each for each in phrases if each.tokens], group)
     _share_verbs(phrases, korean)
     return phrases
@@ -191,6 +195,15 @@ def change_of(phrase: Phrase, korean: bool) -> ItemChange | None:
     ):
         return ItemChange(verb="name", **given)
     return ItemChange(verb="answer", **_target(old, None), **given)
+
+
+def conflicts(phrase: Phrase, change: ItemChange) -> bool:
+    """Whether the phrase has a value that the change has no place for, such as a second count."""
+    used: list[Any] = [change.count, change.how_many]
+    for value in (*change.parts.values(), *change.which.values(), *change.without.values()):
+        used += value if isinstance(value, list) else [value]
+    said = [each.value for each in phrase.tokens if each.kind in _VALUES and not isinstance(each.value, bool)]
+    return any(one not in used for each in said for one in (each if isinstance(each, list) else [each]))
 
 
 def _english_sides(phrase: Phrase, tokens: list[Token]) -> tuple[list[Token], list[Token]]:

@@ -13,10 +13,10 @@ from lineage.nodes.reader.mentions import find_mentions, typed_for
 from lineage.nodes.reader.remarks import about_slots
 from lineage.nodes.reader.sentence import Sentence, overlap
 from lineage.nodes.reader.vocabulary import Span
-from lineage.nodes.values import ANY, find
+from lineage.nodes.values import ANY, Kind, find
 
 # No item is counted in these.
-_MEASURES = ("money", "duration", "date", "time", "phone")
+_MEASURES: tuple[Kind, ...] = ("money", "duration", "date", "time", "phone")
 
 
 class Token(NamedTuple):
@@ -53,11 +53,14 @@ def tokens_of(text: str, form: Form, group: Slot, asked: tuple[str, ...], now: d
     claim(_marks(sentence.text, ("all", "rest")))
     claim(Token(each.span(), "ordinal", n) for n, word in words.ORDINALS for each in word.finditer(text))
     claim(Token(each.span(), "rough", unsure=True) for each in item_words.ROUGH.finditer(text))
+    claim(Token(each.span(), "count", 2, unsure=True) for each in item_words.COUPLE.finditer(text))
     claim(_counts(sentence.text, now, {token.span[1] for token in tokens}))
     claim(_particles(text, [each for each in tokens if each.kind != "rough"]))
+    if not head_of(group).choices:
+        claim(Token(each.span(), "and", part="particle") for each in item_words.NAME_AND.finditer(text))
     claim(_marks(sentence.text, tuple(item_words.MARKS)))
     claim(_particles(text, [each for each in tokens if each.kind == "it"]))
-    return _with_pronouns(sorted(tokens), text)
+    return _attached(_with_pronouns(sorted(tokens), text), text, is_open=not head_of(group).choices)
 
 
 def _marks(text: str, kinds: tuple[str, ...]) -> Iterator[Token]:
@@ -97,24 +100,43 @@ def _parts(sentence: Sentence, head: str) -> Iterator[Token]:
 
 
 def _counts(text: str, now: datetime, ends: set[int]) -> Iterator[Token]:
-    measures = [(each.start, each.end) for kind in _MEASURES for each in find(kind, text, now=now)]  # type: ignore[arg-type]
-    found = [(each.span(), int(each[1] or each[2])) for each in item_words.TIMES.finditer(text)]
+    """`ends` are where values end, since Korean may go on with no space: "콜라하나"."""
+    measures = [(each.start, each.end) for kind in _MEASURES for each in find(kind, text, now=now)]
+    found: list[tuple[Span, Any]] = [
+        (each.span(), int(each[1] or each[2])) for each in item_words.TIMES.finditer(text)
+    ]
     for numeral in item_words.NATIVE.finditer(text):
-        start = numeral.end() - len(numeral[0].lstrip())
-        opens = start in ends or not words.HANGUL.match(text[start - 1 : start])
-        if opens and item_words.COUNTER.match(text, numeral.end()):
-            read = find("int", f"{numeral[0].replace(' ', '')} 개", now=now, asked=True)
-            found += [((start, numeral.end()), each.value) for each in read]  # type: ignore[misc]
-    # A value that ends where a numeral begins hides it: "콜라하나".
-    for start in (0, *sorted(end for end in ends if words.HANGUL.match(text, end))):
-        for each in find("int", text[start : start + 20] if start else text, now=now, asked=True):
-            if not start or not each.start:
-                found.append(((start + each.start, start + each.end), each.value))  # type: ignore[arg-type]
+        opens = numeral.start() in ends or not words.HANGUL.match(text[numeral.start() - 1 : numeral.start()])
+        if opens and (numeral["alone"] or item_words.COUNTER.match(text, numeral.end())):
+            spelt = numeral[0].replace(" ", "") + ("" if numeral["alone"] else " 개")
+            found += [(numeral.span(), each.value) for each in find("int", spelt, now=now, asked=True)]
+    found += [((each.start, each.end), each.value) for each in find("int", text, now=now, asked=True)]
     found += [(each.span(), 1) for each in item_words.ONE.finditer(text)]
     for (start, end), value in found:
         counter = item_words.COUNTER.match(text, end)
         if not any(overlap((start, end), each) for each in measures):
             yield Token((start, counter.end() if counter else end), "count", value, unsure=value is None)
+
+
+def _attached(tokens: list[Token], text: str, is_open: bool) -> list[Token]:
+    """Without the numbers that count something else: "for 4 guests", "a pizza for two", "at 7"."""
+    kept = []
+    for n, token in enumerate(tokens):
+        before = tokens[n - 1] if n and not text[tokens[n - 1].span[1] : token.span[0]].strip() else None
+        gap = text[token.span[1] : tokens[n + 1].span[0] if tokens[n + 1 :] else len(text)].strip()
+        if token.kind not in ("count", "a") or words.HANGUL.search(text) or (is_open and gap):
+            kept.append(token)
+        elif tokens[n + 1 :] and tokens[n + 1].kind not in ("and", "to", "a", "instead"):
+            kept += [token] if gap in ("", "of") or _is_describing(gap) else []
+        elif token.kind == "count" and gap.casefold() in ("", "please", "thanks", "of"):
+            said = text[slice(*before.span)].casefold() if before else ""
+            kept += [token] if said not in ("for", "with") and (before or not n) else []
+    return kept
+
+
+def _is_describing(gap: str) -> bool:
+    """One word between a number and an item, as in "two nice pizzas". It is left to be accounted for."""
+    return gap.isalpha() and gap.casefold() not in words.FUNCTION_WORDS
 
 
 def _particles(text: str, hosts: list[Token]) -> Iterator[Token]:
@@ -125,23 +147,17 @@ def _particles(text: str, hosts: list[Token]) -> Iterator[Token]:
 
 
 def _with_pronouns(tokens: list[Token], text: str) -> list[Token]:
-    """In "the large one", "one" counts nothing."""
+    """In "the large one" and "that one", "one" counts nothing. In "a large one" it does."""
     result = list(tokens)
     for n, token in enumerate(tokens[1:], 1):
-        if token.kind == "count" and item_words.ONE.fullmatch(text[slice(*token.span)]):
-            before, following = tokens[n - 1], [each.kind for each in tokens[n + 1 : n + 2]]
-            close = not text[before.span[1] : token.span[0]].strip()
-            counts = following in (["head"], ["part"]) and before.kind in ("part", "it")
-            if (
-                close
-                and before.kind in ("part", "ordinal", "it", "head")
-                and not (counts and _is_open(tokens, n))
-            ):
-                result[n] = Token(token.span, "it", text[token.span[1] - 1] == "s")
+        if token.kind != "count" or not item_words.ONE.fullmatch(said := text[slice(*token.span)]):
+            continue
+        opening = [each.kind for each in reversed(tokens[:n]) if each.kind not in ("part", "ordinal", "head")]
+        follows = tokens[n - 1].kind != "the" and not text[tokens[n - 1].span[1] : token.span[0]].strip()
+        points = opening[:1] in (["the"], ["more"]) or opening[:2] == ["a", "it"] or said.endswith("s")
+        ends = all(each.kind not in ("head", "part") for each in tokens[n + 1 : n + 2])
+        if follows and (
+            (points and tokens[n - 1].kind != "more") or (tokens[n - 1].kind in ("it", "ordinal") and ends)
+        ):
+            result[n] = Token(token.span, "it", said.endswith("s"))
     return result
-
-
-def _is_open(tokens: list[Token], n: int) -> bool:
-    """Whether no "the" opens the phrase that the token is in."""
-    earlier = (each.kind for each in reversed(tokens[:n]) if each.kind not in ("part", "ordinal"))
-    return next(earlier, "") != "the"

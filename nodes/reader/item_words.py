@@ -3,7 +3,8 @@
 from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader.words import table
 
-_REST = r"[가-힣]{0,6}"
+# A verb's ending, unless that negates it or makes it a past, a condition or a question.
+_REST = r"(?![가-힣]{0,3}(?:[지면했었까]| 안 ))[가-힣]{0,6}"
 _NEVER = r"(?!)"
 COUNTER = Pattern(
     r"(?i) ?(?:x\b|×|(?:cans?|bottles?|glass(?:es)?|cups?|bowls?|plates?|orders?|portions?|servings?"
@@ -11,9 +12,18 @@ COUNTER = Pattern(
 )
 TIMES = Pattern(r"(?i)(?<![a-z])[x×] ?(\d{1,6})\b|\b(\d{1,6})[x×](?![a-z])")
 ONE = Pattern(r"(?i)\bones?\b")
-# A native Korean numeral, in the form that it has before a counter.
-NATIVE = Pattern(r"(?:열|스물|서른)? ?(?:한|두|세|네|다섯|여섯|일곱|여덟|아홉)|열|스무|서른")
-ROUGH = table(r"a few|a couple|some more|several|half|dozens?|a lot", r"몇|여러|(?<![가-힣])반(?![가-힣])")
+# A native Korean numeral, as it stands alone or before a counter.
+NATIVE = Pattern(
+    r"(?:(?:열|스물|서른) ?)?(?:(?P<alone>하나|둘|셋|넷|다섯|여섯|일곱|여덟|아홉)|한|두|세|네)|열|스무|서른"
+)
+# A question about what there is orders nothing.
+AVAILABILITY = table(
+    r"(?:do|have) you (?:have|got|sell|serve|do)|(?:is|are) there", r"있(?:나|어요\?|습니까|을까)"
+)
+COUPLE = table(r"a (?:couple|pair)(?: of)?", _NEVER)
+# After a name that is free text, which no value ends.
+NAME_AND = Pattern(r"(?<=[가-힣]{2})(?:이랑|랑|하고|과|와)(?= )")
+ROUGH = table(r"a few|some more|several|half|dozens?|a lot", r"몇|여러|(?<![가-힣])반(?![가-힣])")
 
 # In the order in which they claim their words.
 MARKS = {

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from lineage.nodes.entries import Command, ItemChange, Utterance
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.groups import count_of, groups_of, head_of, item_form, owner_of, path_of, renamed
-from lineage.nodes.reader import framing, words
+from lineage.nodes.reader import framing, item_words, words
 from lineage.nodes.reader.accounting import Account
 from lineage.nodes.reader.builtin import read_commands
-from lineage.nodes.reader.item_phrases import Phrase, change_of, phrases_of
+from lineage.nodes.reader.item_phrases import Phrase, change_of, conflicts, phrases_of
 from lineage.nodes.reader.item_tokens import Token, tokens_of, uncounted
 from lineage.nodes.reader.mentions import find_mentions
 from lineage.nodes.reader.remarks import outside_choices
-from lineage.nodes.reader.sentence import Sentence, overlap
+from lineage.nodes.reader.sentence import Sentence, gap, overlap
 from lineage.nodes.reader.vocabulary import Span
 
 _LONGEST = 1000
@@ -51,12 +51,23 @@ def read_with_items(turn: Utterance, form: Form, read: Reader) -> list[Command]:
         return whole
     found = _find(turn, form, groups, whole)
     if not found:
-        return whole or _answer(turn, form)
+        answer = [] if any(each.slots and not each.unsure for each in whole) else _answer(turn, form)
+        replies = ("confirm", "refuse") if answer else ()
+        return [
+            *(each for each in whole if each.action not in replies and not (answer and each.slots)),
+            *answer,
+        ]
     sentence = Sentence(turn.text, _together(form), (), turn.at, turn.task or turn.during)
     spans = [span for each in found for span in each.spans]
     rest = sentence.without((0, len(turn.text)), spans)
     others = read_outer(rest) if _says_more(rest, sentence) else []
     others = [each for each in others if each.action != "task" and (each.slots or each.action != "cancel")]
+    # What is left of a sentence about items is seldom a name or an address.
+    others = [
+        each
+        for each in others
+        if not (each.unsure and each.value == each.words and each.words.lower() == each.words)
+    ]
     if not turn.shown or not words.YES.match(turn.text.lstrip()):
         others = [each for each in others if each.action != "confirm"]
     placed = [_placed(sentence, each, rest) for each in others]
@@ -101,11 +112,16 @@ def _read_group(
     open_head = not head.choices
     asked = tuple(group.slots) if wants_items and open_head and not counter else parts
     tokens = tokens_of(turn.text, form, group, asked, turn.at)
-    # What is surely another slot's value is no count: "for 4 people".
+    # What is surely another slot's value is no count: "4명".
     theirs = [span for each in stated for span in _spans(each, turn.text) if type(each.value) is not str]
     tokens = [each for each in tokens if each.kind != "count" or not _counts_other(each, tokens, theirs)]
+    claimed = [span for each in stated for span in _spans(each, turn.text)]
     korean = bool(words.HANGUL.search(turn.text))
-    if open_head and (wants_items or not stated) and not (parts and head.name not in parts):
+    if (
+        open_head
+        and (wants_items or not stated or _counts_something(tokens))
+        and not (parts and head.name not in parts)
+    ):
         tokens = sorted([*tokens, *_written_heads(turn, form, group, tokens, wants_items)])
     foreign = [
         each.span
@@ -118,12 +134,19 @@ def _read_group(
         reach = (phrase.tokens[0].span[0], phrase.tokens[-1].span[1] + 1)
         if not phrase.has("head") and any(overlap((reach[0], reach[1] + 1), each) for each in foreign):
             continue
+        values = [each for each in phrase.tokens if each.kind == "part" and each.part not in parts]
+        if (
+            values
+            and not phrase.has("head")
+            and all(any(overlap(one.span, each) for each in claimed) for one in values)
+        ):
+            continue
         change = change_of(_with_plural(phrase, turn.text), korean)
         counts = bool(counter and counter.name in parts) or phrase.has("change", "amend", "into")
         if change and (phrase.has("head", "part") or change.verb == "remove" or counts):
             changes.append(change)
             spans += [each.span for each in phrase.tokens]
-            unsure |= phrase.unsure or any(each.unsure for each in phrase.tokens)
+            unsure |= phrase.unsure or conflicts(phrase, change) or any(each.unsure for each in phrase.tokens)
             named |= phrase.has("head", "part")
     if not changes:
         return None
@@ -138,14 +161,15 @@ def _spans(command: Command, text: str) -> list[Span]:
     return [(start, start + len(command.words))] if start >= 0 else []
 
 
+def _counts_something(tokens: list[Token]) -> bool:
+    """ "Add 2 erasers" is no answer to a question for an address."""
+    kinds = {each.kind for each in tokens}
+    return bool(kinds & {"more", "change"} and kinds & {"count", "a"})
+
+
 def _counts_other(count: Token, tokens: list[Token], theirs: list[Span]) -> bool:
-    beside = [
-        each for each in tokens if each.kind in ("head", "part") and (each.span[0] - count.span[1]) in (0, 1)
-    ]
-    korean = [
-        each for each in tokens if each.kind in ("head", "part") and (count.span[0] - each.span[1]) in (0, 1)
-    ]
-    return not (beside or korean) and any(overlap(count.span, span) for span in theirs)
+    beside = (each for each in tokens if each.kind in ("head", "part") and gap(each.span, count.span) < 2)
+    return not any(beside) and any(overlap(count.span, span) for span in theirs)
 
 
 def _with_plural(phrase: Phrase, text: str) -> Phrase:
@@ -168,12 +192,12 @@ def _written_heads(
     edges = sorted([(0, 0), *(each.span for each in tokens), *cues, (len(turn.text), len(turn.text))])
     alone = Form(form.name, {head.name: head})
     for (_, start), (end, _) in zip(edges, edges[1:], strict=False):
-        gap = turn.text[start:end]
-        if not _says_more(gap, Sentence(gap, parts, (), turn.at)):
+        between = turn.text[start:end]
+        if words.QUESTION.search(between) or not _says_more(between, Sentence(between, parts, (), turn.at)):
             continue
-        answer = Utterance(text=gap.strip(), at=turn.at, asked=(head.name,))
+        answer = Utterance(text=between.strip(), at=turn.at, asked=(head.name,))
         for command in read_commands(answer, alone)[:1]:
-            for low, high in _spans(command, gap) if command.action == "set" and command.value else ():
+            for low, high in _spans(command, between) if command.action == "set" and command.value else ():
                 yield Token((start + low, start + high), "head", command.value, head.name, command.unsure)
 
 
@@ -211,8 +235,8 @@ def _checked(found: _Found, sentence: Sentence, explained: list[Span], others: l
     inquires = all(each.asks and words.QUESTION.search(account.rest, *each.span) for each in own)
     if inquires or (removes and any(each.denied for each in own)):
         return None
+    left = any(each.left for each in account.clauses) or bool(item_words.AVAILABILITY.search(sentence.text))
     sure = all(account.is_sure(span, command) for span, command in values)
-    left = any(each.left for each in account.clauses)
     return found.command.model_copy(update={"unsure": found.command.unsure or left or not sure})
 
 
