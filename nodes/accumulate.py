@@ -19,9 +19,9 @@ from lineage.nodes.halves import (
     waiting_half,
     with_halves,
 )
+from lineage.nodes.items import resolve
 from lineage.nodes.repair import at_rest, mend, with_repair
 from lineage.nodes.state import Doubt, Repair, Retelling, Source, State, shown_digest
-from lineage.nodes.items import resolve
 from lineage.nodes.values import ANY, Scalar, Value
 
 TRIES_BEFORE_HELP = 2

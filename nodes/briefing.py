@@ -56,6 +56,8 @@ def aside_names(form: Form) -> dict[str, tuple[AsideKind, str | None]]:
     names: dict[str, tuple[AsideKind, str | None]] = {each: (each, None) for each in ASIDE_KINDS}
     del names["faq"]
     return names | {f"faq: {each.about[0]}": ("faq", each.about[0]) for each in form.faq}
+
+
 def _parts(turn: Utterance, form: Form) -> tuple[str, ...]:
     """The addresses in the form's groups: of the items so far, and of as many more as a message may add."""
     return tuple(
