@@ -10,8 +10,10 @@ from lineage.nodes.completeness import Violation, completeness
 from lineage.nodes.entries import OWN_LANGUAGES, Record
 from lineage.nodes.foreign import translate
 from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.groups import head_of
 from lineage.nodes.forms.slot import own_question
 from lineage.nodes.helping import Helper
+from lineage.nodes.item_wording import with_parts
 from lineage.nodes.labels import label_of, task_name
 from lineage.nodes.quoting import named_slots, with_values
 from lineage.nodes.reader.words import HANGUL
@@ -19,7 +21,7 @@ from lineage.nodes.state import Doubt, Repair, Retelling
 from lineage.nodes.values import Value
 from lineage.nodes.wording import describe, either, fact, help_for, is_count, reason, sentence, together
 
-_ASKS = {"ask", "ask_count", "ask_bool"}
+_ASKS = {"ask", "ask_items", "ask_count", "ask_bool"}
 _LISTED = 6
 _SYSTEM = (
     "You reword a form's question so that it sounds natural. Ask for the same things and nothing else. "
@@ -50,6 +52,7 @@ def question(
 
     `quoted` has the facts, for a form whose questions name slots in braces.
     """
+    form = with_parts(form, quoted or {}, language, describe)
     doubts = tuple(doubt for doubt in doubts if doubt.slot in form.slots)
     if retelling is None:
         return _next_question(missing, violations, doubts, tries, task, language, form, model, quoted or {})
@@ -158,6 +161,7 @@ def _objection(violation: Violation, form: Form, language: str) -> str:
 
 def _ask(slot: Slot, language: str, form: Form, values: Mapping[str, Value]) -> str:
     key = "ask_bool" if slot.type == "bool" else "ask_count" if is_count(slot, language) else "ask"
+    key = "ask_items" if slot.slots and head_of(slot).choices else key
     key = key if key in form.phrases or "ask" not in form.phrases else "ask"
     own = with_values(own_question(slot, language) or "", form, values, language)
     return own or sentence(key, language, form, label=label_of(slot, language, form))
@@ -167,6 +171,7 @@ def _offer(doubt: Doubt, form: Form, language: str) -> Question:
     slot = form.slots[doubt.slot]
     options = either([describe(option, language, slot) for option in doubt.options], language)
     key = "offer" if len(doubt.options) == 1 else "offers"
+    key = "offer_items" if slot.slots else key
     text = sentence(key, language, form, options=options, label=label_of(slot, language, form))
     if others := [label_of(form.slots[name], language, form) for name in doubt.others if name in form.slots]:
         text += " " + sentence("or_slot", language, form, label=either(others[:_LISTED], language))
