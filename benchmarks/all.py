@@ -17,6 +17,7 @@ PARTS = (
     "scale",
     "observing",
     "kills",
+    "transactions",
     "calls",
     "serving",
     "postgres",

@@ -45,6 +45,11 @@ def add_fold(
     definition_of(pipeline).add(replace(spec, shape="fold", over=over, scoped=scoped))
 
 
+def add_joined(pipeline: Pipeline, fn: Callable[..., Any], **options: Any) -> None:
+    """The dicts that the steps of a fold have in one field, as one. `fn` only declares the types."""
+    definition_of(pipeline).add(replace(NodeSpec.from_options(fn, options, None), shape="joined", pure=True))
+
+
 def add_pure_node(pipeline: Pipeline, fn: Callable[..., Any], **options: Any) -> None:
     """A quick node with no outside effect, which a preview computes in order to see past it."""
     definition_of(pipeline).add(replace(NodeSpec.from_options(fn, options, None), pure=True))

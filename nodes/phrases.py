@@ -63,7 +63,10 @@ PHRASES: dict[str, tuple[str, str]] = {
         "It failed, because the record has been changed elsewhere.",
         "다른 곳에서 내용이 바뀌어서 처리에 실패했어요.",
     ),
-    "not_withdrawn": ("I haven't been able to take it back yet.", "아직 철회하지 못했어요."),
+    "not_withdrawn": (
+        "I haven't been able to take it back yet, and will try again.",
+        "아직 철회하지 못해서 다시 시도할 예정이에요.",
+    ),
     "irreversible": ("It has already gone out, and can't be taken back.", "이미 처리되어 되돌릴 수 없어요."),
     "earlier_request": ("About your earlier request: {news}", "이전 요청은 {news}"),
     "open": ("What can I do for you?", "무엇을 도와드릴까요?"),

@@ -141,8 +141,8 @@ class _Turn:
         self._turn_to(Parked(scope=self.position, task=task))
         self._update(begun=self.position)
         self._hear(self._without(*_RESTARTS))
-        if was_asked:
-            self._update(event="new_request", tries={})
+        if was_asked or self.state.event == "unheard":
+            self._update(event="new_request" if was_asked else None, tries={})
 
     def _after_sealing(self) -> None:
         """Only a request to change or cancel it reaches a confirmed request."""

@@ -46,8 +46,8 @@ def reply_with_outcome(form: Form, run: Run | None) -> Reply:
     ledger = list(_ledger_lines(form, run, state, is_finished))
     ending: list[str] | None = None
     if state.phase == "cancelled":
-        ending = [*(ledger or [say("cancel")]), say("anything_else")]
-    elif state.event == "cancel" and ledger:
+        ending = [*([] if _own_left(run, state) else [say("cancel")]), *ledger, say("anything_else")]
+    elif state.event == "cancel" and _own_left(run, state):
         ending = ledger
     elif state.remark == "what_to_change" and not is_finished:
         ending = [say("what_to_change")]
@@ -65,9 +65,17 @@ def reply_with_outcome(form: Form, run: Run | None) -> Reply:
         lines, update["asked"] = [say("what_to_change")], ()
     if is_finished and (interrupted := resumed(form, run)):
         lines += [say("resuming"), interrupted[1].text] if interrupted[1].asked else [say("still_open")]
+    if reply.event == "cancelled" and _own_left(run, state):
+        update["event"] = None
     if ending:
         update["asked"] = ()
     return reply.model_copy(update={**update, "text": "\n".join(lines)})
+
+
+def _own_left(run: Run, state: State) -> bool:
+    """Whether the ledger still has something of the present request."""
+    own = (each for each in run.effects if each.request == state.scope and each.status != "superseded")
+    return any((each.status, each.action) != ("applied", "remove") for each in own)
 
 
 def _say(form: Form, language: str, key: str, **fields: str) -> str:

@@ -65,7 +65,7 @@ class NodeSpec:
     observe: bool = True
     namespace: Mapping[str, Any] | None = None
     """The local names around the declaration, for annotations written as strings."""
-    shape: Literal["plain", "fan_out", "log_reader", "fold"] = "plain"
+    shape: Literal["plain", "fan_out", "log_reader", "fold", "joined"] = "plain"
     over: str | None = None
     """The log that a log reader reads, or the log reader that a fold follows."""
     only: type | None = None

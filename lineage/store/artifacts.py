@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from lineage.base.hashing import digest_of
 from lineage.data.encoding import Tree, mapping_tree, to_json
-from lineage.data.paths import ABSENT, Path, key_text, pick
-from lineage.store.records import GROUP, LOG, Record, item_name
+from lineage.data.paths import ABSENT, Path, entries, key_text, pick
+from lineage.store.records import GROUP, JOINED, LOG, Record, filed_name, item_name
 from lineage.store.state import Records
 from lineage.store.store import Store
 
@@ -82,6 +82,8 @@ class Artifacts:
             return ABSENT
         if record.kind in (GROUP, LOG) and record.digest not in self._trees:
             return self.assemble(records, name, record)
+        if JOINED in record.marks:
+            return self._joined(records, name, record.digest)
         return self.load(record.digest, name)
 
     def assemble(self, records: Records, name: str, group: Record) -> Tree:
@@ -90,6 +92,14 @@ class Artifacts:
         pairs = [(key, self.tree(records, item_name(name, key_text(key)))) for key in item_keys(group)]
         pairs = [pair for pair in pairs if pair[1] is not ABSENT]
         return mapping_tree(pairs) if "keys" in group.extra else [item for _, item in pairs]
+
+    def _joined(self, records: Records, name: str, digest: str) -> Tree:
+        if (key := f"{JOINED} {digest}") not in self._trees:
+            parts = [filed_name(name, position) for position in range(self.load(digest, name)["parts"])]
+            self.prefetch(records, parts)
+            pairs = dict(pair for part in parts for pair in entries(self.tree(records, part)) or ())
+            self._trees[key] = mapping_tree(list(pairs.items()))
+        return self._trees[key]
 
     def field(self, records: Records, source: str, path: Path) -> Tree:
         return pick(self.tree(records, source), path)

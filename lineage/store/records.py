@@ -34,7 +34,7 @@ CLASHES: Final = "clashes"
 WATCHED: Final = "watched"
 """The nodes that have a result with something in `Cost.seen`."""
 FILED: Final = "filed"
-"""A node's result in a scope that the graph has left, or whose gate has closed."""
+"""A node's result for an earlier part of a log, stored once and not again with each run."""
 SCOPE: Final = "scope"
 
 # Marks on a record.
@@ -44,6 +44,8 @@ REROLLED: Final = "rerolled"
 PRIVATE: Final = "private"
 CONFLICT: Final = "conflict"
 BLOCKED: Final = "blocked"
+JOINED: Final = "joined"
+"""The value is a dict put together from filed parts, and the blob only counts and hashes those."""
 
 PROJECT: Final = "<project>"
 """Stands for the project's folder at the start of a path that a node has read."""
@@ -143,6 +145,11 @@ def hidden_name(kind: str, name: str) -> str:
 
 def item_name(node: str, label: object) -> str:
     return f"{node}[{label}]"
+
+
+def filed_name(node: str, position: int) -> str:
+    """Of what is filed for a node under an entry of a log."""
+    return hidden_name(FILED, item_name(node, position))
 
 
 def node_of(name: str) -> str:

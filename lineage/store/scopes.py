@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from lineage.data.paths import ABSENT
 from lineage.store.artifacts import Artifacts
-from lineage.store.records import FILED, SCOPE, Record, hidden_name, item_name
+from lineage.store.records import SCOPE, Record, filed_name, hidden_name, item_name
 from lineage.store.state import Records
 
 
@@ -59,7 +59,3 @@ class Scopes:
 
 def index_name(scoping: Scoping, count: int) -> str:
     return hidden_name(SCOPE, item_name(scoping.fold, count))
-
-
-def filed_name(node: str, scope: int) -> str:
-    return hidden_name(FILED, item_name(node, scope))

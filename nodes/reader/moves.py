@@ -13,7 +13,7 @@ from lineage.nodes.forms import Form
 from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
 from lineage.nodes.reader.builtin import read_commands
-from lineage.nodes.reader.vocabulary import name_words
+from lineage.nodes.reader.vocabulary import name_words, vocabulary
 
 _LONGEST = 400
 _THINGS = "request|booking|reservation|appointment|application|order|transfer|payment|table|ticket"
@@ -95,14 +95,16 @@ _ORDINALS = (
 def _requests(form: Form) -> tuple[tuple[Move, Pattern], ...]:
     """Each move that names a request, with its words. A request is also called by the form's own names."""
     names = {word for name in (form.name, *form.tasks) for word in name_words(name) if len(word) > 2}
+    names |= vocabulary(form).subject
+    names -= {word for slot in form.slots.values() for word in name_words(slot.name)}
     thing = "|".join([_THINGS, *map(re.escape, sorted(names))])
     which = rf"(?:it|that|this|(?:the|my|our|that|this) (?:[\w$₩'-]+ ){{0,3}}?(?:{thing}|one))\b"
     another = (
         rf"\b(?:another|one more|a new|a second|new) (?:one|{thing})\b|\b(?:another"
         r"|one more)(?=\W*(?:please\W*)?$)"
-        r"|\b(?:another|one more)(?= (?:for|on|to|at)\b)|(?<=send )another|(?<=pay )another"
+        r"|\b(?:another|one more)(?= (?:for|on|to|at)\b)|(?<=book )another|(?<=send )another|(?<=pay )another"
         r"|(?<=transfer )another"
-        rf"|(?:(?:{_KO_THINGS})[을를]? ?)?(?:하나|한 ?[건번]) ?더(?: ?(?:할게요?|할래요?"
+        rf"|(?:^|(?<=[에도로테고] )|(?:{_KO_THINGS}|자리|테이블)[을를]? ?)(?:하나|한 ?[건번]) ?더(?: ?(?:할게요?|할래요?"
         r"|해 ?(?:줘요?|주세요)))?"
         rf"|(?<![가-힣])(?:새|새로운|새로|다른|추가|추가로|또) (?:{_KO_THINGS})|(?<![가-힣])또 (?=보내)"
     )
@@ -141,6 +143,9 @@ def read_move(turn: Utterance, form: Form) -> Move | None:
         return "keep"
     if not (standing.shown or standing.agreed or standing.target):
         return None
+    if turn.offered or not words.NEW_ONE.search(text):
+        # Beside an offer or a search, "another one" asks for an alternative.
+        return None if (move := asked_of_request(text, form)) == "another" else move
     return asked_of_request(text, form) or (
         "another" if standing.finished and _is_one_more(turn, form) else None
     )

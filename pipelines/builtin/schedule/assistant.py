@@ -3,15 +3,17 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import tzinfo
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
+from lineage.data.decoding import plain
 from lineage.data.paths import ABSENT, entries
 from lineage.errors import InputError, StoreError
 from lineage.history.run import Run, view_of
-from lineage.logs import add_pure_node
+from lineage.logs import add_joined, add_pure_node
 from lineage.model import Model
 from lineage.nodes.entries import Record, revived
 from lineage.nodes.forms import Form
@@ -27,6 +29,7 @@ from lineage.pipelines.builtin.schedule.requests import CONFIRMATION, Agenda, ga
 from lineage.pipelines.conversation import Conversation
 from lineage.pipelines.dialogue import Dialogue
 from lineage.pipelines.reply import Reply, noted, reply_to
+from lineage.pipelines.requests import FinishedRequest
 from lineage.pipelines.steps import Hooks, Results, declare_question, declare_reading, from_state
 from lineage.store.connect import folder_of
 
@@ -43,7 +46,8 @@ class Listing(Record):
     """The to-dos and reminders that a listing of schedules passes over."""
 
 
-def requests(declared: dict[str, Request]) -> dict[str, Request]:
+def requests(declared: dict[str, Request], parse: Any) -> dict[str, Request]:
+    """It reads `parse` too, since a rewrite may change an earlier request and not the last."""
     return declared
 
 
@@ -66,7 +70,7 @@ class ScheduleSteps:
         reads = from_state("task", "values", "found", "doubts")
         add_pure_node(pipeline, status_of, name="completeness", inputs=reads)
         declare_question(pipeline, wording.ask, "items", "found")
-        add_pure_node(pipeline, requests, inputs=from_state("declared"), effect="db")
+        add_joined(pipeline, requests, inputs=from_state("declared"), effect="db")
         add_pure_node(
             pipeline, request, inputs=from_state("declared", "current"), when="completeness.complete"
         )
@@ -75,7 +79,7 @@ class ScheduleSteps:
         return {"lookup": {"found": Found}, "branch": {"request": Request, "listing": Listing}}
 
     def bind(self, form: Form, resources: Mapping[str, Any]) -> Hooks:
-        return Hooks(partial(_reply, form, resources["db"]), partial(_revision, resources["db"]))
+        return Hooks(partial(_reply, form, resources["db"]), partial(_revision, resources["db"]), _finished)
 
 
 class Schedule(Dialogue, steps=ScheduleSteps()):
@@ -115,6 +119,39 @@ def _revision(db: Database) -> int | None:
     with suppress(Locked):
         return db.revision()
     return None
+
+
+def _finished(run: Run | None) -> list[FinishedRequest]:
+    """A request's key starts with the position of the entry that began it."""
+    if run is None or _EFFECT not in run:
+        return []
+    effects = {
+        each.key: replace(each, request=_id_of(str(each.key))) for each in run.effects if each.node == _EFFECT
+    }
+    made = {key: revived(Request, each) for key, each in run[_EFFECT].items()}
+    return [
+        FinishedRequest(
+            id=_id_of(key),
+            task=each.operation,
+            facts=_facts_of(each),
+            plan={"request": each},
+            effects=(effects[key],) if key in effects else (),
+        )
+        for key, each in made.items()
+        if each.ready
+    ]
+
+
+def _id_of(key: str) -> int:
+    return int(key.partition("-")[0])
+
+
+def _facts_of(made: Request) -> dict[str, Any]:
+    """By the form's names for them."""
+    facts = dict(made.details or made.selection or ())
+    facts |= {name if name == "end_time" else f"new_{name}": value for name, value in made.change or ()}
+    named = {name.replace("start_time", "time"): value for name, value in facts.items()}
+    return {name: value for name, value in named.items() if value not in (None, False, ())}
 
 
 def _reply(form: Form, db: Database, run: Run | None) -> Reply:
@@ -163,7 +200,8 @@ def _accounts(run: Run, state: Agenda, current: str | None) -> list[str]:
         is_news = effect.key == current or before.get(effect.key) != after.get(effect.key)
         is_unfinished = effect.status not in ("applied", "superseded")
         if effect.node == _EFFECT and (is_unfinished or (is_news and effect.status == "applied")):
-            lines += wording.account(effect, state.declared.get(str(effect.key)), state.language)
+            made = revived(Request, plain(after[effect.key])) if effect.key in after else None
+            lines += wording.account(effect, made, state.language)
     return lines
 
 

@@ -24,7 +24,7 @@ _CHANGEABLE = ("title", "date", "time", "kind")
 
 class Agenda(State):
     declared: dict[str, Request] = Field(default_factory=dict)
-    """Every request so far, by the entry that began it. Starting the next one removes nothing."""
+    """The requests that the last entry may have changed, by the entry that began each."""
     current: str | None = None
     said: tuple[str, ...] = ()
     is_open: bool = False
@@ -51,8 +51,11 @@ def gather(
 ) -> Agenda:
     """It reads the database only as it stood at the entry, so a replay finds what the turn found."""
     before = state or Agenda()
+    before = _with(
+        before, declared={key: each for key, each in before.declared.items() if key == before.current}
+    )
     entry = _as_a_change(entry, before) if isinstance(entry, FactEdit) else entry
-    facts = accumulate(state, entry, reading, position, form)
+    facts = accumulate(state and before, entry, reading, position, form)
     now = Agenda(**{**dict(before), **dict(facts), "remark": None})
     said = (entry.text,) if isinstance(entry, Utterance) else ()
     # An undone request may have had this position in the log. The revision gives this one another key.
