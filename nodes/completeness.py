@@ -15,7 +15,7 @@ from lineage.nodes.entries import Record
 from lineage.nodes.forms import Form
 from lineage.nodes.forms.form_rules import rules_of
 from lineage.nodes.forms.groups import with_defaults
-from lineage.nodes.forms.rule_names import DAY_OF
+from lineage.nodes.forms.rule_names import DAY_OF, reads_today
 from lineage.nodes.state import Retelling, Source
 from lineage.nodes.values import ANY, Duration, Money, Value
 
@@ -85,7 +85,8 @@ def completeness(
     results = {
         name: lookups[LOOKUP + name] for name in lookup_slots if lookups.get(LOOKUP + name) is not None
     }
-    days = {DAY_OF + name: each.day for name, each in (sources or {}).items() if each.day}
+    dated = sources.items() if sources and reads_today(form) else ()
+    days = {DAY_OF + name: each.day for name, each in dated if each.day}
     while True:
         looked_up = {
             f"{name}.{WHOLE}" if slot == name else slot: value

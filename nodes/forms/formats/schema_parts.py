@@ -92,7 +92,7 @@ def _all_of(parts: list[Schema]) -> Schema:
     for part in parts:
         settings = dict(part.settings)
         if "if" in settings:
-            case = {key: settings.pop(key) for key in ("if", "then", "else") if key in settings}
+            case: Settings = {key: settings.pop(key) for key in ("if", "then", "else") if key in settings}
             place = case["if"].place
             settings["cases"] = Element([*part.items("cases"), Element(case, place)], place)
         for key, child in settings.items():
