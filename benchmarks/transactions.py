@@ -18,7 +18,7 @@ from pathlib import Path
 import click
 
 from benchmarks import report
-from lineage.pipelines import Conversation, Dialogue, Reply
+from lineage.pipelines import Conversation, Reply
 from lineage.workspace import timeline_of
 
 FAULTS = ("unconfirmed", "lost", "doubled")
@@ -103,7 +103,6 @@ class Fuse:
 @dataclass
 class Bank:
     fuse: Fuse
-    honours_keys: bool = True
     rows: list[tuple[str, int]] = field(default_factory=list)
     created: list[tuple[str, int]] = field(default_factory=list)
     keys: set[str] = field(default_factory=set)
@@ -112,7 +111,7 @@ class Bank:
         return self.fuse.around(self._write, old, new, idempotency_key)
 
     def _write(self, old, new, idempotency_key: str) -> None:
-        if self.honours_keys and idempotency_key in self.keys:
+        if idempotency_key in self.keys:
             return
         self.keys.add(idempotency_key)
         with suppress(ValueError):
@@ -133,15 +132,13 @@ class Mind:
 
 
 class User:
-    def __init__(
-        self, seed: int, store: str, dialogue: Dialogue | None = None, *, honours_keys: bool = True
-    ) -> None:
+    def __init__(self, seed: int, store: str) -> None:
         self.random, self.fuse = random.Random(seed), Fuse()
         self.language = "ko" if seed % 2 else "en"
-        self.bank = Bank(self.fuse, honours_keys)
+        self.bank = Bank(self.fuse)
         target = example()["Bank"]("")
         target.apply = self.bank.apply
-        self.open = partial((dialogue or example()["transfer"]).open, f"user {seed}", store, {"bank": target})
+        self.open = partial(example()["transfer"].open, f"user {seed}", store, {"bank": target})
         self.minds, self.ever_agreed, self.text = [Mind()], set(), ""
         self.token: str | None = None
         self.counts: Counter[str] = Counter()

@@ -60,14 +60,14 @@ def consent(
         "cancel_asked": phase == "cancelling",
     }
     facts: dict[str, list[Row]] = {name: [(_REQUEST,)] for name, holds in holding.items() if holds}
-    facts |= {"content": [(_REQUEST, token)], "said_yes": [(_REQUEST, yes)] if yes else []}
+    facts |= {"content": [(_REQUEST, token)], "said_yes": [(_REQUEST, yes)] if yes and not phase else []}
     found = _prover().prove(facts, [(name, (_REQUEST,)) for name in _VERDICTS])
     proofs = {name: proof for (name, _), proof in found.items()}
     lines = ["Nothing more is applied until the request is complete and confirmed."]
     for name, proof in list(proofs.items())[:1]:
         lines = [_VERDICTS[name], *(f"  {rule.place}: {rule.text}" for rule in proof.rules), "because"]
         lines += ["  " + str(fact).replace(f'"{_REQUEST}"', "R") for fact in proof.facts]
-    if yes and "may_apply" not in proofs:
+    if yes and not phase and "may_apply" not in proofs:
         lines.append(f'The last yes was to "{yes}", and the content is now "{token}".')
     token = cancelling_token(token) if phase == "cancelling" else token
     return Consent(

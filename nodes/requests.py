@@ -9,6 +9,7 @@ from lineage.nodes.entries import Command, FactEdit, Reading, Standing, Terms, U
 from lineage.nodes.forms import Form
 from lineage.nodes.forms.spec import needs_confirmation
 from lineage.nodes.reader import words
+from lineage.nodes.reader.moves import is_cancelling
 from lineage.nodes.state import Doubt, Parked, State
 
 _MOST_PARKED = 8
@@ -63,7 +64,8 @@ class _Turn:
         state, standing = self.state, self.standing
         is_about_it = standing.scope == state.scope
         if is_about_it:
-            self._update(agreed=standing.agreed)
+            has_lapsed = standing.agreed is None and state.phase != "cancelled"
+            self._update(agreed=standing.agreed, phase=None if has_lapsed else state.phase)
         is_finished = standing.finished and is_about_it
         confirms = self._confirms(state.agreed or state)
         if self.move in ("change", "cancel") and standing.target and not self._names_task():
@@ -174,11 +176,7 @@ class _Turn:
             each.action for each in self.reading.commands if each.action in _RESTARTS and not each.unsure
         ]
         if move == "yes" and shown:
-            self._overhear()
-            self._update(yes=shown, phase=None)
-            if state.phase == "cancelling":
-                self._turn_to(Parked(scope=state.scope))
-                self._update(phase="cancelled", event="cancel", yes=shown)
+            self._agree(shown)
         elif state.agreed and move == "cancel" and not (state.phase == "changing" and restarts):
             self._reopen()
         elif state.agreed and (restarts or move == "keep" or (move == "no" and state.phase == "cancelling")):
@@ -197,6 +195,18 @@ class _Turn:
             is_reopened = state.agreed and isinstance(self.entry, Utterance)
             self._update(phase="changing" if is_reopened else None)
             self._amend()
+
+    def _agree(self, shown: str) -> None:
+        """The gate compares the token. After a rewrite, a yes may also find another question before it."""
+        self._overhear()
+        scope, is_asked = self.state.scope, self.state.phase == "cancelling"
+        if not is_cancelling(shown):
+            self._update(yes=shown, phase="cancelling" if is_asked else None)
+        elif is_asked and self.standing.scope == scope:
+            self._turn_to(Parked(scope=scope))
+            self._update(phase="cancelled", event="cancel", yes=shown)
+        elif self.standing.scope == scope:
+            self._update(agreed=None, phase=None)  # it was cancelled, and takes a new yes to come back
 
     def _amend(self) -> None:
         """Beside a read-back, a value that is only mentioned gets no question, which would take the yes."""

@@ -32,9 +32,9 @@ def reply_with_outcome(form: Form, run: Run | None) -> Reply:
     say = partial(_say, form, state.language)
     gate = consent_in(run)
     update: dict[str, Any] = {}
-    if gate and gate.sealed:
-        request = finished(run, state.scope)
-        update = {"complete": True, "plan": request and request.plan, "missing": (), "violations": ()}
+    request = finished(run, state.scope) if gate and gate.sealed else None
+    if request:
+        update = {"complete": True, "plan": request.plan, "missing": (), "violations": ()}
     elif gate and gate.needed:
         update = {"complete": False, "plan": None, "confirming": gate.token is not None}
         update["token"] = None if state.doubts else gate.token
@@ -53,9 +53,9 @@ def reply_with_outcome(form: Form, run: Run | None) -> Reply:
         ending = [say("what_to_change")]
     elif gate and gate.token and not state.doubts:
         ending = [*ledger, *_read_back(form, run, state, status)]
-    elif gate and gate.sealed:
+    elif request:
         ending = ledger or [say("confirmed")]
-        ending += _results(run, update["plan"] or {}, state.language) if state.yes else []
+        ending += _results(run, request.plan, state.language) if state.yes else []
     elif not asking and not is_finished:
         ending = [*ledger, say("not_worked_out")]
     reply = reply_to(form, run, ending and "\n".join(ending))

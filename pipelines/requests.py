@@ -145,7 +145,8 @@ def with_target(turn: Utterance, form: Form, head: Run | None, before: int | Non
 def rewritten(turn: Utterance, text: str, form: Form, head: Run, position: int) -> Utterance:
     """If the new words leave a request, what counts is how it stands now, not how it stood then."""
     standing = turn.standing
-    if standing and standing.agreed and (agreed := terms_of(view_of(head), standing.scope)):
+    if standing and standing.agreed:
+        agreed = terms_of(view_of(head), standing.scope)
         standing = standing.model_copy(update={"agreed": agreed})
     return with_target(turn.model_copy(update={"text": text, "standing": standing}), form, head, position)
 

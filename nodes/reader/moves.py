@@ -58,7 +58,7 @@ _POLITE = Pattern(
 )
 _GAP = Pattern(r"[\s,.!~;:^。、！😊🙂\-–—]+")
 _HEDGE = Pattern(
-    r"\b(?:if|unless|provided|assuming|(?:as|so) long as|only when|suppose)\b"
+    r"\b(?:if(?! possible| you can)|unless|provided|assuming|(?:as|so) long as|only when|suppose)\b"
     r"|(?<![가-힣])만약|(?:이|하|되|으|라|다)면(?![가-힣])(?! ?(?:좋|돼|됩))",
     re.I,
 )
