@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from lineage.nodes.completeness import Status
 from lineage.nodes.forms import Form, Slot
-from lineage.nodes.forms.slot import in_language
+from lineage.nodes.forms.groups import head_of, items_in, path_of
+from lineage.nodes.forms.slot import condition_of, in_language
 from lineage.nodes.labels import label_of
 from lineage.nodes.repair import is_stuck
 from lineage.nodes.state import Aside, Doubt, Repair
@@ -56,6 +57,8 @@ class Helper:
                 return self._say("nothing_to_skip")
             case "back":
                 return self._say("back", slot) if aside.slot and slot else self._say("cannot_go_back")
+            case "undone":
+                return self._say("undone")
             case "person":
                 return self._say("handoff")
             case "faq":
@@ -68,9 +71,8 @@ class Helper:
 
     def _slot(self, name: str) -> Slot | None:
         """A slot, or a part of a group's item, as in `items[0].size`."""
-        group, _, part = name.partition("].")
-        owner = self.form.slots.get(group.partition("[")[0])
-        return self.form.slots.get(name) or (owner.slots.get(part) if owner else None)
+        path = path_of(self.form, name)
+        return (path.part or path.group) if path else self.form.slots.get(name)
 
     def _facts(self, values: Mapping[str, Value], *, brief: bool = False) -> str:
         slots = [slot for name, slot in self.form.slots.items() if name in values]
@@ -78,7 +80,7 @@ class Helper:
         return together(parts, self.language)
 
     def _options(self, slot: Slot) -> str:
-        slot = next((part for part in slot.slots.values() if part.choices), slot)
+        slot = head_of(slot) if slot.slots else slot
         if slot.type == "bool":
             return self._say("yes_or_no")
         bounds = [("at_least", "least", slot.min), ("at_most", "most", slot.max)]
@@ -94,6 +96,9 @@ class Helper:
         status = self.status
         purpose = in_language({"": slot.description}, self.language) if slot.description else None
         note = f" ({purpose.rstrip('.')}.)" if purpose else ""
+        path = path_of(self.form, name)
+        if path and path.part and path.part.required is not False:
+            return self._why_part(path.group, path.position, path.part) + note
         if name not in status.required and name not in status.missing:
             return self._say("why_optional", slot) + note
         proof = " ".join(status.grounds[name].facts) if name in status.grounds else ""
@@ -108,6 +113,15 @@ class Helper:
             if facts
         ]
         return " ".join(reasons or [self._say("why_required", slot)]) + note
+
+    def _why_part(self, group: Slot, position: int | None, part: Slot) -> str:
+        items = items_in(self.status.values.get(group.name))
+        item = items[position] if position is not None and position < len(items) else {}
+        cited = [group.slots[name] for name in condition_of(part) if name in item]
+        facts = together(
+            [fact(each, item[each.name], self.language, self.form) for each in cited], self.language
+        )
+        return self._say("why_because", part, facts=facts) if facts else self._say("why_required", part)
 
     def _faq(self, about: str | None) -> str:
         texts = next((each.answer for each in self.form.faq if about in each.about), {})

@@ -82,15 +82,15 @@ PHRASES: dict[str, tuple[str, str]] = {
     "at_most": ("The most is {most}.", "{most}까지 가능해요."),
     "yes_or_no": ("You can say yes or no.", "예 또는 아니요로 답해 주세요."),
     "ways_on": (
-        "You can tell me what to change, or start over.",
-        "바꿀 내용을 말씀하시거나 처음부터 다시 하실 수 있어요.",
+        "You can keep it as it is, tell me what to change, or cancel.",
+        "이대로 하시거나, 바꿀 내용을 말씀하시거나, 취소하실 수 있어요.",
     ),
     "why_required": (
         "I need the {label} to complete your request.",
         "요청을 처리하려면 {label:이} 필요해요.",
     ),
     "why_because": (
-        "I need the {label} because you gave {facts}.",
+        "I need the {label} because you said {facts}.",
         "{facts:으로} 말씀하셔서 {label:이} 필요해요.",
     ),
     "why_looked_up": (
@@ -105,6 +105,7 @@ PHRASES: dict[str, tuple[str, str]] = {
     "cannot_skip": ("I can't go on without the {label}.", "{label:은} 꼭 필요해서 건너뛸 수 없어요."),
     "nothing_to_skip": ("There is nothing to skip here.", "지금은 건너뛸 질문이 없어요."),
     "back": ("Let's go back to the {label}.", "{label:을} 다시 여쭤볼게요."),
+    "undone": ("I've taken back the last change.", "마지막 변경을 되돌렸어요."),
     "cannot_go_back": ("There is no answer to go back to.", "되돌릴 답변이 없어요."),
     "handoff": ("I'll ask for a person to help you.", "상담원 연결을 요청할게요."),
     "way_out": (

@@ -1,5 +1,6 @@
 """What asides do to the state, and how often one question has been answered in vain."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -52,6 +53,7 @@ def mend(before: State, turn: Utterance, reading: Reading, form: Form, touched: 
             if slot in form.slots and slot is not None:
                 changes[slot] = before.repair.earlier.get(slot)
                 doubts = [] if changes[slot] else [Doubt(slot=slot, words=command.words)]
+                kind = "undone" if changes[slot] else kind
         elif kind == "skip" and doubts and slot in (None, doubts[0].slot):
             slot, kind = doubts.pop(0).slot, "passed"
         elif kind == "skip" and (slot := slot or next(iter(turn.asked), None)) and slot not in touched:
@@ -78,7 +80,8 @@ def _is_told(doubt: Doubt) -> bool:
 
 def _about(command: Command, turn: Utterance) -> str | None:
     """The slot that the words name, or that a host asked for. None stands for our own open question."""
-    named = sorted(command.slots, key=lambda name: name not in turn.asked)
+    asked = [name for name in turn.asked if re.sub(r"\[\d+\]", "", name) in command.slots]
+    named = asked or command.slots
     return next(iter(named or (turn.asked if turn.question is None else ())), None)
 
 
@@ -108,7 +111,7 @@ def _counted(before: Repair, turn: Utterance, asides: list[Aside], touched: Coll
     slot = next(iter(turn.asked), None)
     tries = before.tries if slot == before.slot else 0
     kinds = {each.kind for each in asides}
-    if "back" in kinds:
+    if kinds & {"back", "undone"}:
         return Repair()
     is_try = slot is not None and (slot in touched if touched else kinds <= {"skip"})
     return Repair(slot=slot, tries=min(tries + is_try, TRIES_BEFORE_HANDOFF), was_try=is_try)

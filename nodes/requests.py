@@ -155,7 +155,10 @@ class _Turn:
             self._reopen()
         else:
             self._overhear()
-            self._update(remark="sealed" if any(each.slots for each in self._without("aside")) else None)
+            goes_back = any((each.action, each.value) == ("aside", "back") for each in self.reading.commands)
+            self._update(
+                remark="sealed" if goes_back or any(each.slots for each in self._without("aside")) else None
+            )
 
     def _reopen(self) -> None:
         if self.move == "change":

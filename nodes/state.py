@@ -34,7 +34,7 @@ class Aside(Record):
     """Something that the user asked about the conversation, which the reply answers."""
 
     kind: str
-    """An `AsideKind`; "passed" for a skip that dropped a doubt, "opening" for a greeting."""
+    """An `AsideKind`; "passed" if a doubt was dropped, "undone" if a group was put back; or "opening"."""
     slot: str | None = None
     about: str | None = None
 

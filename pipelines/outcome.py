@@ -10,6 +10,7 @@ from lineage.effects.status import UNCONFIRMED
 from lineage.history.run import Run, view_of
 from lineage.nodes.completeness import Status
 from lineage.nodes.forms import Form
+from lineage.nodes.labels import label_of
 from lineage.nodes.plan import leaves, plan_text
 from lineage.nodes.state import State
 from lineage.nodes.values import Money, Value, show
@@ -102,7 +103,7 @@ def _read_back(form: Form, run: Run, state: State, status: Status) -> list[str]:
 
 def _facts(form: Form, facts: Mapping[str, Value], language: str) -> list[str]:
     slots = [(form.slots[name], value) for name, value in facts.items() if name in form.slots]
-    return [f"- {slot.label(language)}: {describe(value, language, slot)}" for slot, value in slots]
+    return [f"- {label_of(slot, language, form)}: {describe(value, language, slot)}" for slot, value in slots]
 
 
 def _results(run: Run, plan: Mapping[str, Any], language: str) -> list[str]:

@@ -4,10 +4,11 @@ import re
 
 from lineage.nodes.entries import AsideKind, Command, Reading, Utterance
 from lineage.nodes.forms import Form
+from lineage.nodes.forms.groups import groups_of, item_form
 from lineage.nodes.reader import aside_words, framing, words
 from lineage.nodes.reader.faq import faq_for
 from lineage.nodes.reader.mentions import find_mentions
-from lineage.nodes.reader.sentence import Sentence, overlap, within
+from lineage.nodes.reader.sentence import Cue, Sentence, overlap, within
 from lineage.nodes.reader.vocabulary import Span, occurrences
 
 _LONGEST = 300
@@ -77,19 +78,30 @@ def _core(text: str) -> str:
 
 def _about_the_talk(sentence: Sentence, clause: Span) -> Command | None:
     said = sentence[clause]
-    cues = within(sentence.cues, clause)
+    cues = [*within(sentence.cues, clause), *_part_cues(sentence, clause)]
     marked = sentence.without(clause, [])
     for cue in cues:
         start, end = (edge - clause[0] for edge in cue.span)
         marked = marked[:start] + "§" * len(marked[start:end]) + marked[end:]
     marked = re.sub(r"§(?: ?§| (?:number|address|name)\b| ?번호)*", "§", marked)
     longest = sorted(cues, key=lambda cue: (len(cue.slots), cue.span[0] - cue.span[1]))
-    named = tuple(name for name in sentence.form.slots if longest and name in longest[0].slots)
+    named = tuple(sorted(longest[0].slots)) if longest else ()
     for core, slots in ((_core(marked), named), (_core(said), ())):
         for kind, patterns in aside_words.ASIDES.items():
             if patterns[bool(words.HANGUL.search(core))].fullmatch(core):
                 return None if _is_the_forms(sentence, clause, kind, slots) else _aside(kind, said, slots)
     return None
+
+
+def _part_cues(sentence: Sentence, clause: Span) -> list[Cue]:
+    """Where the clause names a part of a repeated group, as `items.size`."""
+    return [
+        Cue(cue.span, frozenset(f"{group.name}.{part}" for part in cue.slots))
+        for group in groups_of(sentence.form)
+        for cue in within(
+            Sentence(sentence.text, item_form(sentence.form, group.name), (), sentence.now).cues, clause
+        )
+    ]
 
 
 def _is_the_forms(sentence: Sentence, clause: Span, kind: AsideKind, named: tuple[str, ...]) -> bool:
@@ -108,6 +120,8 @@ def _is_the_forms(sentence: Sentence, clause: Span, kind: AsideKind, named: tupl
     phrases = (each for task in form.tasks.values() for each in task.phrases if len(form.tasks) > 1)
     if any(2 * len(each) > len(core) and occurrences(each, said) for each in phrases):
         return True
+    if not all(name in form.slots for name in named):
+        return kind in ("skip", "back")
     if kind == "skip" and any(form.slots[name].type == "bool" for name in named or sentence.asked):
         return bool(named or aside_words.DECLINING.match(said))
     # "What hotels are there?" asks for a search.

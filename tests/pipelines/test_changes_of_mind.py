@@ -130,7 +130,7 @@ def test_what_is_said_changes_these_facts_and_no_other(model, start, said, expec
         ("hotel", "8월 3일 | 8월 6일 | 스무 명 | 글쎄요", ["성인을 알려", "예를 들면"]),
         ("hotel", "2월 30일", ["없는 날짜"]),
         ("pizza", "large | no seafood", ["All right.", "toppings?"]),
-        ("ticket", "00417 | hmm | well", ['the phone? For example: "202-555-0143". After that']),
+        ("ticket", "00417 | hmm | well", ['the phone? For example: "202-555-0143".']),
     ],
 )
 def test_an_answer_that_gives_no_value_is_told_why_and_then_helped(model, name, script, phrases):

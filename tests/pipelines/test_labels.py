@@ -27,6 +27,6 @@ def test_a_form_labelled_in_korean_opens_in_korean_and_answers_english_in_englis
         assert chat.reply.language == "ko"
         assert "방문일" in chat.reply.text
         text = chat.say("I would like to come next Monday").text
-    assert "Visit day" in text
+        assert "visit day" in chat.say("what do you have so far?").text
     assert "guests" in text
     assert not any("가" <= letter <= "힣" for letter in text)

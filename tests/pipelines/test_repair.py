@@ -110,7 +110,7 @@ def test_answers_are_no_asides():
     ("said", "answer"),
     [
         ("what are the options for the visit?", "You can choose checkup, surgery or back."),
-        ("why do you need that?", "I need the phone because you gave surgery for the visit."),
+        ("why do you need that?", "I need the phone because you said surgery for the visit."),
         ("why do you need the day?", "I need the day to complete your request."),
         (
             "what do you have so far?",
@@ -260,3 +260,27 @@ def test_a_korean_reply_has_no_english_name_or_reason():
     chat = opened(dialogue=dialogue)
     texts = [chat.say(each).text for each in ("안녕하세요", "9", "왜요?", "4", "지금까지 뭐라고 했죠?")]
     assert not re.search("[A-Za-z]", "".join(texts)), texts
+
+
+@pytest.mark.parametrize("kind", [each for each in SAID if each != "back"])
+def test_a_read_back_waits_through_an_aside(kind):
+    dialogue = of({"day": "date", "guests": "int"}, confirm=True, faq=DESK["faq"])
+    chat = opened("Friday for 4 guests", dialogue=dialogue)
+    facts, said = chat.reply.facts, split(SAID[kind])
+    for text in (said[0], f"yes, {said[1]}", said[-1]):
+        reply = chat.say(text)
+        assert (reply.confirming, reply.facts) == (True, facts), text
+    assert not re.search("[A-Za-z]", reply.text)
+    assert chat.say("네").complete
+    reply = chat.say("go back")
+    assert reply.complete and reply.facts == facts and "change" in reply.text
+
+
+def test_asides_about_a_repeated_group():
+    size = {"choices": ["small", "large"], "required": {"dish": "pizza"}}
+    items = {"many": True, "slots": {"dish": {"choices": ["pizza", "cola"]}, "size": size}}
+    chat = opened("a pizza", dialogue=of({"items": items, "day": "date"}))
+    assert "small or large" in chat.say("what sizes do you have?").text
+    assert "because you said pizza" in chat.say("why do you need the size?").text
+    before = chat.say("large").facts
+    assert chat.say("and a cola").facts != before == chat.say("go back").facts
