@@ -52,7 +52,7 @@ def question(
 
     `quoted` has the facts, for a form whose questions name slots in braces.
     """
-    form = with_parts(form, quoted or {}, language, describe)
+    declared, form = form, with_parts(form, quoted or {}, language, describe)
     doubts = tuple(doubt for doubt in doubts if doubt.slot in form.slots)
     if retelling is None:
         return _next_question(missing, violations, doubts, tries, task, language, form, model, quoted or {})
@@ -60,7 +60,7 @@ def question(
     if missing or violations or doubts or task is None:
         asking = _next_question(missing, violations, doubts, tries, task, language, form, None, quoted or {})
     lines = understood(form, language, task, retelling.event, retelling.changes, retelling.repair)
-    helper = Helper(form, language, completeness(form, task, retelling.facts, {}), asking.asked)
+    helper = Helper(declared, language, completeness(declared, task, retelling.facts, {}), asking.asked)
     last = asking.text or sentence("done", language, form)
     lines += helper.around(last, retelling.repair, doubts, retelling.event)
     pairs = [
