@@ -208,6 +208,13 @@ def _instance(visit: Visit, value: Any, above: tuple[int, ...]) -> str:
     return group("opaque", [encode(visit, kind)])
 
 
+def _counts(field: dataclasses.Field[Any], owner: Any) -> bool:
+    """A field that a shipped class gained later counts once it is set, so that an upgrade replays nothing."""
+    if field.metadata.get("if_set"):
+        return getattr(owner, field.name) not in (None, "", (), {})
+    return field.compare
+
+
 def _read_builtin_method(visit: Visit, method: Any, name: str) -> None:
     visit.name = name
     visit.text = method.__name__ + encode(visit, method.__self__)
@@ -288,7 +295,7 @@ def _read_object(visit: Visit, value: Any, label: str, name: str) -> None:
     if "__pydantic_private__" in members:
         slots += ["__pydantic_extra__", *["__pydantic_private__"] * kinds.is_users(kind)]
     if not kinds.is_users(kind) and dataclasses.is_dataclass(kind):
-        slots = [field.name for field in dataclasses.fields(kind) if field.compare]
+        slots = [field.name for field in dataclasses.fields(kind) if _counts(field, value)]
     elif _wraps_opaque(kind):
         # Only attributes that the user's methods name count: the rest are connections, keys and counters.
         visit.spots += (hazards.opaque(name, kind),)

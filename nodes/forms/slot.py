@@ -57,7 +57,7 @@ Texts = Mapping[str, str]
 # Slot to accepted values, spelt as the rules' Value column. Every slot must have one of its values.
 Condition = Mapping[str, tuple[str, ...]]
 
-# Marks a field that joins a form's fingerprint only when it is set, so that other forms keep theirs.
+# Marks a field that joins fingerprints and hashes only when it is set, so that other forms keep theirs.
 IF_SET = {"if_set": True}
 
 _HANGUL = Pattern("[가-힣]")
@@ -85,7 +85,7 @@ class Slot:
     words: tuple[str, ...] = ()
     """Cue words, besides the labels, with which people name this slot."""
     examples: Texts = field(default_factory=dict)
-    slots: Mapping[str, Slot] = field(default_factory=dict, compare=False)
+    slots: Mapping[str, Slot] = field(default_factory=dict, compare=False, metadata=IF_SET)
     """The parts of each item, if the slot is a repeated group."""
     pattern: str = field(default="", metadata=IF_SET)
     currency: str = field(default="", metadata=IF_SET)

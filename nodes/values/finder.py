@@ -46,7 +46,7 @@ def find(kind: Kind, text: str, *, now: datetime, asked: bool = False) -> list[F
     if kind == "datetime":
         from lineage.nodes.values.moments import find_moments
 
-        return find_moments(text, now, asked)
+        return find_moments(text, now, asked, _find_part)
     if kind not in _READERS:
         raise ValueError(f"no reader for {kind!r}; the kinds are {', '.join(_READERS)}")
     if (ends := _ends(text)) is None:
@@ -71,6 +71,15 @@ def beside_dates(times: list[Found], text: str, now: datetime) -> list[Found]:
             end = start + len(text[start : day.start].rstrip()) if day.start > start else end
         trimmed.append(replace(each, start=start, end=end))
     return trimmed
+
+
+def _find_part(kind: Kind, text: str, now: datetime, asked: bool) -> list[Found]:
+    found = find(kind, text, now=now, asked=asked)
+    return (
+        [each for each in beside_dates(found, text, now) if each.start < each.end]
+        if kind == "time"
+        else found
+    )
 
 
 @lru_cache(maxsize=4)

@@ -1,7 +1,7 @@
 """A day with a time of day. Either half may be said alone, and is then found as a `date` or a `time`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, tzinfo
@@ -9,9 +9,10 @@ from itertools import product
 from typing import Any
 
 from lineage.nodes.patterns import Pattern
-from lineage.nodes.values.finder import beside_dates, find
-from lineage.nodes.values.types import Duration, Found
+from lineage.nodes.values.types import Duration, Found, Kind
 
+Finder = Callable[[Kind, str, datetime, bool], list[Found]]
+"""Reads the dates, times or durations of a text."""
 _ISO = Pattern(
     r"(?<!\d)\d{4}-\d\d-\d\d(?:T| (?=[\d:.]{5,15}[Z+]))\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?"
     r"(?:Z|[+-]\d\d:?\d\d)?(?![\d:])"
@@ -25,7 +26,7 @@ _FROM_NOW = Pattern(
 _JOINT = Pattern(r"[,\sT]{0,3}(?:(?:at|on|around|about|by|@|에|의|날)\s?){0,2}", re.IGNORECASE)
 
 
-def find_moments(text: str, now: datetime, asked: bool) -> list[Found]:
+def find_moments(text: str, now: datetime, asked: bool, find: Finder) -> list[Found]:
     exact = []
     for match in _ISO.finditer(text):
         with suppress(ValueError, OverflowError):
@@ -33,11 +34,11 @@ def find_moments(text: str, now: datetime, asked: bool) -> list[Found]:
             moment = moment.replace(tzinfo=moment.tzinfo or now.tzinfo).astimezone(now.tzinfo)
             exact.append(Found("datetime", *match.span(), moment))
             text = text.replace(match[0], ";" * len(match[0]), 1)
-    for each in list(_from_now(text, now)):
+    for each in list(_from_now(text, now, find)):
         exact.append(each)
         text = text[: each.start] + ";" * (each.end - each.start) + text[each.end :]
     found: list[Found] = []
-    for half in _halves(text, now, asked):
+    for half in _halves(text, now, asked, find):
         last = found[-1] if found else None
         is_pair = last is not None and {last.kind, half.kind} == {"date", "time"}
         if last and is_pair and _JOINT.fullmatch(text, min(last.end, half.start), half.start):
@@ -55,11 +56,11 @@ def combined(day: date, clock: time, zone: tzinfo | None) -> datetime | None:
     return None
 
 
-def _from_now(text: str, now: datetime) -> Iterator[Found]:
+def _from_now(text: str, now: datetime, find: Finder) -> Iterator[Found]:
     """ "In two hours", "30분 뒤에". Whole days leave the hour open, and are read as dates."""
     for match in _FROM_NOW.finditer(text):
         said = match[match.lastindex or 0]
-        for each in find("duration", said, now=now):
+        for each in find("duration", said, now, False):
             is_whole = each.end - each.start == len(said)
             if is_whole and isinstance(each.value, Duration) and not each.value.length.days:
                 with suppress(OverflowError):
@@ -67,12 +68,11 @@ def _from_now(text: str, now: datetime) -> Iterator[Found]:
                     yield Found("datetime", *match.span(), moment.astimezone(now.tzinfo))
 
 
-def _halves(text: str, now: datetime, asked: bool) -> list[Found]:
+def _halves(text: str, now: datetime, asked: bool, find: Finder) -> list[Found]:
     halves: list[Found] = []
     for loosely in (False, True) if asked else (False,):
-        clocks = find("time", text, now=now, asked=loosely)
-        clocks = [each for each in beside_dates(clocks, text, now) if each.start < each.end]
-        days = find("date", text, now=now, asked=loosely)
+        clocks = find("time", text, now, loosely)
+        days = find("date", text, now, loosely)
         for new in (*clocks, *days) if loosely else (*days, *clocks):
             rival = next((each for each in halves if each.start < new.end and new.start < each.end), None)
             if rival is None:
