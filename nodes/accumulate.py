@@ -76,6 +76,7 @@ class _Draft:
         names = [name for name in self.form.slots if name in self.values]
         filled = {name: self.values.get(name, slot.default) for name, slot in self.form.slots.items()}
         filled = with_defaults(self.form, filled, definite=True)
+        passed = {str(each.slot) for each in self.state.repair.asides if each.kind == "passed"}
         self._update(
             definite={
                 name: value for name, value in filled.items() if value is not None and value is not ANY
@@ -83,7 +84,7 @@ class _Draft:
             values={name: self.values[name] for name in names},
             sources={name: self.sources[name] for name in names},
             offers=self.offers,
-            doubts=tuple(with_halves(self.doubts, self._earlier_doubts(), self.touched)),
+            doubts=tuple(with_halves(self.doubts, self._earlier_doubts(), self.touched | passed)),
             tries={
                 name: count
                 for name, count in self.tries.items()
@@ -273,7 +274,7 @@ class _Draft:
             )
 
     def _change_items(self, group: Slot, command: Command) -> None:
-        items, doubts = resolve(group, self.values.get(group.name), command)
+        items, doubts = resolve(group, self.values.get(group.name), command, self.at)
         self.doubts += doubts
         if items is not None:
             self._store(group, items, command.words)
@@ -348,7 +349,7 @@ class _Draft:
         if isinstance(value, list) and not slot.slots:
             items = [*held, *value] if extend and isinstance(held, list) else value
             value = [item for n, item in enumerate(items) if item not in items[:n]]
-        if problem := problem_with(slot, value, self.at):
+        if problem := problem_with(slot, value, self.at, held):
             self.doubts.append(Doubt(slot=slot.name, words=words or str(problem.value), problem=problem.code))
             return
         self.values[slot.name] = value

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -35,7 +36,7 @@ class _Line:
 _Lines = list[_Line]
 
 
-def resolve(group: Slot, held: object, command: Command) -> Outcome:
+def resolve(group: Slot, held: object, command: Command, now: datetime | None = None) -> Outcome:
     """Where the words could mean several things, or are unsure, each whole result is offered in turn."""
     if command.problem:
         return Outcome(
@@ -49,7 +50,7 @@ def resolve(group: Slot, held: object, command: Command) -> Outcome:
             *_, lines = islice(resolver.apply(lines, change), rank)
         items = resolver.items(lines)
         meanings.setdefault(tuple(sorted(spell([each]) for each in items)), items)
-    misfits = [_misfit(group, each, command.words) for each in meanings.values()]
+    misfits = [_misfit(group, each, command.words, before, now) for each in meanings.values()]
     options = [each for each, misfit in zip(meanings.values(), misfits, strict=True) if misfit is None]
     if not options:
         return Outcome(doubts=tuple(filter(None, misfits[:1])))
@@ -62,12 +63,15 @@ def resolve(group: Slot, held: object, command: Command) -> Outcome:
     )
 
 
-def _misfit(group: Slot, items: list[Item], words: str) -> Doubt | None:
+def _misfit(
+    group: Slot, items: list[Item], words: str, before: list[Item], now: datetime | None
+) -> Doubt | None:
     if len(items) > (group.max or MAX_ITEMS):
         return Doubt(slot=group.name, words=words, problem="too_large")
     for item in items:
         for name, value in item.items():
-            if problem := problem_with(group.slots[name], value):
+            is_new = all(each.get(name) != value for each in before)
+            if problem := problem_with(group.slots[name], value, now if is_new else None):
                 return Doubt(slot=f"{group.name}.{name}", words=spell(value), problem=problem.code)
     return None
 

@@ -129,6 +129,10 @@ PHRASES: dict[str, tuple[str, str]] = {
     "pattern": ("{words} doesn't look like a valid {label}.", "{words:은} {label} 형식에 맞지 않아요."),
     "needs_time": ("What time on {day}?", "{day} 몇 시인가요?"),
     "needs_day": ("Which day, at {time}?", "어느 날 {time}인가요?"),
+    "needs_both": (
+        "For the {label}, I need a day and a time together.",
+        "{label:은} 날짜와 시각을 함께 말씀해 주세요.",
+    ),
     "not_needed": ("The {label} isn't needed for this.", "이 경우에는 {label:이} 필요 없어요."),
     "choice": ("{words} is not a choice for the {label}.", "{words:은} {label}의 선택지에 없어요."),
     "cannot_adjust": ("I can't change the {label} by {words}.", "{label:을} {words}만큼 바꿀 수 없어요."),

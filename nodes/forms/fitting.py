@@ -36,16 +36,20 @@ class Problem:
         "too_early",
         "too_late",
         "other_currency",
+        "needs_both",
         "pattern",
     ]
     value: object
     limit: Decimal | None = None
 
 
-def problem_with(slot: Slot, value: object, now: datetime.datetime | None = None) -> Problem | None:
+def problem_with(
+    slot: Slot, value: object, now: datetime.datetime | None = None, held: object = None
+) -> Problem | None:
     """Why a typed value does not fit, or `None` if it does. A slot with `many` takes a list.
 
-    Bounds that count from today hold only if `now`, when the value was given, is known.
+    Bounds that count from today hold only if `now`, when the value was given, is known. They do not hold
+    for what a list has `held` since an earlier day.
     """
     if value is ANY:
         return None
@@ -53,13 +57,31 @@ def problem_with(slot: Slot, value: object, now: datetime.datetime | None = None
         return item_problem(slot, value, now)
     if not isinstance(value, list):
         return Problem("type", value)
-    return next(filter(None, (item_problem(slot, item, now) for item in value)), None)
+    old = held if isinstance(held, list) and now and _is_dated(slot) else []
+    problems = (
+        item_problem(slot, item) or item_problem(slot, _new_in(item, old), now)
+        for item in value
+        if item not in old
+    )
+    return next(filter(None, problems), None)
+
+
+def _is_dated(slot: Slot) -> bool:
+    return any(each.earliest or each.latest for each in (slot, *slot.slots.values()))
+
+
+def _new_in(item: object, old: list[Any]) -> object:
+    """Of a group's item, the parts that no earlier item had."""
+    if not isinstance(item, dict):
+        return item
+    return {name: part for name, part in item.items() if all(each.get(name) != part for each in old)}
 
 
 def item_problem(slot: Slot, value: object, now: datetime.datetime | None = None) -> Problem | None:
     """The same for a single value, or for one item of a list."""
     if not _has_type(slot, value):
-        return Problem("type", value)
+        is_half = slot.type == "datetime" and type(value) in (datetime.date, datetime.time)
+        return Problem("needs_both" if is_half else "type", value)
     if isinstance(value, dict):
         parts = (
             problem_with(slot.slots[k], v, now) if k in slot.slots else Problem("type", k)

@@ -143,6 +143,18 @@ def test_today_is_the_day_on_which_the_value_was_set():
         assert chat.edit({"day": "tomorrow"}).violations
 
 
+def test_a_list_keeps_the_days_that_have_passed_since_they_were_given():
+    with opened({"days": {"type": "date", "many": True, "min": "today"}}) as chat:
+        chat.say("tomorrow", at=AT)
+        later = chat.say("tomorrow", at=AT + timedelta(days=5))
+    assert later.facts == {"days": [date(2026, 7, 21), date(2026, 7, 26)]}
+
+
+def test_an_optional_datetime_can_be_skipped_halfway():
+    reply = talk({"guests": "int", "start": {"type": "datetime", "required": False}}, "3|tomorrow|skip")
+    assert (reply.complete, reply.asked) == (True, ())
+
+
 def test_a_form_keeps_a_relation_of_its_own_named_today():
     rules = '.decl today(x: symbol)\ntoday("a").\nneeds(R, "b") :- request(R), today("a").'
     with opened({"a": "int", "b": {"type": "int", "required": False}}, rules=rules) as chat:
