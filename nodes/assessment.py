@@ -140,7 +140,12 @@ def _relations(form: Form, task: str | None, values: Values) -> dict[str, list[R
                 # Clamped, an enormous number still compares as larger than any other.
                 amounts.append((_REQUEST, name, max(INT_MIN, min(amount, INT_MAX))))
     tasks: list[Row] = [] if task is None else [(_REQUEST, task)]
-    relations = {"request": [(_REQUEST,)], "task": tasks, "present": present, "amount": amounts}
+    relations: dict[str, list[Row]] = {
+        "request": [(_REQUEST,)],
+        "task": tasks,
+        "present": present,
+        "amount": amounts,
+    }
     for relation, row in item_rows(form, _REQUEST, values):
         relations.setdefault(relation, []).append(row)
     return relations | ({TODAY: days} if days else {})
