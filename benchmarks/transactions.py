@@ -10,6 +10,7 @@ import runpy
 import tempfile
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -234,19 +235,27 @@ class User:
         )
 
 
+def _talk(seed: int) -> Counter[str]:
+    with tempfile.TemporaryDirectory() as store:
+        user = User(seed, store)
+        counts = user.talk()
+    if any(counts[fault] for fault in FAULTS):
+        click.echo("\n  ".join([f"Seed {seed}:", *user.log]), err=True)
+    return counts
+
+
 @click.command()
 @click.option("--conversations", default=1000, show_default=True, type=click.IntRange(1))
 @click.option("--seed", default=0, show_default=True, help="Of the first conversation.")
+@click.option("--processes", type=click.IntRange(1), help="Default: one for each core.")
 @report.out_option
-def command(conversations: int, seed: int, out: Path) -> None:
+def command(conversations: int, seed: int, processes: int | None, out: Path) -> None:
     """Check that exactly what a simulated user confirmed is applied, through undos, rewrites and crashes."""
     total: Counter[str] = Counter()
-    for each in report.progress(range(seed, seed + conversations), "conversations"):
-        with tempfile.TemporaryDirectory() as store:
-            user = User(each, store)
-            total += (counts := user.talk())
-        if any(counts[fault] for fault in FAULTS):
-            click.echo("\n  ".join([f"Seed {each}:", *user.log]), err=True)
+    with ProcessPoolExecutor(processes) as pool:
+        talks = [pool.submit(_talk, each) for each in range(seed, seed + conversations)]
+        for talk in report.progress(talks, "conversations"):
+            total += talk.result()
     counts = {name: total[name] for name in (*sorted(total.keys() - {*FAULTS}), *FAULTS)}
     report.table(f"{conversations:,} conversations", ["", "count"], counts.items())
     report.save(out, "transactions", {"conversations": conversations, "seed": seed, "counts": counts})

@@ -93,11 +93,13 @@ class Invocation:
 
     def check_effects(self, data: Data) -> None:
         """A run whose effects have not followed it has failed. A dry run has no `run`."""
-        from lineage.effects.status import AFTER_FAILURE
+        from lineage.effects.status import AFTER_FAILURE, UNCONFIRMED
 
         statuses = {effect["status"] for effect in data.get("effects", ())} if "run" in data else set()
         waiting = [each for each in data["effects"] if each["status"] == "waiting"] if statuses else []
-        for_approval = [each for each in waiting if not each["reason"].startswith(AFTER_FAILURE)]
+        for_approval = [
+            each for each in waiting if not each["reason"].startswith((AFTER_FAILURE, UNCONFIRMED))
+        ]
         if len(for_approval) < len(waiting):
             self.note(f"To try what failed again: {self._command('resume')}")
         for node, digest in {each["node"]: each["digest"] or "" for each in for_approval}.items():

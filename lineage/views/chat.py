@@ -60,7 +60,13 @@ def _entries(
             shown.append({"turn": turn, "text": entry["text"], "reply": replies.get(count)})
         else:
             labels = [form.slots[n].label(last.language) if n in form.slots else n for n in entry["facts"]]
-            shown.append({"turn": None, "edited": ["confirmed"] if entry.get("confirms") else labels, "reply": replies.get(count)})
+            shown.append(
+                {
+                    "turn": None,
+                    "edited": ["confirmed"] if entry.get("confirms") else labels,
+                    "reply": replies.get(count),
+                }
+            )
     return shown
 
 

@@ -25,6 +25,7 @@ class Effect(Answer):
     status: str
     receipt: Any
     reason: str | None
+    request: int = Field(description="In a dialogue, the id of the request that it belongs to.")
 
 
 class Clash(Answer):

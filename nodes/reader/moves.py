@@ -104,7 +104,8 @@ def _requests(form: Form) -> tuple[tuple[Move, Pattern], ...]:
         r"|one more)(?=\W*(?:please\W*)?$)"
         r"|\b(?:another|one more)(?= (?:for|on|to|at)\b)|(?<=book )another|(?<=send )another|(?<=pay )another"
         r"|(?<=transfer )another"
-        rf"|(?:^|(?<=[에도로테고] )|(?:{_KO_THINGS}|자리|테이블)[을를]? ?)(?:하나|한 ?[건번]) ?더(?: ?(?:할게요?|할래요?"
+        rf"|(?:^|(?<=[에도로테고] )|(?:{_KO_THINGS}|자리|테이블)[을를]? ?)"
+        r"(?:하나|한 ?[건번]) ?더(?: ?(?:할게요?|할래요?"
         r"|해 ?(?:줘요?|주세요)))?"
         rf"|(?<![가-힣])(?:새|새로운|새로|다른|추가|추가로|또) (?:{_KO_THINGS})|(?<![가-힣])또 (?=보내)"
     )

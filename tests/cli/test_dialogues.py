@@ -108,3 +108,12 @@ def test_a_turn_is_rewritten_and_old_readings_are_renewed_on_request(cli):
     assert cli.json("run", "pet.yaml")["conflicts"] == ["parse[0]", "parse[1]"]
     assert cli.json("reparse", "pet.yaml")["facts"] == {"kind": "dog", "age": 3}
     assert "from 0 to 1" in cli("rewrite", "pet.yaml", "7", "a dog", status=2).stderr
+
+
+def test_a_read_back_is_confirmed_by_its_token(cli):
+    cli.write("table.yaml", "name: table\nconfirm: true\nslots:\n  guests: {type: int}\n")
+    old = cli.json("say", "table.yaml", "4")["token"]
+    token = cli.json("say", "table.yaml", "make it 5")["token"]
+    assert "has changed" in cli("confirm", "table.yaml", old, status=2).stderr
+    assert cli.json("confirm", "table.yaml", token)["complete"]
+    assert "may_apply(R) :-" in cli("why", "consent").stdout

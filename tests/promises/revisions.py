@@ -20,13 +20,15 @@ from lineage.codehash.shipped import REVISIONS
 from lineage.nodes import ANY, Duration, Form, Money, NoPreference, Rejection, describe
 from lineage.nodes.accumulate import accumulate
 from lineage.nodes.completeness import completeness
+from lineage.nodes.consent import consent
 from lineage.nodes.entries import FactEdit, Utterance
 from lineage.nodes.forms.form import worded_for
 from lineage.nodes.parse import parse
 from lineage.nodes.plan import execute_plan
 from lineage.nodes.question import question
+from lineage.nodes.requests import follow
 from lineage.nodes.state import shown_digest
-from lineage.pipelines import ScheduleTools, schedule, travel
+from lineage.pipelines import Dialogue, ScheduleTools, schedule, travel
 from lineage.pipelines.builtin.schedule import assistant, reading, requests, wording
 from lineage.pipelines.builtin.schedule.database import Database
 from lineage.pipelines.reply import own_offer
@@ -61,6 +63,7 @@ TRIPS = [
     ],
 ]
 VISITS = [["next Friday at 3", "pm", "two guests, no pets", "010-1234-5678, kim@example.com", "a day later"]]
+REQUESTS = ("4 guests", "yes?", "yes", "make it 5", "하나 더", "2", "네", "cancel the first one", "yes")
 AGENDAS = [
     ["내일 오후 3시에 팀 회의 저장해줘", "아니 4시로", "내일 일정 보여줘"],
     ["Remind me to call mom", "tomorrow", "Move the dentist to Friday", "Delete all schedules", "yes"],
@@ -156,6 +159,21 @@ def record_dialogues(out):
                 out.call(worded_for, form=form, task=state.task)
 
 
+def record_requests(out):
+    """The steps' real arguments, since a turn records where its request stood."""
+    form = Form.from_dict({"name": "table", "confirm": True, "slots": {"guests": {"type": "int"}}})
+    state = None
+    with Dialogue(form).open(store=":memory:") as chat:
+        for position, line in enumerate(REQUESTS):
+            run = chat.say(line, at=AT).run
+            heard = out.call(parse, turn=chat.turns[-1], form=form)
+            state = out.call(
+                follow, state=state, entry=chat.turns[-1], reading=heard, position=position, form=form
+            )
+            plan = {} if "execute_plan" in run else None
+            out.call(consent, **dict(state), form=form, given=state.values, plan=plan)
+
+
 def record_schedule(out, path):
     tools, db = ScheduleTools(path), Database(path)
     item = {"kind": "personal_schedule", "title": "dentist", "date": "2026-07-20", "start_time": "10:00"}
@@ -165,7 +183,7 @@ def record_schedule(out, path):
     steps = reading.read, requests.gather, requests.status_of, wording.ask
     for lines in AGENDAS:
         for state, status in converse(out, schedule.form, lines, *steps, db):
-            out.call(assistant.requests, **dict(state))
+            out.call(assistant.requests, **dict(state), parse=None)
             if status.complete:
                 out.call(assistant.listing if state.lists else assistant.request, **dict(state), db=db)
 
@@ -196,6 +214,7 @@ def record_values(out):
 def present():
     out = Outputs()
     record_dialogues(out)
+    record_requests(out)
     record_values(out)
     with tempfile.TemporaryDirectory() as folder:
         record_schedule(out, Path(folder, "schedule.sqlite"))

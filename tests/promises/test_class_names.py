@@ -9,7 +9,7 @@ from lineage.history.run import view_of
 from lineage.logs import LogPipeline, Put, add_log
 from lineage.nodes.entries import FactEdit, Utterance
 from lineage.pipeline import definition_of
-from lineage.pipelines import schedule, travel
+from lineage.pipelines import Dialogue, schedule, travel
 from lineage.pipelines.builtin.schedule.database import Database
 from lineage.pipelines.builtin.schedule.items import Receipt
 from lineage.pipelines.transcript import TURNS, transcript
@@ -30,7 +30,7 @@ NAMES = {
         "Written",
         "Receipt",
     ),
-    *("Form", "Rules", "Database", "Retelling", "Terms", "Standing", "Parked"),
+    *("Form", "Rules", "Database", "Retelling", "Terms", "Standing", "Parked", "Consent"),
 }
 
 
@@ -39,7 +39,8 @@ def names_in_use():
     public = [getattr(module, name) for module in (nodes, rules) for name in module.__all__]
     names = {each.__name__ for each in public if isinstance(each, type)}
     annotations = [Receipt]
-    for dialogue in (travel, schedule):
+    confirmed = Dialogue(nodes.Form.from_dict({"name": "a", "slots": {"b": {}}, "confirm": True}))
+    for dialogue in (travel, schedule, confirmed):
         graph = definition_of(dialogue.pipeline).graph()
         annotations += [each.type.annotation for each in graph.inputs.values()]
         annotations += [each.result.annotation for each in graph.nodes.values()]

@@ -67,7 +67,10 @@ def test_travel_and_schedule_keep_their_readings(store, tmp_path):
         assert (run.conflicts, chat.reply.facts["hasDestination"]) == ((), "Tokyo")
     with schedule.open("agenda", store=store, db=tmp_path / "store" / "schedule.sqlite") as chat:
         run = chat.workspace.run()
-        assert set(run.executed) <= {"accumulate", "completeness", "listing"} and not run.conflicts
+        assert (
+            set(run.executed) <= {"accumulate", "completeness", "listing", "requests", "request"}
+            and not run.conflicts
+        )
         assert [effect.status for effect in run.effects] == ["applied"] * 5
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from lineage import StoreError
 from lineage.base.hashing import tagged_hash
-from lineage.pipelines import travel
+from lineage.nodes import Form
+from lineage.pipelines import Dialogue, travel
 from lineage.store.backend import Write
 from lineage.store.connect import connect
 from lineage.store.store import REQUEST, seal
@@ -72,6 +73,15 @@ def test_each_route_of_a_dialogue_acts_once():
         "reparse": {},
     }.items():
         sent_twice(api, store, route, body, route)
+
+
+def test_a_button_confirms_once():
+    store = connect(":memory:")
+    api = mounted(
+        Dialogue(Form.from_dict({"name": "a", "confirm": True, "slots": {"b": {"type": "int"}}})), store
+    )
+    token = api.post("/kim/say", {"text": "4"})["token"]
+    assert sent_twice(api, store, "confirm", {"token": token}, "confirm")["complete"]
 
 
 def test_a_key_is_written_with_its_change(monkeypatch):
