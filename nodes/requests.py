@@ -50,6 +50,11 @@ def turned_to(state: State, request: Terms, form: Form) -> State:
     return accumulate(fresh, FactEdit(facts={}), None, own.scope, form)
 
 
+def _takes_a_part_away(command: Command) -> bool:
+    """ "콜라 취소해 주세요" cancels a line of the order, not the order."""
+    return command.action in ("remove", "clear") or any(each.verb == "remove" for each in command.items)
+
+
 class _Turn:
     def __init__(
         self, state: State, entry: Utterance | FactEdit, reading: Reading, position: int, form: Form
@@ -58,6 +63,8 @@ class _Turn:
         self.standing = entry.standing or Standing()
         self.last_remark = state.remark
         self.move = "yes" if isinstance(entry, FactEdit) and entry.confirms else reading.move
+        if self.move == "cancel" and any(map(_takes_a_part_away, reading.commands)):
+            self.move = "change"
 
     def take(self) -> None:
         self._arrive()

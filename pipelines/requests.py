@@ -13,7 +13,9 @@ from lineage.nodes.completeness import completeness
 from lineage.nodes.consent import Consent
 from lineage.nodes.entries import FactEdit, Standing, Terms, Utterance, revived
 from lineage.nodes.forms import Form
+from lineage.nodes.forms.spec import needs_confirmation
 from lineage.nodes.question import Question
+from lineage.nodes.reader import words
 from lineage.nodes.reader.moves import asked_of_request, request_meant
 from lineage.nodes.requests import is_as_agreed, turned_to
 from lineage.nodes.state import Parked, State
@@ -132,12 +134,15 @@ def with_target(turn: Utterance, form: Form, head: Run | None, before: int | Non
     if head is None or standing is None:
         return turn
     view, target = view_of(head), None
-    if asked_of_request(turn.text, form) in ("change", "cancel"):
+    if (move := asked_of_request(turn.text, form)) in ("change", "cancel"):
         scopes = (each for each in view.scopes.counting() if before is None or each < before)
         requests = [terms for scope in scopes if (terms := terms_of(view, scope))]
         target = request_meant(turn, form, requests)
         if target is None and requests and not (standing.agreed or turn.facts):
-            target = requests[-1]
+            # Nothing is under way, so it may be the last one. A guess must not cancel it unasked.
+            last = requests[-1]
+            is_safe = move == "change" or (last.task in form.tasks and needs_confirmation(form, last.task))
+            target = last if is_safe and not words.CANCEL.search(turn.text) else None
     target = None if target and target.scope == standing.scope else target
     return turn.model_copy(update={"standing": standing.model_copy(update={"target": target})})
 

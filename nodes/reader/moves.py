@@ -33,6 +33,8 @@ _ASSENT = Pattern(
     r"|(?:다 |모두 )?맞(?:아요?|습니다|네요)|좋(?:아요?|습니다|네요)"
     rf"|(?:그렇게|그대로|이대로){_DO}|(?:확인|확정|진행|동의){_DO}?|해{_GIVE}|부탁(?:해요?|합니다"
     r"|드려요|드립니다)"
+    r"|that(?:'?s| is) what i want(?:ed)?|you bet|확인했(?:어요|습니다)"
+    rf"|(?:그걸|이걸)로{_DO}"
     r"|s[ií]|oui|ja|sim|да|はい|是的?|好的",
     re.I,
 )
@@ -44,6 +46,7 @@ _CARRY_OUT = Pattern(
 )
 _CALL_OFF = Pattern(rf"cancel(?: it| that| (?:the|my) (?:{_THINGS}))?|취소{_DO}", re.I)
 _DISSENT = Pattern(
+    r"no,? wait|"
     r"no+|nope|nah|n|not (?:yet|quite|really|right)|(?:(?:that|it|this)(?:'?s| is) )?(?:wrong"
     r"|incorrect|not (?:right|correct|it))"
     r"|(?:don'?t|do not)(?: (?:do|send|book|order|pay) (?:it|that))?"
@@ -58,6 +61,7 @@ _POLITE = Pattern(
 )
 _GAP = Pattern(r"[\s,.!~;:^。、！😊🙂\-–—]+")
 _HEDGE = Pattern(
+    r"^\W*(?:yeah,? right|right now)\W*$|"
     r"\b(?:if(?! possible| you can)|unless|provided|assuming|(?:as|so) long as|only when|suppose)\b"
     r"|(?<![가-힣])만약|(?:이|하|되|으|라|다)면(?![가-힣])(?! ?(?:좋|돼|됩))",
     re.I,
@@ -71,11 +75,12 @@ _KEEP = Pattern(
     re.I,
 )
 _NOT_ASKING = Pattern(
+    r"\b(?:had to|used to|he|she|they)\b[^.,;!?]*$|"
     r"\b(?:don'?t|do not|not|never|no need to|won'?t|how|what|when|why|whether|if|did|might|may"
     r"|later)\b[^.,;!?]*$",
     re.I,
 )
-_KO_NOT_ASKING = Pattern(r"\S* ?(?:지 ?[마말않]|안 ?[할해]|[하되]면|수수료|규정|정책|방법)")
+_KO_NOT_ASKING = Pattern(r"\S* ?(?:지 ?[마말않]|안 ?[할해]|[하되]면|물어|여쭤|질문|수수료|규정|정책|방법)")
 _TOO = Pattern(
     r"(?:\b(?:as well|too)(?=\W*(?:please\W*)?$))|^\W*(?:and )?(?:(?:i'?d|i would|i|can you"
     r"|could you|please) )?also\b"
@@ -112,11 +117,12 @@ def _requests(form: Form) -> tuple[tuple[Move, Pattern], ...]:
     change = (
         rf"\b(?:change|modify|update|edit|amend|move|reschedule|correct) {which}|\bmake a change\b"
         r"|\breschedule\b"
-        r"|\b(?:change|modify|update|amend)(?= (?:the|my) )"
+        r"|\b(?:change|modify|update|amend)(?= (?:the|my|to) )|바꿀 수 있"
         rf"|(?:변경|수정)(?:{_DO}|하고 싶\S*|할래요?|이요|(?=\W*$))|바꿔{_GIVE}?|바꿀(?:게요?|래요?)"
         r"|바꾸고 싶\S*|(?:변경|수정) ?(?:가능|부탁|할 수)"
     )
     cancel = (
+        r"(?<=to )cancel(?=\W*(?:please\W*)?$)|취소 ?(?:가능|할 수 있)|"
         rf"\b(?:cancel|call off|withdraw|delete) {which}|\bcancel (?:{thing})\b"
         r"|^\W*(?:please )?cancel(?=\W*(?:please\W*)?$)"
         rf"|취소(?:{_DO}|하고 싶\S*|할래요?|요|(?=\W*$)| ?부탁)"
@@ -134,12 +140,12 @@ def read_move(turn: Utterance, form: Form) -> Move | None:
     if standing is None or len(text) > _LONGEST:
         return "hedge" if standing and standing.shown else None
     if standing.shown:
+        if _HEDGE.search(text):
+            return "hedge"
         if _is_made_of(text, _ASSENT, _CALL_OFF if is_cancelling(standing.shown) else _CARRY_OUT):
             return "yes"
         if _is_made_of(text, _DISSENT):
             return "no"
-        if _HEDGE.search(text):
-            return "hedge"
     if standing.agreed and _KEEP.search(text):
         return "keep"
     if not (standing.shown or standing.agreed or standing.target):
@@ -190,7 +196,7 @@ def request_meant(turn: Utterance, form: Form, requests: Sequence[Terms]) -> Ter
     said = [value for each in commands for value in (each.value, *each.alternatives) if value is not None]
 
     def mentions(request: Terms) -> int:
-        values = (request.task, *request.values.values())
+        values = (None if request.task == turn.during else request.task, *request.values.values())
         return sum(
             value in said or (isinstance(value, str) and _has_word(naming, value.casefold()))
             for value in values

@@ -199,6 +199,14 @@ def test_another_request_leaves_the_first_standing(text, missing):
     assert say(chat, "cancel").event == "cancelled" and target.booked() == [(FRIDAY, 4)]
 
 
+@pytest.mark.parametrize("confirm", [False, True])
+@pytest.mark.parametrize("turns", [["cancel"], ["Sunday", "cancel my table"], ["start over"]])
+def test_dropping_a_new_request_leaves_the_finished_one(confirm, turns):
+    chat, target = table(confirm=confirm)
+    say(chat, "Friday for 4 guests", "yes", "another one", *turns, "yes")
+    assert target.calls == [(FRIDAY, None, 4)] and len(chat.requests) == 1
+
+
 def test_a_rewrite_reaches_an_earlier_request_and_the_later_one_goes_on():
     chat, target = table()
     say(chat, "Friday for 4 guests", "another one", "Sunday")
