@@ -59,7 +59,7 @@ def reply_with_outcome(form: Form, run: Run | None) -> Reply:
         ending += _results(run, request.plan, state.language) if state.yes else []
     elif not asking and not is_finished:
         ending = [*ledger, say("not_worked_out")]
-    reply = reply_to(form, run, ending and "\n".join(ending))
+    reply = reply_to(form, run, "\n".join(ending or ()))
     lines = [*before, *([] if ending else ledger if asking else []), reply.text]
     lines += [*([] if ending or asking else ledger)]
     if state.remark == "what_to_change" and not ending:

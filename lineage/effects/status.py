@@ -77,7 +77,7 @@ def differences(view: RunView, ledger: Ledger, *, by_user: bool = False) -> Iter
         by_scope: dict[int, list[str]] = {scope: [] for scope in counting}
         for scope, key in map(split_key, known):
             by_scope.setdefault(scope, []).append(key)
-        found = []
+        found: list[Difference] = []
         for scope in sorted(by_scope):
             found += _of_scope(view, node, scope, by_scope[scope], known, counts=scope in counting)
         present = [each for each in found if each.scope == scopes.present]
