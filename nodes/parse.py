@@ -9,7 +9,7 @@ from lineage.nodes.reader.answers import read_answer
 from lineage.nodes.reader.asides import beside, read_asides
 from lineage.nodes.reader.builtin import read_commands
 from lineage.nodes.reader.followups import with_followups
-from lineage.nodes.reader.items import read_with_items
+from lineage.nodes.reader.items import read_with_items, with_named_parts
 from lineage.nodes.reader.kinds import as_read
 from lineage.nodes.reader.language import detect_language
 from lineage.nodes.reader.moves import read_move, without_move
@@ -26,7 +26,7 @@ def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
     """Read one utterance, knowing only the form and what was recorded with the turn."""
     # Some keyboards and file systems spell Hangul letter by letter.
     turn = turn.model_copy(update={"text": unicodedata.normalize("NFC", turn.text)})
-    asides, rest = read_asides(turn, form)
+    asides, rest = read_asides(turn, with_named_parts(form, turn.asked))
     if not rest:
         language, sentence = detect_language(turn.text)
         offers = _hosts_offers(turn, form)

@@ -16,7 +16,7 @@ _TAKING_AWAY = ("remove", "clear")
 def hear_items(
     turn: Utterance, form: Form, claims: list[Claim], sure: list[Command], foreign: bool
 ) -> tuple[list[Command], list[Dropped]]:
-    """A command for each group that the claims are about. A sure reading has accounted for every word, and stands."""
+    """A command for each group that the claims are about, unless it has a sure reading, which stands."""
     read = {name for each in sure if each.items for name in each.slots}
     hearings: dict[str, _Hearing] = {}
     for claim in claims:

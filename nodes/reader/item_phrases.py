@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from lineage.nodes.entries import ItemChange
@@ -107,7 +108,7 @@ def _joined(phrases: list[Phrase], group: Slot) -> list[Phrase]:
 def _share_verbs(phrases: list[Phrase], korean: bool) -> None:
     """English puts a verb before the items that it is for, and Korean after them."""
     ordered = phrases[::-1] if korean else phrases
-    for giver, taker in zip(ordered, ordered[1:], strict=False):
+    for giver, taker in pairwise(ordered):
         joint = (giver if korean else taker).joint
         verbs = {kind for kind in _VERBS if giver.has(kind)}
         if giver.has("remove", "gone") and not _takes_away_items(giver):
@@ -180,9 +181,10 @@ def change_of(phrase: Phrase, korean: bool) -> ItemChange | None:
             "parts": _parts(tokens),
             "count": _count(tokens, 1 if _has(tokens, "a", "more") else None),
         }
-        if _has(tokens, "head") or (
-            _has(tokens, "it", "count") and _has(tokens, "part") and not _has(old, "it", "count")
-        ):
+        strong = any(each.kind == "more" and each.value for each in tokens)
+        whole = _has(tokens, "count") and not _has(tokens, "to", "topic", "it") and not without
+        extras = any(isinstance(each, list | bool) for each in adding["parts"].values())
+        if _has(tokens, "head") or (strong and whole and adding["parts"] and not extras):
             return ItemChange(verb="add", **adding)
     if not (given["parts"] or without or count is not None):
         return None

@@ -66,7 +66,7 @@ def tokens_of(text: str, form: Form, group: Slot, asked: tuple[str, ...], now: d
 def _marks(text: str, kinds: tuple[str, ...]) -> Iterator[Token]:
     for kind in kinds:
         for each in item_words.MARKS[kind].finditer(text):
-            yield Token(each.span(), kind, bool(item_words.PLURAL.search(each[0])))
+            yield Token(each.span(), kind, bool(item_words.STRONG.search(each[0])))
 
 
 def _parts(sentence: Sentence, head: str) -> Iterator[Token]:
@@ -114,7 +114,10 @@ def _counts(text: str, now: datetime, ends: set[int]) -> Iterator[Token]:
     found += [(each.span(), 1) for each in item_words.ONE.finditer(text)]
     for (start, end), value in found:
         counter = item_words.COUNTER.match(text, end)
-        if not any(overlap((start, end), each) for each in measures):
+        # The "하나 주" of "하나 주세요" is no week.
+        if item_words.NATIVE.fullmatch(text, start, end) or not any(
+            overlap((start, end), each) for each in measures
+        ):
             yield Token((start, counter.end() if counter else end), "count", value, unsure=value is None)
 
 
@@ -156,6 +159,8 @@ def _with_pronouns(tokens: list[Token], text: str) -> list[Token]:
         follows = tokens[n - 1].kind != "the" and not text[tokens[n - 1].span[1] : token.span[0]].strip()
         points = opening[:1] in (["the"], ["more"]) or opening[:2] == ["a", "it"] or said.endswith("s")
         ends = all(each.kind not in ("head", "part") for each in tokens[n + 1 : n + 2])
+        if [each.kind for each in tokens[n - 2 : n + 2]] == ["change", "it", "count"]:
+            continue
         if follows and (
             (points and tokens[n - 1].kind != "more") or (tokens[n - 1].kind in ("it", "ordinal") and ends)
         ):

@@ -8,7 +8,8 @@ _REST = r"(?![가-힣]{0,3}(?:[지면했었까]| 안 ))[가-힣]{0,6}"
 _NEVER = r"(?!)"
 COUNTER = Pattern(
     r"(?i) ?(?:x\b|×|(?:cans?|bottles?|glass(?:es)?|cups?|bowls?|plates?|orders?|portions?|servings?"
-    r"|pieces?|cop(?:y|ies)|units?) of\b|개|판|잔|병|캔|그릇|인분|접시|마리|조각|권|장|벌|대|줄(?![여이일게래])|컵|명|분)"
+    r"|pieces?|cop(?:y|ies)|units?) of\b"
+    r"|개|판|잔|병|캔|그릇|인분|접시|마리|조각|권|장|벌|대|줄(?![여이일게래])|컵|명|분)"
 )
 TIMES = Pattern(r"(?i)(?<![a-z])[x×] ?(\d{1,6})\b|\b(\d{1,6})[x×](?![a-z])")
 ONE = Pattern(r"(?i)\bones?\b")
@@ -69,4 +70,5 @@ PARTICLES = {
     "more": Pattern(r"도요?(?![가-힣])"),
     "amend": Pattern(r"만"),
 }
-PLURAL = table(r"them|those|these", _NEVER)
+# Of the pronouns, those that are plural; of the words for adding, those that need no item's name.
+STRONG = table(r"them|those|these|another|more|additional", r"더|추가")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from lineage.nodes.entries import Command, ItemChange, Utterance
@@ -29,11 +30,27 @@ class _Found(NamedTuple):
     """Whether the words name an item or a part. "Make it three" may be about another slot."""
 
 
-def outer_turn(turn: Utterance, form: Form) -> Utterance:
-    """The turn as the reader of plain slots takes it, to which a question about a part is one about the group."""
+def _outer_turn(turn: Utterance, form: Form) -> Utterance:
+    """To the reader of plain slots, a question about a part is one about the group."""
     return turn.model_copy(
         update={"asked": tuple(dict.fromkeys(owner_of(form, name) for name in turn.asked))}
     )
+
+
+@lru_cache(maxsize=256)
+def with_named_parts(form: Form, asked: tuple[str, ...]) -> Form:
+    """The form with a slot for each part, under the address that was asked for if one was."""
+    addresses = {
+        (path.group.name, path.part.name): name
+        for name in asked
+        if (path := path_of(form, name)) and path.part
+    }
+    parts = [
+        renamed(part, addresses.get((group.name, name), f"{group.name}[0].{name}"))
+        for group in groups_of(form)
+        for name, part in group.slots.items()
+    ]
+    return replace(form, slots={**form.slots, **{part.name: part for part in parts}}) if parts else form
 
 
 def read_with_items(turn: Utterance, form: Form, read: Reader) -> list[Command]:
@@ -42,7 +59,7 @@ def read_with_items(turn: Utterance, form: Form, read: Reader) -> list[Command]:
         return read(turn)
 
     def read_outer(text: str) -> list[Command]:
-        commands = read(outer_turn(turn, form).model_copy(update={"text": text}))
+        commands = read(_outer_turn(turn, form).model_copy(update={"text": text}))
         names = {group.name for group in groups}
         return [each for each in commands if names.isdisjoint(each.slots) or each.action == "clear"]
 
@@ -57,7 +74,7 @@ def read_with_items(turn: Utterance, form: Form, read: Reader) -> list[Command]:
             *(each for each in whole if each.action not in replies and not (answer and each.slots)),
             *answer,
         ]
-    sentence = Sentence(turn.text, _together(form), (), turn.at, turn.task or turn.during)
+    sentence = Sentence(turn.text, with_named_parts(form, ()), (), turn.at, turn.task or turn.during)
     spans = [span for each in found for span in each.spans]
     rest = sentence.without((0, len(turn.text)), spans)
     others = read_outer(rest) if _says_more(rest, sentence) else []
@@ -70,7 +87,7 @@ def read_with_items(turn: Utterance, form: Form, read: Reader) -> list[Command]:
     ]
     if not turn.shown or not words.YES.match(turn.text.lstrip()):
         others = [each for each in others if each.action != "confirm"]
-    placed = [_placed(sentence, each, rest) for each in others]
+    placed = [_placed(each, rest) for each in others]
     checked = [_checked(each, sentence, [*spans, *(span for span, _ in placed)], placed) for each in found]
     commands = [each for each in checked if each]
     unsure = any(each.unsure for each in commands)
@@ -191,7 +208,7 @@ def _written_heads(
     cues = [cue.span for cue in Sentence(turn.text, parts, (), turn.at).cues]
     edges = sorted([(0, 0), *(each.span for each in tokens), *cues, (len(turn.text), len(turn.text))])
     alone = Form(form.name, {head.name: head})
-    for (_, start), (end, _) in zip(edges, edges[1:], strict=False):
+    for (_, start), (end, _) in pairwise(edges):
         between = turn.text[start:end]
         if words.QUESTION.search(between) or not _says_more(between, Sentence(between, parts, (), turn.at)):
             continue
@@ -215,19 +232,12 @@ def _chooses(rest: str, sentence: Sentence) -> bool:
     return any(each.readings for each in find_mentions(Sentence(rest, sentence.form, (), sentence.now)))
 
 
-@lru_cache(maxsize=64)
-def _together(form: Form) -> Form:
-    """The form with the parts among its slots, so that their labels are words that it accounts for."""
-    parts = {f"{group.name} {name}": part for group in groups_of(form) for name, part in group.slots.items()}
-    return replace(form, slots={**form.slots, **{name: renamed(part, name) for name, part in parts.items()}})
-
-
-def _placed(sentence: Sentence, command: Command, rest: str) -> tuple[Span, Command]:
+def _placed(command: Command, rest: str) -> tuple[Span, Command]:
     return next(iter(_spans(command, rest)), (0, 0)), command
 
 
 def _checked(found: _Found, sentence: Sentence, explained: list[Span], others: list[Any]) -> Command | None:
-    """The command, unsure unless every word in its clauses is accounted for. None if it is not even worth an offer."""
+    """The command, unsure unless every word is accounted for. None if it is not worth an offer."""
     values = [(span, found.command.model_copy(update={"action": "add"})) for span in found.spans]
     account = Account(sentence, [*values, *others], explained)
     own = [each for each in account.clauses if any(overlap(each.span, span) for span in found.spans)]
