@@ -157,12 +157,12 @@ def _with_pronouns(tokens: list[Token], text: str) -> list[Token]:
             continue
         opening = [each.kind for each in reversed(tokens[:n]) if each.kind not in ("part", "ordinal", "head")]
         follows = tokens[n - 1].kind != "the" and not text[tokens[n - 1].span[1] : token.span[0]].strip()
-        points = opening[:1] in (["the"], ["more"]) or opening[:2] == ["a", "it"] or said.endswith("s")
+        points = opening[:1] == ["the"] or opening[:2] == ["a", "it"] or said.endswith("s")
         ends = all(each.kind not in ("head", "part") for each in tokens[n + 1 : n + 2])
         if [each.kind for each in tokens[n - 2 : n + 2]] == ["change", "it", "count"]:
             continue
-        if follows and (
-            (points and tokens[n - 1].kind != "more") or (tokens[n - 1].kind in ("it", "ordinal") and ends)
-        ):
+        if said.endswith("s") and opening[:1] in (["count"], ["more"]):
+            result[n] = Token(token.span, "ones")
+        elif follows and (points or (tokens[n - 1].kind in ("it", "ordinal") and ends)):
             result[n] = Token(token.span, "it", said.endswith("s"))
     return result
