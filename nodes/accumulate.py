@@ -347,7 +347,7 @@ class _Draft:
         if slot.slots and not value:
             return self._clear(slot.name)
         if isinstance(value, list) and not slot.slots:
-            items = [*held, *value] if extend and isinstance(held, list) else value
+            items: list[Any] = [*held, *value] if extend and isinstance(held, list) else value
             value = [item for n, item in enumerate(items) if item not in items[:n]]
         if problem := problem_with(slot, value, self.at, held):
             self.doubts.append(Doubt(slot=slot.name, words=words or str(problem.value), problem=problem.code))
@@ -386,7 +386,7 @@ class _Draft:
         if command.value in self.offers.get(slot.name, ()):
             del self.offers[slot.name]
         if isinstance(held, list) and command.value in held:
-            self._store(slot, [item for item in held if item != command.value], command.words)
+            self._store(slot, cast(Value, [item for item in held if item != command.value]), command.words)
         elif held is not None and command.value is not None and held == inherit(command.value, held):
             self._clear(slot.name)
 

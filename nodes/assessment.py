@@ -14,6 +14,7 @@ from lineage.nodes.forms.slot import condition_of
 from lineage.nodes.forms.spec import chosen_task
 from lineage.nodes.item_rules import item_rows, with_missing_parts
 from lineage.nodes.values import Value, as_amount, as_text
+from lineage.nodes.values.types import Item
 from lineage.rules.proof import Fact, Proof
 from lineage.rules.syntax import INT_MAX, INT_MIN, Row
 
@@ -136,7 +137,7 @@ def _relations(form: Form, task: str | None, values: Values) -> dict[str, list[R
             continue
         for item in _items(value):
             present.append((_REQUEST, name, as_text(item)))
-            if (amount := as_amount(item)) is not None:
+            if not isinstance(item, dict) and (amount := as_amount(item)) is not None:
                 # Clamped, an enormous number still compares as larger than any other.
                 amounts.append((_REQUEST, name, max(INT_MIN, min(amount, INT_MAX))))
     tasks: list[Row] = [] if task is None else [(_REQUEST, task)]
@@ -151,7 +152,7 @@ def _relations(form: Form, task: str | None, values: Values) -> dict[str, list[R
     return relations | ({TODAY: days} if days else {})
 
 
-def _items(value: Value | None) -> Iterator[Value]:
+def _items(value: Value | None) -> Iterator[Value | Item]:
     if isinstance(value, list | tuple):
         # An empty list is the answer "none", so it too needs a row.
         yield from value or [""]

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from lineage.nodes.forms import Form
-from lineage.nodes.forms.groups import groups_of, item_form, items_in, with_defaults
+from lineage.nodes.forms.form import item_form
+from lineage.nodes.forms.groups import groups_of, items_in, with_defaults
 from lineage.nodes.values import as_amount, as_text
 from lineage.rules.syntax import INT_MAX, INT_MIN, Row
 

@@ -168,9 +168,11 @@ class _Resolver:
             some = change.model_copy(update={"how_many": change.count, "count": None})
             yield self._alter(lines, lacking[:1], some)
         else:
+            meanings = [self._alter(lines, (lacking or same)[-1:], change)]
             if change.count is not None and self._is_counted(same[-1]):
-                yield self._add(lines, change)
-            yield self._alter(lines, (lacking or same)[-1:], change)
+                # "A cola" is more likely one more, and "three colas" the new total.
+                meanings.insert(change.count > 1, self._add(lines, change))
+            yield from meanings
 
     def _is_counted(self, line: _Line) -> bool:
         return not self.counter or line.count is not None or self.counter.default is not None

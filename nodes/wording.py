@@ -70,7 +70,7 @@ def describe(value: Value, language: str, slot: Slot | None = None) -> str:
     if items := items_in(value):
         return show_items(slot, items, language, describe)
     if isinstance(value, list) and value:
-        return ", ".join(describe(item, language, slot) for item in value)
+        return ", ".join(describe(item, language, slot) for item in value if not isinstance(item, dict))
     if isinstance(value, str) and slot.type == "choice":
         return slot.choice_label(value, language)
     if isinstance(value, str) and slot.type == "place":

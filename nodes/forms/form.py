@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -88,6 +89,12 @@ def _checked(spec: FormSpec, confirm: bool | None) -> Form:
     form = Form(**vars(spec))
     rules_of(form)
     return form
+
+
+@lru_cache(maxsize=256)
+def item_form(form: Form, group: str) -> Form:
+    """One item as a form of its own, for the reader and the rules of any form to work on."""
+    return Form(form.name, form.slots[group].slots)
 
 
 def worded_for(form: Form, task: str | None) -> Form:

@@ -22,9 +22,10 @@ from lineage.rules.syntax import Atom, Declaration, Program, Rule, Variable, rea
 
 _REQUEST = Variable("R")
 # Only a form that has a group is given these, so any other may use the names for relations of its own.
+_OF_ITEM = ("request", "part", "position")
 _ITEMS = {
-    name: Declaration(name, ("request", "part", "position", last), ("symbol", "symbol", "int64", kind))
-    for name, last, kind in (("item", "value", "symbol"), ("item_amount", "amount", "int64"))
+    "item": Declaration("item", (*_OF_ITEM, "value"), ("symbol", "symbol", "int64", "symbol")),
+    "item_amount": Declaration("item_amount", (*_OF_ITEM, "amount"), ("symbol", "symbol", "int64", "int64")),
 }
 
 

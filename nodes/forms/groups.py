@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lineage.nodes.forms.slot import Slot
@@ -59,12 +58,6 @@ def head_of(group: Slot) -> Slot:
     return min(parts, key=lambda part: (part.required is not True, part.many, part.type not in worded))
 
 
-@lru_cache(maxsize=256)
-def item_form(form: FormSpec, group: str) -> Any:
-    """One item as a form of its own, for the reader and the rules of any form to work on."""
-    return type(form)(form.name, form.slots[group].slots)
-
-
 def items_in(value: object) -> list[Item]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
@@ -92,7 +85,7 @@ def applies(group: Slot, part: str, item: Mapping[str, Any]) -> bool:
     condition = group.slots[part].required
     for other, accepted in () if isinstance(condition, bool) else condition.items():
         held = item.get(other)
-        values = held if isinstance(held, list) else [held]
+        values: list[Any] = held if isinstance(held, list) else [held]
         if not applies(group, other, item) or (
             held is not None and set(accepted).isdisjoint(map(as_text, values))
         ):

@@ -26,7 +26,7 @@ def read_answer(slot: Slot, text: str, now: datetime) -> Command | None:
         names: list[Scalar] = [_known_place(item, now) if slot.type == "place" else item for item in items]
         return _setting(slot, text, names if slot.many else names[0])
     if text in slot.choices:
-        return _setting(slot, text, [text] if slot.many else text)
+        return _setting(slot, text, list[Scalar]([text]) if slot.many else text)
     alone = Form(slot.name, {slot.name: slot})
     commands = read_commands(Utterance(text=text, at=now, asked=(slot.name,)), alone, checked=False)
     commands = [command for command in commands if command.slots and command.action != "remove"]

@@ -4,7 +4,8 @@ import re
 
 from lineage.nodes.entries import AsideKind, Command, Reading, Utterance
 from lineage.nodes.forms import Form
-from lineage.nodes.forms.groups import groups_of, item_form
+from lineage.nodes.forms.form import item_form
+from lineage.nodes.forms.groups import groups_of
 from lineage.nodes.reader import aside_words, framing, words
 from lineage.nodes.reader.faq import faq_for
 from lineage.nodes.reader.mentions import find_mentions

@@ -175,7 +175,12 @@ def change_of(phrase: Phrase, korean: bool) -> ItemChange | None:
     old, new = _korean_sides(phrase, tokens) if korean else _english_sides(phrase, tokens)
     count = _count(new, 1 if _has(new, "head") and _has(new, "a") else None)
     given: dict[str, Any] = {"parts": _parts(new), "count": count, "without": without}
-    if phrase.has("more") and not phrase.has("change") and not _has(tokens, "the", *_POINTERS[1:]):
+    # In "change my order to add a salad", the last verb counts.
+    verbs = [n for n, each in enumerate(tokens) if each.kind == "more" and not _has(tokens[:n], *_NOUNS)]
+    if not korean and verbs and not _has(tokens[verbs[-1] :], "change"):
+        tokens = tokens[verbs[-1] :]
+    changes = _has(tokens, "change") or "change" in phrase.borrowed
+    if phrase.has("more") and not changes and not _has(tokens, "the", *_POINTERS[1:]):
         adding = {
             **given,
             "parts": _parts(tokens),

@@ -7,12 +7,13 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lineage.nodes.forms import Form, Slot
-from lineage.nodes.forms.groups import count_of, head_of, item_form
+from lineage.nodes.forms.form import item_form
+from lineage.nodes.forms.groups import count_of, groups_of, head_of
 from lineage.nodes.reader import freetext, item_words, words
 from lineage.nodes.reader.mentions import find_mentions, typed_for
 from lineage.nodes.reader.remarks import about_slots
 from lineage.nodes.reader.sentence import Sentence, overlap
-from lineage.nodes.reader.vocabulary import Span
+from lineage.nodes.reader.vocabulary import Span, occurrences
 from lineage.nodes.values import ANY, Kind, find
 
 # No item is counted in these.
@@ -61,6 +62,15 @@ def tokens_of(text: str, form: Form, group: Slot, asked: tuple[str, ...], now: d
     claim(_marks(sentence.text, tuple(item_words.MARKS)))
     claim(_particles(text, [each for each in tokens if each.kind == "it"]))
     return _attached(_with_pronouns(sorted(tokens), text), text, is_open=not head_of(group).choices)
+
+
+def names_item(text: str, form: Form) -> bool:
+    """Whether the text has one of the choices that name a group's items."""
+    heads = map(head_of, groups_of(form))
+    spellings = (
+        each for head in heads for key, synonyms in head.choices.items() for each in (key, *synonyms)
+    )
+    return any(occurrences(each, text) for each in spellings)
 
 
 def _marks(text: str, kinds: tuple[str, ...]) -> Iterator[Token]:

@@ -56,7 +56,7 @@ MARKS = {
     "change": table(r"make|change|switch|swap|replace|upgrade|turn", rf"(?:바꿔|바꾸|바꿀|변경|수정){_REST}"),
     "amend": table(r"actually|sorry|i meant?|just|only|no(?=[, ])|wait", r"^아니[요야]?|^아뇨|그냥"),
     "it": table(r"(?:of )?(?:them|those|these)|it|that(?!')", r"그 ?중에?서?|그[거건걸]|중에?서?(?![가-힣])"),
-    "and": table(r"and|&", r"[,;.!?+\n]|그리고"),
+    "and": table(r"and|&", r"[,;:.!?+\n]|그리고"),
     "to": table(r"to(?: be)?|into|for|with|should be|as", _NEVER),
     "the": table(r"(?:of )?(?:the|my)", _NEVER),
     "a": table(r"an?", _NEVER),

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from lineage.nodes.entries import Command, ItemChange, Utterance
 from lineage.nodes.forms import Form, Slot
-from lineage.nodes.forms.groups import count_of, groups_of, head_of, item_form, owner_of, path_of, renamed
+from lineage.nodes.forms.form import item_form
+from lineage.nodes.forms.groups import count_of, groups_of, head_of, owner_of, path_of, renamed
 from lineage.nodes.reader import framing, item_words, words
 from lineage.nodes.reader.accounting import Account
 from lineage.nodes.reader.builtin import read_commands

@@ -13,11 +13,13 @@ from lineage.nodes.forms import Form
 from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
 from lineage.nodes.reader.builtin import read_commands
+from lineage.nodes.reader.item_tokens import names_item
 from lineage.nodes.reader.vocabulary import name_words, vocabulary
 
 _LONGEST = 400
 _THINGS = "request|booking|reservation|appointment|application|order|transfer|payment|table|ticket"
 _KO_THINGS = "예약|신청|접수|주문|이체|송금|결제|요청"
+_REQUEST = Pattern(f"{_THINGS}|{_KO_THINGS}", re.I)
 _DO = r"(?: ?(?:해|하세요|해요|할게요?|합니다|하겠습니다|하죠|하자)(?: ?(?:줘요?|주세요|주십시오))?)"
 _GIVE = r"(?: ?(?:줘요?|주세요|주십시오))"
 
@@ -161,6 +163,9 @@ def read_move(turn: Utterance, form: Form) -> Move | None:
 def asked_of_request(text: str, form: Form) -> Move | None:
     for move, pattern in _requests(form) if len(text) <= _LONGEST else ():
         match = pattern.search(text)
+        # "콜라 하나 더" and "콜라 취소해 주세요" are about one item of a group.
+        if match and move != "change" and names_item(text, form) and not _REQUEST.search(text):
+            continue
         if match and not (
             _NOT_ASKING.search(text[: match.start()]) or _KO_NOT_ASKING.match(text, match.end())
         ):

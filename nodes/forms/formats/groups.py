@@ -32,9 +32,9 @@ def read_group(
     entries = settings["slots"].mapping(f"'slots' of {what}") if "slots" in settings else {}
     if not 0 < len(entries) <= _MOST_PARTS:
         raise settings.get("slots", element).error(f"{what} needs from 1 to {_MOST_PARTS} 'slots'.")
-    for part, child in entries.items():
+    for key, child in entries.items():
         if is_group(child):
-            raise child.error(f"{part!r} is a group inside {what}. A group's parts are plain slots.")
+            raise child.error(f"{key!r} is a group inside {what}. A group's parts are plain slots.")
     parts = read_slots(entries)
     for part in parts.values():
         if outside := [other for other in condition_of(part) if other not in parts]:

@@ -4,7 +4,7 @@ import datetime as dt
 from collections.abc import Iterator
 
 from lineage.nodes.entries import Command
-from lineage.nodes.values import Value
+from lineage.nodes.values import Scalar, Value
 from lineage.pipelines.builtin.schedule import phrases
 from lineage.pipelines.builtin.schedule.moments import Moment
 from lineage.pipelines.builtin.schedule.statement import Statement
@@ -62,7 +62,7 @@ def _implied_kind(said: Statement) -> str | None:
 def _to_update(said: Statement, begins: bool) -> dict[str, Value | None]:
     gives_title = said.has_quotation and not begins and "ids" not in said.asked
     return {
-        "ids": list(said.ids) or None,
+        "ids": list[Scalar](said.ids) or None,
         "that": (begins and said.points_back and not said.ids and not said.title) or None,
         "title": None if gives_title else said.title,
         "kind": said.kind,
@@ -75,7 +75,7 @@ def _to_select(said: Statement, task: str, begins: bool) -> dict[str, Value | No
     is_aimed = bool(said.ids or said.title or said.moments or said.everything)
     is_singular = bool(said.title or said.names_one or said.points_back) and not said.everything
     return {
-        "ids": list(said.ids) or None,
+        "ids": list[Scalar](said.ids) or None,
         "that": (begins and said.points_back and not is_aimed) or None,
         "one": (task == "delete" and is_singular and not said.ids) or None,
         "title": said.title if said.verb.task or said.turn.task else None,
