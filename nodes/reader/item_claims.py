@@ -5,7 +5,7 @@ from typing import Any
 from lineage.nodes.entries import Command, Dropped, ItemChange, Reason, Utterance
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.groups import Path, count_of, head_of, items_in, path_of
-from lineage.nodes.reader import item_words, words
+from lineage.nodes.reader import framing, item_words, words
 from lineage.nodes.reader.claims import Checked, Claim, check, is_small_talk, spans_of
 from lineage.nodes.reader.items import read_with_items
 from lineage.nodes.values import ANY
@@ -67,11 +67,12 @@ class _Hearing:
             return "does_not_fit"
         target = {"scope": "all"} if position is None else self._target(position)
         self.removals.append(ItemChange(verb="remove", **target))
-        self.unsure |= not self._is_meant("remove", "gone", "less", "instead", "reverse", "change")
+        self.unsure |= self._is_idle(claim)
         return None
 
     def _part(self, claim: Claim, position: int | None, part: Slot) -> Reason | None:
-        if part is self.head and claim.action in _TAKING_AWAY and position is not None:
+        is_other = claim.value in part.choices and not self._holds(position, claim.value)
+        if part is self.head and claim.action in _TAKING_AWAY and position is not None and not is_other:
             return self._whole(claim, position)
         asked = (part.name,) if any(name.endswith(f".{part.name}") for name in self.turn.asked) else ()
         checked = check(
@@ -89,7 +90,7 @@ class _Hearing:
         self.unsure |= command.unsure or bool(command.alternatives)
         if part is self.head and command.action == "remove":
             self.removals.append(ItemChange(verb="remove", which={part.name: value}))
-            self.unsure |= not self._is_meant("remove", "gone", "less", "instead", "reverse", "change")
+            self.unsure |= self._is_idle(claim)
             return None
         before = self.turn.text[: self.turn.text.casefold().find(claim.words.strip().casefold())][-80:]
         if part is self.head and words.DENIED_BEFORE.search(before) and not self._holds(position, value):
@@ -133,11 +134,15 @@ class _Hearing:
             self.unnumbered -= 1
         return self.unnumbered
 
-    def _is_meant(self, *marks: str) -> bool:
-        """Whether the message has some sign of taking away or changing, without which the user is asked."""
+    def _is_idle(self, claim: Claim) -> bool:
+        """Whether a removal rests on small talk, a hedge or a question, so that the user is asked."""
         text = self.turn.text
-        signs = words.NEGATION.search(text) or words.CORRECTION.search(text)
-        return self.foreign or bool(signs) or any(item_words.MARKS[each].search(text) for each in marks)
+        asks = "?" in text and not framing.REQUESTING.search(text)
+        return not self.foreign and bool(asks or framing.HEDGE.search(text) or is_small_talk(claim.words))
+
+    def _speaks_of_change(self) -> bool:
+        marks = (item_words.MARKS[each] for each in ("change", "instead", "reverse", "amend"))
+        return self.foreign or any(each.search(self.turn.text) for each in (*marks, words.NEGATION))
 
     def _target(self, position: int) -> dict[str, Any]:
         """An item by its name rather than its place, which a rewrite may change."""
@@ -166,7 +171,7 @@ class _Hearing:
             return [ItemChange(verb="add", parts=like | parts, count=said["increase"])]
         if is_held:
             renames = self.head.name in parts and not self._holds(key, parts[self.head.name])
-            if renames and not self._is_meant("change", "instead", "reverse", "amend"):
+            if renames and not self._speaks_of_change():
                 # A model may number the items of this message from 0.
                 return [ItemChange(verb="name", **given)]
             # What is only repeated would outlive a rewrite of the turn that gave it.

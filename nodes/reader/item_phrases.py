@@ -94,11 +94,11 @@ def _joined(phrases: list[Phrase], group: Slot) -> list[Phrase]:
         last = joined[-1] if joined else Phrase()
         held = {each.part for each in last.tokens if each.kind == "part" and not _is_extra(each, group)}
         bare = all(each.kind in ("part", "to", "into") and each.part not in held for each in phrase.tokens)
-        if (
-            (last.tokens and (not last.has(*_NOUNS) or (bare and not last.has("gone", "remove"))))
-            or (bare and all(_is_extra(each, group) for each in phrase.tokens) and last.has("remove"))
-            or (last.tokens and not phrase.has(*_NOUNS) and phrase.has("more", "instead"))
-        ):
+        denies_more = last.has("remove") and all(_is_extra(each, group) for each in phrase.tokens)
+        goes_on = bare and (denies_more or not last.has("gone", "remove"))
+        if last.tokens and not last.has(*_NOUNS):
+            last.tokens = [each for each in last.tokens if each.kind in ("amend", "more")] + phrase.tokens
+        elif last.tokens and (goes_on or (not phrase.has(*_NOUNS) and phrase.has("more", "instead"))):
             last.tokens += phrase.tokens
         else:
             joined.append(phrase)

@@ -142,7 +142,7 @@ def test_a_form_with_no_group_may_have_its_own_item():
 @pytest.mark.parametrize(
     ("group", "line", "message"),
     [
-        ("slots: {a: int}", 3, "needs 'many: true'"),
+        ("slots: {a: int}", 2, "needs 'many: true'"),
         ("many: true\n    slots: {}", 4, "from 1 to 50"),
         ("many: true\n    type: int\n    slots: {a: int}", 4, "takes no type"),
         ("many: true\n    default: []\n    max: 1.5\n    slots: {a: int}", 4, "default"),
