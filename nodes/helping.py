@@ -65,7 +65,7 @@ class Helper:
                 return self._faq(aside.about)
         return ""
 
-    def _say(self, key: str, slot: Slot | None = None, **fields: str) -> str:
+    def _say(self, key: str, slot: Slot | None = None, /, **fields: str) -> str:
         label = {"label": label_of(slot, self.language, self.form)} if slot else {}
         return sentence(key, self.language, self.form, **label, **fields)
 
