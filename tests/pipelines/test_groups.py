@@ -9,6 +9,8 @@ from lineage import DefinitionError, InputError
 from lineage.nodes import Form
 from lineage.pipelines import Dialogue
 from lineage.testing import ScriptedModel
+from tests.cli.conftest import cli  # noqa: F401
+from tests.web.clients import mounted
 
 PARTS = {
     "dish": {"choices": {"pizza": ["피자"], "salad": ["샐러드"], "cola": ["콜라", "coke"]}},
@@ -37,6 +39,7 @@ def chat():
         yield chat
 
 
+@pytest.mark.slow
 def test_each_item_has_its_own_missing_parts(chat):
     assert chat.reply.missing == ("items", "name")
     reply = chat.say("a cola and two pizzas")
@@ -238,3 +241,14 @@ PIES = "hook me up with two pies and a soda"
 )
 def test_a_model_fills_a_group_and_code_checks_it(text, claims, held, expected):
     assert says(text, claims, held) == expected
+
+
+@pytest.mark.slow
+def test_a_group_is_edited_over_http_and_on_the_command_line(request, tmp_path):
+    items = [{"dish": "pizza", "count": 2, "toppings": ["ham"]}, {"dish": "cola"}]
+    answer = mounted(order()).post("/kim/edit", {"facts": {"items": items}})
+    assert (answer["facts"], answer["missing"]) == ({"items": items}, ["items[0].size", "name"])
+    (path := tmp_path / "order.json").write_text(json.dumps({"slots": SLOTS}))
+    shell = request.getfixturevalue("cli")
+    assert shell.json("edit", str(path), f"items={json.dumps(items)}")["facts"] == {"items": items}
+    assert "is missing" in shell("why", "items[0].size").stdout

@@ -15,7 +15,7 @@ from lineage.pipelines.builtin.schedule.items import Receipt
 from lineage.pipelines.transcript import TURNS, transcript
 
 NAMES = {
-    *("Aside", "Repair"),
+    *("Aside", "Repair", "ItemChange"),
     *("Utterance", "FactEdit", "Reading", "Command", "Dropped", "State", "Source", "Doubt"),
     *("Status", "Violation", "Grounds", "Question", "Money", "Duration", "NoPreference", "Rejection"),
     *(
