@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from lineage.nodes.entries import ItemChange
@@ -93,11 +94,11 @@ def _joined(phrases: list[Phrase], group: Slot) -> list[Phrase]:
         last = joined[-1] if joined else Phrase()
         held = {each.part for each in last.tokens if each.kind == "part" and not _is_extra(each, group)}
         bare = all(each.kind in ("part", "to", "into") and each.part not in held for each in phrase.tokens)
-        if (
-            (last.tokens and (not last.has(*_NOUNS) or (bare and not last.has("gone", "remove"))))
-            or (bare and all(_is_extra(each, group) for each in phrase.tokens) and last.has("remove"))
-            or (last.tokens and not phrase.has(*_NOUNS) and phrase.has("more", "instead"))
-        ):
+        denies_more = last.has("remove") and all(_is_extra(each, group) for each in phrase.tokens)
+        goes_on = bare and (denies_more or not last.has("gone", "remove"))
+        if last.tokens and not last.has(*_NOUNS):
+            last.tokens = [each for each in last.tokens if each.kind in ("amend", "more")] + phrase.tokens
+        elif last.tokens and (goes_on or (not phrase.has(*_NOUNS) and phrase.has("more", "instead"))):
             last.tokens += phrase.tokens
         else:
             joined.append(phrase)
@@ -107,7 +108,7 @@ def _joined(phrases: list[Phrase], group: Slot) -> list[Phrase]:
 def _share_verbs(phrases: list[Phrase], korean: bool) -> None:
     """English puts a verb before the items that it is for, and Korean after them."""
     ordered = phrases[::-1] if korean else phrases
-    for giver, taker in zip(ordered, ordered[1:], strict=False):
+    for giver, taker in pairwise(ordered):
         joint = (giver if korean else taker).joint
         verbs = {kind for kind in _VERBS if giver.has(kind)}
         if giver.has("remove", "gone") and not _takes_away_items(giver):
@@ -174,15 +175,21 @@ def change_of(phrase: Phrase, korean: bool) -> ItemChange | None:
     old, new = _korean_sides(phrase, tokens) if korean else _english_sides(phrase, tokens)
     count = _count(new, 1 if _has(new, "head") and _has(new, "a") else None)
     given: dict[str, Any] = {"parts": _parts(new), "count": count, "without": without}
-    if phrase.has("more") and not phrase.has("change") and not _has(tokens, "the", *_POINTERS[1:]):
+    # In "change my order to add a salad", the last verb counts.
+    verbs = [n for n, each in enumerate(tokens) if each.kind == "more" and not _has(tokens[:n], *_NOUNS)]
+    if not korean and verbs and not _has(tokens[verbs[-1] :], "change"):
+        tokens = tokens[verbs[-1] :]
+    changes = _has(tokens, "change") or "change" in phrase.borrowed
+    if phrase.has("more") and not changes and not _has(tokens, "the", *_POINTERS[1:]):
         adding = {
             **given,
             "parts": _parts(tokens),
             "count": _count(tokens, 1 if _has(tokens, "a", "more") else None),
         }
-        if _has(tokens, "head") or (
-            _has(tokens, "it", "count") and _has(tokens, "part") and not _has(old, "it", "count")
-        ):
+        strong = any(each.kind == "more" and each.value for each in tokens)
+        whole = _has(tokens, "count") and not _has(tokens, "to", "topic", "it") and not without
+        extras = any(isinstance(each, list | bool) for each in adding["parts"].values())
+        if _has(tokens, "head") or (strong and whole and adding["parts"] and not extras):
             return ItemChange(verb="add", **adding)
     if not (given["parts"] or without or count is not None):
         return None

@@ -7,12 +7,13 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lineage.nodes.forms import Form, Slot
-from lineage.nodes.forms.groups import count_of, head_of, item_form
+from lineage.nodes.forms.form import item_form
+from lineage.nodes.forms.groups import count_of, groups_of, head_of
 from lineage.nodes.reader import freetext, item_words, words
 from lineage.nodes.reader.mentions import find_mentions, typed_for
 from lineage.nodes.reader.remarks import about_slots
 from lineage.nodes.reader.sentence import Sentence, overlap
-from lineage.nodes.reader.vocabulary import Span
+from lineage.nodes.reader.vocabulary import Span, occurrences
 from lineage.nodes.values import ANY, Kind, find
 
 # No item is counted in these.
@@ -63,10 +64,19 @@ def tokens_of(text: str, form: Form, group: Slot, asked: tuple[str, ...], now: d
     return _attached(_with_pronouns(sorted(tokens), text), text, is_open=not head_of(group).choices)
 
 
+def names_item(text: str, form: Form) -> bool:
+    """Whether the text has one of the choices that name a group's items."""
+    heads = map(head_of, groups_of(form))
+    spellings = (
+        each for head in heads for key, synonyms in head.choices.items() for each in (key, *synonyms)
+    )
+    return any(occurrences(each, text) for each in spellings)
+
+
 def _marks(text: str, kinds: tuple[str, ...]) -> Iterator[Token]:
     for kind in kinds:
         for each in item_words.MARKS[kind].finditer(text):
-            yield Token(each.span(), kind, bool(item_words.PLURAL.search(each[0])))
+            yield Token(each.span(), kind, bool(item_words.STRONG.search(each[0])))
 
 
 def _parts(sentence: Sentence, head: str) -> Iterator[Token]:
@@ -114,7 +124,10 @@ def _counts(text: str, now: datetime, ends: set[int]) -> Iterator[Token]:
     found += [(each.span(), 1) for each in item_words.ONE.finditer(text)]
     for (start, end), value in found:
         counter = item_words.COUNTER.match(text, end)
-        if not any(overlap((start, end), each) for each in measures):
+        # The "하나 주" of "하나 주세요" is no week.
+        if item_words.NATIVE.fullmatch(text, start, end) or not any(
+            overlap((start, end), each) for each in measures
+        ):
             yield Token((start, counter.end() if counter else end), "count", value, unsure=value is None)
 
 
@@ -154,10 +167,12 @@ def _with_pronouns(tokens: list[Token], text: str) -> list[Token]:
             continue
         opening = [each.kind for each in reversed(tokens[:n]) if each.kind not in ("part", "ordinal", "head")]
         follows = tokens[n - 1].kind != "the" and not text[tokens[n - 1].span[1] : token.span[0]].strip()
-        points = opening[:1] in (["the"], ["more"]) or opening[:2] == ["a", "it"] or said.endswith("s")
+        points = opening[:1] == ["the"] or opening[:2] == ["a", "it"] or said.endswith("s")
         ends = all(each.kind not in ("head", "part") for each in tokens[n + 1 : n + 2])
-        if follows and (
-            (points and tokens[n - 1].kind != "more") or (tokens[n - 1].kind in ("it", "ordinal") and ends)
-        ):
+        if [each.kind for each in tokens[n - 2 : n + 2]] == ["change", "it", "count"]:
+            continue
+        if said.endswith("s") and opening[:1] in (["count"], ["more"]):
+            result[n] = Token(token.span, "ones")
+        elif follows and (points or (tokens[n - 1].kind in ("it", "ordinal") and ends)):
             result[n] = Token(token.span, "it", said.endswith("s"))
     return result

@@ -8,7 +8,8 @@ _REST = r"(?![가-힣]{0,3}(?:[지면했었까]| 안 ))[가-힣]{0,6}"
 _NEVER = r"(?!)"
 COUNTER = Pattern(
     r"(?i) ?(?:x\b|×|(?:cans?|bottles?|glass(?:es)?|cups?|bowls?|plates?|orders?|portions?|servings?"
-    r"|pieces?|cop(?:y|ies)|units?) of\b|개|판|잔|병|캔|그릇|인분|접시|마리|조각|권|장|벌|대|줄(?![여이일게래])|컵|명|분)"
+    r"|pieces?|cop(?:y|ies)|units?) of\b"
+    r"|개|판|잔|병|캔|그릇|인분|접시|마리|조각|권|장|벌|대|줄(?![여이일게래])|컵|명|분)"
 )
 TIMES = Pattern(r"(?i)(?<![a-z])[x×] ?(\d{1,6})\b|\b(\d{1,6})[x×](?![a-z])")
 ONE = Pattern(r"(?i)\bones?\b")
@@ -55,7 +56,7 @@ MARKS = {
     "change": table(r"make|change|switch|swap|replace|upgrade|turn", rf"(?:바꿔|바꾸|바꿀|변경|수정){_REST}"),
     "amend": table(r"actually|sorry|i meant?|just|only|no(?=[, ])|wait", r"^아니[요야]?|^아뇨|그냥"),
     "it": table(r"(?:of )?(?:them|those|these)|it|that(?!')", r"그 ?중에?서?|그[거건걸]|중에?서?(?![가-힣])"),
-    "and": table(r"and|&", r"[,;.!?+\n]|그리고"),
+    "and": table(r"and|&", r"[,;:.!?+\n]|그리고"),
     "to": table(r"to(?: be)?|into|for|with|should be|as", _NEVER),
     "the": table(r"(?:of )?(?:the|my)", _NEVER),
     "a": table(r"an?", _NEVER),
@@ -69,4 +70,5 @@ PARTICLES = {
     "more": Pattern(r"도요?(?![가-힣])"),
     "amend": Pattern(r"만"),
 }
-PLURAL = table(r"them|those|these", _NEVER)
+# Of the pronouns, those that are plural; of the words for adding, those that need no item's name.
+STRONG = table(r"them|those|these|another|more|additional", r"더|추가")
