@@ -89,6 +89,11 @@ _TOO = Pattern(
     r"|(?<=[가-힣])도(?= ?(?:하나|한 ?[건번개]|예약|신청|주문|이체|송금|보내|잡아|부탁|해 ?[주줘]))",
     re.I,
 )
+_NEW_VALUE = Pattern(
+    r"(?<!transfer)(?<!payment) to (?!change|modify|update|edit|amend|move|reschedule|correct|cancel|make).*"
+    r"|\S+로(?= )",
+    re.I,
+)
 _ORDINALS = (
     (0, Pattern(r"\b(?:first|1st|earliest) (?!of)|첫 ?번째|처음", re.I)),
     (1, Pattern(r"\b(?:second|2nd) (?!of)|두 ?번째", re.I)),
@@ -192,11 +197,11 @@ def is_cancelling(token: str) -> bool:
 
 def request_meant(turn: Utterance, form: Form, requests: Sequence[Terms]) -> Terms | None:
     """Of the finished requests, the one that the words single out by its place, its values or its task."""
-    for index, pattern in _ORDINALS:
-        if pattern.search(turn.text) and -len(requests) <= index < len(requests):
-            return requests[index]
     # In "move my Friday booking to Sunday", only Friday says which.
-    naming = re.split(r"(?i)(?<=booking) to |(?<=one) to |(?<=[을를]) ", turn.text)[0].casefold()
+    naming = _NEW_VALUE.sub(" ", turn.text).casefold()
+    for index, pattern in _ORDINALS:
+        if pattern.search(naming) and -len(requests) <= index < len(requests):
+            return requests[index]
     commands = read_commands(Utterance(text=naming, at=turn.at), form, checked=False)
     said = [value for each in commands for value in (each.value, *each.alternatives) if value is not None]
 

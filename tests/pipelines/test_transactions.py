@@ -207,6 +207,21 @@ def test_dropping_a_new_request_leaves_the_finished_one(confirm, turns):
     assert target.calls == [(FRIDAY, None, 4)] and len(chat.requests) == 1
 
 
+@pytest.mark.parametrize(
+    ("text", "booked"),
+    [
+        ("change it to Friday", [(FRIDAY, 2), (FRIDAY, 4)]),
+        ("금요일로 바꿔 주세요", [(FRIDAY, 2), (FRIDAY, 4)]),
+        ("I want to move my Friday booking to Saturday", [(SATURDAY, 4), (SUNDAY, 2)]),
+        ("금요일 예약을 토요일로 바꿔 주세요", [(SATURDAY, 4), (SUNDAY, 2)]),
+    ],
+)
+def test_the_new_value_does_not_say_which_request_is_to_change(text, booked):
+    chat, target = table(confirm=True)
+    say(chat, "Friday for 4 guests", "yes", "another one on Sunday for 2 guests", "yes", text, "yes")
+    assert target.booked() == booked
+
+
 def test_a_rewrite_reaches_an_earlier_request_and_the_later_one_goes_on():
     chat, target = table()
     say(chat, "Friday for 4 guests", "another one", "Sunday")
