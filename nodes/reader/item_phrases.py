@@ -274,7 +274,8 @@ def _korean_sides(phrase: Phrase, tokens: list[Token]) -> tuple[list[Token], lis
 
 def _target(tokens: list[Token], how_many: int | None) -> dict[str, Any]:
     plural = any(each.kind == "every" or (each.kind == "it" and each.value) for each in tokens)
-    count = _count(tokens, how_many)
+    single = any(each.kind == "rest" and each.value for each in tokens)
+    count = _count(tokens, 1 if single else how_many)
     scope = (
         "rest" if _has(tokens, "rest") else "all" if (_has(tokens, "all") or plural) and not count else None
     )

@@ -51,7 +51,13 @@ def tokens_of(text: str, form: Form, group: Slot, asked: tuple[str, ...], now: d
                 tokens.append(token)
 
     claim(_parts(sentence, head_of(group).name))
-    claim(_marks(sentence.text, ("all", "rest")))
+    claim(Token(each.span(), "the") for each in item_words.AMONG.finditer(text))
+    rests = item_words.MARKS["rest"].finditer(text)
+    claim(
+        Token(each.span(), "rest", bool(item_words.SINGLE.search(each[0])) and each[0][-1] != "s")
+        for each in rests
+    )
+    claim(_marks(sentence.text, ("all",)))
     claim(Token(each.span(), "ordinal", n) for n, word in words.ORDINALS for each in word.finditer(text))
     claim(Token(each.span(), "rough", unsure=True) for each in item_words.ROUGH.finditer(text))
     claim(Token(each.span(), "count", 2, unsure=True) for each in item_words.COUPLE.finditer(text))

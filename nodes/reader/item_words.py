@@ -24,6 +24,12 @@ AVAILABILITY = table(
 COUPLE = table(r"a (?:couple|pair)(?: of)?", _NEVER)
 # After a name that is free text, which no value ends.
 NAME_AND = Pattern(r"(?<=[가-힣]{2})(?:이랑|랑|하고|과|와)(?= )")
+# The number in "one of the two" says which items, and not how many are meant.
+AMONG = table(
+    r"of (?:the|those|my) (?:two|three|four|five|\d+)",
+    r"(?:둘|셋|넷|(?:[두세네]|다섯|\d+) ?[개판잔]) ?중에?서?",
+)
+SINGLE = table(r"other|one", r"하나|한")
 ROUGH = table(r"a few|some more|several|half|dozens?|a lot", r"몇|여러|(?<![가-힣])반(?![가-힣])")
 
 # In the order in which they claim their words.

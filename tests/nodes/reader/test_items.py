@@ -53,6 +53,12 @@ def after(form, conversation):
         ("피자두판 콜라하나", "pizza 2, cola 1"),
         ("피자는 열두 판, 샐러드 둘 주세요", "pizza 12, salad 2"),
         ("피자 두 판|하나는 라지로 하고 나머지는 스몰로요", "pizza 1 large, pizza 1 small"),
+        ("피자 두 판|둘 중 하나는 라지로 해 주세요|다른 하나는 스몰이요", "pizza 1 large, pizza 1 small"),
+        ("피자 두 판|피자 두 판 중에 한 판은 라지로요", "pizza 1 large, pizza 1"),
+        (
+            "three pizzas|make one of the three large|the other one small",
+            "pizza 1 large, pizza 1 small, pizza 1",
+        ),
         ("피자 두 판|큰 걸로 주세요", "pizza 2 large"),
         ("올리브 빼고 라지 피자 한 판", "pizza 1 large"),
         (KO + "콜라 빼고 샐러드 하나 추가요", "pizza 2 large, salad 1"),
