@@ -30,6 +30,7 @@ AMONG = table(
     r"(?:둘|셋|넷|(?:[두세네]|다섯|\d+) ?[개판잔]) ?중에?서?",
 )
 SINGLE = table(r"other|one", r"하나|한")
+CANCELLING = table(r"cancel", r"취소")
 ROUGH = table(r"a few|some more|several|half|dozens?|a lot", r"몇|여러|(?<![가-힣])반(?![가-힣])")
 
 # In the order in which they claim their words.

@@ -62,7 +62,9 @@ def read_with_items(turn: Utterance, form: Form, read: Reader) -> list[Command]:
     def read_outer(text: str) -> list[Command]:
         commands = read(_outer_turn(turn, form).model_copy(update={"text": text}))
         names = {group.name for group in groups}
-        return [each for each in commands if names.isdisjoint(each.slots) or each.action == "clear"]
+        # To cancel "the order" is to cancel the request, though the group may be called that too.
+        clears = () if item_words.CANCELLING.search(text) else ("clear",)
+        return [each for each in commands if names.isdisjoint(each.slots) or each.action in clears]
 
     whole = read_outer(turn.text)
     if len(turn.text) > _LONGEST:

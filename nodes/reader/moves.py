@@ -163,8 +163,8 @@ def read_move(turn: Utterance, form: Form) -> Move | None:
 def asked_of_request(text: str, form: Form) -> Move | None:
     for move, pattern in _requests(form) if len(text) <= _LONGEST else ():
         match = pattern.search(text)
-        # "콜라 하나 더" and "콜라 취소해 주세요" are about one item of a group.
-        if match and move != "change" and names_item(text, form) and not _REQUEST.search(text):
+        # "콜라 하나 더" asks for one more of an item, not for another request.
+        if match and move == "another" and names_item(text, form) and not _REQUEST.search(text):
             continue
         if match and not (
             _NOT_ASKING.search(text[: match.start()]) or _KO_NOT_ASKING.match(text, match.end())
