@@ -89,7 +89,7 @@ def standing_after(head: Run | None, *, answers_us: bool = True) -> Standing | N
         revisited=state.away_from is not None,
         resumes=interrupted.scope if interrupted and is_finished else None,
     )
-    return None if standing == Standing() else standing
+    return None if standing == Standing() and not state.begun else standing
 
 
 def standing_for_edit(head: Run | None) -> Standing | None:

@@ -13,7 +13,7 @@ def faults(user):
     return {fault for fault in FAULTS if counts[fault]}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, 2, 946])
 def test_exactly_what_was_confirmed_is_applied(seed, tmp_path):
     user = User(seed, tmp_path)
     assert not faults(user), "\n".join(user.log)

@@ -171,6 +171,12 @@ def test_an_earlier_transfer_is_changed_and_cancelled_each_with_its_own_yes(chat
     assert bank.transfers() == [("ann", "90"), ("bob", "20")]
 
 
+def test_a_later_request_can_be_changed_once_the_first_is_cancelled(chat, bank):
+    say(chat, "send $50 to Ann", "yes", "send $20 to Bob", "yes", "cancel the transfer to Ann", "yes")
+    say(chat, "change the transfer to Bob", "$30", "yes")
+    assert bank.transfers() == [("bob", "30")]
+
+
 def test_a_yes_cancels_only_the_request_that_it_was_asked_about(chat, bank):
     say(chat, "send $50 to Ann", "yes", "send $20 to Bob", "yes", "cancel the transfer to Bob", "yes")
     chat.rewrite(4, "cancel the transfer to Ann")
