@@ -1,18 +1,33 @@
 """Step two: the facts so far, from one entry and the facts before it."""
 
-from typing import cast
+from datetime import datetime
+from typing import Any, cast
 
 from lineage.nodes.arithmetic import changed, inherit, outcomes
 from lineage.nodes.entries import OWN_LANGUAGES, Command, FactEdit, Reading, Utterance
 from lineage.nodes.forms import Form, Slot
-from lineage.nodes.forms.fitting import problem_with
+from lineage.nodes.forms.fitting import Problem, problem_with, with_currency
+from lineage.nodes.forms.groups import owner_of, with_defaults
 from lineage.nodes.forms.slot import is_only_korean
-from lineage.nodes.state import Doubt, Retelling, Source, State, shown_digest
+from lineage.nodes.halves import (
+    half_doubt,
+    half_problem,
+    is_half,
+    lacking,
+    made_whole,
+    offered_moment,
+    waiting_half,
+    with_halves,
+)
+from lineage.nodes.items import resolve
+from lineage.nodes.repair import at_rest, mend, with_repair
+from lineage.nodes.state import Doubt, Repair, Retelling, Source, State, shown_digest
 from lineage.nodes.values import ANY, Scalar, Value
 
 TRIES_BEFORE_HELP = 2
 _SAMPLE = 120
 _ANSWERS = ("confirm", "select", "refuse")
+_APPLIED_APART = ("select", "replace", "lasts", "aside")
 _CHANGES = ("increase", "decrease", "scale")
 
 
@@ -21,6 +36,7 @@ def accumulate(
 ) -> State:
     """Resolve an entry against the facts. What cannot be resolved is left as a doubt, to be asked about."""
     draft = _Draft(state or opening_state(form), form, position)
+    draft.at = entry.at
     if isinstance(entry, FactEdit):
         draft.edit(entry)
     else:
@@ -42,7 +58,7 @@ class _Draft:
 
     def __init__(self, state: State, form: Form, position: int) -> None:
         self.before, self.form, self.position = state, form, position
-        self.state = state.model_copy(update={"event": None})
+        self.state = state.model_copy(update={"repair": at_rest(state.repair), "event": None})
         self.values, self.sources = dict(state.values), dict(state.sources)
         self.offers, self.tries = dict(state.offers), dict(state.tries)
         self.doubts: list[Doubt] = []
@@ -50,6 +66,7 @@ class _Draft:
         self.turn: int | None = None
         self.sample = state.retelling.sample if state.retelling else ""
         self.said = ""
+        self.at: datetime | None = None
 
     def _update(self, **fields: object) -> None:
         self.state = self.state.model_copy(update=fields)
@@ -58,6 +75,8 @@ class _Draft:
         # In the form's order, so that equal facts have equal digests however they were arrived at.
         names = [name for name in self.form.slots if name in self.values]
         filled = {name: self.values.get(name, slot.default) for name, slot in self.form.slots.items()}
+        filled = with_defaults(self.form, filled, definite=True)
+        passed = {str(each.slot) for each in self.state.repair.asides if each.kind == "passed"}
         self._update(
             definite={
                 name: value for name, value in filled.items() if value is not None and value is not ANY
@@ -65,14 +84,23 @@ class _Draft:
             values={name: self.values[name] for name in names},
             sources={name: self.sources[name] for name in names},
             offers=self.offers,
-            doubts=tuple(self.doubts),
-            tries={name: count for name, count in self.tries.items() if name not in self.touched},
+            doubts=tuple(with_halves(self.doubts, self._earlier_doubts(), self.touched | passed)),
+            tries={
+                name: count
+                for name, count in self.tries.items()
+                if owner_of(self.form, name) not in self.touched
+            },
             changed=tuple(name for name in self.form.slots if name in self.touched),
         )
         changes = {name: self.values.get(name) for name in self.state.changed}
         retelling = Retelling(sample=self.sample, event=self.state.event, changes=changes)
-        self._update(retelling=None if self.state.language in OWN_LANGUAGES else retelling)
+        self._update(
+            retelling=None if self.state.language in OWN_LANGUAGES else with_repair(retelling, self.state)
+        )
         return self.state
+
+    def _earlier_doubts(self) -> tuple[Doubt, ...]:
+        return self.before.doubts if self.state.request == self.before.request else ()
 
     def edit(self, entry: FactEdit) -> None:
         self._choose_task(entry.task)
@@ -81,7 +109,9 @@ class _Draft:
                 self._clear(name)
             elif name in self.form.slots and value is not None:
                 self._store(self.form.slots[name], value, None)
-        self.doubts += [doubt for doubt in self.before.doubts if doubt.slot not in self.touched]
+        self.doubts += [
+            doubt for doubt in self.before.doubts if owner_of(self.form, doubt.slot) not in self.touched
+        ]
 
     def hear(self, turn: Utterance, reading: Reading) -> None:
         self.turn, self.said = self.before.turns, turn.text.strip()
@@ -106,7 +136,7 @@ class _Draft:
                 self._assign(command)
         # A replacement spans its utterance, so once it is made the other readings of the words are void.
         if not any(self._replace(each) for each in reading.commands if each.action == "replace"):
-            stated = [each for each in reading.commands if each.action not in ("select", "replace", "lasts")]
+            stated = [each for each in reading.commands if each.action not in _APPLIED_APART]
             for command in sorted(stated, key=lambda each: (each.action != "remove", bool(each.source))):
                 self._apply(command, turn)
         for command in reading.commands:
@@ -114,12 +144,23 @@ class _Draft:
                 self._end_stay(command)
         if turn.shown and (self.state.event == "refuse" or (self.touched and not self.state.event)):
             self._keep_open_doubts(answered=any(each.action in _ANSWERS for each in reading.commands))
-        self._count_tries(turn, reading)
+        self._mend(turn, reading)
+        if all(each.action != "aside" for each in reading.commands):
+            self._count_tries(turn, reading)
+
+    def _mend(self, turn: Utterance, reading: Reading) -> None:
+        mended = mend(self.before, turn, reading, self.form, self.touched)
+        for name, value in mended.changes.items():
+            self._clear(name)
+            if value:
+                self._store(self.form.slots[name], value, turn.text)
+        self.doubts += mended.doubts
+        self._update(repair=mended.repair if self.state.request == self.before.request else Repair())
 
     def _keep_open_doubts(self, *, answered: bool) -> None:
         """One doubt is asked about at a time. The others wait, as does one that the user passed over."""
         # Each item of a list is a doubt of its own.
-        lists = {name for name, slot in self.form.slots.items() if slot.many and answered}
+        lists = {name for name, slot in self.form.slots.items() if slot.many and not slot.slots and answered}
         settled = (self.touched - lists) | {doubt.slot for doubt in self.doubts}
         waiting = [
             each for each in self.before.doubts[answered:] if settled.isdisjoint({each.slot, *each.others})
@@ -206,7 +247,9 @@ class _Draft:
         if not slots:
             return
         slot, value = slots[0], command.value
-        if command.source:
+        if command.action == "items":
+            self._change_items(slot, command)
+        elif command.source:
             self._derive(slot, command)
         elif command.action == "clear":
             self._clear(slot.name)
@@ -217,7 +260,9 @@ class _Draft:
             self.doubts.append(Doubt(slot=slot.name, words=command.words, problem=command.problem or "type"))
         elif command.action in _CHANGES:
             results = {each.name: outcomes(each, command, self.values, turn.at) for each in slots}
-            sure = (slot.name in self.values or slot.type in ("date", "time")) and not command.unsure
+            sure = (
+                slot.name in self.values or slot.type in ("date", "time", "datetime")
+            ) and not command.unsure
             self._settle({name: each for name, each in results.items() if each}, slot, command, sure=sure)
         elif len(slots) > 1 or command.alternatives or command.unsure:
             said = (value, *command.alternatives)
@@ -227,6 +272,12 @@ class _Draft:
             self._store(
                 slot, value, command.words, extend=command.action == "add" or slot.name in self.touched
             )
+
+    def _change_items(self, group: Slot, command: Command) -> None:
+        items, doubts = resolve(group, self.values.get(group.name), command, self.at)
+        self.doubts += doubts
+        if items is not None:
+            self._store(group, items, command.words)
 
     def _derive(self, slot: Slot, command: Command) -> None:
         """A value that comes from another slot's, as it is now and not as it was when the words were read."""
@@ -252,7 +303,9 @@ class _Draft:
             for name, values in options.items()
             if (
                 fit := tuple(
-                    each for each in values if not problem_with(slots[name], _shaped(slots[name], each))
+                    each
+                    for each in lacking(values, self._half(slots[name]))
+                    if not self._problem(slots[name], each)
                 )
             )
         }
@@ -288,29 +341,57 @@ class _Draft:
 
     def _store(self, slot: Slot, value: Value, words: str | None, *, extend: bool = False) -> None:
         held = self.values.get(slot.name)
-        value = _shaped(slot, inherit(value, held))
-        if isinstance(value, list):
-            items = [*held, *value] if extend and isinstance(held, list) else value
+        if is_half(slot, value) and (value := self._made_whole(slot, value, words or "")) is None:
+            return
+        value = _shaped(slot, inherit(with_currency(slot, value, words), held))
+        if slot.slots and not value:
+            return self._clear(slot.name)
+        if isinstance(value, list) and not slot.slots:
+            items: list[Any] = [*held, *value] if extend and isinstance(held, list) else value
             value = [item for n, item in enumerate(items) if item not in items[:n]]
-        if problem := problem_with(slot, value):
+        if problem := problem_with(slot, value, self.at, held):
             self.doubts.append(Doubt(slot=slot.name, words=words or str(problem.value), problem=problem.code))
             return
         self.values[slot.name] = value
-        self.sources[slot.name] = Source(entry=self.position, turn=self.turn, words=words)
+        self.sources[slot.name] = Source(
+            entry=self.position, turn=self.turn, words=words, day=self.at and self.at.date()
+        )
         self.offers.pop(slot.name, None)
         self.touched.add(slot.name)
+
+    def _problem(self, slot: Slot, value: Value) -> Problem | None:
+        if is_half(slot, value):
+            return half_problem(slot, value, self.at)
+        return problem_with(slot, _shaped(slot, with_currency(slot, value, self.said)), self.at)
+
+    def _half(self, slot: Slot) -> Value | None:
+        return waiting_half(slot, (*self._earlier_doubts(), *self.doubts))
+
+    def _made_whole(self, slot: Slot, half: Value, words: str) -> Any:
+        """A day or a time with the other half that is known. If there is none, a doubt says so."""
+        offered = offered_moment(slot, half, self._earlier_doubts())
+        whole = made_whole(half, offered or self.values.get(slot.name) or self._half(slot), self.at)
+        if (problem := self._problem(slot, half)) or whole is None:
+            self.doubts.append(
+                Doubt(slot=slot.name, words=words, problem=problem.code if problem else "no_such_time")
+            )
+        elif is_half(slot, whole):
+            self.doubts.append(half_doubt(slot, whole, words))
+        else:
+            return whole
+        return None
 
     def _remove(self, slot: Slot, command: Command) -> None:
         held = self.values.get(slot.name)
         if command.value in self.offers.get(slot.name, ()):
             del self.offers[slot.name]
         if isinstance(held, list) and command.value in held:
-            self._store(slot, [item for item in held if item != command.value], command.words)
+            self._store(slot, cast(Value, [item for item in held if item != command.value]), command.words)
         elif held is not None and command.value is not None and held == inherit(command.value, held):
             self._clear(slot.name)
 
     def _clear(self, name: str) -> None:
-        if self.values.pop(name, None) is not None:
+        if self.values.pop(name, None) is not None or self._half(self.form.slots[name]) is not None:
             self.touched.add(name)
 
 

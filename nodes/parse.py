@@ -6,12 +6,16 @@ from lineage.model import Model
 from lineage.nodes.entries import Dropped, Reading, Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.reader.answers import read_answer
+from lineage.nodes.reader.asides import beside, read_asides
 from lineage.nodes.reader.builtin import read_commands
 from lineage.nodes.reader.followups import with_followups
+from lineage.nodes.reader.items import read_with_items, with_named_parts
 from lineage.nodes.reader.kinds import as_read
 from lineage.nodes.reader.language import detect_language
+from lineage.nodes.reader.moves import read_move, without_move
 from lineage.nodes.reader.remarks import outside_choices
 from lineage.nodes.reader.sentence import Sentence
+from lineage.nodes.reader.spotting import with_plain_text
 from lineage.nodes.reader.tasks import current_task, is_recap
 from lineage.nodes.values import Value
 
@@ -22,7 +26,23 @@ def parse(turn: Utterance, form: Form, model: Model | None = None) -> Reading:
     """Read one utterance, knowing only the form and what was recorded with the turn."""
     # Some keyboards and file systems spell Hangul letter by letter.
     turn = turn.model_copy(update={"text": unicodedata.normalize("NFC", turn.text)})
-    commands = with_followups(turn, form, read_commands(turn, form))
+    asides, rest = read_asides(turn, with_named_parts(form, turn.asked))
+    if not rest:
+        language, sentence = detect_language(turn.text)
+        offers = _hosts_offers(turn, form)
+        return Reading(commands=tuple(asides), language=language, sentence=sentence, offers=offers)
+    turn = turn.model_copy(update={"text": rest})
+    move = read_move(turn, form)
+    move = "hedge" if asides and move == "yes" else move
+    if move in ("yes", "no") or not (left := without_move(turn, form, move)).text.strip():
+        language, sentence = detect_language(rest)
+        return beside(asides, Reading(language=language, sentence=sentence, move=move))
+    return beside(asides, _read(left, form, model)).model_copy(update={"move": move})
+
+
+def _read(turn: Utterance, form: Form, model: Model | None) -> Reading:
+    form = with_plain_text(form)
+    commands = read_with_items(turn, form, lambda each: with_followups(each, form, read_commands(each, form)))
     dropped: list[Dropped] = []
     foreign = None
     if model is not None:

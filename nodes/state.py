@@ -1,18 +1,13 @@
 """What `accumulate` knows after an entry. One is stored per entry, so nothing here grows with the log."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from lineage.base.hashing import tagged_hash
-from lineage.nodes.entries import Record
+from lineage.nodes.entries import Record, Terms
+from lineage.nodes.entries import Source as Source
 from lineage.nodes.values import Value, as_text
-
-
-class Source(Record):
-    """Where a fact came from. An edit has neither a turn nor words."""
-
-    entry: int
-    turn: int | None = None
-    words: str | None = None
 
 
 class Doubt(Record):
@@ -24,6 +19,8 @@ class Doubt(Record):
     options: tuple[Value, ...] = ()
     others: dict[str, tuple[Value, ...]] = Field(default_factory=dict)
     """The other slots that the words may be for, each with its options, to be offered in turn."""
+    half: Value | None = None
+    """The day or the time of a `datetime`, until the other is said."""
 
     def next_offer(self) -> list["Doubt"]:
         """What is left of the doubt once its slot is ruled out."""
@@ -33,6 +30,27 @@ class Doubt(Record):
         ]
 
 
+class Aside(Record):
+    """Something that the user asked about the conversation, which the reply answers."""
+
+    kind: str
+    """An `AsideKind`; "passed" if a doubt was dropped, "undone" if a group was put back; or "opening"."""
+    slot: str | None = None
+    about: str | None = None
+
+
+class Repair(Record):
+    asides: tuple[Aside, ...] = ()
+    """Those of the last entry."""
+    slot: str | None = None
+    tries: int = 0
+    """How many turns in a row have tried to answer the question for `slot`."""
+    was_try: bool = False
+    """Whether the last entry was one of them."""
+    earlier: dict[str, Value | None] = Field(default_factory=dict)
+    """Each repeated group before its last change, to go back to."""
+
+
 class Retelling(Record):
     """What a reply in a language that only a model knows is made from."""
 
@@ -40,6 +58,17 @@ class Retelling(Record):
     """Some of the user's words in it."""
     event: str | None = None
     changes: dict[str, Value | None] = Field(default_factory=dict)
+    repair: Repair = Repair()
+    facts: dict[str, Value] = Field(default_factory=dict)
+    """All of them, if there is an aside to answer."""
+
+
+class Parked(Terms):
+    """A request that is set aside while another is dealt with."""
+
+    agreed: Terms | None = None
+    is_rewritten: bool = False
+    """It is no longer what it was when the conversation moved on, so it has to be brought up again."""
 
 
 class State(Record):
@@ -60,11 +89,29 @@ class State(Record):
     """The options of the first are our own offer."""
     tries: dict[str, int] = Field(default_factory=dict)
     """How often each slot was asked for in vain, up to the count at which the question changes."""
+    repair: Repair = Repair()
     changed: tuple[str, ...] = ()
     """The slots that the last entry set or cleared."""
     event: str | None = None
     """What else the last entry did: "new_request", "cancel", "task", or "unheard" if nothing."""
     retelling: Retelling | None = None
+    scope: int = 0
+    """The id of the present request. Unlike `request`, it stays when the user starts over."""
+    begun: int = 0
+    """The id of the newest request."""
+    agreed: Terms | None = None
+    """The present request as it was last finished."""
+    yes: str | None = None
+    """The token that the last entry said yes to."""
+    phase: Literal["changing", "cancelling", "cancelled"] | None = None
+    """What the user has asked of a request that was finished."""
+    remark: str | None = None
+    """The phrase that answers what the last entry did to the request as a whole."""
+    parked: tuple[Parked, ...] = ()
+    away_from: int | None = None
+    """The request that the last entry was about, when a rewritten one is shown in its place."""
+    spoken: str | None = None
+    """The user's language. `language`, which branches read, stays that of what was read back."""
 
 
 def shown_digest(doubts: tuple[Doubt, ...]) -> str | None:

@@ -10,9 +10,11 @@ from lineage.history.run import Run
 from lineage.nodes.edits import check_task
 from lineage.nodes.entries import MAX_UTTERANCE, OWN_LANGUAGES, Utterance
 from lineage.nodes.forms import Form
+from lineage.nodes.forms.groups import items_in, owner_of
 from lineage.nodes.question import Question
 from lineage.nodes.state import shown_digest, spell
 from lineage.pipelines.reply import own_offer, standing
+from lineage.pipelines.requests import resumed, standing_after, with_target
 
 Offered: TypeAlias = Mapping[str, str | Iterable[str]]
 T = TypeVar("T")
@@ -74,13 +76,21 @@ def utterance_after(
     text, task = checked_text(text), check_task(form, task)
     if not isinstance(asked, Iterable | None) or not isinstance(offered, Mapping | None):
         raise InputError("asked= takes slot names, and offered= a dict of slot name to words.")
-    slots = tuple(name for name in ([asked] if isinstance(asked, str) else asked or ()) if name in form.slots)
+    slots = tuple(
+        name
+        for name in ([asked] if isinstance(asked, str) else asked or ())
+        if owner_of(form, name) in form.slots
+    )
     offers = {name: _options(words) for name, words in (offered or {}).items() if name in form.slots}
     offers = {name: options for name, options in offers.items() if options}
 
     def after(head: Run | None) -> Utterance:
         state, _, question = standing(form, head)
-        return Utterance(
+        stood = standing_after(head, answers_us=not (asked or offered))
+        if head and stood and stood.resumes is not None:
+            state, question = resumed(form, head) or (state, question)
+        turn = Utterance(
+            standing=stood,
             text=text,
             at=at,
             task=task,
@@ -95,6 +105,7 @@ def utterance_after(
             ),
             foreign=None if state.language in OWN_LANGUAGES else state.language,
         )
+        return with_target(turn, form, head)
 
     return after
 
@@ -106,7 +117,11 @@ def _is_ours(question: Question, asked: object, slots: tuple[str, ...]) -> bool:
 
 def _bounded(values: Mapping[str, T]) -> dict[str, T]:
     """Every turn stores these, so long values are left out rather than cut to something that is not so."""
-    short = [(name, value) for name, value in values.items() if len(", ".join(_options(value))) <= _LONGEST]
+    short = [
+        (name, value)
+        for name, value in values.items()
+        if items_in(value) or len(", ".join(_options(value))) <= _LONGEST
+    ]
     return dict(short[:_MOST_RECORDED])
 
 

@@ -20,7 +20,7 @@ from lineage.cli.command import Sections
 main = Sections(
     "lineage",
     {
-        "Talk": [demo.demo, talking.chat, talking.say, talking.rewrite, talking.reparse],
+        "Talk": [demo.demo, talking.chat, talking.say, talking.confirm, talking.rewrite, talking.reparse],
         "Run": [running.edit, running.run, running.pin, running.unpin, running.reroll, running.resume],
         "Try variants": [compare.compare],
         "Decide": [answering.answer, effects.approve, effects.settle],

@@ -88,10 +88,12 @@ class NodeSpec:
     """The local names around the declaration, for annotations written as strings."""
     scope: Mapping[str, str] | None = None
     """For an included node: the names that it knows, and what each is called here."""
-    shape: Literal["plain", "fan_out", "log_reader", "fold"] = "plain"
+    shape: Literal["plain", "fan_out", "log_reader", "fold", "joined"] = "plain"
     over: str | None = None
     """The log that a log reader reads, or the log reader that a fold follows."""
     only: type | None = None
+    scoped: tuple[str | None, list[str]] | None = None
+    """For a fold that divides its log into scopes: the gate, and the nodes to file. See `store/scopes.py`."""
     pure: bool = False
     """Quick, and with no outside effect, so a preview may compute it to see further."""
 

@@ -84,6 +84,11 @@ class Graph:
         return {name: node for name, node in self.nodes.items() if node.spec.effect}
 
     @cached_property
+    def scoping(self) -> tuple[str, str | None, list[str]] | None:
+        folds = self.nodes.values() if any(each.spec.is_log for each in self.inputs.values()) else ()
+        return next(((node.name, *node.spec.scoped) for node in folds if node.spec.scoped), None)
+
+    @cached_property
     def files(self) -> list[Input]:
         return [source for source in self.inputs.values() if source.spec.path]
 
@@ -102,7 +107,8 @@ class Graph:
         nodes = {name: node.parents for name, node in self.nodes.items()}
         effects = {name: bool(node.spec.approval) for name, node in self.effects.items()}
         outline = {"inputs": list(self.inputs), "nodes": nodes, "effects": effects, "glossary": self.glossary}
-        return to_json(outline | {"includes": self.includes} if self.includes else outline)
+        parts = {"includes": self.includes, "scoping": self.scoping}
+        return to_json(outline | {name: part for name, part in parts.items() if part})
 
     @cached_property
     def outline_digest(self) -> str:

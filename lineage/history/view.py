@@ -28,6 +28,7 @@ from lineage.store.records import (
     hidden_name,
     node_of,
 )
+from lineage.store.scopes import Scopes, Scoping
 from lineage.store.state import State
 from lineage.store.store import Store
 
@@ -47,17 +48,17 @@ class Outline(NamedTuple):
     """By effect node, whether it needs approval."""
     glossary: dict[str, str]
     includes: dict[str, str]
+    scoping: Scoping | None
 
 
 @lru_cache(maxsize=8)
 def parse_outline(data: bytes) -> Outline:
     outline = json.loads(data)
     ranks = {name: rank for rank, name in enumerate(outline["nodes"])}
+    effects, glossary = outline.get("effects", {}), outline.get("glossary", {})
+    scoping = Scoping(*outline["scoping"]) if "scoping" in outline else None
     return Outline(
-        outline["inputs"],
-        outline["nodes"],
-        ranks,
-        *(outline.get(part, {}) for part in ("effects", "glossary", "includes")),
+        outline["inputs"], outline["nodes"], ranks, effects, glossary, outline.get("includes", {}), scoping
     )
 
 
@@ -155,6 +156,10 @@ class RunView:
     @cached_property
     def artifacts(self) -> Artifacts:
         return Artifacts(self.store)
+
+    @cached_property
+    def scopes(self) -> Scopes:
+        return Scopes(self.outline.scoping, self.state, self.artifacts)
 
     def names_of(self, node: str) -> Iterator[str]:
         """How a node is listed: a fan-out by its items."""

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from lineage.base.hashing import digest_of, tagged_hash
 from lineage.data.encoding import Tree, mapping_tree, to_json
-from lineage.data.paths import ABSENT, Path, key_text, pick
-from lineage.store.records import Record, item_name
+from lineage.data.paths import ABSENT, Path, entries, key_text, pick
+from lineage.store.records import JOINED, Record, filed_name, item_name
 from lineage.store.state import Records
 from lineage.store.store import Store
 
@@ -106,6 +106,8 @@ class Artifacts:
             items = filter(None, map(records.get, item_names(name, record)))
             self.keep(record.digest, tree, sum(self._sizes.get(item.digest or "", 0) for item in items))
             return tree
+        if JOINED in record.marks:
+            return self._joined(records, name, record.digest)
         return self.load(record.digest, name)
 
     def assemble(self, records: Records, name: str, group: Record) -> Tree:
@@ -133,6 +135,14 @@ class Artifacts:
         data = to_json(tree := self.assemble(records, name, group))
         self.keep(digest := digest_of(data), tree, len(data))
         return digest
+
+    def _joined(self, records: Records, name: str, digest: str) -> Tree:
+        if (key := f"{JOINED} {digest}") not in self._trees:
+            parts = [filed_name(name, position) for position in range(self.load(digest, name)["parts"])]
+            self.prefetch(records, parts)
+            pairs = dict(pair for part in parts for pair in entries(self.tree(records, part)) or ())
+            self._trees[key] = mapping_tree(list(pairs.items()))
+        return self._trees[key]
 
     def field(self, records: Records, source: str, path: Path) -> Tree:
         group = records.get(source) if path else None

@@ -34,6 +34,9 @@ CLASHES: Final = "clashes"
 MOVES: Final = "moves"
 WATCHED: Final = "watched"
 """The nodes that have a result with something in `Cost.seen`."""
+FILED: Final = "filed"
+"""A node's result for an earlier part of a log, stored once and not again with each run."""
+SCOPE: Final = "scope"
 
 # Marks on a record.
 DEFAULT: Final = "default"
@@ -46,6 +49,8 @@ BLOCKED: Final = "blocked"
 WAITS: Final = "it waits for an answer to "
 NOT_NEEDED: Final = "it is out of date, and no target of the run needs it"
 """How the reason starts, in the record of a node that asked a person, or that `targets` put off."""
+JOINED: Final = "joined"
+"""The value is a dict put together from filed parts, and the blob only counts and hashes those."""
 
 PROJECT: Final = "<project>"
 """Stands for the project's folder at the start of a path that a node has read."""
@@ -150,6 +155,11 @@ def hidden_name(kind: str, name: str) -> str:
 
 def item_name(node: str, label: object) -> str:
     return f"{node}[{label}]"
+
+
+def filed_name(node: str, position: int) -> str:
+    """Of what is filed for a node under an entry of a log."""
+    return hidden_name(FILED, item_name(node, position))
 
 
 def node_of(name: str) -> str:

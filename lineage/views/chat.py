@@ -16,7 +16,7 @@ from lineage.views.runs import Data
 from lineage.views.slots import slot_data, slot_names
 
 _MOST_REPLIES = 40
-_ADDING = ("say", "edit")
+_ADDING = ("say", "edit", "confirm")
 
 
 def dialogue_data(conversation: Conversation, timeline: Timeline, graph: Graph, view: RunView | None) -> Data:
@@ -60,7 +60,13 @@ def _entries(
             shown.append({"turn": turn, "text": entry["text"], "reply": replies.get(count)})
         else:
             labels = [form.slots[n].label(last.language) if n in form.slots else n for n in entry["facts"]]
-            shown.append({"turn": None, "edited": labels, "reply": replies.get(count)})
+            shown.append(
+                {
+                    "turn": None,
+                    "edited": ["confirmed"] if entry.get("confirms") else labels,
+                    "reply": replies.get(count),
+                }
+            )
     return shown
 
 
@@ -72,6 +78,6 @@ def _slot(slot: Slot, reply: Reply, view: RunView | None) -> Data:
         "type": slot.type,
         "choices": {key: slot.choice_label(key, language) for key in slot.choices},
         "shown": describe(reply.facts[name], language, slot) if name in reply.facts else None,
-        "missing": name in reply.missing,
+        "missing": any(each == name or each.startswith(f"{name}[") for each in reply.missing),
         "grounds": slot_data(view, name) if view else None,
     }

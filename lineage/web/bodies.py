@@ -33,6 +33,10 @@ class Edit(Based):
     task: str | None = None
 
 
+class Confirm(AtHead):
+    token: str = Field(description="The `token` of the reply that the user was shown.")
+
+
 class Rewrite(AtHead):
     turn: int = Field(description="Counting from 0.")
     text: str

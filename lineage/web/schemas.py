@@ -25,6 +25,7 @@ class Effect(Answer):
     status: str
     receipt: Any
     reason: str | None
+    request: int = Field(description="In a dialogue, the id of the request that it belongs to.")
 
 
 class Clash(Answer):
@@ -78,6 +79,8 @@ class Reply(Outcome):
     missing: list[str]
     asked: list[str]
     complete: bool
+    confirming: bool
+    token: str | None = Field(description="Of the read-back, for `confirm`.")
     plan: dict[str, Any] | None
 
 

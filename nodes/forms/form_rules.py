@@ -9,8 +9,9 @@ from dataclasses import replace
 from importlib import resources
 
 from lineage.base.document import Place
+from lineage.nodes.forms.groups import groups_of
 from lineage.nodes.forms.lapsing import Possibilities
-from lineage.nodes.forms.rule_names import DERIVED, READ, check_names
+from lineage.nodes.forms.rule_names import DERIVED, READ, TODAY, check_names, reads_today
 from lineage.nodes.forms.slot import Slot, condition_of
 from lineage.nodes.forms.spec import FormSpec
 from lineage.rules.checker import check
@@ -20,6 +21,12 @@ from lineage.rules.proof import Prover
 from lineage.rules.syntax import Atom, Declaration, Program, Rule, Variable, reads
 
 _REQUEST = Variable("R")
+# Only a form that has a group is given these, so any other may use the names for relations of its own.
+_OF_ITEM = ("request", "part", "position")
+_ITEMS = {
+    "item": Declaration("item", (*_OF_ITEM, "value"), ("symbol", "symbol", "int64", "symbol")),
+    "item_amount": Declaration("item_amount", (*_OF_ITEM, "amount"), ("symbol", "symbol", "int64", "int64")),
+}
 
 
 def built_in(relation: str) -> str:
@@ -46,10 +53,13 @@ class FormRules:
     def __init__(self, form: FormSpec) -> None:
         base = _completeness()
         shared = {name: base.declarations[name] for name in (*READ, *DERIVED)}
+        if reads_today(form):
+            shared[TODAY] = replace(base.declarations["amount"], name=TODAY)
+        shared |= _ITEMS if groups_of(form) else {}
         self.own = own = parse(form.rules, Place(*form._rules_origin), shared)
         check(own)
         check_names(own, form)
-        declarations = {**base.declarations, **own.declarations}
+        declarations = {**base.declarations, **shared, **own.declarations}
         rules = list(own.rules)
         for slot in form.slots.values():
             rules += _condition_rules(slot, form, declarations) if condition_of(slot) else ()

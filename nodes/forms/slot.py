@@ -14,12 +14,29 @@ from lineage.nodes.patterns import Pattern
 from lineage.nodes.values.types import Duration, Money
 
 SlotType = Literal[
-    "text", "choice", "place", "email", "phone", "bool", "int", "number", "date", "time", "money", "duration"
+    "group",
+    "text",
+    "choice",
+    "name",
+    "address",
+    "place",
+    "email",
+    "phone",
+    "bool",
+    "int",
+    "number",
+    "date",
+    "time",
+    "datetime",
+    "money",
+    "duration",
 ]
 
 PYTHON_TYPES: Mapping[SlotType, type] = {
     "text": str,
     "choice": str,
+    "name": str,
+    "address": str,
     "place": str,
     "email": str,
     "phone": str,
@@ -28,8 +45,10 @@ PYTHON_TYPES: Mapping[SlotType, type] = {
     "number": Decimal,
     "date": datetime.date,
     "time": datetime.time,
+    "datetime": datetime.datetime,
     "money": Money,
     "duration": Duration,
+    "group": dict,
 }
 
 # Language code to text. The key "" holds a text that names no language.
@@ -37,6 +56,9 @@ Texts = Mapping[str, str]
 
 # Slot to accepted values, spelt as the rules' Value column. Every slot must have one of its values.
 Condition = Mapping[str, tuple[str, ...]]
+
+# Marks a field that joins fingerprints and hashes only when it is set, so that other forms keep theirs.
+IF_SET = {"if_set": True}
 
 _HANGUL = Pattern("[가-힣]")
 _LATIN_NAME = Pattern(r"[\W\d_]*[A-Za-zÀ-ɏ][ -ɏ]*")
@@ -63,6 +85,15 @@ class Slot:
     words: tuple[str, ...] = ()
     """Cue words, besides the labels, with which people name this slot."""
     examples: Texts = field(default_factory=dict)
+    slots: Mapping[str, Slot] = field(default_factory=dict, compare=False, metadata=IF_SET)
+    """The parts of each item, if the slot is a repeated group."""
+    pattern: str = field(default="", metadata=IF_SET)
+    currency: str = field(default="", metadata=IF_SET)
+    earliest: str = field(default="", metadata=IF_SET)
+    """The `min` of a date, as `latest` is its `max`: "2026-03-31", "+90 days" or "now"."""
+    latest: str = field(default="", metadata=IF_SET)
+    _shape: str = field(default="", compare=False, repr=False)
+    """For the reader, which takes a name or an address as text of that shape."""
     _place: Place = field(default=Place("form"), compare=False, repr=False)
     """Where the condition is written, for explanations."""
     _iri: str = field(default="", compare=False, repr=False)
@@ -82,7 +113,7 @@ class Slot:
 
     def choice_label(self, key: str, language: str) -> str:
         """How to show a choice: its label, else its key or first synonym in the language's script."""
-        if label := _in_language(self.choice_labels.get(key, {}), language):
+        if label := in_language(self.choice_labels.get(key, {}), language):
             return label
         spellings = (key.replace("_", " "), *self.choices.get(key, ()))
         return next((text for text in spellings if _fits_script(text, language)), spellings[0])
@@ -90,7 +121,7 @@ class Slot:
 
 def own_question(slot: Slot, language: str) -> str | None:
     """The form's own question, unless it is written only in another language."""
-    return _in_language(slot.questions, language)
+    return in_language(slot.questions, language)
 
 
 def example_of(slot: Slot, language: str) -> str | None:
@@ -104,7 +135,7 @@ def condition_of(slot: Slot) -> Condition:
 
 def python_type_of(slot: Slot) -> Any:
     """The type of the slot's value in `facts`, `ANY` aside."""
-    item = PYTHON_TYPES[slot.type]
+    item = Any if slot.slots else PYTHON_TYPES[slot.type]
     return GenericAlias(list, item) if slot.many else item
 
 
@@ -117,7 +148,7 @@ def _fits_script(text: str, language: str) -> bool:
     return bool(_HANGUL.search(text)) == (language == "ko")
 
 
-def _in_language(texts: Texts, language: str) -> str | None:
+def in_language(texts: Texts, language: str) -> str | None:
     if language in texts:
         return texts[language]
     return texts[""] if "" in texts and _fits_script(texts[""], language) else None

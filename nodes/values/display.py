@@ -1,9 +1,9 @@
 """Values as people read them, and as rules do."""
 
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
-from lineage.nodes.values.types import TOTAL, Duration, Money, NoPreference, Value
+from lineage.nodes.values.types import TOTAL, Duration, Item, Money, NoPreference, Value
 
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
 _KOREAN_CURRENCIES = {
@@ -32,7 +32,7 @@ WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", 
 KOREAN_WEEKDAYS = "월화수목금토일"
 
 
-def show(value: Value, language: str) -> str:
+def show(value: Value | Item, language: str) -> str:
     """`value` as a reply words it: in Korean for "ko", otherwise in English."""
     korean = language == "ko"
     match value:
@@ -46,18 +46,24 @@ def show(value: Value, language: str) -> str:
             return _show_money(value, korean)
         case Duration():
             return _show_duration(value, korean)
+        case datetime():
+            return (
+                f"{show(value.date(), language)}{' ' if korean else ' at '}{_show_time(value.time(), korean)}"
+            )
         case date() if korean:
             return f"{value.year}년 {value.month}월 {value.day}일 ({KOREAN_WEEKDAYS[value.weekday()]})"
         case date():
             return f"{WEEKDAYS[value.weekday()]}, {MONTHS[value.month - 1]} {value.day}, {value.year}"
         case time():
             return _show_time(value, korean)
+        case dict():
+            return "(" + ", ".join(f"{name}: {show(part, language)}" for name, part in value.items()) + ")"
         case list() | tuple():
             return ", ".join(show(item, language) for item in value) or ("없음" if korean else "none")
     return str(value)
 
 
-def as_text(value: Value) -> str:
+def as_text(value: Value | Item) -> str:
     """`value` in the Value column of `present`: the same in every language."""
     match value:
         case NoPreference():
@@ -72,10 +78,14 @@ def as_text(value: Value) -> str:
             return " ".join(filter(None, (span, value.currency, per)))
         case Duration():
             return _show_duration(value, korean=False)
+        case datetime():
+            return value.isoformat("T", "seconds" if value.second else "minutes")
         case time():
             return value.isoformat("seconds" if value.second else "minutes")
         case list() | tuple():
             return ", ".join(map(as_text, value))
+        case dict():
+            return "(" + ", ".join(f"{name}: {as_text(part)}" for name, part in value.items()) + ")"
     return str(value)
 
 
@@ -83,6 +93,7 @@ def as_amount(value: Value) -> int | None:
     """An integer that keeps the order of values of one type, or None for a type with no order.
 
     An int is itself and a date its ordinal; times and durations count minutes, numbers and money hundredths.
+    A datetime counts minutes on its own clock, so that a 1440th of it is its date.
     """
     match value:
         case bool():
@@ -96,11 +107,17 @@ def as_amount(value: Value) -> int | None:
             return round(value.amount * 100)
         case Duration():
             return value.length // timedelta(minutes=1)
+        case datetime():
+            return (value.toordinal() * 24 + value.hour) * 60 + value.minute
         case date():
             return value.toordinal()
         case time():
             return value.hour * 60 + value.minute
     return None
+
+
+def currency_name(code: str, language: str) -> str:
+    return _KOREAN_CURRENCIES.get(code, code) if language == "ko" else code
 
 
 def _digits(number: int | float | Decimal, separator: str = "") -> str:
