@@ -20,7 +20,8 @@ from lineage.execution.threads import result_of, schedule, threads
 from lineage.graph.graph import Graph
 from lineage.history.view import RunView
 from lineage.store.journal import Journal
-from lineage.store.ledger import ABSENT_DIGEST, CONFLICT, FAILED, STARTED, Intent, load_ledger
+from lineage.store.ledger import ABSENT_DIGEST, CONFLICT, FAILED, STARTED, Intent
+from lineage.store.ledger_rows import LedgerRows
 from lineage.store.records import CONFLICT as PIN_CONFLICT
 from lineage.store.records import PINNED
 
@@ -49,9 +50,11 @@ class Reconciler:
         self._graph = graph
         self._resources = resources
         self._loop = loop
-        self._ledger = load_ledger(journal.store, journal.ref.uid)
-        self._stored = self._ledger.row(journal.ref.uid)
+        self._rows = LedgerRows(journal.store, journal.ref.uid)
+        self._ledger = self._rows.ledger
         self._saved_at = time.monotonic()
+        self._called: list[Difference] = []
+        """Since the last save."""
         self._size = 0
 
     def apply(self, *, by_user: bool = False, retry: bool = False) -> None:
@@ -65,6 +68,8 @@ class Reconciler:
         found = [d for d in differences(view, ledger, by_user=by_user) if d.node in self._graph.effects]
         ledger.run = view.id
         self._size = len(found)
+        if any(difference.entry.intent for difference in found):
+            self._save()  # with its holds, since the save after a call looks at that record alone
         for difference in found:
             if (intent := difference.entry.intent) and intent.state == STARTED:
                 intent.in_doubt = True
@@ -77,7 +82,7 @@ class Reconciler:
         for difference in due:
             if difference.is_final:
                 self._intend(difference)
-                self._save()
+                self._save([*self._called, difference])
             self._call(difference)
         self._tidy(found)
         self._save()
@@ -200,12 +205,13 @@ class Reconciler:
             intent.error = describe(error)
         else:
             self._succeed(difference, receipt)
+        self._called.append(difference)
         if (
             difference.is_final
             or self._size <= _SMALL_LEDGER
             or time.monotonic() > self._saved_at + _SAVE_SECONDS
         ):
-            self._save()
+            self._save(self._called)
 
     def _succeed(self, difference: Difference, receipt: object) -> None:
         node, entry = difference.node, difference.entry
@@ -236,11 +242,10 @@ class Reconciler:
             if not (entry.digest or entry.intent or entry.held or entry.run == ledger.run):
                 del ledger.entries[difference.node][difference.name]
 
-    def _save(self) -> None:
-        row = self._ledger.row(self._journal.ref.uid)
-        if row != self._stored:
-            self._journal.save_ledger(row)
-            self._stored, self._saved_at = row, time.monotonic()
+    def _save(self, among: list[Difference] | None = None) -> None:
+        if write := self._rows.changes(None if among is None else [(each.node, each.name) for each in among]):
+            self._journal.save_ledger(write)
+        self._saved_at, self._called = time.monotonic(), []
 
 
 def _receipt_tree(receipt: object) -> Tree:

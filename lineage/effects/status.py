@@ -21,9 +21,9 @@ from lineage.store.ledger import (
     Ledger,
     Status,
     entry_key,
-    load_ledger,
     split_key,
 )
+from lineage.store.ledger_rows import load_ledger
 from lineage.store.records import BLOCKED, FAILED, UNKNOWN, Ref
 from lineage.store.scopes import Scopes
 

@@ -18,7 +18,8 @@ from lineage.graph.structure import Program
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.journal import Journal
-from lineage.store.ledger import Effect, load_ledger
+from lineage.store.ledger import Effect
+from lineage.store.ledger_rows import load_ledger
 from lineage.store.records import GROUP, UNKNOWN, Cost, Record, node_of
 
 

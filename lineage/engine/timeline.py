@@ -18,7 +18,7 @@ from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.backend import Overtaken, ReadOnly, Write
 from lineage.store.journal import Journal, answer_row, locked
-from lineage.store.ledger import load_ledger
+from lineage.store.ledger_rows import first_row, load_ledger
 from lineage.store.reach import Reach
 from lineage.store.records import Answer, Cost, Ref
 from lineage.store.saved import live_scratch, saved_rows
@@ -184,7 +184,7 @@ class Timeline:
                 raise InputError(f"Workspace {self.name!r} has no finished run to fork.")
             fork = replace(source, name=name, uid=os.urandom(12).hex(), redo=[], pending=None)
             place = workspace_key(name)
-            ledger = load_ledger(self.store, source.uid).forked().row(fork.uid)
+            ledger = first_row(load_ledger(self.store, source.uid).forked(), fork.uid)
             rows = {
                 **self._own_results(source, fork),
                 **self._replies(source, fork),

@@ -185,8 +185,9 @@ class Journal:
     def put_rows(self, rows: Mapping[str, bytes]) -> None:
         self._next.puts.update(rows)
 
-    def save_ledger(self, rows: Mapping[str, bytes]) -> None:
-        self._next.puts.update(rows)
+    def save_ledger(self, write: Write) -> None:
+        self._next.puts.update(write.puts)
+        self._next.deletes += write.deletes
         self.save()
 
     def step_back(self, parent: str | None) -> None:

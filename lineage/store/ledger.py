@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Final, Literal
 
-from lineage.store.store import LEDGER, Store, seal
-
 STARTED: Final = "started"
 FAILED: Final = "failed"
 CONFLICT: Final = "conflict"
@@ -81,6 +79,8 @@ class Ledger:
     """By node, the digest that was approved and by whom, until all of it is applied."""
     released: list[str] | None = None
     """In a fork, the nodes that have been asked to act. `None` anywhere else."""
+    generation: int = 0
+    """How often its rows have been joined into one."""
 
     def is_on_hold(self, node: str) -> bool:
         return self.released is not None and node not in self.released
@@ -104,14 +104,6 @@ class Ledger:
         }
         return Ledger(run=self.run, entries=entries, released=[])
 
-    def row(self, uid: str) -> dict[str, bytes]:
-        entries = {
-            node: {key: {**vars(e), "intent": e.intent and vars(e.intent)} for key, e in by_key.items()}
-            for node, by_key in self.entries.items()
-        }
-        key = ledger_key(uid)
-        return {key: seal(key, {**vars(self), "entries": entries})}
-
 
 def entry_key(scope: int, key: str) -> str:
     """Scopes may use the same key, each for a record of its own."""
@@ -121,20 +113,3 @@ def entry_key(scope: int, key: str) -> str:
 def split_key(name: str) -> tuple[int, str]:
     scope, _, key = name[1:].partition("\0")
     return (int(scope), key) if name.startswith("\0") and scope.isdecimal() else (0, name)
-
-
-def ledger_key(uid: str) -> str:
-    return f"{LEDGER}{uid}/0"
-
-
-def load_ledger(store: Store, uid: str) -> Ledger:
-    row = store.row(ledger_key(uid))
-    if row is None:
-        return Ledger()
-    entries = {
-        node: {
-            key: Entry(**{**e, "intent": e["intent"] and Intent(**e["intent"])}) for key, e in by_key.items()
-        }
-        for node, by_key in row["entries"].items()
-    }
-    return Ledger(**{**row, "entries": entries})

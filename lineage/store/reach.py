@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from lineage.store.ledger import load_ledger
+from lineage.store.ledger_rows import load_ledger
 from lineage.store.records import MADE, REROLLED, VOLATILE, Changes, Record, Ref
 from lineage.store.store import Store
 

@@ -12,7 +12,7 @@ from lineage.errors import StoreError
 from lineage.history.view import RunView
 from lineage.store.artifacts import NONE_DIGEST, digest_by_items, item_names
 from lineage.store.keys import EMPTY_CHAIN, extend_chain, reuse_key
-from lineage.store.ledger import load_ledger
+from lineage.store.ledger_rows import load_ledger
 from lineage.store.records import (
     BLOCKED,
     CONFLICT,
