@@ -108,6 +108,12 @@ class ValueType:
     def has_strict_part(self) -> bool:
         return not self._is_primitive and "'strict': True" in repr(self._adapter.core_schema)
 
+    @functools.cached_property
+    def may_run_code(self) -> bool:
+        return not self._is_primitive and (
+            bool(self.classes) or "'function'" in repr(self._adapter.core_schema)
+        )
+
     def json_schema(self) -> dict[str, Any]:
         return self._adapter.json_schema()
 

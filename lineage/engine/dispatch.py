@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 SLOW_SECONDS = 0.05
 _PATIENCE = 0.02
 _MOST_UNSAVED, _MOST_UNSAVED_BYTES, _LONGEST_UNSAVED = 1024, 32 * 1024 * 1024, 0.2
-# A function that has been this quick so often in a row costs less than handing it to a thread.
+# A function that has been this quick so often costs less than handing it to a thread.
 _QUICK_SECONDS, _QUICK_TIMES = 0.0005, 64
 
 
@@ -285,7 +285,11 @@ class Dispatcher:
             has_called = not records or bool(records[0].cost and records[0].cost.trace)
             has_slow = has_slow or (bool(records) and (job.seconds >= SLOW_SECONDS or has_called))
             kind = _kind(job.node)
-            self._quick[kind] = 0 if has_called or job.seconds > _QUICK_SECONDS else self._quick[kind] + 1
+            if has_called or job.seconds > SLOW_SECONDS:
+                self._quick[kind] = 0
+            else:  # a quick one is held up now and then, by another thread or by the system
+                step = 1 if job.seconds <= _QUICK_SECONDS else -_QUICK_TIMES // 8
+                self._quick[kind] = max(0, min(self._quick[kind] + step, 2 * _QUICK_TIMES))
         winners = self.save() if has_slow else {}
         for need, record, is_shared in made:
             own = record.digest or "", record.cost or Cost()

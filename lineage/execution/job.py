@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _FIRST_PAUSE = 0.02
 _LONGEST_PAUSE = 2.0
+_FINISHED = (str, int, float, list, dict)
 _CLIENTS = ("openai", "anthropic", "httpx", "httpx2")
 
 
@@ -146,15 +147,17 @@ class Job:
     def run(self) -> None:
         """Never raises: the outcome is `tree` and `data`, or `error`."""
         follow_threads()
-        began, node, size = time.perf_counter(), self.node, self._size
+        began, node = time.perf_counter(), self.node
         for attempt in range(self._retries + 1):
             current_place.set(Place(self._context, attempt))
             try:
                 with Watching(self.observed):
                     value = self._attempt()
-                    self.tree, self.data = (
-                        _encode_batch(node, value, size) if size else encode_result(node, value)
-                    )
+                    # Validators and generators are the user's code. The rest is quicker unwatched.
+                    if is_encoded := node.result.may_run_code or type(value) not in _FINISHED:
+                        self._encode(value)
+                if not is_encoded:
+                    self._encode(value)
                 self.error = None
                 break
             except BaseException as error:
@@ -162,6 +165,10 @@ class Job:
             if not self._fail(self.error, attempt):
                 break
         self.seconds = time.perf_counter() - began
+
+    def _encode(self, value: Any) -> None:
+        node, size = self.node, self._size
+        self.tree, self.data = _encode_batch(node, value, size) if size else encode_result(node, value)
 
     def cancel(self) -> None:
         if (awaited := self._awaited) is not None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import Any
 
+from lineage.base.collector import collector_paused
 from lineage.data.encoding import Tree
 from lineage.data.paths import address_text
 from lineage.engine.decide import Decider
@@ -31,7 +32,8 @@ class FanOut:
             collections.append(nested_in(collection, node.name, decider) if node.spec.nested else collection)
         layout, rows = side_by_side(collections, decider)
         group = Record(GROUP, reads=tuple(reads), extra=layout)
-        outcomes = _Items(node, reads, decider).decide(group, rows)
+        with collector_paused():
+            outcomes = _Items(node, reads, decider).decide(group, rows)
         if needs := [outcome for outcome in outcomes.values() if isinstance(outcome, Need)]:
             present = {element.digest for element in collections[0].elements}
             for need in needs:
