@@ -324,7 +324,7 @@ class Dispatcher:
         except DefinitionError as blind_spot:
             job.error = blind_spot
         costs = self.recorder.costs(job, started)
-        if len(needs) > 1 and _is_own_fault(job.error):
+        if len(needs) > 1 and _is_own_fault(job.error) and not context.is_hopeless:
             self._ready.extendleft([needs[len(needs) // 2 :], needs[: len(needs) // 2]])
             return []
         for need, cost in zip(needs, costs, strict=True):

@@ -111,6 +111,8 @@ class NodeContext:
         self.is_private = False
         """It used a step, or a reply that another workspace would not get."""
         self.has_steps = self.uses_other_client = False
+        self.is_hopeless = False
+        """Its last attempt failed on an error that no other request would escape, such as a wrong key."""
         self.questions: dict[str, str] = {}
         """What it has asked a person in vain, by the place for the answer."""
         self._name, self._timeout, self._make_shelf = name, timeout, shelf
@@ -320,7 +322,8 @@ class NodeContext:
         if now is None or blame == "stop" or self._stopped.is_set():
             return None, False
         if now.refusal or now.last_error or (now.has_error and blame == "client"):
-            return now.refusal, bool(now.last_error and now.last_error.is_final and blame == "client")
+            self.is_hopeless = bool(now.last_error and now.last_error.is_final and blame == "client")
+            return now.refusal, self.is_hopeless
         # The replies may be what the code failed on, so an unchanged node must not get the same again.
         used = [ticket for ticket in now.answered if ticket.row]
         failures = max((ticket.failures for ticket in used), default=0) + 1

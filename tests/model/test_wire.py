@@ -119,3 +119,16 @@ def test_a_node_is_not_retried_after_a_401(serve):
     with pipeline.open("w", store=":memory:", resources=resources) as work, pytest.raises(RunFailed):
         work.run({})
     assert len(server.requests) == 1
+
+
+def test_a_batch_is_not_split_after_a_401(serve):
+    server, pipeline = serve(lambda _: failure(401, "who are you")), Pipeline("p")
+    pipeline.input("word", list[str], default=list("abcdefgh"))
+    pipeline.resource("model", Model)
+
+    @pipeline.node(each="word", batch=8, on_error="skip")
+    def label(word: list[str], model: Model) -> list[str]:
+        return model.text(" ".join(word)).split()
+
+    run = pipeline.open(store=":memory:", resources={"model": Model("m", base_url=server.url)}).run()
+    assert (len(run.failed), len(server.requests)) == (8, 1)
