@@ -51,7 +51,7 @@ class HandEdits:
         if merge:
             own, group = own_result(self._seen, name), self._seen.get(node.name)
             pin |= {"merge": True, "base": own and own.digest}
-            if group and group.kind == GROUP and "keys" in group.extra and not node.spec.nested:
+            if group and group.kind == GROUP and pins.goes_by_key(group.extra):
                 slot = pins.keyed_slot(name)
         self._set(node, slot, pin)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lineage.data.encoding import to_bytes
@@ -19,6 +19,11 @@ from lineage.store.state import Draft, Records
 Pin = dict[str, Any]
 WHOLE = ""
 """The slot of a pin on a node that is not a fan-out."""
+
+
+def goes_by_key(layout: Mapping[str, Any]) -> bool:
+    """Whether a fan-out's items are those of a dict, at both levels if it is nested."""
+    return "keys" in layout and not any(isinstance(inner, int) for inner in layout.get("inner", ()))
 
 
 def keyed_slot(name: str) -> str:

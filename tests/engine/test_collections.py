@@ -169,3 +169,22 @@ def test_pieces_join_up_and_an_insertion_changes_few():
     pieces, shifted = list(pieces_of(data)), list(pieces_of(data[:999] + b"new" + data[999:]))
     assert b"".join(pieces) == data
     assert len(set(shifted) - set(pieces)) <= 3
+
+
+def test_a_merged_pin_stays_with_both_keys_of_a_nested_item():
+    pipeline = Pipeline("book")
+    pipeline.input("part", dict[str, dict[str, str]])
+
+    @pipeline.node(each="part", nested=True)
+    def text(part: str) -> str:
+        return f"{part} The end."
+
+    work = pipeline.open(store=":memory:")
+    work.run({"part": {"x": {"k": "One cat."}, "y": {"k": "One dog."}}})
+    work.pin("text[x][k]", "One cat. Bye now.", merge=True)
+    run = work.run({"part.x.k": "Two cats."})
+    assert (run["text"], run.conflicts) == (
+        {"x": {"k": "Two cats. Bye now."}, "y": {"k": "One dog. The end."}},
+        (),
+    )
+    assert (work.unpin("text[x][k]")["text[x][k]"], work.verify()) == ("Two cats. The end.", [])

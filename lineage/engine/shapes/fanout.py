@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property, partial
-from typing import Any
 
 from lineage.base.collector import collector_paused
 from lineage.data.encoding import Tree
 from lineage.data.paths import address_text
 from lineage.engine.decide import Decider
 from lineage.engine.need import Need
-from lineage.engine.pins import item_slots
+from lineage.engine.pins import goes_by_key, item_slots
 from lineage.engine.shapes.elements import Element, Row, collection_of, item_digest, nested_in, side_by_side
 from lineage.engine.shapes.plain import Resolving
 from lineage.errors import InputError
@@ -38,7 +37,7 @@ class FanOut:
             present = {element.digest for element in collections[0].elements}
             for need in needs:
                 need.item = (
-                    (need.name,) if _is_keyed(layout) else _known_as(need, decider.draft.base, present)
+                    (need.name,) if goes_by_key(layout) else _known_as(need, decider.draft.base, present)
                 )
             yield needs
         items = {
@@ -65,7 +64,7 @@ class _Items:
 
     def decide(self, group: Record, rows: list[Row]) -> dict[str, Record | Need]:
         node, decider, sources, reads = self._node, self._decider, self._reads, self._reads.copy()
-        is_undisturbed, is_keyed = decider.is_undisturbed(node), _is_keyed(group.extra)
+        is_undisturbed, is_keyed = decider.is_undisturbed(node), goes_by_key(group.extra)
         slots = iter(
             () if is_undisturbed else item_slots(row[0].digest for row in rows if not isinstance(row, str))
         )
@@ -121,10 +120,6 @@ class _Items:
 
 def _content(reads: tuple[Read, ...]) -> tuple[str, ...]:
     return tuple([read.parameter + read.digest for read in reads])
-
-
-def _is_keyed(layout: Mapping[str, Any]) -> bool:
-    return "keys" in layout and not any(isinstance(inner, int) for inner in layout.get("inner", ()))
 
 
 def _known_as(need: Need, before: Records, present: set[str]) -> tuple[str, ...]:
