@@ -67,7 +67,8 @@ class Dispatcher:
         self._queued: deque[Need] = deque()
         self._elsewhere: list[Need] = []
         """Claimed by another run."""
-        self._filling: dict[Node, list[Need]] = {}
+        self._filling: dict[tuple[Node, str | None], list[Need]] = {}
+        """Batches with room left. A recheck puts items together as they were, by the trace that they share."""
         self._ready: deque[list[Need]] = deque()
         """The needs of each job that is still to start."""
         self._running: dict[Job, Started] = {}
@@ -109,7 +110,7 @@ class Dispatcher:
                 )
                 self._save_if_due()
             elif self._filling:
-                self._ready.append(self._filling.popitem()[1])
+                delivered |= self._admit(self._filling.popitem()[1])
             else:
                 break
         self._save_if_due()
@@ -177,39 +178,46 @@ class Dispatcher:
         stored = self._journal.find(wanted, lambda key, cost: holds(nodes[key], cost)) if wanted else {}
         delivered = False
         for need in needs:
-            if need.checks and (obstacle := self._obstacle(need, need.checks)):
-                self.report.notes[need.name] = (
-                    f"was left out of the recheck, as {obstacle}; name it to include it"
-                )
-                self._deliver(need, need.checks)
-                delivered = True
-            elif need.key in wanted and (found := self._unsaved.get(need.key) or stored.get(need.key)):
+            if need.key in wanted and (found := self._unsaved.get(need.key) or stored.get(need.key)):
                 self._journal.note(need.name, record := need.made(*found))
                 self._deliver(need, record)
                 delivered = True
             elif need.key in wanted and need.key in contested and need.key not in self._claims:
                 self._elsewhere.append(need)
             elif need.node.spec.batch:
-                self._filling.setdefault(need.node, []).append(need)
-                if len(self._filling[need.node]) == need.node.spec.batch:
-                    self._ready.append(self._filling.pop(need.node))
+                batch = need.node, _checked_trace(need)
+                self._filling.setdefault(batch, []).append(need)
+                if len(self._filling[batch]) == need.node.spec.batch:
+                    delivered |= self._admit(self._filling.pop(batch))
             else:
-                self._ready.append([need])
+                delivered |= self._admit([need])
         return delivered
 
-    def _obstacle(self, need: Need, result: Record) -> str | None:
-        """Why executing it again could cost something."""
-        if need.is_named or not (result.cost and result.cost.trace):
+    def _admit(self, needs: list[Need]) -> bool:
+        """Make them the needs of one job. True if a recheck leaves them as they are instead."""
+        if not (obstacle := self._obstacle(needs)):
+            self._ready.append(needs)
+            return False
+        for need in needs:
+            assert need.checks
+            self.report.notes[need.name] = (
+                f"was left out of the recheck, as {obstacle}; name it to include it"
+            )
+            self._deliver(need, need.checks)
+        return True
+
+    def _obstacle(self, needs: list[Need]) -> str | None:
+        """Why executing them again could cost something."""
+        if not (trace := _checked_trace(needs[0])) or any(need.is_named for need in needs):
             return None
-        entries, shelf = self._journal.artifacts.load(result.cost.trace, need.name), self._shelf_of(need)
+        need = whole_batch(needs) if needs[0].node.spec.batch else needs[0]
+        entries, shelf = self._journal.artifacts.load(trace, need.name), self._shelf_of(need)
         if any(entry.get("kind") in ("step", "tool") for entry in entries):
             return "it ran a step"
         keys = (entry.get("key") for entry in entries if not entry.get("error"))
-        return (
-            None
-            if all(key and shelf.find(key, is_step=False) for key in keys)
-            else "its replies are not saved"
-        )
+        if all(key and shelf.find(key, is_step=False) for key in keys):
+            return None
+        return "its replies are not saved" + (" for its batch as that is now" if need.node.spec.batch else "")
 
     def _start(self, ready: list[list[Need]]) -> bool:
         """Whether any was refused."""
@@ -370,6 +378,10 @@ class Dispatcher:
             each.record = record if each is need else record._replace(reads=each.reads)
             if each.deliver:
                 each.deliver(each)
+
+
+def _checked_trace(need: Need) -> str | None:
+    return need.checks.cost.trace if need.checks and need.checks.cost else None
 
 
 def _is_own_fault(error: BaseException) -> bool:

@@ -188,3 +188,23 @@ def test_a_merged_pin_stays_with_both_keys_of_a_nested_item():
         (),
     )
     assert (work.unpin("text[x][k]")["text[x][k]"], work.verify()) == ("Two cats. The end.", [])
+
+
+def test_a_recheck_puts_batches_together_as_they_ran():
+    ran = []
+
+    def label(word: list[str], model: Model) -> list[str]:
+        ran.append("".join(word))
+        return [model.text(" ".join(word))] * len(word)
+
+    work = batched(label)
+    work.run({"word": list("bcde")})
+    work.run({"word": list("abcdef")})
+    for names in (None, ["label"]):
+        ran.clear()
+        assert (work.recheck(names).usage.calls, sorted(ran)) == (0, ["af", "bcd", "e"])
+    work.run({"word": list("abdef")})
+    ran.clear()
+    run = work.recheck()
+    assert (run.usage.calls, sorted(ran)) == (0, ["af", "e"])
+    assert "left out of the recheck, as its replies are not saved for its batch" in run.why("label[1]")
