@@ -19,7 +19,7 @@ from lineage.nodes.halves import (
     waiting_half,
     with_halves,
 )
-from lineage.nodes.items import resolve
+from lineage.nodes.items import resolve, unneeded_parts
 from lineage.nodes.repair import at_rest, mend, with_repair
 from lineage.nodes.state import Doubt, Repair, Retelling, Source, State, shown_digest
 from lineage.nodes.values import ANY, Scalar, Value
@@ -58,7 +58,7 @@ class _Draft:
 
     def __init__(self, state: State, form: Form, position: int) -> None:
         self.before, self.form, self.position = state, form, position
-        self.state = state.model_copy(update={"repair": at_rest(state.repair), "event": None})
+        self.state = state.model_copy(update={"repair": at_rest(state.repair), "event": None, "unneeded": {}})
         self.values, self.sources = dict(state.values), dict(state.sources)
         self.offers, self.tries = dict(state.offers), dict(state.tries)
         self.doubts: list[Doubt] = []
@@ -173,7 +173,7 @@ class _Draft:
             self._store(self.form.slots[end], day, command.words)
 
     def _count_tries(self, turn: Utterance, reading: Reading) -> None:
-        if self.touched or self.state.event:
+        if self.touched or self.state.event or self.state.unneeded:
             return
         for name in turn.asked:
             self.tries[name] = min(self.tries.get(name, 0) + 1, TRIES_BEFORE_HELP)
@@ -181,7 +181,7 @@ class _Draft:
             # "No seafood" was understood, even where there was none to take away.
             denied = any(each.action == "remove" for each in reading.commands)
             self._update(event="refuse" if denied else "unheard")
-            self.doubts = [doubt for doubt in self.before.doubts if doubt.options]
+            self.doubts = [doubt for doubt in self.before.doubts if doubt.options or doubt.draft]
 
     def _start_over(self, event: str) -> None:
         self.values, self.sources, self.offers, self.tries = {}, {}, {}, {}
@@ -274,7 +274,10 @@ class _Draft:
             )
 
     def _change_items(self, group: Slot, command: Command) -> None:
-        items, doubts = resolve(group, self.values.get(group.name), command, self.at)
+        asked = next(iter(self._earlier_doubts()), None)
+        items, doubts = resolve(group, self.values.get(group.name), command, self.at, asked)
+        for change in command.items:
+            self._update(unneeded=self.state.unneeded | unneeded_parts(group, change))
         self.doubts += doubts
         if items is not None:
             self._store(group, items, command.words)

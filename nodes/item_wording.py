@@ -27,7 +27,7 @@ def show_items(group: Slot, items: list[Item], language: str, describe: Describe
 def _show(group: Slot, item: Item, language: str, describe: Describe) -> str:
     head, counter = head_of(group), count_of(group)
     count = item.get(counter.name, counter.default) if counter else None
-    name = describe(item[head.name], language, head) if head.name in item else "?"
+    name = describe(item[head.name], language, head) if head.name in item else _bare(language)
     details = ", ".join(
         _detail(part, item[part.name], language, describe)
         for part in group.slots.values()
@@ -40,6 +40,10 @@ def _show(group: Slot, item: Item, language: str, describe: Describe) -> str:
     if isinstance(count, int):
         name = f"{count:,} {name if count == 1 else _plural(name)}" if head.choices else f"{count:,} × {name}"
     return name + (f" ({details})" if details else "")
+
+
+def _bare(language: str) -> str:
+    return "항목" if language == "ko" else "item"
 
 
 def _detail(part: Slot, value: Value, language: str, describe: Describe) -> str:
@@ -80,7 +84,7 @@ def with_parts(form: Form, values: Mapping[str, Any], language: str, describe: D
 def _names(group: Slot, items: list[Item], language: str, describe: Describe) -> list[str]:
     """What to call each item in a question: "pizza", or "second pizza" if there are several."""
     head, seen = head_of(group), dict[str, int]()
-    bare = "항목" if language == "ko" else "item"
+    bare = _bare(language)
     names = [describe(item[head.name], language, head) if head.name in item else bare for item in items]
     called = []
     for name in names:

@@ -36,19 +36,22 @@ class _Line:
 _Lines = list[_Line]
 
 
-def resolve(group: Slot, held: object, command: Command, now: datetime | None = None) -> Outcome:
+def resolve(
+    group: Slot, held: object, command: Command, now: datetime | None = None, asked: Doubt | None = None
+) -> Outcome:
     """Where the words could mean several things, or are unsure, each whole result is offered in turn."""
     if command.problem:
-        return Outcome(
-            doubts=(Doubt(slot=str(command.source), words=command.words, problem=command.problem),)
-        )
+        draft = asked.draft if asked and asked.slot == command.source else None
+        doubt = Doubt(slot=str(command.source), words=command.words, problem=command.problem, draft=draft)
+        return Outcome(doubts=(doubt,))
     resolver, before = _Resolver(group), items_in(held)
     meanings: dict[tuple[str, ...], list[Item]] = {}
+    mended = _mended(group, command, asked)
     for rank in range(1, _MOST_OPTIONS + 1):
         lines = resolver.lines(before)
-        for change in command.items:
+        for change in () if mended else command.items:
             *_, lines = islice(resolver.apply(lines, change), rank)
-        items = resolver.items(lines)
+        items = mended or resolver.items(lines)
         meanings.setdefault(tuple(sorted(spell([each]) for each in items)), items)
     misfits = [_misfit(group, each, command.words, before, now) for each in meanings.values()]
     options = [each for each, misfit in zip(meanings.values(), misfits, strict=True) if misfit is None]
@@ -68,12 +71,36 @@ def _misfit(
 ) -> Doubt | None:
     if len(items) > (group.max or MAX_ITEMS):
         return Doubt(slot=group.name, words=words, problem="too_large")
-    for item in items:
+    for n, item in enumerate(items):
         for name, value in item.items():
             is_new = all(each.get(name) != value for each in before)
             if problem := problem_with(group.slots[name], value, now if is_new else None):
-                return Doubt(slot=f"{group.name}.{name}", words=spell(value), problem=problem.code)
+                doubt = Doubt(slot=f"{group.name}.{name}", words=spell(value), problem=problem.code)
+                if name == head_of(group).name:
+                    return doubt
+                draft = [*items[:n], {k: v for k, v in item.items() if k != name}, *items[n + 1 :]]
+                return doubt.model_copy(update={"slot": f"{group.name}[{n}].{name}", "draft": draft})
     return None
+
+
+def _mended(group: Slot, command: Command, asked: Doubt | None) -> list[Item] | None:
+    """The items that were refused for one part, if the words give nothing but that part."""
+    if asked is None or not (draft := items_in(asked.draft)) or len(command.items) != 1:
+        return None
+    change, counter = command.items[0], count_of(group)
+    given = {**change.parts, **({counter.name: change.count} if counter and change.count is not None else {})}
+    for n, item in enumerate(draft):
+        new = {name: value for name, value in given.items() if item.get(name) != value}
+        if change.verb != "remove" and [f"{group.name}[{n}].{name}" for name in new] == [asked.slot]:
+            return [*draft[:n], tidied(group, item | new), *draft[n + 1 :]]
+    return None
+
+
+def unneeded_parts(group: Slot, change: ItemChange) -> dict[str, Item]:
+    """By `group.part`, what the words give to an item that cannot have it, such as a cola's size."""
+    item = {} if change.verb == "remove" else change.which | change.parts
+    names = (name for name in item if name in group.slots and not applies(group, name, item))
+    return {f"{group.name}.{name}": tidied(group, item) for name in names}
 
 
 class _Resolver:
@@ -129,6 +156,8 @@ class _Resolver:
         elif found := self._targets(lines, change):
             for targets in found:
                 yield self._alter(lines, targets, change)
+        elif unneeded_parts(self.group, change) and any(self._matches(each, change.which) for each in lines):
+            yield lines
         elif change.verb != "remove" and self.head in (parts := change.which | change.parts):
             # There is nothing to change, so the item may be wanted.
             self.unsure |= change.verb == "change"

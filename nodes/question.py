@@ -10,7 +10,7 @@ from lineage.nodes.completeness import Violation, completeness
 from lineage.nodes.entries import OWN_LANGUAGES, Record
 from lineage.nodes.foreign import translate
 from lineage.nodes.forms import Form, Slot
-from lineage.nodes.forms.groups import head_of
+from lineage.nodes.forms.groups import head_of, owner_of
 from lineage.nodes.forms.slot import own_question
 from lineage.nodes.helping import Helper
 from lineage.nodes.item_wording import with_parts
@@ -52,7 +52,8 @@ def question(
 
     `quoted` has the facts, for a form whose questions name slots in braces.
     """
-    declared, form = form, with_parts(form, quoted or {}, language, describe)
+    drafts = {owner_of(form, each.slot): each.draft for each in doubts[:1] if each.draft}
+    declared, form = form, with_parts(form, (quoted or {}) | drafts, language, describe)
     doubts = tuple(doubt for doubt in doubts if doubt.slot in form.slots)
     if retelling is None:
         return _next_question(missing, violations, doubts, tries, task, language, form, model, quoted or {})
@@ -131,7 +132,7 @@ def _next_question(
         return Question(text=text, asked=(doubts[0].slot,))
     doubts = tuple(each for each in doubts if each.half is None)
     reasons = [
-        reason(each.problem, each.words, form.slots[each.slot], language, form)
+        reason(each.problem, each.words, form.slots[_unnumbered(each)], language, form)
         for each in doubts
         if each.problem
     ]
@@ -147,6 +148,11 @@ def _next_question(
     stuck = tries.get(slot.name, 0) >= TRIES_BEFORE_HELP or (doubts and doubts[0].problem == "choice")
     parts = [*reasons, ask, *([help_for(slot, language, form)] if stuck else [])]
     return Question(text=" ".join(parts), asked=(slot.name,))
+
+
+def _unnumbered(doubt: Doubt) -> str:
+    """The question that follows says which item a refused part is of."""
+    return re.sub(r"\[\d+\](?=\.[^.]+$)", "", doubt.slot) if doubt.draft else doubt.slot
 
 
 def _objection(violation: Violation, form: Form, language: str) -> str:

@@ -5,15 +5,18 @@ again: they are filed with the run (`store/scopes.py`), and an entry brings alon
 """
 
 from lineage.nodes.accumulate import accumulate, opening_state
-from lineage.nodes.entries import Command, FactEdit, Reading, Standing, Terms, Utterance
+from lineage.nodes.entries import OWN_LANGUAGES, Command, FactEdit, Reading, Standing, Terms, Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.forms.spec import needs_confirmation
+from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
-from lineage.nodes.reader.moves import is_cancelling
+from lineage.nodes.reader.moves import is_cancelling, only_acknowledges
 from lineage.nodes.state import Doubt, Parked, State
 
 _MOST_PARKED = 8
 _RESTARTS = ("cancel", "new_request")
+_DAY, _TIME = r"\bthe (?:day|date)\b|날짜|요일", r"\bthe time\b|시간|시각"
+_TYPE_NAMES = {"date": Pattern(_DAY), "time": Pattern(_TIME), "datetime": Pattern(f"{_DAY}|{_TIME}")}
 
 
 def follow(
@@ -61,7 +64,7 @@ class _Turn:
     ) -> None:
         self.state, self.entry, self.reading, self.position, self.form = state, entry, reading, position, form
         self.standing = entry.standing or Standing()
-        self.last_remark = state.remark
+        self.last_remark, self.last_spoken = state.remark, state.spoken
         self.move = "yes" if isinstance(entry, FactEdit) and entry.confirms else reading.move
         if self.move == "cancel" and any(map(_takes_a_part_away, reading.commands)):
             self.move = "change"
@@ -165,9 +168,12 @@ class _Turn:
         else:
             self._overhear()
             goes_back = any((each.action, each.value) == ("aside", "back") for each in self.reading.commands)
-            self._update(
-                remark="sealed" if goes_back or any(each.slots for each in self._without("aside")) else None
+            # A bare "done" would seem to answer "please refund it".
+            is_answered = self._asides() and not any(each.slots for each in self._without("aside"))
+            is_idle = is_answered or (
+                isinstance(self.entry, Utterance) and only_acknowledges(self.entry.text)
             )
+            self._update(remark="sealed" if goes_back or not is_idle else None)
 
     def _reopen(self) -> None:
         if self.move == "change":
@@ -191,8 +197,9 @@ class _Turn:
             self._reopen()
         elif state.agreed and (restarts or move == "keep" or (move == "no" and state.phase == "cancelling")):
             self._overhear()
+            spoken = self.state.spoken
             self._turn_to(state.agreed)
-            self._update(remark="kept")
+            self._update(remark="kept", spoken=spoken)
         elif move == "cancel":
             self._hear([Command(action="cancel", words="")])
         elif move in ("no", "hedge", "another") or (
@@ -213,6 +220,7 @@ class _Turn:
         if not is_cancelling(shown):
             self._update(yes=shown, phase="cancelling" if is_asked else None)
         elif is_asked and self.standing.scope == scope:
+            self._update(language=self.state.spoken)
             self._turn_to(Parked(scope=scope))
             self._update(phase="cancelled", event="cancel", yes=shown)
         elif self.standing.scope == scope:
@@ -249,7 +257,11 @@ class _Turn:
                 each.casefold() in said for each in (slot.label("en"), slot.label("ko"), *slot.words)
             ):
                 return name
-        return None
+        kinds = {kind for kind, names in _TYPE_NAMES.items() if names.search(said)}
+        typed = [
+            name for name, slot in self.form.slots.items() if name in self.state.values and slot.type in kinds
+        ]
+        return typed[0] if len(typed) == 1 else None
 
     def _new_value(self, command: Command) -> Command | None:
         """In "move my Friday booking to Sunday", Friday only says which booking."""
@@ -299,6 +311,8 @@ class _Turn:
     def _overhear(self) -> None:
         """Take in an entry that must leave the request as it is. A question in it is still answered."""
         before = self.state
+        if self.last_spoken in OWN_LANGUAGES and self.last_spoken != before.language:
+            self._update(language=self.last_spoken, language_settled=True)
         self._hear([each for each in self._asides() if each.value not in ("back", "skip")])
         fixed = ("task", "values", "definite", "sources", "tries", "offers", "language", "language_settled")
         spoken, event = self.state.language, self.state.event

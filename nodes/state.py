@@ -8,6 +8,7 @@ from lineage.base.hashing import tagged_hash
 from lineage.nodes.entries import Record, Terms
 from lineage.nodes.entries import Source as Source
 from lineage.nodes.values import Value, as_text
+from lineage.nodes.values.types import Item
 
 
 class Doubt(Record):
@@ -21,6 +22,8 @@ class Doubt(Record):
     """The other slots that the words may be for, each with its options, to be offered in turn."""
     half: Value | None = None
     """The day or the time of a `datetime`, until the other is said."""
+    draft: Value | None = None
+    """A group's items as they would be but for the part that was refused, until that is said again."""
 
     def next_offer(self) -> list["Doubt"]:
         """What is left of the doubt once its slot is ruled out."""
@@ -92,6 +95,8 @@ class State(Record):
     repair: Repair = Repair()
     changed: tuple[str, ...] = ()
     """The slots that the last entry set or cleared."""
+    unneeded: dict[str, Item] = Field(default_factory=dict)
+    """By `group.part`, the item that the last entry gave a part which it cannot have."""
     event: str | None = None
     """What else the last entry did: "new_request", "cancel", "task", or "unheard" if nothing."""
     retelling: Retelling | None = None

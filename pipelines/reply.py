@@ -10,14 +10,16 @@ from lineage.nodes.completeness import Status, Violation, completeness
 from lineage.nodes.entries import revived
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.form import worded_for
+from lineage.nodes.forms.groups import path_of
 from lineage.nodes.forms.slot import own_question
 from lineage.nodes.helping import Helper
+from lineage.nodes.item_wording import with_parts
 from lineage.nodes.labels import label_of
 from lineage.nodes.plan import plan_text
 from lineage.nodes.question import Question, question, read_back, understood
 from lineage.nodes.repair import needs_person
 from lineage.nodes.state import State, spell
-from lineage.nodes.wording import sentence
+from lineage.nodes.wording import describe, sentence
 
 
 class Reply(BaseModel):
@@ -124,6 +126,10 @@ def reply_to(form: Form, run: Run | None, ending: str | None = None) -> Reply:
 def not_needed(form: Form, state: State, status: Status) -> list[str]:
     """For each value that was just given though its slot's condition is false."""
     slots = [form.slots[name] for name in state.changed if name in status.lapsed and name in form.slots]
+    for name, item in state.unneeded.items():
+        if (path := path_of(form, name)) and path.part:
+            parts = with_parts(form, {path.group.name: [item]}, state.language, describe).slots
+            slots.append(parts[f"{path.group.name}[0].{path.part.name}"])
     labels = [label_of(slot, state.language, form) for slot in slots]
     return [sentence("not_needed", state.language, form, label=label) for label in labels]
 

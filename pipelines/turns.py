@@ -12,7 +12,7 @@ from lineage.nodes.entries import MAX_UTTERANCE, OWN_LANGUAGES, Utterance
 from lineage.nodes.forms import Form
 from lineage.nodes.forms.groups import items_in, owner_of
 from lineage.nodes.question import Question
-from lineage.nodes.state import shown_digest, spell
+from lineage.nodes.state import State, shown_digest, spell
 from lineage.pipelines.reply import own_offer, standing
 from lineage.pipelines.requests import resumed, standing_after, with_target
 
@@ -89,13 +89,14 @@ def utterance_after(
         stood = standing_after(head, answers_us=not (asked or offered))
         if head and stood and stood.resumes is not None:
             state, question = resumed(form, head) or (state, question)
+        ours = question.asked if question else _figures_to_change(form, state)
         turn = Utterance(
             standing=stood,
             text=text,
             at=at,
             task=task,
             during=state.task,
-            asked=question.asked if question and asked is None else slots,
+            asked=ours if asked is None else slots,
             offered=own_offer(state) if offered is None else offers,
             shown=shown_digest(state.doubts) if offered is None else None,
             facts=_bounded(state.values),
@@ -108,6 +109,13 @@ def utterance_after(
         return with_target(turn, form, head)
 
     return after
+
+
+def _figures_to_change(form: Form, state: State) -> tuple[str, ...]:
+    """A bare "70" answers "what would you like to change?" if the request has only one figure."""
+    slots = (form.slots[name] for name in state.values if name in form.slots)
+    figures = tuple(slot.name for slot in slots if slot.type in ("int", "number", "money"))
+    return figures if state.remark == "what_to_change" and len(figures) == 1 else ()
 
 
 def _is_ours(question: Question, asked: object, slots: tuple[str, ...]) -> bool:

@@ -14,6 +14,7 @@ from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader import words
 from lineage.nodes.reader.builtin import read_commands
 from lineage.nodes.reader.item_tokens import names_item
+from lineage.nodes.reader.spotting import with_plain_text
 from lineage.nodes.reader.vocabulary import name_words, vocabulary
 
 _LONGEST = 400
@@ -27,19 +28,26 @@ _ASSENT = Pattern(
     r"y+e+s+|yeah?|yep|yup|ya|y|sure(?: thing)?|ok(?:ay)?|al+ ?right|absolutely|definitely"
     r"|certainly|of course"
     r"|(?:i )?(?:confirm(?:ed)?|agreed?|approved?)(?: it| that)?|exactly|affirmative|please do"
-    r"|(?:(?:that|it|this|everything|all)(?:'?s| is)? )?(?:all )?(?:looks? |sounds? )?"
-    r"(?:right|correct|good|fine|great|perfect|ok(?:ay)?)(?: to me)?|that(?:'?s| is) it"
-    r"|that works(?: for me)?"
+    r"|(?:(?:that|it|this)(?:'?s| is)? )?(?:right|correct)|that(?:'?s| is) it"
     r"|go (?:ahead|for it)|proceed|(?:let'?s )?do (?:it|that|so)|👍|✅"
     r"|네+|넵|넹|예|응+|ㅇㅇ|ㅇㅋ|오케이|그래요?|그럼요|물론(?:이죠|입니다|이에요)"
-    r"|(?:다 |모두 )?맞(?:아요?|습니다|네요)|좋(?:아요?|습니다|네요)"
-    rf"|(?:그렇게|그대로|이대로){_DO}|(?:확인|확정|진행|동의){_DO}?|해{_GIVE}|부탁(?:해요?|합니다"
+    r"|(?:다 |모두 )?맞(?:아요?|습니다|네요)"
+    rf"|그렇게{_DO}|(?:확정|진행|동의){_DO}?|확인(?:합니다)?|해{_GIVE}|부탁(?:해요?|합니다"
     r"|드려요|드립니다)"
     r"|that(?:'?s| is) what i want(?:ed)?|you bet|확인했(?:어요|습니다)"
     rf"|(?:그걸|이걸)로{_DO}"
     r"|s[ií]|oui|ja|sim|да|はい|是的?|好的",
     re.I,
 )
+# Said of a booking that is about to be cancelled, these may mean that it should stay.
+_CONTENT = Pattern(
+    r"(?:(?:that|it|this|everything|all)(?:'?s| is)? )?(?:all )?(?:looks? |sounds? )?"
+    r"(?:right|correct|good|fine|great|perfect|ok(?:ay)?)(?: to me)?|that works(?: for me)?"
+    r"|좋(?:아요?|습니다|네요)",
+    re.I,
+)
+_AS_IT_IS = Pattern(rf"[그이]대로{_DO}")
+_UNFINISHED = Pattern(r"\band(?: then)?\W*$", re.I)
 # These agree to a request, but not to its cancellation; and the other way round.
 _CARRY_OUT = Pattern(
     r"(?:send|book|order|pay|place|submit|transfer|reserve|confirm) "
@@ -149,7 +157,7 @@ def read_move(turn: Utterance, form: Form) -> Move | None:
     if standing.shown:
         if _HEDGE.search(text):
             return "hedge"
-        if _is_made_of(text, _ASSENT, _CALL_OFF if is_cancelling(standing.shown) else _CARRY_OUT):
+        if _is_yes(text, to_cancelling=is_cancelling(standing.shown)):
             return "yes"
         if _is_made_of(text, _DISSENT):
             return "no"
@@ -226,19 +234,33 @@ def _is_one_more(turn: Utterance, form: Form) -> bool:
     """ "Saturday as well" is one more request, but "olives too" adds to a list and "you too" says nothing."""
     if not _TOO.search(turn.text) or words.CORRECTION.search(turn.text):
         return False
-    commands = read_commands(without_move(turn, form, "another"), form, checked=False)
+    commands = read_commands(without_move(turn, form, "another"), with_plain_text(form), checked=False)
     slots = [form.slots[name] for each in commands for name in each.slots if name in form.slots]
     held = turn.standing.agreed.values if turn.standing and turn.standing.agreed else {}
     return any(slot.name in held and not slot.many for slot in slots)
 
 
-def _is_made_of(text: str, *answers: Pattern) -> bool:
-    """Whether the text is at least one of these answers, with nothing else but courtesy."""
+def only_acknowledges(text: str) -> bool:
+    """ "Thanks" and "ok" ask for nothing."""
+    return len(text) <= _LONGEST and _is_made_of(text.strip(), _ASSENT, _CONTENT, _CARRY_OUT, _POLITE)
+
+
+def _is_yes(text: str, *, to_cancelling: bool) -> bool:
+    if _UNFINISHED.search(text):
+        return False
+    if not to_cancelling:
+        return _is_made_of(text, _ASSENT, _CONTENT, _AS_IT_IS, _CARRY_OUT)
+    may_keep_it = re.search("[그이]대로", text) and "취소" not in text
+    return not may_keep_it and _is_made_of(text, _ASSENT, _CALL_OFF, beside=(_CONTENT,))
+
+
+def _is_made_of(text: str, *answers: Pattern, beside: tuple[Pattern, ...] = ()) -> bool:
+    """Whether the text is at least one of these answers, with nothing else but courtesy and `beside`."""
     reached = {0: False}
     edges = sorted({len(text), *(edge for gap in _GAP.finditer(text) for edge in gap.span())})
     for start in (0, *edges):
         for end in (each for each in edges if start in reached and start < each <= start + 60):
             is_answer = any(each.fullmatch(text, start, end) for each in answers)
-            if is_answer or _GAP.fullmatch(text, start, end) or _POLITE.fullmatch(text, start, end):
+            if is_answer or any(each.fullmatch(text, start, end) for each in (_GAP, _POLITE, *beside)):
                 reached[end] = reached.get(end, False) or reached[start] or is_answer
     return reached.get(len(text), False) and ".." not in text

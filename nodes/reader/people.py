@@ -32,7 +32,11 @@ _KOREAN_OWN = Pattern(
     rf"(?:(?<![가-힣])(?:저는|전|나는|(?:제|내) 이름은) |^(?:안녕하세요[,.]? )?(?=[가-힣]{{3,4}}{_IS}))"
     rf"({_KOREAN_NAME})(?={_IS})|(?<![가-힣])({_KOREAN_NAME})(?= ?이름으로|이?라고 (?:합니다|해요))"
 )
-_KOREAN_ADDRESSEE = Pattern(rf"(?<![가-힣])({_KOREAN_NAME})(?= ?(?:님|씨)? ?(?:에게|한테|께|앞으로))")
+_KOREAN_ADDRESSEE = Pattern(
+    rf"(?<![가-힣])(?:({_KOREAN_NAME})(?= ?(?:님|씨)? ?(?:에게|한테|께|앞으로))"
+    # A given name has no surname to tell it by, but these particles follow only people.
+    r"|(?!누구|아무|[그이저]분|[걔얘쟤너])([가-힣]{2,3}?)(?= ?(?:님|씨)? ?(?:에게|한테)(?!서| 말고)))"
+)
 _NO_NAMES = words.FUNCTION_WORDS | words.CHATTER | {"not", "spelt", "spelled", "wrong"}
 _VERBS = ("calling", "booking", "looking", "speaking")
 _PARTICLES = words.word_set("de la del da di le el van der den von bin al")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks._postgres import sql
+from lineage.history.run import view_of
 from lineage.pipelines import schedule, travel
 from lineage.store.connect import connect
 from lineage.store.format import FORMAT_VERSION
@@ -72,6 +73,16 @@ def test_travel_and_schedule_keep_their_readings(store, tmp_path):
             and not run.conflicts
         )
         assert [effect.status for effect in run.effects] == ["applied"] * 5
+
+
+def test_a_schedules_requests_keep_their_digest_for_the_nodes_that_read_them(store, tmp_path):
+    with schedule.open("agenda", store=store, db=tmp_path / "store" / "schedule.sqlite") as chat:
+        before = view_of(chat.workspace.head).state.get("requests").digest
+        run = chat.workspace.run()
+        assert view_of(run).state.get("requests").digest == before
+        assert (chat.workspace.run(), chat.workspace.verify()) == (run, [])
+        assert len(chat.say("dentist tomorrow at 3pm").run["requests"]) == len(run["requests"]) + 1
+        assert chat.undo().run["requests"] == run["requests"]
 
 
 def test_postgres_tables_keep_an_unfinished_run_and_the_ledger(tables):

@@ -57,6 +57,11 @@ class Joined(Fold):
         digest = artifacts.add(to_json({"parts": count, "chain": chain}))
         key = reuse_key(node.name, recipe.hash, reads)
         made = Record(MADE, digest, key, recipe.digest, tuple(reads), (JOINED,), Cost(seen=""))
+        if old and old.kind == MADE and old.digest and JOINED not in old.marks:
+            # An older store has the value whole. Its digest stays while the value does, so no reader reruns.
+            draft.put(node.name, made)
+            if artifacts.tree(draft, node.name) == artifacts.tree(draft.base, node.name):
+                made = made._replace(digest=old.digest, marks=())
         if made != old:
             decider.computed.add(node.name)
         draft.put(node.name, made)
