@@ -68,7 +68,7 @@ class Dispatcher:
         self._elsewhere: list[Need] = []
         """Claimed by another run."""
         self._filling: dict[tuple[Node, str | None], list[Need]] = {}
-        """Batches with room left. A recheck puts items together as they were, by the trace that they share."""
+        """Batches with room left. A recheck puts items together as they ran, by their shared trace."""
         self._ready: deque[list[Need]] = deque()
         """The needs of each job that is still to start."""
         self._running: dict[Job, Started] = {}

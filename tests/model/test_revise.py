@@ -335,3 +335,16 @@ def test_a_server_is_held_to_the_schema_of_edits():
     [request] = server.requests
     assert request.body["temperature"] == 0
     assert "edits" in request.body["response_format"]["json_schema"]["schema"]["properties"]
+
+
+@pytest.mark.parametrize(
+    ("text", "after", "expected"),
+    [
+        ("- Tea\n\n1. Boil", 2, "- Tea\n\n1. Boil\n2. Pour"),
+        ("- Tea\n\n- Rice", 1, "- Tea\n\n- Pour\n\n- Rice"),
+        ("- Tea\n\n  - Boil\n  - Sip", 2, "- Tea\n\n  - Boil\n  - Pour\n  - Sip"),
+    ],
+)
+def test_a_new_item_is_spaced_like_its_own_list(text, after, expected):
+    model = ScriptedModel([{"edits": [{"action": "add", "sentence": after, "text": "Pour"}]}])
+    assert model.revise(text, "Add a step.") == expected

@@ -145,8 +145,7 @@ class Page:
             items = [each for each in (sentences[start], *after[number]) if each.item]
             lead = items[-1].lead.lstrip("\r\n")
             new.lead = re.sub(r"\d+", lambda found: str(int(found[0]) + 1), lead)
-            is_loose = start > 1 and self.sentences[self._line_start(start - 1)].item
-            gap = self.sentences[start - 1].gap if is_loose else line
+            gap = self._gap_between_items(start)
         elif (
             following and following.item and not new.is_heading and not (start and sentences[start].is_prose)
         ):
@@ -166,6 +165,19 @@ class Page:
                 gap = above.gap
             new.gap, above.gap = new.gap or above.gap, gap
         after[number].append(new)
+
+    def _gap_between_items(self, start: int) -> str:
+        """As in this item's own list, and not what sets that apart from another."""
+
+        def kind(number: int) -> tuple[str, int]:
+            return self.sentences[number].item[-1:], _indent(self.sentences[number])
+
+        end = self._item_end(start)
+        if start > 1 and kind(self._line_start(start - 1)) == kind(start):
+            return self.sentences[start - 1].gap
+        if end + 1 in self.sentences and kind(end + 1) == kind(start):
+            return self.sentences[end].gap
+        return self._newline
 
     def _line_start(self, number: int) -> int:
         while number > 1 and "\n" not in self.sentences[number - 1].gap:
