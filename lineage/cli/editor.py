@@ -19,6 +19,7 @@ from lineage.data.merge import merge
 from lineage.data.rendering import jsonable
 from lineage.data.valuetype import Misfit, ValueType
 from lineage.errors import InputError, suggest
+from lineage.history.run import Waiting
 from lineage.store.records import GROUP, PINNED, node_of
 from lineage.workspace import timeline_of
 
@@ -58,6 +59,9 @@ def edit_and_pin(
         pin(kind.view(tree))
         if not dry_run:
             file.discard()
+    except Waiting:  # the pin is made, and a later node has a question
+        file.discard()
+        raise
     finally:
         if file.holds_work:
             flags = ["--edit", "--merge" if merges else ""]

@@ -136,3 +136,14 @@ def test_a_dry_run_keeps_the_text(shop):
     shop("pin", "shop.py", "letter", "--edit", "--dry-run")
     assert [Path(path).read_text()[-4:] for path in shop.drafts()] == ["Bye."]
     assert shop.json("run", "shop.py")["pinned"] == []
+
+
+def test_an_edit_that_leads_to_a_question_is_pinned_and_leaves_no_file(shop):
+    asks = (
+        "import lineage\n@shop.node\ndef sent(letter: str) -> bool:\n    return lineage.ask(bool, letter)\n"
+    )
+    shop.write("shop.py", SHOP + asks)
+    shop.editor("text.replace(b'customer', b'Kim')")
+    result = shop("pin", "shop.py", "letter", "--edit", status=3)
+    assert ("is kept" in result.stderr, shop.drafts()) == (False, [])
+    assert "Dear Kim." in shop("answer").stdout
