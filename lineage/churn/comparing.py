@@ -131,7 +131,8 @@ def _chosen(graph: Graph, nodes: Iterable[str] | None) -> tuple[str, ...]:
             if (not node.spec.effect or not any(parent in graph.nodes for parent in node.parents))
             and (_is_score(node) or all(_is_last(child) for child in node.children))
         ]
-    names = tuple(dict.fromkeys([nodes] if isinstance(nodes, str) else nodes))
+    given = [nodes] if isinstance(nodes, str) else nodes
+    names = tuple(dict.fromkeys(name for each in given for name in graph.named_by(each)))
     for name in names:
         if name not in graph.nodes:
             raise InputError(f"There is no node named {name!r} to compare.{suggest(name, graph.nodes)}")

@@ -121,14 +121,17 @@ class Graph:
             names.setdefault(id(node.spec.fn), []).append(name)
         return names
 
+    def named_by(self, target: str) -> list[str]:
+        """An included pipeline's prefix stands for all its nodes."""
+        if target not in self.includes:
+            return [target]
+        return [name for name in self.nodes if name.startswith(f"{target}/")]
+
     def needed_for(self, targets: Iterable[str]) -> set[Node]:
-        """The targets and their ancestors. An included pipeline's prefix stands for all its nodes."""
+        """The targets and their ancestors."""
         found = [node for node in self.nodes.values() if node.spec.over]  # a log's readings cannot wait
         for target in (*targets, *self.essential):
-            if target in self.includes:
-                found += [node for name, node in self.nodes.items() if name.startswith(f"{target}/")]
-            elif target in self.nodes:
-                found.append(self.nodes[target])
+            found += [self.nodes[name] for name in self.named_by(target) if name in self.nodes]
         needed = set(found)
         for node in found:  # the loop appends to it
             parents = {self.nodes[name] for name in node.parents if name in self.nodes} - needed

@@ -245,6 +245,8 @@ class RunView:
     def digest(self, name: str) -> str:
         record = self.record(name)
         if record.digest is None:
+            if self.id and record.kind == GROUP:  # in a whole run, only an item that was put off leaves it so
+                record = record._replace(kind=SKIPPED, extra=NOT_NEEDED)
             reason = record.extra if isinstance(record.extra, str) else "one of its items has no result"
             verb = {"skipped": "was skipped", "failed": "failed"}.get(record.kind, "is unfinished")
             raise UnknownName(f"{name!r} has no value in this run, because it {verb}: {reason}")

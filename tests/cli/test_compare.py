@@ -261,3 +261,16 @@ def test_a_killed_comparison_resumes(cli):
     cli("gc")
     cli(*words)
     assert cli.ran() == ["rice", "tea"]
+
+
+def test_an_included_pipelines_prefix_stands_for_its_nodes():
+    inner, outer = Pipeline("inner"), Pipeline("outer")
+    inner.input("word", str)
+
+    @inner.node
+    def loud(word: str) -> str:
+        return word.upper()
+
+    outer.include(inner, "part")
+    found = lineage.compare(outer, [{}], {"part/word": ["a", "b"]}, nodes=["part"], store=":memory:")
+    assert found["1", "part/word=b"].values == {"part/loud": "B"}

@@ -208,3 +208,9 @@ def test_a_recheck_puts_batches_together_as_they_ran():
     run = work.recheck()
     assert (run.usage.calls, sorted(ran)) == (0, ["af", "e"])
     assert "left out of the recheck, as its replies are not saved for its batch" in run.why("label[1]")
+
+
+def test_a_fan_out_that_was_put_off_says_so(folder):
+    run = index(folder, []).open(store=":memory:").run(targets=["chunk"])
+    with pytest.raises(LookupError, match="no target of the run needs it"):
+        run["vector"]
