@@ -348,7 +348,9 @@ class Dispatcher:
 
     def _wait(self, job: Job, started: Started) -> None:
         needs, context = started
-        asked = [open_question(needs[0], self._journal.ref, *each) for each in context.questions.items()]
+        # Every item of a batch waits, or the rest would form another batch and ask anew.
+        ref = self._journal.ref
+        asked = [open_question(need, ref, *each) for need in needs for each in context.questions.items()]
         job.error = job.error or Unanswered()
         self.recorder.costs(job, started)
         self.report.questions += asked

@@ -22,7 +22,11 @@ def open_question(need: Need, ref: Ref, place: str, sent: str) -> OpenQuestion:
 
 
 def questions_of(ref: Ref | None) -> tuple[Question, ...]:
-    return tuple(Question(*row[:4]) for row in ref.pending.questions) if ref and ref.pending else ()
+    """Each once, under the first of the items that wait for it."""
+    found: dict[str, Question] = {}
+    for row in ref.pending.questions if ref and ref.pending else ():
+        found.setdefault(row[0], Question(*row[:4]))
+    return tuple(found.values())
 
 
 def open_questions(pending: Pending) -> dict[str, str]:
@@ -36,7 +40,7 @@ def give_answer(answer: Respond, pending: Pending, calls: SavedCalls, ref: Ref) 
 
     question = next((OpenQuestion(*row) for row in pending.questions if row[0] == answer.id), None)
     if question is None:
-        known = ", ".join(row[0] for row in pending.questions[:8])
+        known = ", ".join([*dict.fromkeys(row[0] for row in pending.questions)][:8])
         raise InputError(
             f"Workspace {ref.name!r} has no open question {answer.id!r:.40}: "
             "it has been answered, or has changed." + (f" Open: {known}." if known else "")

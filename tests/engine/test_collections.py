@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from lineage import DefinitionError, Model, Pipeline, RunFailed
+from lineage import DefinitionError, Model, Pipeline, RunFailed, Waiting, ask
 from lineage.data import encoding
 from lineage.store.pieces import pieces_of
 from lineage.store.store import Store
@@ -214,3 +214,21 @@ def test_a_fan_out_that_was_put_off_says_so(folder):
     run = index(folder, []).open(store=":memory:").run(targets=["chunk"])
     with pytest.raises(LookupError, match="no target of the run needs it"):
         run["vector"]
+
+
+def test_a_batch_that_waits_stays_whole_while_another_is_answered():
+    ran = []
+
+    def label(word: list[str]) -> list[int]:
+        ran.append("".join(word))
+        return [ask(int, "".join(word))] * len(word)
+
+    work = batched(label)
+    with pytest.raises(Waiting):
+        work.run({"word": list("abcdef")})
+    first, second = work.questions
+    with pytest.raises(Waiting):
+        work.answer(first.id, 1)
+    assert work.questions == (second,)
+    assert work.answer(second.id, 2)["label"] == [1, 1, 1, 2, 2, 2]
+    assert sorted(ran) == ["abc", "abc", "def", "def"]
