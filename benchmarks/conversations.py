@@ -117,6 +117,7 @@ def command(
         raise click.ClickException(f"{data} has no case in {' or '.join(languages) or 'any language'}.")
     if sample and sample < len(cases):
         cases = [cases[n] for n in sorted(random.Random(seed).sample(range(len(cases)), sample))]
+    cases.sort(key=lambda case: case["form"])  # a local server then reads each form's prompt only once
     labelled = all("reading" in turn for case in cases for turn in case["turns"])
     readers = [NO_MODEL, *([model] if model else [IDEAL] if labelled else [])]
     try:

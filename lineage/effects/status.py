@@ -142,7 +142,7 @@ def _hold_what_code_changed(view: RunView, ledger: Ledger, node: str, found: lis
         return
     # A workspace that is older than the pipeline's first effect has never been compared.
     compared = ledger.run or (view.id and view.store.header(view.id).parent)
-    while compared and (then := view.store.state(compared).get(node)) and BLOCKED in then.marks:
+    while compared and (was := view.store.state(compared).get(node)) and BLOCKED in was.marks:
         compared = view.store.header(compared).parent  # that run had put the node off
     if not compared:
         return

@@ -215,7 +215,7 @@ class Wiring:
         else:
             wire.optional = allows_none(wanted)
         if is_each and node.spec.batch:
-            offered, address = list[offered], f"a batch of {address.removeprefix('each item of ')}"  # type: ignore[valid-type]
+            offered, address = list[offered], f"a batch of {address.removeprefix('each item of ')}"  # type: ignore[valid-type,unused-ignore]
         verdict = assignable(offered, wanted)
         if verdict is False:
             raise NoSuchField(_mismatch(wanted, address, offered))
@@ -247,14 +247,14 @@ def _mapped(collection: Any, result: Any, address: str) -> tuple[list[Any], Any]
         if option is type(None) and option is not collection:
             continue  # no collection, so the node is skipped
         if option is Any:
-            wholes += [list[result], dict[Any, result]]  # type: ignore[valid-type]
+            wholes += [list[result], dict[Any, result]]  # type: ignore[valid-type,unused-ignore]
             items.append(Any)
         elif is_class and issubclass(cls, abc.Mapping):
             key, item = arguments if len(arguments) == 2 else (Any, Any)
             wholes.append(dict[key, result])  # type: ignore[valid-type]
             items.append(item)
         elif is_class and issubclass(cls, abc.Sequence):
-            wholes.append(list[result])  # type: ignore[valid-type]
+            wholes.append(list[result])  # type: ignore[valid-type,unused-ignore]
             items += arguments or [Any]
         else:
             raise NoSuchField(f"each= needs a list or a dict, but {address} is {type_name(collection)}.")
