@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from lineage.nodes import Form, Money
+from lineage.nodes import Form, Money, Rejection
 from lineage.pipelines import Dialogue
 
 
@@ -51,6 +51,11 @@ class Bank:
 
 transfer = Dialogue(Form.load(Path(__file__).with_suffix(".yaml")))
 transfer.pipeline.resource("bank", Bank, default=Bank("transfers.sqlite"))
+
+
+@transfer.lookup(inputs={"amount": "facts.amount"})
+def exact(amount: Money) -> Money | Rejection:
+    return amount if amount.upper is None else Rejection("amount", "I need one amount, not a range.")
 
 
 @transfer.branch(inputs={"amount": "facts.amount"})

@@ -307,3 +307,10 @@ def test_a_request_takes_the_same_room_however_many_came_before(kind, tmp_path):
         }
         sizes.append(sum(len(store.blob(each)) for each in blobs))
     assert len(chat.requests) == 24 and sizes[-1] < 1.05 * sizes[3]
+
+
+@pytest.mark.parametrize("amount", ["$0", "-$5", "$50-60", "any amount"])
+def test_the_example_reads_back_only_an_amount_that_can_be_sent(chat, amount):
+    chat.edit({"payee": "ann"})
+    reply = chat.say(amount)
+    assert (reply.confirming, reply.asked) == (False, ("amount",))

@@ -24,7 +24,7 @@ def test_results_change_only_with_a_revision():
 
 @pytest.mark.slow
 def test_a_change_is_blamed_on_its_own_step_until_the_revision_is_raised(monkeypatch):
-    monkeypatch.setattr("lineage.nodes.parse.detect_language", lambda text, names: ("ko", True))
+    monkeypatch.setattr("lineage.nodes.parse.detect_language", lambda text, names=(): ("ko", True))
     [advice] = unrevised(recorded(), present())
     assert advice.startswith("`parse` gives other results") and RECORD in advice
     monkeypatch.setitem(REVISIONS, "parse", REVISIONS.get("parse", 0) + 1)
