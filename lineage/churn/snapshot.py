@@ -57,6 +57,8 @@ def snapshot(graph: Graph, run: Run) -> Snapshot:
     view, pinned, failed = view_of(run), set(run.pinned), set(run.failed)
     found: Snapshot = {}
     for node in graph.nodes.values():
+        if node.spec.shape == "joined":  # it has no body to run: it is a fold's own records
+            continue
         due = dict(_due(graph, view, node))
         for name in dict.fromkeys([*due, *view.names_of(node.name)]):
             value = to_json(view.tree(name)) if name in run else None

@@ -1,7 +1,7 @@
 """Typed, checked access to a backend.
 
 Two kinds of row. A *blob* is immutable and named by its digest. Any other row is JSON behind a checksum.
-A large blob is kept as smaller ones, and a row that names the blob which lists them.
+A large blob is kept as smaller ones, and a row that lists them. A long list is a large blob again.
 """
 
 from __future__ import annotations
@@ -70,21 +70,15 @@ def seal(key: str, value: Any) -> bytes:
     return b"%08x%b" % (zlib.crc32(body, zlib.crc32(key.encode())), body)
 
 
-def rows_of_large(digest: str, data: bytes, *, is_listing: bool = False) -> dict[str, bytes] | None:
+def rows_of_large(digest: str, data: bytes, largest: int = _LARGEST_WHOLE) -> dict[str, bytes] | None:
     """`None` for a blob that is stored whole: a small one, or one text or file."""
-    if len(data) <= (_LARGEST_LISTING if is_listing else _LARGEST_WHOLE) or data.startswith(
-        (b'"', b'{"$bytes"')
-    ):
+    if len(data) <= largest or data.startswith((b'"', b'{"$bytes"')):
         return None
     pieces = [(digest_of(piece), piece) for piece in pieces_of(data)]
-    listing = to_json([name for name, _ in pieces])
-    name = digest_of(listing)
-    rows = rows_of_large(name, listing, is_listing=True) or {BLOB + name: listing}
-    return {
-        **rows,
-        **{BLOB + name: piece for name, piece in pieces},
-        PIECES + digest: seal(PIECES + digest, name),
-    }
+    listing = to_json(names := [name for name, _ in pieces])
+    above = rows_of_large(listed := digest_of(listing), listing, _LARGEST_LISTING)
+    rows = {BLOB + name: piece for name, piece in pieces} | (above or {})
+    return rows | {PIECES + digest: seal(PIECES + digest, listed if above else names)}
 
 
 def seal_ref(ref: Ref) -> bytes:
@@ -132,12 +126,13 @@ class Store:
         return whole | self._joined(lacking) if lacking else whole
 
     def pieces(self, digests: Collection[str]) -> dict[str, list[str]]:
-        """For each that is kept in pieces: the blob that lists them, and then the pieces."""
+        """For each that is kept in pieces: the blob that lists them, if there is one, and then the pieces."""
         found = {}
         for key, row in self.backend.get_many([PIECES + digest for digest in digests]).items():
             with suppress(Damaged):
                 listing = self.unseal(key, row)
-                found[key.removeprefix(PIECES)] = [listing, *self.json(listing)]
+                names = [listing, *self.json(listing)] if isinstance(listing, str) else ["", *listing]
+                found[key.removeprefix(PIECES)] = names
         return found
 
     def _joined(self, digests: Collection[str]) -> dict[str, bytes]:

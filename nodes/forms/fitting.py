@@ -105,8 +105,8 @@ def item_problem(slot: Slot, value: object, now: datetime.datetime | None = None
 
 def with_currency(slot: Slot, value: Any, words: str | None = None) -> Any:
     """The value with the slot's currency in each amount that names no other."""
-    if isinstance(value, list):
-        return [with_currency(slot, item, words) for item in value]
+    if isinstance(value, list):  # no slot holds a list of lists, and its check says so
+        return [item if isinstance(item, list) else with_currency(slot, item, words) for item in value]
     if isinstance(value, dict):
         return {k: with_currency(slot.slots[k], v, words) if k in slot.slots else v for k, v in value.items()}
     return in_currency(value, slot.currency, words) if slot.currency and isinstance(value, Money) else value

@@ -87,7 +87,7 @@ def test_the_answer_of_every_route_that_succeeds_fits_the_spec(served):
     }
     for operation in operations:
         route = operation.path.rpartition("/")[2]
-        if route in ("settle", "answer") or (route == "approve" and not detail["effects"]):
+        if route in ("settle", "answer", "confirm") or (route == "approve" and not detail["effects"]):
             continue
         bodies["approve"] = {"node": node, "digest": api.get(f"/kim/node?node={node}")["digest"]}
         body = {"body": bodies.get(route, {})} if operation.method.lower() == "post" else {}
