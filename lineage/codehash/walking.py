@@ -32,7 +32,7 @@ class Walker:
                 more["the registered classes"], found = self.walk(roots, written | others)
         reach = Reach(more, written=written | others)
         reach.hashed = [(visit.name, visit.touched) for visit, _ in found if visit.touched and visit.label]
-        beyond = self._extras(found, named, reach)
+        beyond = self._extras(found, reach)
         for visit, _ in (*found, *beyond):
             reach.functions += [visit.function] if visit.function else []
             reach.classes.update([visit.cls] if visit.cls else ())
@@ -40,9 +40,11 @@ class Walker:
         unhashed = [spot for spot in _spots(beyond, named) if not spot.label.startswith("state ")]
         return digest, visits, tuple(dict.fromkeys([*_spots(found, named), *unhashed])), reach
 
-    def _extras(self, found: Found, named: set[str], reach: Reach) -> Found:
+    def _extras(self, found: Found, reach: Reach) -> Found:
         extras = [extra for visit, _ in found for extra in visit.extras]
-        for cls in [visit.cls for visit, _ in found if visit.cls] if "__subclasses__" in named else ():
+        # Also in a method that no code names, since a name can be computed.
+        lists_subclasses = any("__subclasses__" in visit.attributes for visit, _ in found)
+        for cls in [visit.cls for visit, _ in found if visit.cls] if lists_subclasses else ():
             self._watch.probe((id(cls), "subclasses"), partial(descendants, cls), below := descendants(cls))
             extras.append((f"the subclasses of {cls.__name__}", Unit(read_whole, (below, cls.__name__), "")))
         known: set[Unit] = set()

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.stale import running
 from benchmarks.stale.programs import HEADER, Version
+from lineage import Pipeline
 
 pytestmark = pytest.mark.slow
 
@@ -207,3 +208,23 @@ def test_a_node_that_reads_another_nodes_global_is_reused_and_says_so(run):
     before, same = (run(code, "load: int", "INDEX['text']") for _ in range(2))
     assert (same.values, same.ran) == ({"first": "OLD"}, [])
     assert "blind spot: shared state INDEX" in before.why["first"]
+
+
+def test_subclasses_count_in_a_method_that_is_called_by_a_computed_name():
+    class Base: ...
+
+    class Lister:
+        def names(self):
+            return [cls.__name__ for cls in Base.__subclasses__()]
+
+    pipeline, lister = Pipeline("plugins"), Lister()
+    pipeline.input("method", str, default="names")
+
+    @pipeline.node
+    def listed(method: str) -> list[str]:
+        return getattr(lister, method)()
+
+    work = pipeline.open(store=":memory:")
+    assert work.run()["listed"] == []
+    added = type("Added", (Base,), {})
+    assert work.run()["listed"] == [added.__name__]
