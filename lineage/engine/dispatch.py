@@ -86,6 +86,10 @@ class Dispatcher:
     def busy(self) -> bool:
         return bool(self._queued or self._running or self._elsewhere or self._ready or self._filling)
 
+    def underway(self) -> list[Started]:
+        """The jobs that have started and not ended. Any thread may ask."""
+        return list(self._running.copy().values())
+
     def request(self, need: Need) -> None:
         if need.key in self._twins:
             self._twins[need.key].append(need)
