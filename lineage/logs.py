@@ -12,6 +12,7 @@ from typing import Any
 
 from lineage.engine.requests import Planned as Planned
 from lineage.engine.shapes.log import Put as Put
+from lineage.engine.shapes.log import length_of as length_of
 from lineage.graph.declarations import InputSpec, NodeSpec
 from lineage.pipeline import Pipeline, definition_of
 

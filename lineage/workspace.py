@@ -293,6 +293,7 @@ class Workspace:
             if request:
                 journal.answer(request.id, Answer(head.id, False, request.asked))
             act(Reconciler(journal, view, graph, targets, self._loop))
+            self._timeline.tell(journal, view, "effects")
             journal.save()
             return Run(view)
 
@@ -314,7 +315,14 @@ class Workspace:
             executor = settings.executor
             workers = settings.workers or (DEFAULT_WORKERS if executor is None else DEFAULT_WITH_EXECUTOR)
             return Transaction(
-                program, journal, request, terms, workers, emit if listeners else None, executor
+                program,
+                journal,
+                request,
+                terms,
+                workers,
+                emit if listeners else None,
+                executor,
+                self._timeline.tell,
             ).run()
 
 

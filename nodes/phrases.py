@@ -46,6 +46,10 @@ PHRASES: dict[str, tuple[str, str]] = {
         "Your other request is still open. Shall we go on with it?",
         "하던 요청이 남아 있어요. 이어서 할까요?",
     ),
+    "left_out": (
+        'Your earlier message "{words}" did not go through, so I have left it out.',
+        '앞서 보내신 "{words}" 메시지는 처리하지 못해 반영하지 않았어요.',
+    ),
     "anything_else": ("Is there anything else?", "더 필요한 것이 있으신가요?"),
     "not_worked_out": ("I can't work that out right now.", "지금은 요청을 준비할 수 없어요."),
     "applied": ("Done.", "완료했어요."),

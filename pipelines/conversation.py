@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime, tzinfo
+from functools import partial
 from typing import Any, Self
 
 from lineage.errors import InputError
@@ -11,12 +12,14 @@ from lineage.logs import Planned, Put
 from lineage.nodes.edits import fact_edit
 from lineage.nodes.entries import FactEdit, Utterance, revived
 from lineage.nodes.forms import Form
+from lineage.pipelines.narration import Narrator, Said, note_dropped, set_aside, unfinished
 from lineage.pipelines.reply import Reply
 from lineage.pipelines.requests import FinishedRequest, pressed, rewritten, standing_for_edit
 from lineage.pipelines.steps import Hooks
 from lineage.pipelines.transcript import TURNS, transcript
 from lineage.pipelines.turns import Offered, checked_text, moment, utterance_after
-from lineage.workspace import Workspace
+from lineage.store.journal import Journal
+from lineage.workspace import Workspace, timeline_of
 
 
 class Conversation:
@@ -25,6 +28,8 @@ class Conversation:
     def __init__(self, form: Form, workspace: Workspace, zone: tzinfo | None, hooks: Hooks) -> None:
         self._form, self._zone, self._hooks = form, zone, hooks
         self.workspace = workspace
+        self._narrator = Narrator(form, hooks.reply)
+        timeline_of(workspace).narrate(self._narrator)
 
     def __enter__(self) -> Self:
         self.workspace.__enter__()
@@ -43,7 +48,8 @@ class Conversation:
     @property
     def reply(self) -> Reply:
         """The latest reply, or the opening question."""
-        return self._hooks.reply(self.workspace.head)
+        timeline = timeline_of(self.workspace)
+        return self._narrator.standing(self.workspace.head, timeline.store, timeline.ref())
 
     @property
     def turns(self) -> tuple[Utterance, ...]:
@@ -65,7 +71,7 @@ class Conversation:
         **options: Any,
     ) -> Reply:
         """Take one turn. `asked` and `offered` are for hosts that ask their own questions."""
-        return self._hooks.reply(self.workspace.run(self._saying(text, at, task, asked, offered), **options))
+        return self._reply(self.workspace.run(self._saying(text, at, task, asked, offered), **options))
 
     async def asay(
         self,
@@ -77,7 +83,7 @@ class Conversation:
         **options: Any,
     ) -> Reply:
         run = await self.workspace.arun(self._saying(text, at, task, asked, offered), **options)
-        return self._hooks.reply(run)
+        return self._reply(run)
 
     def astream(
         self,
@@ -95,28 +101,28 @@ class Conversation:
         """Set slots to words or typed values, with no model. None clears a slot."""
         edits = self._editing(facts, task)
         try:
-            return self._hooks.reply(self.workspace.run(edits, **options))
+            return self._reply(self.workspace.run(edits, **options))
         except RunFailed as failure:
-            return self._hooks.reply(self.workspace.run(_past_unread_turn(edits, failure), **options))
+            return self._reply(self.workspace.run(_past_unread_turn(edits, facts, failure), **options))
 
     async def aedit(self, facts: Mapping[str, object], task: str | None = None, **options: Any) -> Reply:
         edits = self._editing(facts, task)
         try:
             run = await self.workspace.arun(edits, **options)
         except RunFailed as failure:
-            run = await self.workspace.arun(_past_unread_turn(edits, failure), **options)
-        return self._hooks.reply(run)
+            run = await self.workspace.arun(_past_unread_turn(edits, facts, failure), **options)
+        return self._reply(run)
 
     def confirm(self, token: str, **options: Any) -> Reply:
         """A yes by a button, to the read-back whose `reply.token` this is. A second press does nothing."""
-        return self._hooks.reply(self.workspace.run(self._confirming(token), **options))
+        return self._reply(self.workspace.run(self._confirming(token), **options))
 
     async def aconfirm(self, token: str, **options: Any) -> Reply:
-        return self._hooks.reply(await self.workspace.arun(self._confirming(token), **options))
+        return self._reply(await self.workspace.arun(self._confirming(token), **options))
 
     def rewrite(self, turn: int, text: str, **options: Any) -> Reply:
         """Change what was said in a turn, counting from 0. Only that turn is read again."""
-        return self._hooks.reply(self.workspace.run(self._rewriting(turn, text), **options))
+        return self._reply(self.workspace.run(self._rewriting(turn, text), **options))
 
     def preview_edit(self, facts: Mapping[str, object], task: str | None = None, **options: Any) -> Any:
         """What `edit` would replay, as `Workspace.preview` gives it. Nothing is stored."""
@@ -128,22 +134,25 @@ class Conversation:
 
     def undo(self, *, idempotency_key: str | None = None) -> Reply:
         """Take back the last turn, edit or rewrite."""
-        return self._hooks.reply(self.workspace.undo(idempotency_key=idempotency_key))
+        return self._reply(self.workspace.undo(idempotency_key=idempotency_key))
 
     def reparse(self, **options: Any) -> Reply:
         """Read again the turns whose reading was made with another form, prompt or model."""
         if self.workspace.head is None:
             return self.reply
         edits = Planned(lambda head: {}, action="reparse", reread=True)
-        return self._hooks.reply(self.workspace.run(edits, **options))
+        return self._reply(self.workspace.run(edits, **options))
 
     def resume(self, **options: Any) -> Reply:
         """Retry a turn that failed."""
-        return self._hooks.reply(self.workspace.resume(**options))
+        return self._reply(self.workspace.resume(**options))
 
-    def _appending(self, entry: Utterance | FactEdit) -> dict[str, Put]:
+    def _reply(self, run: Run | None) -> Reply:
+        return self._narrator.reply(run, timeline_of(self.workspace).ref)
+
+    def _appending(self, entry: Utterance | FactEdit, position: int | None = None) -> dict[str, Put]:
         seen = self._hooks.seen()
-        return {TURNS: Put(entry if seen is None else entry.model_copy(update={"seen": seen}))}
+        return {TURNS: Put(entry if seen is None else entry.model_copy(update={"seen": seen}), position)}
 
     def _saying(
         self,
@@ -155,22 +164,38 @@ class Conversation:
     ) -> Planned:
         given = text, at, task, asked, offered
         said = utterance_after(self._form, text, moment(at, self._zone), task, asked, offered)
-        return Planned(lambda head: self._appending(said(head)), action="say", set_aside=True, asked=given)
+        drop = partial(set_aside, instead=Said(words=text))
+        return Planned(lambda head: self._appending(said(head)), action="say", set_aside=drop, asked=given)
 
     def _editing(self, facts: Mapping[str, object], task: str | None) -> Planned:
         entry = fact_edit(self._form, facts, task, moment(None, self._zone))
+        edit, position = Said(edited=sorted(entry.facts)), None
+
+        def drop_failed_change(journal: Journal) -> None:
+            """A failed turn stays, since the edit may be what mends it."""
+            nonlocal position
+            match unfinished(journal.store, journal.ref):
+                case [Said(words=str()), Said(words=None) as failed]:
+                    note_dropped(journal, [failed], edit)
+                    position = failed.position
+                case _:
+                    _drop_failed_change(journal, edit)
 
         def plan(head: Run | None) -> dict[str, Put]:
-            return self._appending(entry.model_copy(update={"standing": standing_for_edit(head)}))
+            nonlocal position
+            place, position = position, None
+            return self._appending(entry.model_copy(update={"standing": standing_for_edit(head)}), place)
 
-        return Planned(plan, action="edit", asked=(sorted(facts.items()), task))
+        return Planned(plan, action="edit", set_aside=drop_failed_change, asked=(sorted(facts.items()), task))
 
     def _confirming(self, token: str) -> Planned:
         def plan(head: Run | None) -> dict[str, Put]:
             entry = pressed(head, token)
             return self._appending(entry) if entry else {}
 
-        return Planned(plan, action="confirm", set_aside=True, asked=(token,))
+        return Planned(
+            plan, action="confirm", set_aside=partial(set_aside, instead=Said(edited=[])), asked=(token,)
+        )
 
     def _rewriting(self, turn: int, text: str) -> Planned:
         text = checked_text(text)
@@ -184,12 +209,13 @@ class Conversation:
             assert head is not None
             return {TURNS: Put(rewritten(old, text, self._form, head, position), position)}
 
-        return Planned(plan, action="rewrite", asked=(turn, text))
+        drop = partial(_drop_failed_change, instead=Said(words=text))
+        return Planned(plan, action="rewrite", set_aside=drop, asked=(turn, text))
 
 
 def reply_after(conversation: Conversation, run: Run | None) -> Reply:
     """The reply to a run that was asked of the workspace itself. Not public."""
-    return conversation._hooks.reply(run)
+    return conversation._reply(run)
 
 
 def form_of(conversation: Conversation) -> Form:
@@ -197,11 +223,24 @@ def form_of(conversation: Conversation) -> Form:
     return conversation._form
 
 
-def _past_unread_turn(edits: Planned, failure: RunFailed) -> Planned:
+def hooks_of(conversation: Conversation) -> Hooks:
+    """Not public."""
+    return conversation._hooks
+
+
+def _drop_failed_change(journal: Journal, instead: Said) -> None:
+    """Whoever saw an edit or a rewrite fail does not expect it to come with the next."""
+    if journal.ref.pending and journal.ref.pending.action in ("edit", "rewrite"):
+        set_aside(journal, instead)
+
+
+def _past_unread_turn(edits: Planned, facts: Mapping[str, object], failure: RunFailed) -> Planned:
     """An edit builds on a failed turn. If that still cannot be read, it must not hold the edit up."""
     if not str(failure.node).startswith("parse["):
         raise failure
-    return replace(edits, set_aside=True, is_second_try=True)
+    return replace(
+        edits, set_aside=partial(set_aside, instead=Said(edited=sorted(facts))), is_second_try=True
+    )
 
 
 def _spoken(run: Run | None) -> list[tuple[int, Utterance]]:

@@ -1,6 +1,6 @@
 """What one kind of dialogue does its own way, and the way of a plain form."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial, wraps
 from typing import Any, NamedTuple, Protocol
 
@@ -33,6 +33,8 @@ class Hooks(NamedTuple):
     seen: Callable[[], int | None] = lambda: None
     """The outside world's revision, which is recorded with each new entry of the log."""
     requests: Callable[[Run | None], list[FinishedRequest]] = finished_requests
+    hidden: Callable[[Reply], Collection[str]] = lambda reply: ()
+    """The slots that mean nothing to the user just now."""
 
 
 class Steps(Protocol):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +19,7 @@ from lineage.execution.job import describe
 from lineage.execution.threads import result_of, schedule, threads
 from lineage.graph.graph import Graph
 from lineage.history.view import RunView
+from lineage.store.backend import Write
 from lineage.store.journal import Journal
 from lineage.store.ledger import ABSENT_DIGEST, CONFLICT, FAILED, STARTED, Intent
 from lineage.store.ledger_rows import LedgerRows
@@ -57,8 +58,11 @@ class Reconciler:
         """Since the last save."""
         self._size = 0
 
-    def apply(self, *, by_user: bool = False, retry: bool = False) -> None:
-        """`retry` also tries again what met a conflict, or failed and cannot be taken back."""
+    def apply(self, *, by_user: bool = False, retry: bool = False, then: Callable[[], object] = bool) -> None:
+        """`retry` also tries again what met a conflict, or failed and cannot be taken back.
+
+        `then` sees the view's effects, and what it adds to the journal joins the last write.
+        """
         ledger, view = self._ledger, self._view
         ledger.approvals = {
             node: approval
@@ -78,15 +82,20 @@ class Reconciler:
         for difference in due:
             if not difference.is_final:
                 self._intend(difference)
-        self._save()
+        if due:
+            self._save()
         for difference in due:
             if difference.is_final:
                 self._intend(difference)
                 self._save([*self._called, difference])
-            self._call(difference)
+            self._call(difference, is_last=difference is due[-1])
         self._tidy(found)
-        self._save()
+        write = self._rows.changes() or Write()
         view.effects = effects_of(view, ledger)
+        try:
+            then()
+        finally:
+            self._journal.save_ledger(write)
 
     def approve(self, node: object, digest: object, by: object) -> None:
         node = self._effect_node(node)
@@ -186,7 +195,7 @@ class Reconciler:
         entry.intent.state, entry.intent.error = STARTED, None
         entry.intent.is_final = difference.is_final
 
-    def _call(self, difference: Difference) -> None:
+    def _call(self, difference: Difference, *, is_last: bool = False) -> None:
         entry, intent = difference.entry, difference.entry.intent
         assert intent is not None
         target = self._resources[self._graph.effects[difference.node].spec.effect or ""]
@@ -206,11 +215,8 @@ class Reconciler:
         else:
             self._succeed(difference, receipt)
         self._called.append(difference)
-        if (
-            difference.is_final
-            or self._size <= _SMALL_LEDGER
-            or time.monotonic() > self._saved_at + _SAVE_SECONDS
-        ):
+        is_time = self._size <= _SMALL_LEDGER or time.monotonic() > self._saved_at + _SAVE_SECONDS
+        if difference.is_final or (is_time and not is_last):  # `apply` ends with a write
             self._save(self._called)
 
     def _succeed(self, difference: Difference, receipt: object) -> None:

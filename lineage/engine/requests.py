@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from lineage.execution.budget import Budget
 from lineage.execution.events import Event
 from lineage.history.run import Run
+from lineage.store.journal import Journal
 
 if TYPE_CHECKING:
     import asyncio
@@ -27,8 +28,8 @@ class Planned:
 
     plan: Callable[[Run | None], Mapping[Any, Any]]
     action: str = "run"
-    set_aside: bool = False
-    """Drop an unfinished run instead of building on it."""
+    set_aside: Callable[[Journal], None] | None = None
+    """Called if there is an unfinished run, which it may drop so that the edits do not build on it."""
     is_second_try: bool = False
     """The unfinished run holds this very request, which is to be made anew rather than resumed."""
     reread: bool = False

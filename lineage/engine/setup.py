@@ -55,8 +55,8 @@ class Setup:
         self._program, self._journal, self._saves = program, journal, saves
         store, ref = journal.store, journal.ref
         # A turn that waits for an answer was read, and must not be lost like one that failed.
-        if isinstance(request, Planned) and request.set_aside and not (ref.pending and ref.pending.questions):
-            journal.drop_pending()
+        if isinstance(request, Planned) and request.set_aside and ref.pending and not ref.pending.questions:
+            request.set_aside(journal)
         self.head = store.header(ref.head) if ref.head else None
         self.draft = draft = Draft(store.state(ref.head))
         self.pending = journal.begin(program.graph.outline_digest)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from lineage.base.interrupts import always_closed
 from lineage.effects.status import attach_effects
@@ -32,6 +32,15 @@ Follow = Callable[[Journal, RunView], None]
 """Has the outside world follow a move of the head. Without it, effects are left pending."""
 
 
+class Narrator(Protocol):
+    """Keeps a conversation's record. What it adds to the journal is saved by the next write."""
+
+    def tell(self, journal: Journal, view: RunView, action: str) -> None: ...
+
+    def discard(self, journal: Journal) -> None:
+        """The user is about to give up the unfinished run."""
+
+
 def check_workspace_name(name: object) -> None:
     if not isinstance(name, str) or not name or len(name) > 1000:
         raise InputError(f"A workspace's name is a string of 1 to 1,000 characters, not {name!r:.60}.")
@@ -44,6 +53,14 @@ class Timeline:
         self.store = store
         self.name = name
         self._pipeline = pipeline
+        self._narrator: Narrator | None = None
+
+    def narrate(self, narrator: Narrator | None) -> None:
+        self._narrator = narrator
+
+    def tell(self, journal: Journal, view: RunView, action: str) -> None:
+        if self._narrator:
+            self._narrator.tell(journal, view, action)
 
     def ref(self) -> Ref | None:
         ref, _ = self.store.ref(self.name)
@@ -141,17 +158,20 @@ class Timeline:
         request = keyed(key, "undo")
         with self.locked() as journal:
             if first := first_answer(journal, request, graph):
-                return self._followed(journal, first, follow)
+                return self._followed(journal, first, follow, "undo")
             ref = journal.ref
+            action = "discard" if ref.pending else "undo"
             left = self._view(ref.head, graph)
             parent = self.store.header(ref.head).parent if ref.head else None
             if ref.pending:
+                if self._narrator:
+                    self._narrator.discard(journal)
                 journal.drop_pending()
             elif ref.head and (parent or to_nothing):
                 journal.step_back(parent)
             else:
                 raise InputError(f"Workspace {self.name!r} has no earlier run to go back to.")
-            return self._arrive(journal, left, graph, follow, request)
+            return self._followed(journal, self._arrive(journal, left, graph, request), follow, action)
 
     def redo(
         self, graph: Graph | None = None, follow: Follow | None = None, *, key: object = None
@@ -159,7 +179,7 @@ class Timeline:
         request = keyed(key, "redo")
         with self.locked() as journal:
             if first := first_answer(journal, request, graph):
-                return self._followed(journal, first, follow)
+                return self._followed(journal, first, follow, "redo")
             ref = journal.ref
             if not ref.redo:
                 raise InputError(f"Workspace {self.name!r} has no undone run to redo.")
@@ -167,7 +187,7 @@ class Timeline:
                 raise InputError(f"Workspace {self.name!r} has an unfinished run. Resume or undo it first.")
             left = self._view(ref.head, graph)
             journal.step_forward()
-            return self._arrive(journal, left, graph, follow, request)
+            return self._followed(journal, self._arrive(journal, left, graph, request), follow, "redo")
 
     def fork(
         self, name: str, key: object = None, graph: Graph | None = None
@@ -227,26 +247,28 @@ class Timeline:
         ref = self.ref() if graph is None or graph.effects else None
         return attach_effects(view, ref) if ref else view
 
-    def _arrive(
-        self,
-        journal: Journal,
-        left: RunView,
-        graph: Graph | None,
-        follow: Follow | None,
-        request: Keyed | None,
-    ) -> RunView:
+    def _arrive(self, journal: Journal, left: RunView, graph: Graph | None, request: Keyed | None) -> RunView:
         if request:
             journal.answer(request.id, Answer(journal.ref.head, False, request.asked, left.id or ""))
         journal.save()
         view = self._view(journal.ref.head, graph).revisited(left)
         if view.id is None and graph is None and left.outline.effects:
             view.outline = left.outline  # before the first run, what is still to be taken back must show
-        return self._followed(journal, view, follow)
+        return view
 
-    def _followed(self, journal: Journal, view: RunView, follow: Follow | None) -> RunView:
-        if follow is None or view.id != journal.ref.head or view.request_differs:
+    def _followed(self, journal: Journal, view: RunView, follow: Follow | None, action: str) -> RunView:
+        if view.id != journal.ref.head or view.request_differs:
             return attach_effects(view, journal.ref)
-        follow(journal, view)
+        if follow is None or self._narrator:
+            attach_effects(view, journal.ref)
+        due = {(each.node, each.request, each.key) for each in view.effects if each.status != "applied"}
+        if follow:
+            follow(journal, view)
+        if self._narrator:
+            applied = (each for each in view.effects if each.status == "applied")
+            view.carried_out = tuple(each for each in applied if (each.node, each.request, each.key) in due)
+            self._narrator.tell(journal, view, action)
+            journal.save()
         return view
 
     def _view(self, run: str | None, graph: Graph | None) -> RunView:

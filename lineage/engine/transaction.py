@@ -15,7 +15,7 @@ from lineage.engine.need import RunReport
 from lineage.engine.questions import questions_of
 from lineage.engine.repeats import differs, first_answer, keyed
 from lineage.engine.replay import Replay
-from lineage.engine.requests import Planned, Recheck, Request, Respond, Resume, Terms, content_of
+from lineage.engine.requests import Planned, Recheck, Request, Respond, Resume, Terms, action_text, content_of
 from lineage.engine.setup import Setup
 from lineage.engine.shapes.filing import file_results
 from lineage.errors import HeadMoved, InputError, LimitReached, LineageError, StoreError
@@ -41,6 +41,8 @@ class Transaction:
     workers: int
     emit: Callable[[Event], None] | None
     executor: object
+    tell: Callable[[Journal, RunView, str], None] = lambda *_: None
+    """Has a conversation's reply join the journal's next write."""
 
     def run(self) -> Run:
         journal, terms, ref = self.journal, self.terms, self.journal.ref
@@ -108,7 +110,10 @@ class Transaction:
         program, journal, terms = self.program, self.journal, self.terms
         if program.graph.effects and view.id == journal.ref.head:
             reconciler = Reconciler(journal, view, program.graph, program.resources, terms.loop)
-            reconciler.apply(retry=isinstance(self.request, Resume) and not view.repeated)
+            reconciler.apply(
+                retry=isinstance(self.request, Resume) and not view.repeated,
+                then=lambda: self.tell(journal, view, action_text(self.request)),
+            )
         elif program.graph.effects:
             attach_effects(view, journal.ref)
         return Run(view)
@@ -148,10 +153,13 @@ class Transaction:
         assert ref.head is not None
         for request_id in setup.pending.requests:
             journal.answer(request_id, Answer(ref.head, is_new, setup.pending.asked.get(request_id)))
+        view = self._view(ref.head, setup, report)
+        if not graph.effects:
+            self.tell(journal, view, action_text(self.request))
         dispatcher.save()
         if ref.prefers_own:
             journal.save()  # results that lost a race in that last write
-        return self._view(ref.head, setup, report)
+        return view
 
     def _stop(self, setup: Setup, dispatcher: Dispatcher) -> LineageError:
         """Save all that finished, and make the error for what did not."""

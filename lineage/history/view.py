@@ -118,6 +118,10 @@ class RunView:
         self.effects: tuple[Effect, ...] = ()
         """Set by whoever makes the view, since the ledger moves on and a run must not."""
         self.repeated = self.request_differs = False
+        self.carried_out: tuple[Effect, ...] | None = None
+        """After a conversation's undo or redo, the effects that it applied."""
+        self.reply: Any = None
+        """A conversation's, if this is the view that it was given for."""
         self._state = state
         self._before = before
         self._outline = outline

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from lineage.store.ledger_rows import load_ledger
 from lineage.store.records import MADE, REROLLED, VOLATILE, Changes, Record, Ref
+from lineage.store.replies import newest_first
 from lineage.store.store import Store
 
 
@@ -20,6 +21,7 @@ class Reach:
         """Each reuse key with each digest that it has had."""
 
     def add_history(self, ref: Ref) -> None:
+        self.blobs.update(digest for digest, _ in newest_first(self._store, ref))
         for run, header in self._store.headers(ref):
             if run in self.runs:  # a fork shares the runs from here back
                 return

@@ -211,6 +211,26 @@ class Answer(NamedTuple):
     fork: str | None = None
 
 
+class Told(NamedTuple):
+    """A reply as it was given, or an entry of the log that was given up before it had one."""
+
+    previous: str | None
+    run: str | None
+    """The head at the time."""
+    action: str
+    text: str | None = None
+    event: str | None = None
+    position: int | None = None
+    """Of the entry that was added or rewritten."""
+    words: str | None = None
+    edited: list[str] | None = None
+    """That entry: the words of a turn, or the slots of an edit."""
+    left: str | None = None
+    """The hash of the log beforehand. With `run`, it tells which request this answers."""
+    is_settled: bool = True
+    """No effect was still to be applied."""
+
+
 class OpenQuestion(NamedTuple):
     id: str
     node: str
@@ -262,3 +282,5 @@ class Ref:
     has_private: bool = False
     epoch: int = 0
     """Saved steps are valid only while this stays the same."""
+    told: str | None = None
+    """The blob of a conversation's latest `Told`."""

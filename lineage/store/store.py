@@ -22,7 +22,7 @@ from lineage.errors import StoreError
 from lineage.store.backend import Backend, Distant
 from lineage.store.moves import with_moves_made
 from lineage.store.pieces import pieces_of
-from lineage.store.records import Changes, Header, Pending, Ref, load_changes
+from lineage.store.records import Changes, Header, Pending, Ref, Told, load_changes
 from lineage.store.state import State
 
 BLOB = "blob/"
@@ -110,6 +110,7 @@ class Store:
         # A run never changes, so what was read once stays right.
         self._headers: _Recent[Header] = _Recent(1024)
         self._states: _Recent[State] = _Recent(256)
+        self.told: _Recent[Told] = _Recent(4096)
 
     def blob(self, digest: str, subject: str = "A record") -> bytes:
         data = self.backend.get(BLOB + digest)

@@ -27,6 +27,7 @@ from lineage.store.records import (
     hidden_name,
     node_of,
 )
+from lineage.store.replies import newest_first
 from lineage.store.store import Store
 
 
@@ -67,6 +68,7 @@ def _damaged_blobs(store: Store, ref: Ref) -> Iterator[str]:
     for run, header in store.headers(ref):
         yield from check(header.blobs(), f"The record of run {run[:12]}")
         yield from check_records(store.changes(header.changes), f"run {run[:12]}")
+    yield from check((digest for digest, _ in newest_first(store, ref)), "A reply")
     yield from check(load_ledger(store, ref.uid).blobs(), "A record in the ledger")
     try:
         pages = store.journal(ref)

@@ -1,83 +1,80 @@
-"""A conversation as the web page shows it: what was said and answered, and each slot of the form."""
+"""A conversation as the web page shows it: what was said and answered, its slots and its requests."""
 
 from __future__ import annotations
 
-from lineage.engine.shapes.log import length_of
+from typing import Any
+
 from lineage.engine.timeline import Timeline
-from lineage.graph.graph import Graph
 from lineage.history.run import Run
 from lineage.history.view import RunView
-from lineage.nodes.forms import Slot
+from lineage.nodes.forms import Form, Slot
+from lineage.nodes.forms.groups import applies, head_of, items_in
 from lineage.nodes.wording import describe
-from lineage.pipelines.conversation import Conversation, form_of, reply_after
+from lineage.pipelines.conversation import Conversation, form_of, hooks_of
 from lineage.pipelines.reply import Reply
-from lineage.pipelines.transcript import TURNS, transcript
+from lineage.pipelines.requests import FinishedRequest
 from lineage.views.runs import Data
 from lineage.views.slots import slot_data, slot_names
-
-_MOST_REPLIES = 40
-_ADDING = ("say", "edit", "confirm")
+from lineage.views.thread import thread_data
 
 
-def dialogue_data(conversation: Conversation, timeline: Timeline, graph: Graph, view: RunView | None) -> Data:
-    reply = reply_after(conversation, Run(view) if view else None)
-    form = form_of(conversation)
+def dialogue_data(conversation: Conversation, timeline: Timeline, view: RunView | None) -> Data:
+    form, hooks, run = form_of(conversation), hooks_of(conversation), Run(view) if view else None
+    reply = hooks.reply(run)
     known = slot_names(view) if view else []
-    task = form.tasks.get(reply.task or "")
+    task, hidden = form.tasks.get(reply.task or ""), hooks.hidden(reply)
     names = [name for name in form.slots if task is None or name in task.slots or name in reply.facts]
     return {
         "reply": reply.model_dump(mode="json"),
-        "opening": reply_after(conversation, None).text,
-        "entries": _entries(conversation, timeline, graph, view, reply) if view else [],
-        "slots": [_slot(form.slots[name], reply, view if name in known else None) for name in names],
+        "opening": hooks.reply(None).text,
+        **thread_data(timeline, view, form, reply),
+        "slots": [
+            _slot(form.slots[name], reply, view if name in known else None)
+            for name in names
+            if name not in hidden
+        ],
+        "requests": [_request(form, each, reply.language) for each in hooks.requests(run)],
     }
 
 
-def _entries(
-    conversation: Conversation, timeline: Timeline, graph: Graph, view: RunView, last: Reply
-) -> list[Data]:
-    """Each turn or edit, with the reply that it got at the time. Only recent replies are worked out.
-
-    A reply to words that have since been rewritten is left out.
-    """
-    entries = transcript(view)
-    replies = {len(entries): last.text}
-    latest = timeline.store.header(view.id) if view.id else None
-    run = latest.parent if latest else None
-    is_rewritten = latest is not None and latest.action not in _ADDING
-    for _ in range(_MOST_REPLIES):
-        if run is None:
-            break
-        header, earlier = timeline.store.header(run), timeline.stored(run, graph)
-        count = length_of(earlier.state, TURNS)
-        is_wanted = header.action in (*_ADDING, "rewrite") and count and count not in replies
-        if is_wanted and not (is_rewritten and transcript(earlier) != entries[:count]):
-            replies[count] = reply_after(conversation, Run(earlier)).text
-        run, is_rewritten = header.parent, is_rewritten or header.action not in _ADDING
-    form, shown = form_of(conversation), []
-    for count, (entry, is_turn, turn) in enumerate(entries, 1):
-        if is_turn:
-            shown.append({"turn": turn, "text": entry["text"], "reply": replies.get(count)})
-        else:
-            labels = [form.slots[n].label(last.language) if n in form.slots else n for n in entry["facts"]]
-            shown.append(
-                {
-                    "turn": None,
-                    "edited": ["confirmed"] if entry.get("confirms") else labels,
-                    "reply": replies.get(count),
-                }
-            )
-    return shown
+def _field(slot: Slot, value: Any, language: str) -> Data:
+    return {
+        "name": slot.name,
+        "label": slot.label(language),
+        "type": slot.type,
+        "choices": {key: slot.choice_label(key, language) for key in slot.choices},
+        "shown": None if value is None else describe(value, language, slot),
+    }
 
 
 def _slot(slot: Slot, reply: Reply, view: RunView | None) -> Data:
     language, name = reply.language, slot.name
-    return {
-        "name": name,
-        "label": slot.label(language),
-        "type": slot.type,
-        "choices": {key: slot.choice_label(key, language) for key in slot.choices},
-        "shown": describe(reply.facts[name], language, slot) if name in reply.facts else None,
+    data = _field(slot, reply.facts.get(name), language) | {
         "missing": any(each == name or each.startswith(f"{name}[") for each in reply.missing),
         "grounds": slot_data(view, name) if view else None,
+    }
+    if slot.slots:
+        data["head"] = _field(head_of(slot), None, language)
+        data["items"] = [
+            [
+                _field(part, item.get(key), language) | {"missing": f"{name}[{n}].{key}" in reply.missing}
+                for key, part in slot.slots.items()
+                if applies(slot, key, item)
+            ]
+            for n, item in enumerate(items_in(reply.facts.get(name)))
+        ]
+    return data
+
+
+def _request(form: Form, request: FinishedRequest, language: str) -> Data:
+    facts = {name: list(each) if isinstance(each, tuple) else each for name, each in request.facts.items()}
+    return {
+        "id": request.id,
+        "task": request.task,
+        "facts": [
+            [slot.label(language), describe(facts[name], language, slot)]
+            for name, slot in form.slots.items()
+            if name in facts
+        ],
+        "effects": list(dict.fromkeys(each.status for each in request.effects)),
     }

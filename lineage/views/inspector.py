@@ -68,7 +68,7 @@ def workspace_data(
         from lineage.views.chat import dialogue_data
 
         data["dialogue"] = dialogue_data(
-            conversation, timeline, graph, view if view and view.id else timeline.head(graph)
+            conversation, timeline, view if view and view.id else timeline.head(graph)
         )
     return data
 

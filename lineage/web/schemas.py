@@ -133,13 +133,19 @@ class Input(Answer):
 class Entry(Answer):
     turn: int | None = Field(description="Null for an edit of facts.")
     text: str = ""
-    reply: str | None = Field(description="Null for an old turn.")
+    reply: str | None = Field(description="As it was given. Null if none was recorded.")
+    before_rewrite: bool = Field(
+        False, description="This turn or an earlier one was rewritten after the reply."
+    )
 
 
 class Chat(Answer):
     reply: dict[str, Any]
     entries: list[Entry]
+    asides: list[dict[str, Any]] = Field(description="Other replies, and what was undone or given up.")
+    unfinished: list[dict[str, Any]] = Field(description="The turns and edits of the unfinished run.")
     slots: list[dict[str, Any]]
+    requests: list[dict[str, Any]]
 
 
 class Workspace(Answer):

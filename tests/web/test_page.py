@@ -138,13 +138,13 @@ def test_a_budget_edit_is_previewed_and_then_marks_what_it_replayed(inspect):
     expect(panel.locator("h2")).to_have_text("parse[1]")
 
 
-def test_a_rewritten_turn_loses_its_old_reply_and_a_missing_fact_shows_its_rule(inspect, planned):
+def test_a_rewritten_turn_keeps_its_old_reply_and_a_missing_fact_shows_its_rule(inspect, planned):
     ui = inspect(travel)
     ui.preview("Edit turn 0", FIRST.replace("도쿄", "오사카"))
     assert ui.marked("will", "preview") == {"parse"}
     ui.press("Apply")
     expect(ui.page.locator('[data-slot="hasDestination"]')).to_contain_text("오사카")
-    expect(ui.page.locator("#turns")).not_to_contain_text("도쿄")
+    expect(ui.page.locator(".reply[data-past]")).to_contain_text(["도쿄", "From before the rewrite"])
 
     ui.press("Edit 여행 종류")
     ui.press("해외")

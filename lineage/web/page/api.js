@@ -65,6 +65,8 @@ export function workspaceApi(name) {
       return request(`${root}${route && `/${route}`}?${given}`);
     },
     preview: (route, fields) => send(`preview/${route}`, encoded(fields)),
+    /** The lost request is known to have arrived, so the same one again is meant as a new one. */
+    forgetUnanswered: () => (unanswered = null),
     /** A request whose answer was lost keeps its key, so sending it again adds no second turn. */
     async post(route, fields) {
       const body = encoded(fields);

@@ -1,7 +1,7 @@
 """`schedule`: the five steps, with the requests made so far as an effect on the database."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import tzinfo
@@ -35,7 +35,8 @@ from lineage.store.connect import folder_of
 
 _FILE = "schedule.sqlite"
 _EFFECT = "requests"
-_UNSPOKEN = (CONFIRMATION, "everything", "one", "that", "kind", "ids")
+_INTERNAL = (CONFIRMATION, "everything", "one", "that")
+_UNSPOKEN = (*_INTERNAL, "kind", "ids")
 
 
 class Listing(Record):
@@ -79,7 +80,8 @@ class ScheduleSteps:
         return {"lookup": {"found": Found}, "branch": {"request": Request, "listing": Listing}}
 
     def bind(self, form: Form, resources: Mapping[str, Any]) -> Hooks:
-        return Hooks(partial(_reply, form, resources["db"]), partial(_revision, resources["db"]), _finished)
+        db = resources["db"]
+        return Hooks(partial(_reply, form, db), partial(_revision, db), _finished, _hidden)
 
 
 class Schedule(Dialogue, steps=ScheduleSteps()):
@@ -119,6 +121,10 @@ def _revision(db: Database) -> int | None:
     with suppress(Locked):
         return db.revision()
     return None
+
+
+def _hidden(reply: Reply) -> Collection[str]:
+    return _INTERNAL if reply.task else FORM.slots
 
 
 def _finished(run: Run | None) -> list[FinishedRequest]:
@@ -164,6 +170,8 @@ def _reply(form: Form, db: Database, run: Run | None) -> Reply:
     language, plan = state.language, reply.plan
     is_done = reply.complete and not state.remark
     lines = _accounts(run, state, state.current if is_done else None)
+    if view_of(run).carried_out is not None:
+        lines = lines or [wording.say("no_write", language)]
     if state.remark:
         # A remark such as "everything is as it was" would contradict what the effects report.
         lines = lines or [wording.say(state.remark, language)]
@@ -197,7 +205,10 @@ def _accounts(run: Run, state: Agenda, current: str | None) -> list[str]:
     before, after = (dict([] if tree is ABSENT else entries(tree) or []) for tree in trees)
     lines = []
     for effect in run.effects:
-        is_news = effect.key == current or before.get(effect.key) != after.get(effect.key)
+        if view.carried_out is None:
+            is_news = effect.key == current or before.get(effect.key) != after.get(effect.key)
+        else:  # an undo must not report an old receipt as its own doing
+            is_news = effect in view.carried_out
         is_unfinished = effect.status not in ("applied", "superseded")
         if effect.node == _EFFECT and (is_unfinished or (is_news and effect.status == "applied")):
             made = revived(Request, plain(after[effect.key])) if effect.key in after else None

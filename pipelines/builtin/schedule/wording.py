@@ -35,6 +35,7 @@ _SENTENCES = {
     "anything_else": ("Is there anything else?", "더 필요한 것이 있으면 말씀해 주세요."),
     "untouched": ("All right. I've left everything as it is.", "네, 그대로 두었어요."),
     "dropped": ("All right, I've dropped that. Everything is as it was.", "네, 그만두고 그대로 두었어요."),
+    "no_write": ("That changed nothing in the schedule.", "일정에서 바뀐 것은 없어요."),
     "cancelled": ("I've cancelled that request.", "요청을 취소했어요."),
     "delete_date": (
         "To delete, I need a date, or an id such as #3. Which date?",
