@@ -251,6 +251,7 @@ class Dispatcher:
             self._inbox.put if self._emit else None,
             self._terms.stream is not None,
         )
+        context.streams |= self._terms.is_watched
         job = (self._remote.job if self._remote else Job)(
             need.name, need.node, need.trees(), self._around, context
         )

@@ -26,6 +26,10 @@ class Frontier:
         first = [node for node, parents in self._waiting.items() if not parents]
         self.ready = deque(sorted(first, key=lambda node: node.rank))
 
+    @property
+    def reached(self) -> Iterable[Node]:
+        return self._waiting
+
     def reaches(self, node: Node) -> bool:
         return node in self._waiting
 

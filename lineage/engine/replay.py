@@ -20,6 +20,7 @@ from lineage.store.artifacts import item_names
 from lineage.store.records import BLOCKED, FAILED, GROUP, MADE, PINNED, SKIPPED, UNKNOWN, Record
 
 _EVENT_KINDS: dict[str, EventKind] = {MADE: "reused", PINNED: "pinned", SKIPPED: "skipped", FAILED: "failed"}
+_NO_NEEDS: list[Need] = []
 
 
 class Supplier(Protocol):
@@ -50,9 +51,12 @@ class Replay:
         self._emit = emit
         self._resumable: deque[_Underway] = deque()
         self.resolved: list[Node] = []
+        self.unfinished: dict[Node, list[Need]] | None = None
+        """The nodes that the run has yet to finish, each with what it has asked for. Any thread may look."""
 
     def run(self, seeds: Iterable[Node]) -> None:
         self._frontier = frontier = Frontier(seeds, self._decider.validity.watched(self._draft.base))
+        self.unfinished = dict.fromkeys(frontier.reached, _NO_NEEDS)
         if self._emit:
             for node in self._decider.program.graph.nodes.values():
                 if not frontier.reaches(node):
@@ -83,7 +87,8 @@ class Replay:
             if not underway.unmet:
                 self._resumable.append(underway)
 
-        underway.unmet = len(needs)
+        assert self.unfinished is not None
+        underway.unmet, self.unfinished[underway.node] = len(needs), needs
         for need in needs:
             need.deliver = deliver
             self._supplier.request(need)
@@ -119,6 +124,8 @@ class Replay:
             old and new and old.digest == new.digest and new.kind != UNKNOWN and BLOCKED not in new.marks
         )
         self._frontier.finish(node, changed=not is_same)
+        assert self.unfinished is not None
+        del self.unfinished[node]
 
     def _announce(self, node: Node) -> None:
         """Report each name of a resolved node that the supplier has not."""

@@ -89,6 +89,8 @@ class Terms:
     stopped: threading.Event = field(default_factory=threading.Event)
     loop: asyncio.AbstractEventLoop | None = None
     stream: Callable[[Event], None] | None = None
+    is_watched: bool = False
+    """A page follows the run, so models are asked to stream their replies."""
 
 
 def content_of(request: Request) -> object:

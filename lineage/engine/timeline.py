@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 from lineage.base.interrupts import always_closed
 from lineage.effects.status import attach_effects
 from lineage.engine.repeats import Keyed, first_answer, keyed
-from lineage.errors import DefinitionError, InputError, suggest
+from lineage.errors import DefinitionError, HeadMoved, InputError, suggest
 from lineage.execution.usage import Spending, summed
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
@@ -153,6 +153,7 @@ class Timeline:
         *,
         to_nothing: bool = False,
         key: object = None,
+        only_unfinished: bool = False,
     ) -> RunView:
         """Discard an unfinished run, or else step back one: with `to_nothing`, even from the first."""
         request = keyed(key, "undo")
@@ -167,6 +168,8 @@ class Timeline:
                 if self._narrator:
                     self._narrator.discard(journal)
                 journal.drop_pending()
+            elif only_unfinished:
+                raise HeadMoved(f"Workspace {self.name!r} has no unfinished run now, so nothing was undone.")
             elif ref.head and (parent or to_nothing):
                 journal.step_back(parent)
             else:

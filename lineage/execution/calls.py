@@ -80,7 +80,7 @@ class Context(Protocol):
     def report(self, asked: Asked, outcome: Outcome, dollars: str | None, seconds: float) -> None:
         """A call that has been made already."""
 
-    def emit(self, attempt: int, kind: str, text: str) -> None: ...
+    def emit(self, attempt: int, kind: str, text: str, ticket: int | None = None) -> None: ...
 
     def fail(self, blame: str) -> tuple[str | None, bool]:
         """End an attempt. Returns the limit that it had met, and whether trying again is pointless."""
@@ -148,7 +148,7 @@ class Call:
 
     def token(self, text: str) -> None:
         if self._place and self.streams:
-            self._context.emit(self._place.attempt, "token", text)
+            self._context.emit(self._place.attempt, "token", text, self._ticket)
 
     def saved(self) -> Outcome | None:
         found = None if self._ticket is None else self._context.saved(self._ticket)

@@ -21,7 +21,7 @@ from lineage.execution.calls import Asked, Outcome, Stopped, current_place
 from lineage.execution.events import Event
 from lineage.execution.observing.resuming import changed_since, paths_written
 from lineage.execution.prices import Tokens
-from lineage.execution.trace import Entry, Trace
+from lineage.execution.trace import UNDER_WAY, Entry, Trace
 from lineage.execution.usage import Spending
 
 Row = dict[str, Any]
@@ -223,7 +223,7 @@ class NodeContext:
             if own.entry is None:
                 own.entry, own.began = self._add(own.asked), time.monotonic()
                 own.entry.key = self._key(own)
-                own.entry.error, own.entry.cost = "was still under way.", "0" if is_priced else None
+                own.entry.error, own.entry.cost = UNDER_WAY, "0" if is_priced else None
                 own.place = own.place or self._shelf.place(self._key(own), is_step=own.is_step)
                 own.arrived = _on_their_way[own.place] = threading.Event()
 
@@ -306,13 +306,21 @@ class NodeContext:
         if refusal and not is_first:
             raise refusal
 
-    def emit(self, attempt: int, kind: Any, text: str) -> None:
+    def emit(self, attempt: int, kind: Any, text: str, ticket: int | None = None) -> None:
         if attempt != self._attempt or self._is_closed:
             return
+        own = None if ticket is None else self._tickets[ticket]
+        if own and self._trace and (entry := own.entry):
+            self._trace.hear(entry, text)
         if self._listener and (self._shows_tokens or kind != "token"):
             self._listener(Event(kind, self._name, text))
         if self._outer and kind == "token":
-            self._outer.context.emit(self._outer.attempt, kind, text)
+            self._outer.context.emit(self._outer.attempt, kind, text, own.outer if own else None)
+
+    def so_far(self) -> tuple[list[Entry], list[dict[str, Any]]]:
+        """Every entry of the trace, and the latest ones in brief. Any thread may ask."""
+        with self._lock:
+            return (self._trace.entries.copy(), self._trace.glimpses()) if self._trace else ([], [])
 
     def fail(self, blame: str) -> tuple[str | None, bool]:
         """`blame` is `code`, `client` for an error of a model's client, or `stop`."""

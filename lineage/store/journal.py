@@ -182,6 +182,10 @@ class Journal:
     def unsaved_results(self) -> int:
         return len(self._results)
 
+    def unsaved_names(self) -> list[str]:
+        """Any thread may ask."""
+        return list(self._results.copy())
+
     def put_rows(self, rows: Mapping[str, bytes]) -> None:
         self._next.puts.update(rows)
 

@@ -25,6 +25,7 @@ from lineage.store.pieces import pieces_of
 from lineage.store.records import Changes, Header, Pending, Ref, Told, load_changes
 from lineage.store.state import State
 
+ACTIVITY = "activity/"
 BLOB = "blob/"
 CALL = "call/"
 JOURNAL = "journal/"

@@ -9,6 +9,7 @@ from lineage.store.journal import results_in
 from lineage.store.reach import Reach
 from lineage.store.saved import live_scratch
 from lineage.store.store import (
+    ACTIVITY,
     BLOB,
     CALL,
     JOURNAL,
@@ -66,7 +67,7 @@ def _garbage(store: Store) -> list[str]:
         elif key.startswith(SCRATCH):
             _, uid, part = key.split("/")[:3]
             is_alive = f"{SCRATCH}{uid}/{part}/" in scratch or (uid in compared and part.isdigit())
-        elif key.startswith((CALL, LEDGER, OWN, REQUEST, STAMPS)) and key.split("/")[1] not in uids:
+        elif key.startswith((ACTIVITY, CALL, LEDGER, OWN, REQUEST, STAMPS)) and key.split("/")[1] not in uids:
             is_alive = False
         else:
             is_alive = not key.startswith((OWN, RESULT)) or _keep_result(store, key, reach)

@@ -156,9 +156,9 @@ class Proxy:
     def report(self, asked: Asked, outcome: Outcome, dollars: str | None, seconds: float) -> None:
         self._ask("report", asked, outcome, dollars, seconds)
 
-    def emit(self, attempt: int, kind: str, text: str) -> None:
-        if not self._put_off("emit", attempt, kind, text) and (line := self._line):
-            line.tell("emit", (attempt, kind, text))
+    def emit(self, attempt: int, kind: str, text: str, ticket: int | None = None) -> None:
+        if not self._put_off("emit", attempt, kind, text, ticket) and (line := self._line):
+            line.tell("emit", (attempt, kind, text, ticket))
 
     def fail(self, blame: str) -> Any:
         try:
