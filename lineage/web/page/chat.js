@@ -25,6 +25,7 @@ const keyOf = ({ turn }) => `turn:${turn}`;
 const bubble = (text, title) => h("p.bubble", { dir: "auto", title }, text);
 const caption = (text) => h("li.edited", {}, text);
 const editOf = ({ edited, confirms }) => (confirms ? "Confirmed" : `Edited ${edited.join(", ")}`);
+const isRewriting = () => Boolean(list.querySelector(".editor"));
 const isRunning = () => Boolean(state.busy || state.live);
 
 function reply({ reply, event, before_rewrite, undone }) {
@@ -56,7 +57,7 @@ function lapsed(each, fate) {
     field.value = [each.text, field.value].filter(Boolean).join("\n");
     field.focus();
   };
-  const offer = !each.undone && !state.visiting && button("Put it back in the box", again, { class: "quiet" });
+  const offer = !each.undone && !state.visiting && button("Put it back in the box", again, { class: "chip" });
   return h("li.lapsed", {}, bubble(each.text), h("div.actions", {}, h("span.muted", {}, fate), offer));
 }
 
@@ -115,8 +116,7 @@ function draw() {
     sending && !hasArrived(sending, dialogue) && h("li.turn.sending", {}, bubble(sending.text)),
   ]);
   const end = `${list.childElementCount} ${entries.length} ${sending?.text}`;
-  if (end !== drawnEnd && !state.editor) list.scrollTop = list.scrollHeight;
-  drawnEnd = end;
+  if (end !== drawnEnd && !isRewriting()) [list.scrollTop, drawnEnd] = [list.scrollHeight, end];
   if (failed && !state.visiting && hasArrived(failed, dialogue)) {
     // Only its answer was lost.
     if (`${field.value}\n`.startsWith(`${failed.text}\n`)) field.value = field.value.slice(failed.text.length + 1);
@@ -150,7 +150,7 @@ async function send() {
 }
 
 // A notice or an error takes room from the list, and must not hide the latest reply.
-new ResizeObserver(() => state.editor || (list.scrollTop = list.scrollHeight)).observe(list);
+new ResizeObserver(() => isRewriting() || (list.scrollTop = list.scrollHeight)).observe(list);
 watch(["data", "editor"], draw);
 let wasRunning = false;
 watch(["busy", "live"], () => {

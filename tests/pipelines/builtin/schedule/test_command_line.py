@@ -40,7 +40,7 @@ def test_edit_undo_and_redo_move_the_row(cli, desk):
         (("undo", "schedule"), "10:00"),
         (("redo", "schedule"), "11:00"),
     ):
-        assert time in cli(*arguments)
+        assert f"변경했어요: #1 개인 코칭, 2026년 7월 20일 (월) {time}" in cli(*arguments)
         assert desk.rows() == [(1, "개인 코칭", "2026-07-20", time)]
 
 
