@@ -28,7 +28,6 @@ LONGEST_CHUNK = 1000
 
 @dataclass
 class Row:
-    file: str
     text: str
     vector: np.ndarray
 
@@ -52,7 +51,7 @@ class Index:
             if new is None:
                 database.execute("DELETE FROM chunks WHERE key = ?", (key,))
             else:
-                values = (key, new.file, new.text, new.vector.tobytes())
+                values = (key, key.rpartition("/")[0], new.text, new.vector.tobytes())
                 database.execute("REPLACE INTO chunks VALUES (?, ?, ?, ?)", values)
 
     def nearest(self, vector: np.ndarray, count: int) -> list[tuple[str, str]]:
@@ -105,18 +104,10 @@ def chunks(document: bytes) -> dict[str, str]:
     return {sha256(piece.encode()).hexdigest()[:12]: piece for piece in pieces}
 
 
-@search.node(each="chunks", nested=True, batch=64)
-def vectors(chunks: list[str], model: Model | None) -> np.ndarray:
-    return embed(chunks, model)
-
-
-@search.node(effect="index")
-def rows(chunks: dict[str, dict[str, str]], vectors: dict[str, dict[str, np.ndarray]]) -> dict[str, Row]:
-    return {
-        f"{file}#{key}": Row(file, text, vectors[file][key])
-        for file, texts in chunks.items()
-        for key, text in texts.items()
-    }
+@search.node(each="chunks", nested=True, batch=64, effect="index")
+def rows(chunks: list[str], model: Model | None) -> list[Row]:
+    """One record for each chunk, keyed FILE/CHUNK."""
+    return [Row(text, vector) for text, vector in zip(chunks, embed(chunks, model), strict=True)]
 
 
 def answer(question: str, model: Model | None = None, count: int = 3) -> list[tuple[str, str]]:

@@ -6,6 +6,8 @@ import contextlib
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
+from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from lineage.base.hashing import tagged_hash
@@ -13,7 +15,8 @@ from lineage.data.classes import Classes, NotData
 from lineage.data.decoding import plain
 from lineage.data.encoding import Tree, encode, mapping_tree, to_json
 from lineage.data.valuetype import Misfit
-from lineage.effects.status import Difference, ancestors, differences, effects_of
+from lineage.effects.focus import compared_now, focus_of
+from lineage.effects.status import Difference, Focus, ancestors, differences, set_effects
 from lineage.errors import EffectConflict, InputError, suggest
 from lineage.execution.job import describe
 from lineage.execution.threads import result_of, schedule, threads
@@ -54,9 +57,16 @@ class Reconciler:
         self._rows = LedgerRows(journal.store, journal.ref.uid)
         self._ledger = self._rows.ledger
         self._saved_at = time.monotonic()
-        self._called: list[Difference] = []
+        self._called: list[tuple[str, str]] = []
         """Since the last save."""
         self._size = 0
+
+    @cached_property
+    def _focus(self) -> Focus | None:
+        """The ledger's entries are loaded with it."""
+        focus = focus_of(self._view, self._rows.compared)
+        self._rows.load(None if focus is None else {node: keys for node, (_, keys) in focus.items()})
+        return focus
 
     def apply(self, *, by_user: bool = False, retry: bool = False, then: Callable[[], object] = bool) -> None:
         """`retry` also tries again what met a conflict, or failed and cannot be taken back.
@@ -69,29 +79,34 @@ class Reconciler:
             for node, approval in ledger.approvals.items()
             if approval[0] in self._digests(node)
         }
-        found = [d for d in differences(view, ledger, by_user=by_user) if d.node in self._graph.effects]
+        compared, seen = self._rows.compared, differences(view, ledger, self._focus, by_user=by_user)
+        found = [difference for difference in seen if difference.node in self._graph.effects]
+        names = [(node, name) for node, entries in ledger.entries.items() for name in entries]
         ledger.run = view.id
         self._size = len(found)
         if any(difference.entry.intent for difference in found):
-            self._save()  # with its holds, since the save after a call looks at that record alone
+            self._save(names)  # with its holds, since the save after a call looks at that record alone
         for difference in found:
             if (intent := difference.entry.intent) and intent.state == STARTED:
                 intent.in_doubt = True
             self._finish_superseded(difference)
         due = [difference for difference in found if self._is_ready(difference, retry)]
+        for declared, some in groupby(due, lambda difference: difference.declared):
+            declared.prefetch(difference.key for difference in some)
         for difference in due:
             if not difference.is_final:
                 self._intend(difference)
         if due:
-            self._save()
+            self._save(names)
         for difference in due:
             if difference.is_final:
                 self._intend(difference)
-                self._save([*self._called, difference])
+                self._save([*self._called, (difference.node, difference.name)])
             self._call(difference, is_last=difference is due[-1])
         self._tidy(found)
-        write = self._rows.changes() or Write()
-        view.effects = effects_of(view, ledger)
+        compared = compared_now(view, self._rows, compared, self._graph.effects, found)
+        write = self._rows.changes(names, compared) or Write()
+        set_effects(view, self._rows, self._journal.ref)
         try:
             then()
         finally:
@@ -119,7 +134,7 @@ class Reconciler:
 
     def settle(self, node: object, key: str, *, applied: bool) -> None:
         node = self._effect_node(node)
-        found = differences(self._view, self._ledger)
+        found = differences(self._view, self._ledger, self._focus)
         unsure = {each.key: each for each in found if each.node == node and each.entry.intent}
         if key not in unsure:
             raise InputError(f"{node!r} has no effect {key!r} whose outcome is open.{suggest(key, unsure)}")
@@ -191,7 +206,8 @@ class Reconciler:
             call = tagged_hash("effect", ledger.id, entry.digest, difference.digest)[:16]
             entry.intent = Intent(difference.digest, f"{entry.id}:{ledger.sequence}:{call}")
             if difference.digest:
-                self._journal.artifacts.add(to_json(difference.tree), digest=difference.digest)
+                tree = difference.declared.tree(difference.key)
+                self._journal.artifacts.add(to_json(tree), digest=difference.digest)
         entry.intent.state, entry.intent.error = STARTED, None
         entry.intent.is_final = difference.is_final
 
@@ -214,7 +230,7 @@ class Reconciler:
             intent.error = describe(error)
         else:
             self._succeed(difference, receipt)
-        self._called.append(difference)
+        self._called.append((difference.node, difference.name))
         is_time = self._size <= _SMALL_LEDGER or time.monotonic() > self._saved_at + _SAVE_SECONDS
         if difference.is_final or (is_time and not is_last):  # `apply` ends with a write
             self._save(self._called)
@@ -232,9 +248,11 @@ class Reconciler:
         if not digest:
             return None
         tree = self._journal.artifacts.load(digest, difference.node)
-        kind = self._graph.effects[difference.node].result
+        node = self._graph.effects[difference.node]
         with contextlib.suppress(Misfit):  # its class has changed since
-            return kind.load(mapping_tree([(difference.key, tree)]))[difference.key]
+            if node.spec.each:
+                return node.result.load(tree)
+            return node.result.load(mapping_tree([(difference.key, tree)]))[difference.key]
         return plain(tree)
 
     def _tidy(self, found: list[Difference]) -> None:
@@ -248,8 +266,8 @@ class Reconciler:
             if not (entry.digest or entry.intent or entry.held or entry.run == ledger.run):
                 del ledger.entries[difference.node][difference.name]
 
-    def _save(self, among: list[Difference] | None = None) -> None:
-        if write := self._rows.changes(None if among is None else [(each.node, each.name) for each in among]):
+    def _save(self, among: list[tuple[str, str]]) -> None:
+        if write := self._rows.changes(among):
             self._journal.save_ledger(write)
         self._saved_at, self._called = time.monotonic(), []
 

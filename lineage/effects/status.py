@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
-from lineage.base.hashing import digest_of
 from lineage.data.decoding import plain
-from lineage.data.encoding import Tree, to_json
-from lineage.data.paths import ABSENT, entries
 from lineage.effects.cause import Cause, cause_of_change
+from lineage.effects.declared import Declared
 from lineage.history.view import RunView
 from lineage.store.ledger import (
     ABSENT_DIGEST,
@@ -23,13 +21,17 @@ from lineage.store.ledger import (
     entry_key,
     split_key,
 )
-from lineage.store.ledger_rows import load_ledger
-from lineage.store.records import BLOCKED, FAILED, UNKNOWN, Ref
+from lineage.store.ledger_rows import LedgerRows
+from lineage.store.records import BLOCKED, FAILED, Ref
 from lineage.store.scopes import Scopes
+from lineage.store.state import State
+from lineage.store.store import Damaged
 
 AFTER_FAILURE = "its removal waits"
 """How the reason starts when no approval can end the wait."""
 UNCONFIRMED = "the request has changed, so it needs a new yes"
+Focus = Mapping[str, tuple[Declared, Collection[str]]]
+"""By node, its records, and the keys of those to look at."""
 
 
 @dataclass
@@ -40,12 +42,10 @@ class Difference:
     key: str
     entry: Entry
     digest: str
-    tree: Tree = None
+    declared: Declared
     is_final: bool = False
     """The node has `approval=True`."""
     scope: int = 0
-    source: str = ABSENT_DIGEST
-    """The digest of the node's result in that scope, which an approval names."""
     is_wanted: bool = True
     waits: str | None = None
     """Why it must not be applied yet."""
@@ -54,6 +54,16 @@ class Difference:
     def name(self) -> str:
         """In the ledger."""
         return entry_key(self.scope, self.key)
+
+    @property
+    def source(self) -> str:
+        """The digest of the node's result in that scope, which an approval names."""
+        return self.declared.source
+
+    @property
+    def is_settled(self) -> bool:
+        """It needs no further look until its node declares something else."""
+        return bool(self.digest) and not (self.is_due or self.entry.intent or self.entry.held)
 
     @property
     def is_due(self) -> bool:
@@ -65,8 +75,10 @@ class Difference:
         return intent is not None and intent.state == STARTED and (self.is_final or intent.is_final)
 
 
-def differences(view: RunView, ledger: Ledger, *, by_user: bool = False) -> Iterator[Difference]:
-    """Every record of the run or the ledger. Adds blank entries, and notes holds, in `ledger`.
+def differences(
+    view: RunView, ledger: Ledger, focus: Focus | None = None, *, by_user: bool = False
+) -> Iterator[Difference]:
+    """Every record of the run or the ledger, or in `focus`. Adds blank entries, and notes holds, in `ledger`.
 
     `by_user` is for an undo or a redo, which is the user's wish whatever code made the runs.
     """
@@ -79,7 +91,13 @@ def differences(view: RunView, ledger: Ledger, *, by_user: bool = False) -> Iter
             by_scope.setdefault(scope, []).append(key)
         found: list[Difference] = []
         for scope in sorted(by_scope):
-            found += _of_scope(view, node, scope, by_scope[scope], known, counts=scope in counting)
+            state = view.state if scope in counting else State()
+            declared, among = Declared(view.artifacts, state, scopes.name(node, scope)), None
+            if focus and not scope:
+                declared, among = focus[node]
+            if declared.is_known:
+                wanted = dict.fromkeys(declared.keys(among))
+                found += _of_scope(view, node, scope, declared, wanted, by_scope[scope], known)
         present = [each for each in found if each.scope == scopes.present]
         if present and scopes.is_open and not by_user and ledger.run != view.id:
             _hold_what_code_changed(view, ledger, node, present)
@@ -101,22 +119,22 @@ def differences(view: RunView, ledger: Ledger, *, by_user: bool = False) -> Iter
 
 
 def _of_scope(
-    view: RunView, node: str, scope: int, keys: list[str], known: dict[str, Entry], *, counts: bool
+    view: RunView,
+    node: str,
+    scope: int,
+    declared: Declared,
+    wanted: Collection[str],
+    keys: list[str],
+    known: dict[str, Entry],
 ) -> Iterator[Difference]:
     """One node's records in one scope. `keys` are those that the ledger has."""
-    name, is_final = view.scopes.name(node, scope), view.outline.effects[node]
-    record = view.state.get(name) if counts else None
-    if record and (record.kind in (FAILED, UNKNOWN) or BLOCKED in record.marks):
-        return
-    tree = view.artifacts.tree(view.state, name) if record else ABSENT
-    wanted = dict([] if tree is ABSENT else entries(tree) or [])
-    source = (record and record.digest) or ABSENT_DIGEST
+    is_final = view.outline.effects[node]
     for key in [*(key for key in keys if key not in wanted), *wanted]:
         entry = known.setdefault(entry_key(scope, key), Entry(""))
-        digest = digest_of(to_json(wanted[key])) if key in wanted else ABSENT_DIGEST
+        digest = declared.digest(key) if key in wanted else ABSENT_DIGEST
         if is_final and key not in wanted:
             digest = entry.digest  # what cannot be taken back is never removed
-        yield Difference(node, key, entry, digest, wanted.get(key), is_final, scope, source, key in wanted)
+        yield Difference(node, key, entry, digest, declared, is_final, scope, key in wanted)
 
 
 def ancestors(view: RunView, node: str) -> list[str]:
@@ -153,9 +171,8 @@ def _hold_what_code_changed(view: RunView, ledger: Ledger, node: str, found: lis
     cause = cause_of_change(node, view, before)
     if cause == Cause.EDIT:
         return
-    tree = view.artifacts.tree(before, node)
-    earlier = {key: digest_of(to_json(item)) for key, item in ([] if tree is ABSENT else entries(tree) or [])}
-    changed = [d for d in found if d.is_due and d.digest != earlier.get(d.key, ABSENT_DIGEST)]
+    earlier = Declared(view.artifacts, before, node)
+    changed = [d for d in found if d.is_due and d.digest != earlier.digest(d.key)]
     if cause & Cause.EDIT:
         # Both are at work. An edit can account for one change, and for new records; not for more.
         changed = [d for d in changed if d.entry.digest and len(changed) > 1]
@@ -208,5 +225,25 @@ def effects_of(view: RunView, ledger: Ledger, *, is_current: bool = True) -> tup
 def attach_effects(view: RunView, ref: Ref) -> RunView:
     """Set a stored run's effects as the ledger has them now."""
     if (view.graph is None or view.graph.effects) and view.outline.effects:
-        view.effects = effects_of(view, load_ledger(view.store, ref.uid), is_current=view.id == ref.head)
+        set_effects(view, LedgerRows(view.store, ref.uid), ref)
     return view
+
+
+def set_effects(view: RunView, rows: LedgerRows, ref: Ref) -> None:
+    """By the ledger as `rows` have it. Those of a large one are worked out when they are asked for."""
+    name, uid, is_current = ref.name, ref.uid, view.id == ref.head
+
+    def find(view: RunView) -> tuple[Effect, ...]:
+        try:
+            return effects_of(view, rows.whole(), is_current=is_current)
+        except Damaged:  # the ledger has moved on, and `gc` has taken its old pages
+            now, _ = view.store.ref(name)
+            if now is None or now.uid != uid:
+                raise
+            return effects_of(view, LedgerRows(view.store, uid).whole(), is_current=view.id == now.head)
+
+    if rows.pages or rows.compared:
+        vars(view).pop("effects", None)
+        view.find_effects = find
+    else:
+        view.effects = find(view)

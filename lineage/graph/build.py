@@ -55,6 +55,11 @@ def build_graph(declared: Declarations) -> Graph:
     for spec in specs.values() if declared.includes else ():
         if isinstance(spec, WiredInput):
             check_wired_input(spec, graph, specs)
+    for name, node in graph.effects.items():
+        if node.spec.each and graph.scoping:
+            raise DefinitionError(
+                f"Node {name!r}: in a dialogue, an effect cannot fan out; collect the items in another node."
+            )
     return graph
 
 
@@ -78,7 +83,7 @@ def _check_effect(node: Node, graph: Graph) -> None:
             f"Node {node.name!r}: effect= names {target!r}, which is not a resource."
             f"{suggest(target, graph.resources)}"
         )
-    if returned is Any or assignable(returned, Mapping[str, Any]) is False:
+    if not node.spec.each and (returned is Any or assignable(returned, Mapping[str, Any]) is False):
         raise DefinitionError(
             f"Node {node.name!r} is an effect, so it returns its records by key, as dict[str, ...], "
             f"not {type_name(returned)}."

@@ -135,7 +135,6 @@ class NodeSpec:
             (isinstance(self.inputs, Mapping), "inputs= takes a dict of parameter to address"),
             (isinstance(self.effect, str | None), "effect= takes the name of a resource"),
             (self.effect or not self.approval, "approval= goes with effect="),
-            (not (self.effect and self.each), "an effect cannot fan out; collect the items in another node"),
             (
                 self.batch is None or (type(self.batch) is int and self.batch > 0),
                 "batch= takes a whole number, 1 or more",

@@ -115,7 +115,7 @@ class RunView:
         self.graph = graph
         self.notes: Mapping[str, str] = {}
         self.identities: dict[str, str] = {}
-        self.effects: tuple[Effect, ...] = ()
+        self.find_effects: Callable[[RunView], tuple[Effect, ...]] = lambda _: ()
         """Set by whoever makes the view, since the ledger moves on and a run must not."""
         self.repeated = self.request_differs = False
         self.carried_out: tuple[Effect, ...] | None = None
@@ -143,6 +143,10 @@ class RunView:
     def revisited(self, left: RunView) -> RunView:
         """This run as reached from another without executing anything."""
         return RunView(self.store, self.id, self._state, left._state, self._outline, (), {}, self.graph)
+
+    @cached_property
+    def effects(self) -> tuple[Effect, ...]:
+        return self.find_effects(self)
 
     @cached_property
     def state(self) -> State:

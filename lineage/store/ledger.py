@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Final, Literal
+from typing import Any, Final, Literal, NamedTuple
 
 STARTED: Final = "started"
 FAILED: Final = "failed"
@@ -66,6 +66,17 @@ class Entry:
     held: list[str] = field(default_factory=list)
     """Contents that only a change of code has asked for."""
 
+    def blobs(self) -> Iterator[str]:
+        return filter(None, (self.digest, self.before, self.intent.digest if self.intent else None))
+
+
+class Compared(NamedTuple):
+    """The ledger has a node's records just as one run declares them, but for those that are `open`."""
+
+    run: str | None
+    is_final: bool
+    open: list[str]
+
 
 @dataclass
 class Ledger:
@@ -88,7 +99,7 @@ class Ledger:
     def blobs(self) -> Iterator[str]:
         for entries in self.entries.values():
             for entry in entries.values():
-                yield from filter(None, (entry.digest, entry.before, entry.intent and entry.intent.digest))
+                yield from entry.blobs()
 
     def forked(self) -> Ledger:
         """What the source has done counts as done. What it has only attempted stays the source's affair.

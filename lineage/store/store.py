@@ -218,9 +218,9 @@ class Store:
             results.update(more_results)
         return edits, results
 
-    def journal_pages(self, ref: Ref) -> Iterator[tuple[Changes, Changes, list[str]]]:
+    def journal_pages(self, ref: Ref, start: int = 0) -> Iterator[tuple[Changes, Changes, list[str]]]:
         """The edits, results and blobs of each save of an unfinished run."""
-        for key in journal_keys(ref):
+        for key in journal_keys(ref)[start:]:
             page = self.row(key)
             if page is None:
                 raise self._damaged(f"The unfinished run of {ref.name!r}", "missing")
