@@ -32,6 +32,9 @@ _CROWD = {
     "disk_per_conversation": "bytes a conversation, table and index",
     "wal_per_conversation": "bytes a conversation, write-ahead log",
     "gc_seconds": "gc of the whole store, s",
+    "gc_rows": "rows that it freed",
+    "gc_longest_write_ms": "longest write during it, ms",
+    "quiet_longest_write_ms": "longest write in a second without it, ms",
 }
 _FAULTS = ("errors", "lost_turns", "wrong_conversations", "executed_twice")
 

@@ -1,7 +1,6 @@
 """Many conversations, whose turns go round several `lineage serve` on one store."""
 
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
@@ -10,10 +9,9 @@ from pathlib import Path
 import psutil
 
 from benchmarks._postgres import sql
+from benchmarks.postgres.collecting import collect_beside_a_writer
 from benchmarks.serving.clients import audit, converse, scripts
 from benchmarks.serving.servers import server_process
-from lineage.store.connect import connect
-from lineage.upkeep.gc import collect_garbage
 
 _TARGET = f"{Path(__file__).with_name('signed.py')}:travel"
 _WARM_UP = ["Oslo with family, museums matter most, 12 nights, 77 dollars"]
@@ -37,10 +35,8 @@ def crowd(url: str, conversations: int, servers: int, at_once: int, postmaster: 
         used = {name: value - before[name] for name, value in _gauges(url, pids, postmaster).items()}
         signed = Counter(register.read_text().splitlines())
     result = load.summary() | audit(url, said)
-    began = time.perf_counter()
-    collect_garbage(connect(url))
     return result | {
-        "gc_seconds": time.perf_counter() - began,
+        **collect_beside_a_writer(url),
         "executions": signed.total(),
         "executed_twice": signed.total() - len(signed),
         "server_cpu_ms_per_turn": 1000 * used["servers"] / result["turns"],

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -25,6 +26,7 @@ _GET = "SELECT mode, filename, value FROM Cache WHERE key = ? AND raw = 1"
 _GET_MANY = "SELECT key, mode, filename, value FROM Cache WHERE raw = 1 AND key IN ({})"
 _KEYS = "SELECT key, raw FROM Cache WHERE key >= ? AND key < ?"
 _MOST_PARAMETERS = 500
+_COMPACT_TRIES = 100
 _MAKE_WRITABLE = "Make the folder writable, or copy it to one that is."
 _PUT = (
     f"INSERT INTO Cache (key, raw, mode, value) VALUES (?, 1, {_RAW}, ?) ON CONFLICT (key, raw) "
@@ -100,9 +102,15 @@ class DiskBackend:
             raise self._explain(error) from error
 
     def compact(self) -> None:
+        """Emptying the log keeps writers out while it waits for readers, so it waits only in short tries."""
         try:
-            with self._writing:
-                self._writer().execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            with closing(self._files.connect()) as database:
+                database.execute("PRAGMA busy_timeout = 20")
+                for _ in range(_COMPACT_TRIES):
+                    database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+                    if not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
+                        return
+                    time.sleep(0.1)
         except _FAULTS as error:
             raise self._explain(error) from error
 

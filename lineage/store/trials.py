@@ -2,19 +2,20 @@
 
 All trials of a pipeline have one owner, so they share private results and saved replies as the runs of a
 workspace do. They have no head and no history. Each leaves one row, which tells `gc` what to keep.
+No key ever holds two contents, so `gc` can tell from the keys what is new.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
-from lineage.base.hashing import tagged_hash
+from lineage.base.hashing import digest_of, tagged_hash
+from lineage.data.encoding import to_json
 from lineage.store.backend import Write
 from lineage.store.journal import Journal, Result, add_blobs
 from lineage.store.records import Changes, load_changes
-from lineage.store.saved import saved_rows
 from lineage.store.store import TRIAL, Store, seal
 
 
@@ -37,17 +38,18 @@ class TrialJournal(Journal):
         self.ref = replace(
             self.ref, uid=_owner(self.ref.pipeline), prefers_own=True, epoch=int(trial[:15], 16)
         )
-        self._attempt = os.urandom(8).hex()
 
     def finish(self, records: Changes) -> None:
         """Put one row in the place of the pages of this attempt and of any before it."""
         self.save()
-        self.drop_rows(key for key in self.store.backend.keys(self.ref.name) if key != self.ref.name)
-        self._next.puts[self.ref.name] = seal(self.ref.name, {"edits": {}, "results": records, "blobs": []})
+        row = {"edits": {}, "results": records, "blobs": []}
+        key = self.ref.name + digest_of(to_json(row))
+        self.drop_rows(other for other in self.store.backend.keys(self.ref.name) if other != key)
+        self._next.puts[key] = seal(key, row)
         self._write()
 
     def _page_key(self, page: int) -> str:
-        return f"{self.ref.name}{self._attempt}.{page}"
+        return f"{self.ref.name}{os.urandom(8).hex()}.{page}"
 
     def _write(self) -> dict[str, Result]:
         write = self._next
@@ -57,13 +59,8 @@ class TrialJournal(Journal):
         return {} if is_empty else self._written(self.store.backend.write(write))
 
 
-def trial_pages(store: Store) -> Iterator[tuple[Changes, Changes, list[str]]]:
-    for _, page in saved_rows(store, TRIAL):
-        yield load_changes(page["edits"]), load_changes(page["results"]), page["blobs"]
-
-
-def trial_owners(store: Store) -> set[str]:
-    return {key.split("/")[1] for key in store.backend.keys(TRIAL)}
+def trial_page(row: dict[str, Any]) -> tuple[Changes, Changes, list[str]]:
+    return load_changes(row["edits"]), load_changes(row["results"]), row["blobs"]
 
 
 def forget_trials(store: Store, pipeline: str) -> None:

@@ -2,29 +2,15 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from lineage.store.backend import Write
-from lineage.store.journal import results_in
-from lineage.store.reach import Reach
-from lineage.store.saved import live_scratch
-from lineage.store.store import (
-    ACTIVITY,
-    BLOB,
-    CALL,
-    JOURNAL,
-    LEDGER,
-    OWN,
-    PIECES,
-    REQUEST,
-    RESULT,
-    SCRATCH,
-    STAMPS,
-    Damaged,
-    Store,
-    journal_keys,
-)
-from lineage.store.trials import trial_owners, trial_pages
+from lineage.store.backend import Backend, Write
+from lineage.store.store import BLOB, PIECES, Store
+from lineage.upkeep.marks import Marks
+
+_ROWS_PER_STEP, _BYTES_PER_STEP, _ROWS_PER_READ = 1000, 4 * 1024 * 1024, 50
 
 
 class Freed(NamedTuple):
@@ -35,60 +21,45 @@ class Freed(NamedTuple):
 def collect_garbage(store: Store) -> Freed:
     """Safe beside running pipelines, which save nothing without all it refers to.
 
+    Marks while others write. They wait only for one step of the sweep, which first marks what is new.
     A damaged history raises `StoreError`, and nothing is freed: what it reaches cannot be known.
     """
     backend = store.backend
-    if next(backend.keys(""), None) is None:
+    if not (keys := list(backend.keys(""))):
         return Freed(0, 0)
-    with backend.exclusive():
-        garbage = _garbage(Store(backend))
-        size = sum(len(backend.get(key) or b"") for key in garbage)
-        backend.write(Write(deletes=garbage))
+    marks = Marks(Store(backend), keys)
+    marks.catch_up(is_locked=False)
+    # A row goes before the blobs that it names, so that none is found without them.
+    garbage = sorted(
+        (key for key in keys if not marks.is_alive(key)),
+        key=lambda key: (key.startswith(BLOB), key.startswith(PIECES)),
+    )
+    rows, size, pause = 0, 0, 0.0
+    for sizes in _steps(backend, garbage):
+        time.sleep(pause)  # no lock is fair, so the writers that waited are given time to take it
+        marks.catch_up(is_locked=False)
+        with backend.exclusive():
+            began = time.monotonic()
+            marks.catch_up(is_locked=True)
+            marks.keep_results(sizes)
+            if dead := [key for key in sizes if not marks.is_alive(key)]:
+                backend.write(Write(deletes=dead))
+        pause = time.monotonic() - began
+        rows, size = rows + len(dead), size + sum(sizes[key] for key in dead)
     backend.compact()
-    return Freed(len(garbage), size)
+    return Freed(rows, size)
 
 
-def _garbage(store: Store) -> list[str]:
-    refs, reach = store.refs(), Reach(store)
-    for ref in refs:
-        reach.add_history(ref)
-        reach.add_journal(ref)
-        reach.add_ledger(ref)
-    reach.add_pages(trial_pages(store))
-    compared = trial_owners(store)
-    uids = {ref.uid for ref in refs} | compared
-    pages = {key for ref in refs for key in journal_keys(ref)}
-    scratch = {prefix for ref in refs for prefix in live_scratch(ref)}
-    keys = list(store.backend.keys(""))
-    garbage = []
-    for key in keys:
-        if key.startswith(JOURNAL):
-            is_alive = key in pages
-        elif key.startswith(SCRATCH):
-            _, uid, part = key.split("/")[:3]
-            is_alive = f"{SCRATCH}{uid}/{part}/" in scratch or (uid in compared and part.isdigit())
-        elif key.startswith((ACTIVITY, CALL, LEDGER, OWN, REQUEST, STAMPS)) and key.split("/")[1] not in uids:
-            is_alive = False
-        else:
-            is_alive = not key.startswith((OWN, RESULT)) or _keep_result(store, key, reach)
-        if not is_alive:
-            garbage.append(key)
-    large = {key.removeprefix(PIECES) for key in keys if key.startswith(PIECES)}
-    unopened = large & reach.blobs
-    while unopened:  # a listing may be in pieces itself
-        found = {name for names in store.pieces(unopened).values() for name in names} - reach.blobs
-        reach.blobs |= found
-        unopened = large & found
-    return garbage + [
-        key for key in keys if key.startswith((BLOB, PIECES)) and key.partition("/")[2] not in reach.blobs
-    ]
-
-
-def _keep_result(store: Store, key: str, reach: Reach) -> bool:
-    try:
-        results = results_in(store.row(key))
-    except Damaged:
-        return False
-    alive = [cost for digest, cost in results if (key.rpartition("/")[2], digest) in reach.digests]
-    reach.blobs.update(blob for cost in alive for blob in cost.blobs())
-    return bool(alive)
+def _steps(backend: Backend, keys: list[str]) -> Iterator[dict[str, int]]:
+    """The rows of each step, with their sizes. There is always one step, since only that reports damage."""
+    step: dict[str, int] = {}
+    size = 0
+    for start in range(0, len(keys), _ROWS_PER_READ):
+        found = backend.get_many(some := keys[start : start + _ROWS_PER_READ])
+        for key in filter(found.__contains__, some):
+            if len(step) >= _ROWS_PER_STEP or size >= _BYTES_PER_STEP:
+                yield step
+                step, size = {}, 0
+            step[key] = len(found[key])
+            size += step[key]
+    yield step
