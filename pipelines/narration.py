@@ -46,7 +46,8 @@ class Narrator:
                 self._tell(journal, view, action)
 
     def _tell(self, journal: Journal, view: RunView, action: str) -> None:
-        view.artifacts = journal.artifacts  # which has what is not written yet
+        if journal.artifacts.unsaved:  # the run itself is in the write to come
+            view.artifacts = journal.artifacts
         reply = self._with_left_out(self._work_out(Run(view)), recorded(journal.store, journal.ref))
         view.reply, text = reply.model_copy(update={"run": None}), reply.text
         last = next(recorded(journal.store, journal.ref), None)
