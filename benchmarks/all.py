@@ -14,6 +14,7 @@ PARTS = (
     "consistency",
     "stale",
     "speed",
+    "documents",
     "scale",
     "observing",
     "kills",

@@ -4,6 +4,7 @@ Each function imports what it needs and returns `start`, which declares the grap
 gives `run`, which takes the changed inputs, brings the whole graph up to date, and reads one result.
 """
 
+import os
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -95,9 +96,48 @@ def with_hamilton(chains: list[list[Link]], folder: Path):
     return start
 
 
+def import_cocoindex() -> ModuleType:
+    os.environ["COCOINDEX_DISABLE_USAGE_TRACKING"] = "1"
+    import cocoindex
+
+    return cocoindex
+
+
+def with_cocoindex(chains: list[list[Link]], folder: Path):
+    coco = import_cocoindex()
+
+    def start():
+        # A memoised function for each node inside one for each chain: the fastest shape we found.
+        cached = {f: coco.fn(memo=True)(f) for f in {link.function for chain in chains for link in chain}}
+        given, ends = {}, {}
+
+        @coco.fn(memo=True)
+        def whole(number: int, value: int) -> int:
+            for link in chains[number]:
+                value = cached[link.function](value)
+            return value
+
+        @coco.fn
+        def every() -> None:
+            for number, chain in enumerate(chains):
+                ends[chain[-1].name] = whole(number, given[chain[0].parent])
+
+        app = coco.App(coco.AppConfig("chains", coco.Environment(coco.Settings(db_path=folder))), every)
+
+        def run(_changed, inputs, wanted):
+            given.update(inputs)
+            app.update_blocking()
+            return ends[wanted]
+
+        return run
+
+    return start
+
+
 SYSTEMS = {
     "lineage": with_lineage,
     "joblib": with_joblib,
     "LangGraph": with_langgraph,
     "Hamilton": with_hamilton,
+    "CocoIndex": with_cocoindex,
 }

@@ -29,6 +29,7 @@ assert_type(run[words], int)
 
 
 @pytest.mark.slow
+@pytest.mark.peer("mypy")
 def test_mypy_knows_it(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)
     (tmp_path / "mypy.ini").write_text(

@@ -36,7 +36,7 @@ class Year(BaseModel):
 def test_text_is_metered(meter):
     text = real().text(QUESTION)
     (call,) = meter.calls
-    assert call.reply == text and call.input_tokens > 0 and call.output_tokens > 0
+    assert call.got == text and call.input_tokens > 0 and call.output_tokens > 0
 
 
 def test_streamed_pieces_make_up_the_reply(meter, tokens):
@@ -55,7 +55,7 @@ def test_a_pattern_with_a_digit_class(meter):
 
 def test_a_rejected_draft_is_written_again(meter):
     verdicts = iter(["Say it in other words.", None])
-    assert real().text(QUESTION, check=lambda _: next(verdicts)) == meter.calls[1].reply
+    assert real().text(QUESTION, check=lambda _: next(verdicts)) == meter.calls[1].got
 
 
 def test_truncation_is_an_error():

@@ -35,7 +35,7 @@ def first(n: int, sign: Folder) -> list[int]:
     return [n, sign("first")]
 
 
-@chain.node
+@chain.node(observe=False)  # or a `hold-` file that comes would replay it
 def second(first: list[int], sign: Folder) -> list[int]:
     return [*first, sign("second")]
 
