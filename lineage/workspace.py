@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from lineage.effects.reconcile import Reconciler
 from lineage.effects.status import attach_effects
+from lineage.engine.activity import RunStopped, announced
+from lineage.engine.outlook import Outlook, outlook
 from lineage.engine.preview import Preview, preview
 from lineage.engine.questions import questions_of
 from lineage.engine.repeats import Keyed, first_answer, keyed
@@ -37,7 +39,7 @@ from lineage.graph.definition import Definition
 from lineage.history.run import Question, Run
 from lineage.history.view import RunView
 from lineage.store.connect import Location, connect
-from lineage.store.journal import Journal
+from lineage.store.journal import Cancelled, Journal
 from lineage.store.records import Answer
 from lineage.store.store import Store
 
@@ -79,6 +81,7 @@ class Workspace:
         store.backend.attach()
         self._is_open = True
         self._loop: AbstractEventLoop | None = None
+        self._is_watched = False
 
     @property
     def name(self) -> str:
@@ -276,12 +279,19 @@ class Workspace:
         if not graph.effects:
             return None
         targets = targets_of(graph, self._settings.resources)
-        return lambda journal, view: Reconciler(journal, view, graph, targets, self._loop).apply(by_user=True)
+
+        def follow(journal: Journal, view: RunView) -> None:
+            with announced(journal, Terms()) as activity:
+                activity.is_sending = True
+                Reconciler(journal, view, graph, targets, self._loop).apply(by_user=True)
+
+        return follow
 
     def _on_ledger(self, act: Callable[[Reconciler], None], request: Keyed | None) -> Run:
         graph = self._settings.definition.graph()
         targets = targets_of(graph, self._settings.resources)
-        with self._timeline.locked() as journal:
+        with self._timeline.locked() as journal, announced(journal, Terms()) as activity:
+            activity.is_sending = True
             if first := first_answer(journal, request, graph):
                 if first.id == journal.ref.head:  # a crash may have come between the record and the calls
                     Reconciler(journal, first, graph, targets, self._loop).apply()
@@ -299,6 +309,7 @@ class Workspace:
 
     def _replay(self, request: Request, terms: Terms) -> Run:
         settings, terms.loop = self._settings, terms.loop or self._loop
+        terms.is_watched = self._is_watched
         listeners = [listener for listener in (settings.on_event, terms.stream) if listener]
 
         def emit(event: Event) -> None:
@@ -310,11 +321,11 @@ class Workspace:
                         "on_event failed on %s of %r", event.kind, event.node
                     )
 
-        with self._timeline.locked(terms.stopped.is_set) as journal:
+        with self._timeline.locked(terms.stopped.is_set) as journal, announced(journal, terms) as activity:
             program = program_of(settings.definition, settings.resources)
             executor = settings.executor
             workers = settings.workers or (DEFAULT_WORKERS if executor is None else DEFAULT_WITH_EXECUTOR)
-            return Transaction(
+            transaction = Transaction(
                 program,
                 journal,
                 request,
@@ -322,8 +333,15 @@ class Workspace:
                 workers,
                 emit if listeners else None,
                 executor,
+                activity,
                 self._timeline.tell,
-            ).run()
+            )
+            try:
+                return transaction.run()
+            except Cancelled:
+                if not activity.was_stopped:
+                    raise
+            raise RunStopped("The run was stopped. What finished is kept; resume to do the rest.")
 
 
 def open_workspace(name: str, location: Location, settings: Settings) -> Workspace:
@@ -342,6 +360,29 @@ def timeline_of(workspace: Workspace) -> Timeline:
 def run_async_nodes_on(loop: AbstractEventLoop, workspace: Workspace) -> None:
     """For a server that calls from another thread: its users' clients are bound to its loop. Not public."""
     workspace._loop = loop
+
+
+def stream_replies(workspace: Workspace) -> None:
+    """For a server, when a page follows the workspace. Not public."""
+    workspace._is_watched = True
+
+
+def discard_unfinished(workspace: Workspace, key: str | None) -> Run:
+    """`undo`, which never takes back a run that has finished meanwhile. Not public."""
+    graph = workspace._settings.definition.graph()
+    return Run(workspace._timeline.undo(graph, workspace._follower(), key=key, only_unfinished=True))
+
+
+def outlook_of(workspace: Workspace) -> Outlook:
+    """Not public."""
+    settings, timeline = workspace._settings, workspace._timeline
+    program = program_of(settings.definition, settings.resources)
+    return timeline.without_lock(lambda _: outlook(program, timeline.store, timeline.name))
+
+
+def code_digest(workspace: Workspace) -> str:
+    """What the header of a run that it makes has as `graph`. Not public."""
+    return program_of(workspace._settings.definition, workspace._settings.resources).structures.digest
 
 
 def preview_request(workspace: Workspace, request: Request) -> Preview:

@@ -21,7 +21,15 @@ main = Sections(
     "lineage",
     {
         "Talk": [demo.demo, talking.chat, talking.say, talking.confirm, talking.rewrite, talking.reparse],
-        "Run": [running.edit, running.run, running.pin, running.unpin, running.reroll, running.resume],
+        "Run": [
+            running.edit,
+            running.run,
+            running.pin,
+            running.unpin,
+            running.reroll,
+            moving.stop,
+            running.resume,
+        ],
         "Try variants": [compare.compare],
         "Decide": [answering.answer, effects.approve, effects.settle],
         "Look": [

@@ -38,6 +38,17 @@ def redo(call: Invocation, words: tuple[str, ...]) -> None:
     _move(call, target, "redo", call.timeline(target).redo)
 
 
+@command(words(""), *PLACE)
+def stop(call: Invocation, words: tuple[str, ...]) -> None:
+    """Stop the run that is going, in any process."""
+    from lineage.engine.activity import Onlooker
+
+    timeline = call.timeline(call.split(words)[0])
+    stopped = Onlooker(timeline.store, timeline.name).stop()
+    said = "Stopped. What finished is kept for `lineage resume`." if stopped else "There was no run to stop."
+    call.result({"stopped": stopped}, said)
+
+
 @command(words("NEW_NAME"), *PLACE)
 def fork(call: Invocation, words: tuple[str, ...]) -> None:
     """Copy a workspace, with its history, under a new name."""

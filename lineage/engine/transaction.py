@@ -10,8 +10,10 @@ from typing import Any
 from lineage.effects.reconcile import Reconciler
 from lineage.effects.status import attach_effects
 from lineage.engine import pins
+from lineage.engine.activity import Activity
 from lineage.engine.dispatch import Dispatcher
 from lineage.engine.need import RunReport
+from lineage.engine.progress import Progress
 from lineage.engine.questions import questions_of
 from lineage.engine.repeats import differs, first_answer, keyed
 from lineage.engine.replay import Replay
@@ -20,7 +22,7 @@ from lineage.engine.setup import Setup
 from lineage.engine.shapes.filing import file_results
 from lineage.errors import HeadMoved, InputError, LimitReached, LineageError, StoreError
 from lineage.execution.events import Event
-from lineage.execution.job import Surroundings, describe
+from lineage.execution.job import NotRun, Surroundings, describe
 from lineage.execution.remote.workers import Workers
 from lineage.execution.threads import threads
 from lineage.execution.usage import Spending, summed
@@ -28,7 +30,7 @@ from lineage.graph.structure import Program
 from lineage.history.run import Run, RunFailed, Waiting, view_of
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
-from lineage.store.journal import Journal
+from lineage.store.journal import Cancelled, Journal
 from lineage.store.records import BLOCKED, FAILED, PINS, REROLLED, SAMPLES, Answer, Cost, node_of
 
 
@@ -41,6 +43,7 @@ class Transaction:
     workers: int
     emit: Callable[[Event], None] | None
     executor: object
+    activity: Activity | None = None
     tell: Callable[[Journal, RunView, str], None] = lambda *_: None
     """Has a conversation's reply join the journal's next write."""
 
@@ -87,10 +90,19 @@ class Transaction:
             self.journal, around, self.workers, self.emit, remote, terms, setup.shelf_of, setup.validity
         )
         replay = Replay(setup.decider, dispatcher, self.emit)
+        if self.activity:
+            self.activity.progress = Progress(
+                program.graph, self.journal, setup.draft, replay, dispatcher, setup.decider.computed
+            )
         try:
             try:
                 replay.run(setup.seeds())
+                if terms.stopped.is_set() and dispatcher.report.failures:
+                    raise Cancelled
             except BaseException:
+                for name, error in dispatcher.report.failures.items() if terms.stopped.is_set() else ():
+                    if isinstance(error, NotRun):  # it was stopped, and has not failed
+                        self.journal.note(name, None)
                 with contextlib.suppress(StoreError, HeadMoved):
                     dispatcher.abandon()
                 raise
@@ -108,6 +120,8 @@ class Transaction:
 
     def _with_effects(self, view: RunView) -> Run:
         program, journal, terms = self.program, self.journal, self.terms
+        if self.activity and program.graph.effects:
+            self.activity.is_sending = True
         if program.graph.effects and view.id == journal.ref.head:
             reconciler = Reconciler(journal, view, program.graph, program.resources, terms.loop)
             reconciler.apply(

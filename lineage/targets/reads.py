@@ -46,17 +46,45 @@ def state_of(source: Source) -> str:
     return short(*(path + state_of(("file", path)) for path in paths))
 
 
-class Reads:
+class Opens:
+    """The user's files that are opened, once `_hear` is an audit hook."""
+
+    def __init__(self) -> None:
+        self._states: dict[Source, str] = {}
+        self._written: set[Source] = set()
+
+    def _is_wanted(self, path: str) -> bool:
+        return True
+
+    def _note(self, source: Source) -> None:
+        if source not in self._states:
+            self._states[source] = state_of(source)
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in ("open", "os.rename", "os.remove"):
+            return
+        with suppress(OSError, TypeError, ValueError):  # such as a descriptor in place of a path
+            path = os.path.abspath(os.fsdecode(arguments[event == "os.rename"]))
+            if path.startswith(_NOT_THE_USERS) or any(folder in path for folder in _INSTALL_FOLDERS):
+                return
+            if not self._is_wanted(path):
+                return
+            if event != "open" or arguments[2] & (os.O_WRONLY | os.O_RDWR):
+                self._written.add(("file", path))
+            elif not os.path.isdir(path):
+                self._note(("file", source_from_cache(path) if path.endswith(".pyc") else path))
+
+
+class Reads(Opens):
     """For a process that runs one command: it hears of every file that is opened, for as long as it lives.
 
     That finds code, forms and `@FILE`s, and what was read by a node that failed or a file that did not load.
     """
 
     def __init__(self, report: str) -> None:
+        super().__init__()
         self._report = report
         self._workspace: Workspace | None = None
-        self._states: dict[Source, str] = {}
-        self._written: set[Source] = set()
 
     def __enter__(self) -> Reads:
         sys.addaudithook(self._hear)
@@ -91,22 +119,6 @@ class Reads:
                     if kind in PATHS:
                         for project in projects if name.startswith(PROJECT) else ("",):
                             self._note((kind, project + name.removeprefix(PROJECT)))
-
-    def _note(self, source: Source) -> None:
-        if source not in self._states:
-            self._states[source] = state_of(source)
-
-    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in ("open", "os.rename", "os.remove"):
-            return
-        with suppress(OSError, TypeError, ValueError):  # such as a descriptor in place of a path
-            path = os.path.abspath(os.fsdecode(arguments[event == "os.rename"]))
-            if path.startswith(_NOT_THE_USERS) or any(folder in path for folder in _INSTALL_FOLDERS):
-                return
-            if event != "open" or arguments[2] & (os.O_WRONLY | os.O_RDWR):
-                self._written.add(("file", path))
-            elif not os.path.isdir(path):
-                self._note(("file", source_from_cache(path) if path.endswith(".pyc") else path))
 
 
 def load_reads(path: str) -> dict[Source, str] | None:

@@ -11,7 +11,7 @@ from lineage.data.encoding import Tree
 from lineage.data.paths import ABSENT
 from lineage.data.rendering import as_text, is_summarised, jsonable
 from lineage.engine.timeline import Timeline
-from lineage.errors import InputError, UnknownName
+from lineage.errors import DefinitionError, InputError, UnknownName
 from lineage.execution.usage import usage_data
 from lineage.graph.graph import Graph
 from lineage.history.diff import Diff, text_of, word_edits
@@ -19,9 +19,11 @@ from lineage.history.drawing.diagrams import graph_data
 from lineage.history.drawing.layout import laid_out
 from lineage.history.identity import identity
 from lineage.history.view import RunUsage, RunView, total
-from lineage.store.records import GROUP, LOG, PINNED, node_of
+from lineage.store.records import GROUP, LOG, MADE, PINNED, node_of
+from lineage.views.activity import as_it_stands, events_now
 from lineage.views.history import questions_data
-from lineage.views.runs import Data, all_names, node_data, run_data
+from lineage.views.runs import Data, all_names, node_data, preview_data, run_data
+from lineage.workspace import Workspace, outlook_of, timeline_of
 
 if TYPE_CHECKING:
     from lineage.pipelines import Conversation
@@ -32,21 +34,38 @@ _MOST_WORDS_TO_MATCH = 5_000
 
 def view_at(timeline: Timeline, run: str | None, graph: Graph | None = None) -> RunView:
     try:
-        if run not in (None, "unfinished"):
+        if run not in (None, "unfinished", "latest"):
             return timeline.find(str(run), graph)
     except InputError as error:
         raise UnknownName(str(error)) from None
-    view = timeline.unfinished(graph) if run else timeline.head(graph)
+    view = (
+        _latest(timeline, graph)
+        if run == "latest"
+        else timeline.unfinished(graph)
+        if run
+        else timeline.head(graph)
+    )
     if view is None:
-        raise UnknownName(f"Workspace {timeline.name!r} has no {'unfinished ' if run else ''}run.")
+        raise UnknownName(
+            f"Workspace {timeline.name!r} has no {'unfinished ' if run == 'unfinished' else ''}run."
+        )
     return view
+
+
+def _latest(timeline: Timeline, graph: Graph | None) -> RunView | None:
+    return timeline.unfinished(graph) or timeline.head(graph)
 
 
 def workspace_data(
     timeline: Timeline, graph: Graph, conversation: Conversation | None, run: str | None
 ) -> Data:
     ref = timeline.ref()
-    view = view_at(timeline, run, graph) if run else timeline.head(graph)
+    events = events_now(timeline) if run else {}
+    if run == "latest":
+        view = _latest(timeline, graph)
+    else:
+        view = view_at(timeline, run, graph) if run else timeline.head(graph)
+    view = view and as_it_stands(timeline, view, events)
     head = ref and ref.head
     has_earlier = bool(head and (conversation or timeline.store.header(head).parent))
     data = {
@@ -71,6 +90,18 @@ def workspace_data(
             conversation, timeline, view if view and view.id else timeline.head(graph)
         )
     return data
+
+
+def outdated_data(workspace: Workspace) -> Data | None:
+    """What the present code and files have yet to run. `None` if that cannot be told."""
+    ref = timeline_of(workspace).ref()
+    if not (ref and (ref.head or ref.pending)):
+        return None
+    try:
+        preview, files = outlook_of(workspace)
+    except (DefinitionError, InputError):  # a run says what is lacking
+        return None
+    return preview_data(preview) | {"files": files, "targets": ref.pending and ref.pending.targets}
 
 
 def _input(graph: Graph, view: RunView | None, name: str) -> Data:
@@ -100,7 +131,19 @@ def saved_data(view: RunView | None) -> Data:
     """What the reused results and saved replies had cost when they were made."""
     costs = [view.cost(name) for name in view.by_status.get("reused", ())] if view else []
     usage = usage_data(RunUsage(view).saved if view else total())
-    return {"nodes": len(costs), "seconds": sum(cost.seconds for cost in costs), **usage}
+    count = _kept(view) if view and view.id is None else len(costs)
+    return {"nodes": count, "seconds": sum(cost.seconds for cost in costs), **usage}
+
+
+def _kept(view: RunView) -> int:
+    """The results of an unfinished run itself. Those of the head that show through may be out of date."""
+    made = ((name, record) for name, record in view.state.items() if record.kind == MADE and name in view)
+    return sum(record != view.before.get(name) for name, record in made)
+
+
+def detail_at(timeline: Timeline, run: str | None, name: str) -> Data:
+    events = events_now(timeline) if run else {}
+    return detail_data(as_it_stands(timeline, view_at(timeline, run), events, name), name)
 
 
 def detail_data(view: RunView, name: str) -> Data:

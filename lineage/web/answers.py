@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
+from lineage.engine.activity import RunStopped
 from lineage.errors import DefinitionError, HeadMoved, InputError, LineageError, StoreError, UnknownName
 from lineage.history.drawing.diagrams import printable
 from lineage.history.run import Run, RunFailed, Waiting, view_of
@@ -33,7 +34,8 @@ PROBLEMS: dict[int | str, dict[str, Any]] = {
         401: "The server's token is missing or wrong.",
         403: "This caller may not reach the workspace.",
         404: "There is no such workspace, run or node.",
-        409: "The head is no longer `base`, the workspace is another pipeline's, or a resource is missing.",
+        409: "The head is no longer `base`, the run was stopped, the workspace is another pipeline's, "
+        "a resource is missing, or the code does not load.",
         413: "The body is too large.",
         422: "The body is not JSON, or it or a parameter has the wrong shape.",
         502: "A node failed. What finished is kept for `resume`.",
@@ -83,6 +85,8 @@ class Route(APIRoute):
                 return problem(error.status_code, str(error.detail), error.headers)
             except Waiting as waiting:
                 return answer(waiting_data(waiting), waiting.run, 202)
+            except RunStopped as error:
+                return problem(409, str(error), stopped=True)
             except LineageError as error:
                 return _refusal(error)
 

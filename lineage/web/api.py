@@ -9,19 +9,23 @@ from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from starlette.exceptions import HTTPException
 
 from lineage.data.editing import DELETE
+from lineage.engine.activity import Onlooker
 from lineage.engine.timeline import Timeline
-from lineage.errors import InputError
+from lineage.errors import HeadMoved, InputError
 from lineage.graph.json_values import edits_from_json, pin_from_json
 from lineage.history.run import Run
 from lineage.pipeline import Pipeline
-from lineage.targets.loading import Opened, Target, target_of
+from lineage.targets.loading import Opened, target_of
+from lineage.targets.reload import Reloader
+from lineage.views.activity import Follower
 from lineage.views.history import log_data, workspaces_data
-from lineage.views.inspector import comparison_data, detail_data, view_at, workspace_data
+from lineage.views.inspector import comparison_data, detail_at, outdated_data, view_at, workspace_data
 from lineage.views.runs import outcome_data, preview_data, reply_data
 from lineage.web import bodies, schemas
 from lineage.web.answers import MAY_WAIT, PROBLEMS, Json, Route, answer
-from lineage.web.service import Authorize, Service
-from lineage.workspace import timeline_of
+from lineage.web.following import EVENTS, followed
+from lineage.web.service import Authorize, Loaded, Service
+from lineage.workspace import discard_unfinished, timeline_of
 
 if TYPE_CHECKING:
     from lineage.pipelines import Dialogue, Reply
@@ -30,7 +34,10 @@ Name = Annotated[
     str, Path(min_length=1, max_length=1000, description="The workspace. Its name holds no slash.")
 ]
 RunId = Annotated[
-    str | None, Query(description="The start of a run's id, or `unfinished`. Default: the head.")
+    str | None,
+    Query(
+        description="The start of a run's id, `unfinished`, or `latest` for that if any. Default: the head."
+    ),
 ]
 Key = Annotated[
     str | None,
@@ -54,18 +61,17 @@ def router(
     `authorize(request, workspace)`, sync or async, returns whether that caller may reach that workspace.
     Without it, anyone who can reach the app can reach them all.
     """
-    return routes_of(target_of(target), store, authorize, {"resources": resources, **options})
+    return routes_of((target_of(target), {"resources": resources, **options}), store, authorize)
 
 
 def routes_of(
-    target: Target,
+    source: Loaded | Reloader[Loaded],
     store: str | os.PathLike[str] | None,
     authorize: Authorize | None,
-    options: Mapping[str, Any],
 ) -> APIRouter:
     if not (authorize is None or callable(authorize)):
         raise InputError("authorize= takes a function of the request and the workspace's name.")
-    service = Service(target, store, authorize, options)
+    service = Service(source, store, authorize)
 
     async def admitted(request: Request, name: Name) -> None:
         await service.admit(request, name)
@@ -75,9 +81,10 @@ def routes_of(
     one = APIRouter(prefix="/{name}", dependencies=[Depends(admitted)], **shared)
     _add_listing(api, service)
     _add_reading(one, service)
+    _add_activity(one, service)
     _add_editing(one, service)
     _add_hand_edits(one, service)
-    if target.dialogue:
+    if service.target.dialogue:
         _add_talking(one, service)
     api.include_router(one)
     return api
@@ -95,8 +102,6 @@ def _add_listing(api: APIRouter, service: Service) -> None:
 
 
 def _add_reading(one: APIRouter, service: Service) -> None:
-    target = service.target
-
     async def shown(name: str, look: Callable[[Timeline], Any]) -> Response:
         return Json(await service.read(name, lambda opened: look(timeline_of(opened.workspace))))
 
@@ -105,22 +110,22 @@ def _add_reading(one: APIRouter, service: Service) -> None:
         """A run with its graph; for a dialogue, also the chat and the facts. A new name is empty."""
 
         def look(opened: Opened) -> Any:
-            return workspace_data(timeline_of(opened.workspace), target.graph(), opened.conversation, run)
+            timeline, graph = timeline_of(opened.workspace), service.target.graph()
+            follower, code = Follower(timeline, graph), service.code()
+            before = follower.look()
+            data = workspace_data(timeline, graph, opened.conversation, run)
+            # A run that began or ended meanwhile counts as going, and the revision says to look again.
+            activity = before if before["running"] else follower.look() | {"revision": before["revision"]}
+            can_tell = run in (None, "unfinished", "latest") and not (activity["running"] or code["error"])
+            outdated = outdated_data(opened.workspace) if can_tell else None
+            return data | {"outdated": outdated, "activity": activity | {"code": code}}
 
         return Json(await service.read(name, look))
-
-    @one.get("/activity", response_model=schemas.Activity)
-    async def activity(name: Name) -> Response:
-        """The head's id, and while this server runs the workspace, the latest event of each node."""
-        nodes = service.activity.get(name)
-        live = {"running": nodes is not None, "nodes": dict(nodes or {})}
-        ref = await service.read(name, lambda opened: timeline_of(opened.workspace).ref())
-        return Json({"head": ref and ref.head, "unfinished": bool(ref and ref.pending), **live})
 
     @one.get("/node", response_model=schemas.Node)
     async def node(name: Name, node: str, run: RunId = None) -> Response:
         """An input, node or item: its value, why it ran, its cost and calls, and how it changed."""
-        return await shown(name, lambda timeline: detail_data(view_at(timeline, run), node))
+        return await shown(name, lambda timeline: detail_at(timeline, run, node))
 
     @one.get("/runs", response_model=schemas.Runs)
     async def runs(name: Name) -> Response:
@@ -131,6 +136,30 @@ def _add_reading(one: APIRouter, service: Service) -> None:
     async def compare(name: Name, old: str, new: RunId = None) -> Response:
         """How two runs differ, and what reuse saved in each."""
         return await shown(name, lambda runs: comparison_data(view_at(runs, old), view_at(runs, new)))
+
+
+def _add_activity(one: APIRouter, service: Service) -> None:
+    as_events: dict[int | str, dict[str, Any]] = {200: {"content": {EVENTS: {}}}}
+
+    @one.get("/activity", response_model=schemas.Activity, responses=as_events)
+    async def activity(request: Request, name: Name) -> Response:
+        """What is running, in any process. With `Accept: text/event-stream`, again at each change."""
+        streams = EVENTS in request.headers.get("accept", "")
+        follower = await service.read(
+            name,
+            lambda opened: Follower(timeline_of(opened.workspace), service.target.graph(), watches=streams),
+        )
+
+        def look() -> dict[str, Any]:
+            return {"code": service.code()} | follower.look()
+
+        return followed(request, service, name, look) if streams else Json(await service.with_store(look))
+
+    @one.post("/stop", response_model=schemas.Stopped)
+    async def stop(name: Name, body: bodies.Stop) -> Response:
+        """End the run that is going, in any process. What finished is kept, and `resume` does the rest."""
+        stopped = await service.read(name, lambda _: Onlooker(service.store, name).stop(body.id))
+        return Json({"stopped": stopped})
 
 
 def _add_talking(one: APIRouter, service: Service) -> None:
@@ -159,7 +188,7 @@ def _add_talking(one: APIRouter, service: Service) -> None:
         def look(opened: Any) -> Any:
             return opened.conversation.preview_rewrite(body.turn, body.text)
 
-        return Json(preview_data(await service.read(name, look)))
+        return Json(preview_data(await service.change(name, look)))
 
     @one.post("/reparse", response_model=schemas.Reply, responses=MAY_WAIT)
     async def reparse(name: Name, body: bodies.Body, key: Key = None) -> Response:
@@ -180,10 +209,10 @@ def _add_editing(one: APIRouter, service: Service) -> None:
     @one.post("/edit", response_model=outcome, responses=MAY_WAIT)
     async def edit(name: Name, body: bodies.Edit, key: Key = None) -> Response:
         """Change facts or inputs, and replay what that reaches."""
-        edits = edits_of(body)
         options: dict[str, Any] = {"targets": body.targets, "base": body.base, "idempotency_key": key or None}
 
         def act(opened: Opened) -> Response:
+            edits = edits_of(body)
             if opened.conversation:
                 return _reply(opened.conversation.edit(edits, body.task, **options))
             return _outcome(opened.workspace.run(edits, **options), opened)
@@ -193,15 +222,14 @@ def _add_editing(one: APIRouter, service: Service) -> None:
     @one.post("/preview/edit", response_model=schemas.Preview)
     async def preview_edit(name: Name, body: bodies.Edit) -> Response:
         """What `edit` would replay."""
-        edits = edits_of(body)
 
         def look(opened: Opened) -> Any:
-            chat = opened.conversation
+            chat, edits = opened.conversation, edits_of(body)
             if chat:
                 return chat.preview_edit(edits, body.task, targets=body.targets)
             return opened.workspace.preview(edits, targets=body.targets)
 
-        return Json(preview_data(await service.read(name, look)))
+        return Json(preview_data(await service.change(name, look)))
 
     @one.post("/run", response_model=outcome, responses=MAY_WAIT)
     async def run(name: Name, body: bodies.Based, key: Key = None) -> Response:
@@ -211,7 +239,7 @@ def _add_editing(one: APIRouter, service: Service) -> None:
     @one.post("/preview/run", response_model=schemas.Preview)
     async def preview_run(name: Name, body: bodies.Based) -> Response:
         """What `run` would replay."""
-        preview = await service.read(name, lambda opened: opened.workspace.preview(targets=body.targets))
+        preview = await service.change(name, lambda opened: opened.workspace.preview(targets=body.targets))
         return Json(preview_data(preview))
 
 
@@ -221,9 +249,20 @@ def _add_hand_edits(one: APIRouter, service: Service) -> None:
     def add(action: str, body_class: type[bodies.Body], description: str) -> None:
         async def endpoint(name: Name, body: body_class, key: Key = None) -> Response:  # type: ignore[valid-type]
             given: dict[str, Any] = dict(body, idempotency_key=key or None)
-            if action == "pin":
-                given["value"] = pin_from_json(service.target.graph(), given["node"], given["value"])
-            return await _moved(service, name, lambda work: getattr(work, action)(**given))
+
+            def move(work: Any) -> Any:
+                if action == "pin":
+                    given["value"] = pin_from_json(service.target.graph(), given["node"], given["value"])
+                if action == "undo" and given.pop("unfinished"):
+                    if (
+                        Onlooker(service.store, name).look(timeline_of(work).ref(), tries_lock=True)
+                        is not None
+                    ):
+                        raise HeadMoved("The run is still going. Stop it before you discard it.")
+                    return discard_unfinished(work, key or None)
+                return getattr(work, action)(**given)
+
+            return await _moved(service, name, move)
 
         more = None if action in ("approve", "settle", "undo", "redo") else MAY_WAIT
         declare = one.post(
@@ -240,7 +279,7 @@ def _add_hand_edits(one: APIRouter, service: Service) -> None:
     add("settle", bodies.Settle, "Say whether an effect whose call was cut off went through.")
     add("answer", bodies.Answer, "Answer a question that the run waits for, and carry on.")
     add("resume", bodies.Body, "Finish a run that failed, and its pending effects.")
-    add("undo", bodies.Body, "Discard an unfinished run, or else go back one run.")
+    add("undo", bodies.Undo, "Discard an unfinished run, or else go back one run.")
     add("redo", bodies.Body, "Go forward to the run that was last undone.")
 
     @one.post("/fork", response_model=schemas.Forked | outcome)

@@ -67,5 +67,15 @@ class Answer(Body):
     by: str | None = None
 
 
+class Undo(Body):
+    unfinished: bool = Field(
+        False, description="Only discard an unfinished run. 409 if it goes on or is over."
+    )
+
+
+class Stop(Body):
+    id: str | None = Field(None, description="Stop only the run that `activity` gave this id.")
+
+
 class Fork(Body):
     name: str = Field(min_length=1, max_length=1000, description="The new workspace. It holds no slash.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 _ROOT = r"(?:/|[A-Za-z]:[\\/]+)"
@@ -30,10 +31,15 @@ def _failures(answer: dict[str, Any]) -> Iterator[str | None]:
         yield outcome["why"]
     yield from (outcome["why"].get(name) for name in outcome.get("failed", ()))
     yield from (effect["reason"] for effect in outcome.get("effects", ()))
-    for entry in outcome.get("trace", ()):
+    activity = answer.get("activity", answer)
+    yield activity.get("code", {}).get("error")
+    going = (activity.get("going") or {}).get("calls", {}).values()
+    for entry in chain(outcome.get("trace", ()), *going):
         yield entry.get("error")
         # A tool's ValueError is its result, and is quoted to the model.
-        if entry.get("kind") == "tool" and (complaint := _COMPLAINT.match(str(entry["result"]))):
+        if entry.get("kind") == "tool" and (
+            complaint := _COMPLAINT.match(str(entry.get("result", entry.get("got"))))
+        ):
             yield complaint[1]
 
 

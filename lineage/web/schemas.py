@@ -148,6 +148,32 @@ class Chat(Answer):
     requests: list[dict[str, Any]]
 
 
+class Code(Answer):
+    version: int = Field(description="How often the server has loaded its target again.")
+    error: str | None = Field(description="Why the present files do not load.")
+
+
+class Activity(Answer):
+    head: str | None
+    unfinished: bool
+    running: bool = Field(description="In any process.")
+    nodes: dict[str, str] = Field(description="By node and item: `queued`, `started`, or how it ended.")
+    waiting: int = Field(description="How many questions are open.")
+    revision: str = Field(description="Changes with the head, the unfinished run and the effects.")
+    going: dict[str, Any] | None = Field(
+        description="The run that is going: its `id`, `host`, `pid`, `counts`, `calls`, `usage` and `saved`."
+    )
+    code: Code
+
+
+class Stopped(Answer):
+    stopped: bool = Field(description="False if no run was going, or it had come to its effects.")
+
+
+class Outdated(Preview):
+    files: list[str] = Field(description="The inputs whose files have changed, which only `run` reads again.")
+
+
 class Workspace(Answer):
     workspace: str
     pipeline: str
@@ -160,13 +186,8 @@ class Workspace(Answer):
     graph: Graph
     inputs: list[Input]
     dialogue: Chat | None
-
-
-class Activity(Answer):
-    head: str | None
-    unfinished: bool
-    running: bool
-    nodes: dict[str, str]
+    outdated: Outdated | None = Field(description="What the present code and files have yet to run.")
+    activity: Activity
 
 
 class Change(Answer):

@@ -1,6 +1,7 @@
 """One target and its store, as requests reach them."""
 
 import asyncio
+import datetime as dt
 import inspect
 import uuid
 from collections import Counter
@@ -10,34 +11,51 @@ from typing import Any, TypeVar
 
 from fastapi import HTTPException, Request, Response
 
-from lineage.execution.events import Event
+from lineage.errors import DefinitionError, HeadMoved
 from lineage.execution.threads import Threads, in_thread
 from lineage.store.connect import Location, connect
 from lineage.targets.loading import Opened, Target
-from lineage.workspace import run_async_nodes_on
+from lineage.targets.reload import Reloader
+from lineage.workspace import code_digest, run_async_nodes_on, stream_replies, timeline_of
 
 T = TypeVar("T")
 Authorize = Callable[[Request, str], Any]
+Loaded = tuple[Target, Mapping[str, Any]]
+"""A target, and the keywords for its `open`."""
 
 
 class Service:
     def __init__(
-        self, target: Target, store: Location, authorize: Authorize | None, options: Mapping[str, Any]
+        self, source: Loaded | Reloader[Loaded], store: Location, authorize: Authorize | None
     ) -> None:
-        self.target = target
+        self._source = source
+        self._reloader = source if isinstance(source, Reloader) else None
+        self._started = dt.datetime.now(dt.UTC).isoformat()
         # One store for all requests, so that `:memory:` lasts, and a connection outlives its request.
         self.store = connect(store)
-        self.activity: dict[str, dict[str, str]] = {}
-        """For each workspace that this process is running, the latest event of each node."""
-        self._running: Counter[str] = Counter()
+        self.watchers: Counter[str] = Counter()
+        """By workspace, how many streams follow it."""
         # A thread that has touched the store keeps two files open. If the threads that run nodes took
         # requests too, each would in time, and 200 conversations would pass the usual limit of 1,024.
         self._threads = Threads()
         self._authorize = authorize
-        self._options = dict(options)
-        self._listener = self._options.pop("on_event", None)
         # A wrong argument shows now, not at the first request. The name is one that no pipeline has taken.
-        self._open(uuid.uuid4().hex, self._listener).workspace.close()
+        self._open(uuid.uuid4().hex).workspace.close()
+
+    @property
+    def target(self) -> Target:
+        return self._loaded[0]
+
+    @property
+    def _loaded(self) -> Loaded:
+        return self._source.loaded if isinstance(self._source, Reloader) else self._source
+
+    def code(self) -> dict[str, Any]:
+        """Loads the target again if it has changed, so call it off the event loop."""
+        if reloader := self._reloader:
+            reloader.refresh()
+            return {"version": reloader.version, "error": reloader.error}
+        return {"version": 0, "error": None}
 
     async def may_reach(self, request: Request, name: str) -> bool:
         if self._authorize is None:
@@ -53,39 +71,49 @@ class Service:
             raise HTTPException(403, "You may not reach this workspace.")
 
     async def read(self, name: str, look: Callable[[Opened], T]) -> T:
-        return await self._within(name, look, None)
-
-    async def change(self, name: str, act: Callable[[Opened], T]) -> T:
-        nodes = self.activity.setdefault(name, {})
-        self._running[name] += 1
-
-        def note(event: Event) -> None:
-            nodes[event.node] = event.kind
-            if self._listener:
-                self._listener(event)
-
-        try:
-            return await self._within(name, act, note)
-        finally:
-            self._running[name] -= 1
-            if not self._running[name]:
-                del self._running[name], self.activity[name]
-
-    async def _within(
-        self, name: str, act: Callable[[Opened], T], on_event: Callable[[Event], None] | None
-    ) -> T:
         loop = asyncio.get_running_loop()
 
         def work() -> T:
-            opened = self._open(name, on_event)
+            self.code()
+            opened = self._open(name)
             with opened.workspace:
                 run_async_nodes_on(loop, opened.workspace)
-                return act(opened)
+                return look(opened)
 
         return await self.with_store(work)
 
-    def _open(self, name: str, on_event: Callable[[Event], None] | None) -> Opened:
-        return self.target.open(name, **self._options, store=self.store, on_event=on_event)
+    async def change(self, name: str, act: Callable[[Opened], T]) -> T:
+        """For whatever runs the target's code, or foresees what it would do."""
+
+        def checked(opened: Opened) -> T:
+            self._check_code(opened)
+            if name in self.watchers:
+                stream_replies(opened.workspace)
+            return act(opened)
+
+        return await self.read(name, checked)
+
+    def _check_code(self, opened: Opened) -> None:
+        if not (reloader := self._reloader):
+            return
+        if reloader.error:
+            raise DefinitionError(f"The code does not load, so nothing can run. {reloader.error}")
+        ref = None if reloader.reloads else timeline_of(opened.workspace).ref()
+        head = self.store.header(ref.head) if ref and ref.head else None
+        if (
+            head
+            and head.at > self._started
+            and head.graph != code_digest(opened.workspace)
+            and reloader.changed()
+        ):
+            raise HeadMoved(
+                "The latest run was made with newer code than this server has, and would be reverted. "
+                "Start the server again, or with --reload."
+            )
+
+    def _open(self, name: str) -> Opened:
+        target, options = self._loaded
+        return target.open(name, **options, store=self.store)
 
     async def with_store(self, work: Callable[[], T]) -> T:
         """On a thread of its own: in the framework's small pool, slow models would hold up other requests."""

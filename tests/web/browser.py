@@ -42,15 +42,16 @@ def chromium():
 
 
 @contextmanager
-def serving(target, store, token=None):
+def serving(target, store, token=None, **options):
     """Yields the server's origin."""
     import uvicorn
 
     from lineage.web import router
     from lineage.web.server import application, listen
 
-    app = application(router(target, store=store), "test", token=token)
+    app = application(router(target, store=store, **options), "test", token=token)
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2))
+    app.state.lineage_is_stopping = lambda: server.should_exit
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

@@ -11,7 +11,6 @@ from lineage.pipelines import Dialogue, schedule
 from tests.pipelines.test_groups import PARTS
 from tests.pipelines.test_replies import ERRANDS
 from tests.web.browser import expect
-from tests.web.test_page import browser, inspect  # noqa: F401
 
 pytestmark = pytest.mark.slow
 
@@ -46,7 +45,7 @@ def diner(kitchen, slots, **settings):
     return dialogue
 
 
-def test_schedule_keeps_its_replies_and_tells_what_undo_did(inspect, tmp_path):  # noqa: F811
+def test_schedule_keeps_its_replies_and_tells_what_undo_did(inspect, tmp_path):
     def sql(query):
         with closing(sqlite3.connect(tmp_path / "schedule.sqlite")) as db, db:
             return db.execute(query).fetchall()
@@ -87,7 +86,7 @@ def test_schedule_keeps_its_replies_and_tells_what_undo_did(inspect, tmp_path): 
     expect(replies.last).to_contain_text("저장했어요: #2 치과")
 
 
-def test_an_order_is_edited_by_item_confirmed_and_cancelled(inspect):  # noqa: F811
+def test_an_order_is_edited_by_item_confirmed_and_cancelled(inspect):
     kitchen = Kitchen()
     ui = inspect(diner(kitchen, {"items": {"many": True, "slots": PARTS}}, confirm=True))
     ui.say("2 pizzas and a salad")
@@ -115,7 +114,7 @@ def test_an_order_is_edited_by_item_confirmed_and_cancelled(inspect):  # noqa: F
     assert kitchen.orders[1:] == [None]
 
 
-def test_no_message_is_lost_or_doubled(inspect):  # noqa: F811
+def test_no_message_is_lost_or_doubled(inspect):
     kitchen = Kitchen()
     ui = inspect(diner(kitchen, {"guests": {"type": "int"}, "day": {"type": "date", "required": False}}))
     ui.expected += ["502", "ERR_FAILED", "ERR_ABORTED"]

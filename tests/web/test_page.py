@@ -1,41 +1,17 @@
 """The inspector's page, in headless Chromium."""
 
 import threading
-from contextlib import ExitStack
 
 import pytest
 
 from lineage import Pipeline, ask, record_call
 from lineage.pipelines import travel
-from tests.web.browser import Inspector, chromium, expect, serving
+from tests.web.browser import expect
 
 pytestmark = pytest.mark.slow
 
 FIRST, SECOND = "친구랑 도쿄 가려고. 맛집이 제일 중요해.", "3박 4일이고 인당 100만원 정도."
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def inspect(browser, tmp_path):
-    """Serves a target and opens its page. No test may leave the origin, or log an error."""
-    with ExitStack() as stack:
-
-        def start(target, address="/", token=None, **options):
-            origin = stack.enter_context(serving(target, tmp_path, token))
-            context = stack.enter_context(
-                browser.new_context(**{"viewport": {"width": 1400, "height": 860}, **options})
-            )
-            ui = Inspector(context.new_page(), origin)
-            stack.callback(ui.check)
-            return ui.open(address) if address else ui
-
-        yield start
 
 
 @pytest.fixture
@@ -396,7 +372,7 @@ def test_a_narrow_window_in_dark_and_light(inspect, planned):
     expect(body).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
-def test_a_hidden_tab_stops_polling(inspect, planned):
+def test_a_hidden_tab_stops_following(inspect, planned):
     ui = inspect(travel)
     set_hidden = """value => {
         Object.defineProperty(document, "hidden", {value, configurable: true});
@@ -406,7 +382,7 @@ def test_a_hidden_tab_stops_polling(inspect, planned):
     ui.page.wait_for_timeout(300)
     seen = len(ui.requests)
     planned.edit({"hasDestination": "Paris"})
-    ui.page.wait_for_timeout(1800)
+    ui.page.wait_for_timeout(600)
     assert len(ui.requests) == seen
     ui.page.evaluate(set_hidden, False)
     expect(ui.page.locator('[data-slot="hasDestination"]')).to_contain_text("파리")
@@ -440,6 +416,6 @@ def test_a_run_that_waits_shows_its_question_as_text(inspect):
     outer.include(inner, "a")
     ui = inspect(outer)
     ui.press("Run")
-    expect(ui.page.locator(".notice p")).to_have_text(f"a/review waits for an answer: {MARKUP}")
+    expect(ui.page.locator("#notices p")).to_have_text(f"a/review waits for an answer: {MARKUP}")
     ui.button("Open a/review").click()
     expect(ui.page.get_by_text("a/review waits for an answer to")).to_be_visible()

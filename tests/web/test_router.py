@@ -78,7 +78,8 @@ def test_a_failed_run_answers_with_what_finished():
     failed = api.post("/w/edit", {"facts": {"words": ["a", "boom"]}}, 502)
     assert failed["failed"] == ["loud[1]"] and "loud[0]" in failed["executed"]
     assert "no booms" in failed["error"]
-    assert api.get("/w/activity") == {"head": None, "unfinished": True, "running": False, "nodes": {}}
+    activity = {"head": None, "unfinished": True, "running": False, "nodes": {}}
+    assert activity.items() <= api.get("/w/activity").items()
 
 
 @pytest.mark.slow

@@ -140,8 +140,8 @@ def test_a_missing_extra_is_named(module):
 
 
 @contextmanager
-def serving(*options, **environment):
-    command = [sys.executable, "-m", "lineage", "serve", "travel", "--port", "0", "--json", *options]
+def serving(*options, target="travel", **environment):
+    command = [sys.executable, "-m", "lineage", "serve", target, "--port", "0", "--json", *options]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, env=os.environ | environment, text=True, **pipes) as process:
         try:

@@ -4,8 +4,9 @@ import { askForToken, token } from "./token.js";
 
 export class Problem extends Error {
   /** A `status` of 0 means that no answer came. */
-  constructor(status, message) {
+  constructor(status, message, isStop = false) {
     super(message);
+    this.isStop = isStop;
     this.status = status;
   }
 }
@@ -28,13 +29,15 @@ function encoded(value) {
   return `{${Object.entries(value).map(([key, each]) => `${JSON.stringify(key)}:${encoded(each)}`)}}`;
 }
 
-async function request(path, { headers, ...options } = {}) {
+/** With `hear`, the answer is a stream of events. EventSource could not send the token. */
+async function request(path, { headers, ...options } = {}, hear = null) {
   for (;;) {
     const sent = token();
     let response, text;
     try {
       const authorization = sent && { Authorization: `Bearer ${sent}` };
       response = await fetch(`/api/workspaces${path}`, { ...options, headers: { ...headers, ...authorization } });
+      if (hear && response.ok) return await readEvents(response.body, hear);
       text = await response.text();
     } catch {
       throw new Problem(0, "The server does not answer. Is lineage serve still running?");
@@ -42,9 +45,20 @@ async function request(path, { headers, ...options } = {}) {
     if (response.ok) return JSON.parse(text);
     if (response.status !== 401) {
       const isJson = response.headers.get("content-type")?.includes("json");
-      throw new Problem(response.status, (isJson && JSON.parse(text).error) || `The server answered ${response.status}.`);
+      const { error, stopped } = isJson ? JSON.parse(text) : {};
+      throw new Problem(response.status, error || `The server answered ${response.status}.`, stopped);
     }
     if (sent === token()) await askForToken();
+  }
+}
+
+/** Each event stands for all before it, so of those that come together only the last is heard. */
+async function readEvents(body, hear) {
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = "", part; !(part = await reader.read()).done; ) {
+    const events = (rest + part.value).split("\n\n");
+    rest = events.pop();
+    if (events.length) queueMicrotask(() => hear(JSON.parse(events.at(-1).slice("data:".length))));
   }
 }
 
@@ -64,6 +78,8 @@ export function workspaceApi(name) {
       const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null));
       return request(`${root}${route && `/${route}`}?${given}`);
     },
+    follow: (hear, signal) => request(`${root}/activity`, { signal, headers: { Accept: "text/event-stream" } }, hear),
+    stop: (id) => send("stop", encoded({ id })),
     preview: (route, fields) => send(`preview/${route}`, encoded(fields)),
     /** The lost request is known to have arrived, so the same one again is meant as a new one. */
     forgetUnanswered: () => (unanswered = null),

@@ -41,6 +41,12 @@ export function fill(container, draw) {
   else if (focused) focusKey(focused.dataset.key ?? "", container);
 }
 
+/** Events redraw often. A screen reader would read out each redraw, and a click would lose its button. */
+export function fillIfChanged(container, content) {
+  const drawn = h("div", {}, content);
+  if (drawn.textContent !== container.textContent) fill(container, () => [...drawn.childNodes]);
+}
+
 /** Safari ends the composition before the key that ended it, and marks that key only as 229. */
 export const isComposing = (event) => event.isComposing || event.keyCode === 229;
 

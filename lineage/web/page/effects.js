@@ -6,14 +6,16 @@ import { act, state } from "./state.js";
 
 const TONES = { applied: "reused", waiting: "executed", pending: "executed", unknown: "conflict", conflict: "conflict" };
 
+export const isBeingSent = ({ reason }) => reason === "it is being sent";
+
 function effect({ node, key, action, status, reason, record, receipt, approved_by }) {
   const settle = (label, applied) =>
     button(label, () => act("settle", { node, key, applied }), { "data-key": `${label} ${key}` });
   return h(
     "li.effect",
     {},
-    h("p", {}, badge(TONES[status] ?? "skipped", status), ` ${action} `, h("code", {}, key)),
-    reason && h("p.muted", {}, reason),
+    h("p", {}, isBeingSent({ reason }) ? badge("running", "sending") : badge(TONES[status] ?? "skipped", status), ` ${action} `, h("code", {}, key)),
+    reason && !isBeingSent({ reason }) && h("p.muted", {}, reason),
     record !== null && h("pre", {}, asText(record)),
     receipt !== null && h("p.muted", {}, `Receipt: ${asText(receipt)}`),
     approved_by && h("p.muted", {}, `Approved by ${approved_by}`),

@@ -16,7 +16,8 @@ export const STATUSES = {
 
 export const statusText = (status) => STATUSES[status]?.join(" ") ?? status;
 export const badge = (status, text = statusText(status)) => h("span.badge", { "data-tone": status }, text);
-export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const figure = (number) => number.toLocaleString("en");
+export const count = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const short = (hash) => hash?.slice(0, 8) ?? "";
 export const nodeOf = (name) => name.split("[")[0];
 
@@ -32,6 +33,19 @@ export function dollars(cost) {
 export const cost = (usage) =>
   `${count(usage.calls, "call")}, ${count(usage.input_tokens + usage.output_tokens, "token")}` +
   (usage.calls && usage.cost !== null ? `, ${dollars(usage.cost)}` : "");
+
+/** The line above a model call, a step or a tool. */
+export function callFacts({ kind, model, name, input_tokens, output_tokens, seconds, cost, saved, error }) {
+  const isCall = kind === "call";
+  const facts = [
+    isCall ? model || name || "model" : `${kind} ${name}`,
+    isCall && `${input_tokens} in, ${output_tokens} out`,
+    isCall && cost !== null && dollars(cost),
+    saved ? `saved, not ${isCall ? "paid" : "run"} again` : duration(seconds),
+    error && "failed",
+  ];
+  return facts.filter(Boolean).join(" · ");
+}
 
 export function listed(names, most = 8) {
   const rest = names.length - most;

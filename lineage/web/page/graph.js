@@ -110,7 +110,7 @@ export function openNode(name) {
 export const boxAt = (event) => boxes.get(event.target.closest(".box")?.dataset.node);
 
 watch(["data"], draw);
-watch(["live", "preview"], () => state.data && drawMarks());
+watch(["live", "preview", "idle"], () => state.data && drawMarks());
 watch(["data", "selected"], drawSelection);
 watch(["preview"], ({ preview }) => {
   const box = boxes.get(nodeOf(preview?.will_run[0] ?? ""));

@@ -51,7 +51,7 @@ function given() {
 }
 
 function run() {
-  if (state.busy) return;
+  if (state.busy || state.live) return;
   try {
     const facts = given();
     const base = state.data.head;
@@ -68,8 +68,8 @@ watch(["data", "editor"], ({ data }) => {
     data.inputs.length ? data.inputs.map(row) : h("li.muted", {}, "This pipeline has no inputs."),
   );
 });
-watch(["busy", "visiting"], ({ busy, visiting }) => {
+watch(["busy", "live", "visiting"], ({ busy, live, visiting }) => {
   byId("run").disabled = Boolean(visiting);
-  byId("run").setAttribute("aria-disabled", busy);
+  byId("run").setAttribute("aria-disabled", Boolean(busy || live));
 });
 byId("run").addEventListener("click", run);

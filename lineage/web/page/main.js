@@ -7,13 +7,14 @@ import "./inputs.js";
 // After the panes, so that the graph is framed in the room that they leave.
 import "./graph.js";
 import "./notices.js";
+import "./progress.js";
 import "./navigation.js";
 import "./node.js";
 
 import { listWorkspaces } from "./api.js";
 import { byId } from "./dom.js";
 import { openHistory } from "./history.js";
-import { act, start, state, update, watch } from "./state.js";
+import { act, discard, start, state, update, watch } from "./state.js";
 import { openFork, openWorkspaces } from "./workspaces.js";
 
 async function reporting(work) {
@@ -26,18 +27,19 @@ async function reporting(work) {
 
 const BUTTONS = {
   workspace: openWorkspaces,
-  undo: () => state.busy || act("undo"),
-  redo: () => state.busy || act("redo"),
+  undo: () => (state.data.unfinished ? discard() : act("undo")),
+  redo: () => act("redo"),
   fork: openFork,
   history: openHistory,
 };
 for (const [id, work] of Object.entries(BUTTONS)) byId(id).addEventListener("click", () => reporting(work));
 
-watch(["data"], ({ data, visiting }) => {
+watch(["data", "live"], ({ data, visiting, live }) => {
+  if (!data) return;
   document.title = `${data.workspace} · lineage`;
   byId("pipeline").textContent = data.pipeline;
-  byId("undo").disabled = !data.can_undo || Boolean(visiting);
-  byId("redo").disabled = !data.can_redo || Boolean(visiting);
+  byId("undo").disabled = !data.can_undo || Boolean(visiting || live);
+  byId("redo").disabled = !data.can_redo || Boolean(visiting || live);
   byId("fork").disabled = !data.head;
   byId("history").disabled = !data.head && !data.can_redo;
 });

@@ -1,46 +1,52 @@
-// How each box is marked: by the run on show, by the run that is going, or by what an edit would replay.
+// How each box is marked: by the run on show, by the run that is going, or by what has yet to replay.
 
-import { STATUSES, nodeOf } from "./format.js";
+import { isBeingSent } from "./effects.js";
+import { STATUSES, figure, nodeOf } from "./format.js";
+import { isIdle } from "./state.js";
 
-// In the order in which one item's event speaks for its whole fan-out.
-const LIVE = ["running", "failed", "executed", "reused", "skipped"];
 const EFFECTS = { waiting: "needs approval", pending: "effect pending", unknown: "effect unknown" };
-
-function liveStatuses(events) {
-  const statuses = new Map();
-  for (const [name, kind] of Object.entries(events)) {
-    const status = LIVE.includes(kind) ? kind : "running";
-    const known = statuses.get(nodeOf(name));
-    if (!known || LIVE.indexOf(status) < LIVE.indexOf(known)) statuses.set(nodeOf(name), status);
-  }
-  return statuses;
-}
+const OUTDATED = { will: "out of date", may: "may change" };
 
 function settled(node) {
   if (node.kind === "input") return { status: "input", words: "input" };
   const status = node.conflict && node.status !== "failed" ? "conflict" : (node.status ?? "idle");
+  if (status === "executed" && isIdle()) return { status: "reused", words: "reused" };
   return { status, words: status === "conflict" && !node.items ? "in conflict" : node.detail || "not run" };
 }
 
-/** By name: `status`, the `text` under the name, the same in `words`, a `preview` and a `flag`. */
-export function marksOf({ data, live, preview, visiting }) {
-  const going = liveStatuses((!visiting && live) || {});
-  const foreseen = new Map([
+function going({ name }, { nodes, going: { counts } }) {
+  const event = Object.hasOwn(nodes, name) ? nodes[name] : "queued";
+  if (event === "queued") return { status: "idle", words: "queued" };
+  if (event !== "started") return { status: event, words: event };
+  return { status: "running", words: Object.hasOwn(counts, name) ? counts[name].map(figure).join(" of ") : "running" };
+}
+
+const foresightsOf = (preview) =>
+  new Map([
     ...(preview?.may_run ?? []).map((name) => [nodeOf(name), "may"]),
     ...(preview?.will_run ?? []).map((name) => [nodeOf(name), "will"]),
   ]);
+
+/** By name: `status`, the `text` under the name, the same in `words`, a `preview` and a `flag`. */
+export function marksOf({ data, live, preview, visiting }) {
+  const isGoing = !visiting && live?.going?.counts && !live.going.sending;
+  const [foreseen, outdated] = [preview, data.outdated].map(foresightsOf);
   const flags = new Map(
-    data.outcome.effects.filter(({ status }) => EFFECTS[status]).map(({ node, status }) => [node, EFFECTS[status]]),
+    data.outcome.effects
+      .filter(({ status }) => EFFECTS[status] && !isGoing)
+      .map((effect) => [effect.node, isBeingSent(effect) ? "sending" : EFFECTS[effect.status]]),
   );
   function markOf(node) {
     let { status, words } = settled(node);
     let foresight = null;
-    if (node.kind !== "input" && going.size) {
-      status = going.get(node.name) ?? "idle";
-      words = STATUSES[status]?.[1] ?? "…";
+    if (node.kind !== "input" && isGoing) {
+      ({ status, words } = going(node, live));
     } else if (node.kind !== "input" && preview) {
       foresight = foreseen.get(node.name) ?? "kept";
       words = STATUSES[foresight]?.[1] ?? "stays";
+    } else if (outdated.has(node.name) && ["executed", "reused"].includes(status)) {
+      foresight = outdated.get(node.name);
+      words = OUTDATED[foresight];
     }
     const glyph = STATUSES[foresight ?? status]?.[0];
     return { status, words, text: glyph ? `${glyph} ${words}` : words, preview: foresight, flag: flags.get(node.name) };

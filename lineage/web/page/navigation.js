@@ -3,7 +3,7 @@
 import { button, byId, fill, onEnter } from "./dom.js";
 import { STATUSES, statusText } from "./format.js";
 import { boxAt, boxes, focusNode, openNode } from "./graph.js";
-import { state, watch } from "./state.js";
+import { isIdle, state, watch } from "./state.js";
 import { fit, reveal, zoom } from "./viewport.js";
 
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -60,7 +60,8 @@ addEventListener("keydown", (event) => {
 
 /** A finished fan-out counts by its items, as the run's summary does. */
 function countIn({ node, mark }, tone) {
-  if (state.preview || state.live || tone === "conflict") return Number((mark.preview ?? mark.status) === tone);
+  if (state.preview || state.live || isIdle() || tone === "conflict") return Number((mark.preview ?? mark.status) === tone);
+  if (mark.preview) return 0;
   return node.items ? (node.items[tone] ?? 0) : Number(node.kind !== "input" && node.status === tone);
 }
 
@@ -77,7 +78,7 @@ function legendEntry(tone) {
 }
 
 watch(["data"], markMatches);
-watch(["data", "live", "preview"], ({ preview }) => {
+watch(["data", "live", "preview", "idle"], ({ preview }) => {
   const tones = Object.keys(STATUSES).filter((tone) => ["will", "may"].includes(tone) === Boolean(preview));
   fill(byId("legend"), () => tones.map(legendEntry));
 });

@@ -2,7 +2,8 @@
 
 import { button, byId, fill, focusKey, h, isComposing } from "./dom.js";
 import { effectList } from "./effects.js";
-import { STATUSES, badge, cost, count, dollars, duration, nodeOf, short, wordDiff } from "./format.js";
+import { STATUSES, badge, callFacts, cost, count, duration, nodeOf, short, wordDiff } from "./format.js";
+import { goingPanel, stageOf } from "./going.js";
 import { focusNode, openNode } from "./graph.js";
 import { pinForm } from "./pin.js";
 import { act, state, update, watch } from "./state.js";
@@ -18,6 +19,14 @@ const section = (title, ...content) => h("section", { "aria-label": title }, h("
 const link = (name) => button(name, () => openNode(name), { class: "link" });
 const hash = (value) => h("code", { title: value }, short(value));
 
+/** In an unfinished run, why it ran or was reused would be the head's story. */
+function reason({ name, digest, why }) {
+  const { outdated, unfinished } = state.data;
+  const isAmong = (names) => digest && names?.some((each) => [each, nodeOf(each)].includes(name) || each === nodeOf(name));
+  const mark = isAmong(outdated?.will_run) ? badge("will", "out of date") : isAmong(outdated?.may_run) && badge("may", "may change");
+  return [mark && h("p.why", {}, mark, " This is its last result."), !(mark && unfinished) && h("p.why", {}, why)];
+}
+
 function close() {
   const name = state.selected;
   update({ selected: null });
@@ -32,7 +41,7 @@ function setPinning(form) {
 }
 
 function actions({ name, is_input, has_pin, items, status }) {
-  if (is_input || state.visiting) return null;
+  if (is_input || state.visiting || state.live) return null;
   const isMade = status === "executed" || status === "reused";
   return h(
     "div.actions",
@@ -43,19 +52,12 @@ function actions({ name, is_input, has_pin, items, status }) {
   );
 }
 
-function entry({ kind, model, name, parts, repeated, input_tokens, output_tokens, seconds, cost, saved, error }) {
-  const isCall = kind === "call";
-  const facts = [
-    isCall ? model || "model" : `${kind} ${name}`,
-    isCall && `${input_tokens} in, ${output_tokens} out`,
-    isCall && cost !== null && dollars(cost),
-    saved ? `saved, not ${isCall ? "paid" : "run"} again` : duration(seconds),
-    error && "failed",
-  ];
+function entry(call) {
+  const { parts, repeated } = call;
   return h(
     "details",
     {},
-    h("summary", {}, facts.filter(Boolean).join(" · ")),
+    h("summary", {}, callFacts(call)),
     repeated > 0 && h("p.muted", {}, `${count(repeated, "message")} from above`),
     parts.map(([title, text]) => [h("h4", {}, title), h("pre", {}, text)]),
   );
@@ -80,12 +82,12 @@ function record({ identity, digest, parents, reads, usage, saved, seconds, is_in
 }
 
 function content() {
-  const { name, why, items, effects, digest, text, is_cut, diff, trace } = detail;
+  const { name, items, effects, digest, text, is_cut, diff, trace } = detail;
   const item = (each) => h("li.line", {}, link(each.name), badge(each.conflict ? "conflict" : each.status));
   const unchanged = diff ? "The same as in the run before." : "The run before had no value for it.";
   return [
     nodeOf(name) !== name && h("p.muted", {}, "An item of ", link(nodeOf(name))),
-    h("p.why", {}, why),
+    reason(detail),
     pinning ?? actions(detail),
     effects.length > 0 && section("Effects", effectList(detail)),
     items && section(count(items.length, "item"), h("ul.items", {}, items.map(item))),
@@ -103,27 +105,37 @@ function content() {
 }
 
 function draw() {
-  const { name, status, conflict, is_input, items, absent } = detail;
-  const kind = is_input ? "input" : items ? "fan-out" : STATUSES[status] && status;
+  const { name, status, conflict, is_input, items, absent, stage } = detail;
+  const kind = stage ? stage : is_input ? "input" : items ? "fan-out" : STATUSES[status] && status;
   fill(heading, () => [
     h("div.title", {}, h("h2", {}, name), kind && badge(kind), conflict && badge("conflict")),
     button("✕", close, { class: "quiet", "aria-label": "Close the node" }),
   ]);
-  fill(body, () => (absent ? [h("p.muted", {}, absent), pinning] : content()));
+  fill(body, () => (stage ? goingPanel(name) : absent ? [h("p.muted", {}, absent), pinning] : content()));
 }
 
-async function fetchDetail({ api, data, run, selected }) {
+async function fetchDetail({ api, data, run, selected, live, visiting }) {
+  if (stageOf(selected)) return { name: selected, stage: stageOf(selected) };
   const drawn = data.graph.nodes.find((node) => node.name === selected);
-  if (!run && !data.head) return { name: selected, absent: "Nothing has run yet.", is_input: drawn?.kind === "input" };
+  if (!run && !data.head && !live) return { name: selected, absent: "Nothing has run yet.", is_input: drawn?.kind === "input" };
   try {
-    return await api.get("node", { node: selected, run });
+    return await api.get("node", { node: selected, run: visiting ?? "latest" });
   } catch (problem) {
-    return { name: selected, absent: problem.message };
+    return { name: selected, absent: problem.message, isEarly: Boolean(live) };
   }
 }
 
-watch(["selected", "data"], async () => {
+/** While a run goes, the node is fetched again only when it has moved on. */
+const momentOf = ({ selected, live }) =>
+  [Boolean(live), live?.nodes[selected], live?.nodes[nodeOf(selected ?? "")], stageOf(selected), detail?.isEarly && live?.saves].join();
+let moment = null;
+
+watch(["selected", "data"], refresh);
+watch(["live"], () => momentOf(state) === moment || refresh());
+
+async function refresh() {
   const ticket = ++requests;
+  moment = momentOf(state);
   const found = state.selected === null ? null : await fetchDetail(state);
   if (ticket !== requests) return;
   const isNew = found?.name !== detail?.name;
@@ -136,7 +148,7 @@ watch(["selected", "data"], async () => {
   if (isNew) body.scrollTop = 0;
   if (isNew) heading.scrollIntoView({ block: "nearest" });
   if (hadFocus && !panel.contains(document.activeElement)) body.focus({ preventScroll: true });
-});
+}
 
 body.tabIndex = 0;
 panel.append(heading, body);

@@ -1,10 +1,10 @@
 // What needs attention, above everything else; and the line that sums up the run.
 
-import { button, byId, fill, h } from "./dom.js";
+import { button, byId, fillIfChanged, h } from "./dom.js";
 import { followsFailure } from "./effects.js";
-import { cost, count, duration, listed, nodeOf, short } from "./format.js";
+import { cost, count, dollars, duration, listed, nodeOf, short } from "./format.js";
 import { openNode } from "./graph.js";
-import { act, state, update, visit, watch } from "./state.js";
+import { act, discard, isIdle, resume, state, update, visit, watch } from "./state.js";
 
 const MOST_BUTTONS = 3;
 
@@ -12,21 +12,42 @@ const notice = (tone, text, ...buttons) =>
   h("div.notice", { "data-tone": tone }, h("p", {}, text), h("div.actions", {}, buttons));
 const openers = (names) => names.slice(0, MOST_BUTTONS).map((name) => button(`Open ${name}`, () => openNode(name)));
 
-function unfinished({ failed, why }) {
+function unfinished({ outcome: { failed, why }, outdated }) {
+  const mended = outdated?.files.length ? ` Changed since, and read again by Resume: ${listed(outdated.files)}.` : "";
   const others = failed.length > 1 ? ` Also failed: ${listed(failed.slice(1))}.` : "";
   return notice(
     "failed",
-    `The run did not finish. ${failed.length ? why[failed[0]] + others : "What it has made so far is kept."}`,
+    `The run did not finish. ${failed.length ? why[failed[0]] + others : "What it has made so far is kept."}${mended}`,
     openers(failed.slice(0, 1)),
-    button("Resume", () => act("resume"), { class: "primary" }),
-    button("Discard", () => act("undo")),
+    button("Resume", resume, { class: "primary" }),
+    button("Discard", discard),
   );
 }
 
 function waiting([first, ...others]) {
   const more = others.length ? ` (and ${count(others.length, "more question")})` : "";
   const text = `${first.node} waits for an answer${more}: ${first.text}`;
-  return notice("executed", text, openers([first.node]), button("Discard", () => act("undo")));
+  return notice("executed", text, openers([first.node]), button("Discard", discard));
+}
+
+function letPass({ failed, why }) {
+  const others = failed.length > 1 ? ` Also failed: ${listed(failed.slice(1))}.` : "";
+  const text = `The run went on without ${count(failed.length, "result")}. ${why[failed[0]]}${others}`;
+  return notice("failed", text, openers(failed), button("Try the failed again", resume));
+}
+
+function outOfDate({ outdated, outcome }) {
+  const failed = new Set(outcome.failed);
+  const names = outdated?.will_run.filter((name) => !failed.has(name)) ?? [];
+  if (!names.length) return null;
+  const { files, may_run, cost } = outdated;
+  const sentences = [
+    files.length > 0 && `Changed on disk: ${listed(files)}.`,
+    `Out of date: ${listed(names)}.`,
+    may_run.length > 0 && `May follow: ${listed(may_run)}.`,
+    cost === null ? "The cost is not known." : Number(cost) > 0 && `About ${dollars(cost)}, if all of these run.`,
+  ];
+  return notice("will", sentences.filter(Boolean).join(" "), button("Bring up to date", () => act("run"), { class: "primary" }));
 }
 
 function conflicts({ outcome, dialogue }) {
@@ -55,8 +76,11 @@ function aboutTheRun({ data, visiting, busy, live }) {
     return notice("running", text, button("Back to the latest", () => visit(null)));
   }
   const { outcome } = data;
-  if (data.unfinished) return !busy && !live && (data.questions.length && !outcome.failed.length ? waiting(data.questions) : unfinished(outcome));
+  if (live || data.activity.running) return null;
+  if (data.unfinished) return !busy && (data.questions.length && !outcome.failed.length ? waiting(data.questions) : unfinished(data));
   return [
+    outOfDate(data),
+    outcome.failed.length > 0 && letPass(outcome),
     outcome.conflicts.length > 0 && conflicts(data),
     effects(outcome.effects.filter((each) => !followsFailure(each)), "waiting", "Waiting for your approval"),
     effects(outcome.effects.filter(followsFailure), "waiting", "Removals wait for a failed node", button("Try again", () => act("resume"))),
@@ -70,6 +94,7 @@ function summary({ data, busy, live, preview, run }) {
   if (preview) return [h("strong", {}, "Preview"), " Nothing runs until you apply it."];
   const { run: id, executed, usage, saved } = data.outcome;
   if (!id && !run) return data.dialogue ? "Say something to start." : "Press Run to start.";
+  if (isIdle()) return [h("strong", {}, "Nothing ran."), ` Run ${short(id)} is up to date.`];
   const paid = usage.calls ? ` (${cost(usage)})` : "";
   if (!id) return [h("strong", {}, "Unfinished run"), `${paid} ${count(saved.nodes, "result")} kept, for Resume to reuse`];
   const savings = saved.calls ? cost(saved) : duration(saved.seconds);
@@ -80,17 +105,12 @@ function summary({ data, busy, live, preview, run }) {
   ];
 }
 
-/** Polling redraws often, and a screen reader would read out each redraw. */
-function fillIfChanged(container, content) {
-  const drawn = h("div", {}, content);
-  if (drawn.textContent !== container.textContent) fill(container, () => [...drawn.childNodes]);
-}
-
-watch(["data", "busy", "live", "preview", "offline", "error"], () => {
+watch(["data", "busy", "live", "preview", "offline", "error", "idle"], () => {
   const { data, offline, error } = state;
   fillIfChanged(byId("notices"), [
     offline && notice("failed", "The server does not answer. The page keeps trying."),
-    error && notice("failed", error, button("Dismiss", () => update({ error: null }))),
+    data?.activity.code.error && notice("failed", `The code does not load, so nothing can run. ${data.activity.code.error}`),
+    error && !error.startsWith("The code does not load") && notice("failed", error, button("Dismiss", () => update({ error: null }))),
     data && aboutTheRun(state),
   ]);
   if (data) fillIfChanged(byId("summary"), summary(state));

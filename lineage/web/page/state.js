@@ -2,8 +2,8 @@
 
 import { workspaceApi } from "./api.js";
 
-const QUICK_MS = 150;
-const SLOW_MS = 1500;
+const SECOND_LOOK_MS = 300;
+const RECONNECT_MS = 1500;
 
 export const state = {
   api: null,
@@ -15,12 +15,16 @@ export const state = {
   selected: null,
   editor: null,
   preview: null,
-  /** The latest event of each node, while a run goes. */
+  /** The workspace's activity, while a run goes in any process. */
   live: null,
+  /** The head, if the last Run left it as it was and executed nothing. */
+  idle: null,
   busy: false,
   offline: false,
   error: null,
 };
+
+export const isIdle = () => Boolean(state.idle) && state.idle === state.data.outcome.run && !state.data.outdated?.will_run.length;
 
 const watchers = [];
 
@@ -35,29 +39,32 @@ export function update(changes) {
 }
 
 let loads = 0;
+let loading = false;
 let latestLoad;
 
 /** Resolves when the newest of any overlapping loads is drawn. */
 export function load() {
   const ticket = ++loads;
-  latestLoad = fetchRun().then(
-    (found) => (ticket === loads ? update({ ...found, live: null }) : latestLoad),
-    (problem) => update(problem.status === 0 ? { offline: true } : { error: problem.message }),
-  );
+  function show(found) {
+    if (ticket !== loads) return latestLoad;
+    const { activity } = found.data;
+    loading = false;
+    update({ ...found, live: activity.running ? (heard?.running ? heard : activity) : null });
+    lookAgainSoon();
+  }
+  function fail(problem) {
+    if (ticket === loads) loading = false;
+    update(problem.status === 0 ? { offline: true } : { error: problem.message });
+  }
+  loading = true;
+  latestLoad = fetchRun().then(show, fail);
   return latestLoad;
 }
 
 async function fetchRun() {
   const { api, visiting } = state;
-  const data = await api.get("", { run: visiting });
-  if (data.unfinished && !visiting) {
-    try {
-      return { data: await api.get("", { run: "unfinished" }), run: "unfinished" };
-    } catch (problem) {
-      if (problem.status !== 404) throw problem; // 404: it finished meanwhile
-    }
-  }
-  return { data, run: visiting };
+  const data = await api.get("", { run: visiting ?? "latest" });
+  return { data, run: visiting ?? (data.unfinished ? "unfinished" : null) };
 }
 
 export function visit(run) {
@@ -68,56 +75,85 @@ export function visit(run) {
 /** Sends a change, follows it live, and draws the result. Throws what the server refused. */
 export async function change(route, body = {}) {
   if (state.busy) throw new Error("Wait for the run that is going.");
-  update({ busy: true, error: null, preview: null, visiting: null });
-  pollIn(QUICK_MS / 2);
+  const { head, unfinished } = state.data;
+  let idle = null;
+  update({ busy: true, error: null, preview: null, visiting: null, idle });
   try {
-    return await state.api.post(route, body);
+    const answer = await state.api.post(route, body);
+    if (["run", "edit"].includes(route) && !unfinished && answer.run === head && !answer.executed.length) idle = head;
+    return answer;
   } finally {
     await load();
-    update({ busy: false, live: null });
+    update({ busy: false, idle });
   }
 }
 
-/** `change`, for a button that has no place of its own for an error. */
+/** `change`, for a button that has no place of its own for an error. A second click does nothing. */
 export async function act(route, body) {
+  if (state.busy) return false;
   try {
     await change(route, body);
     return true;
   } catch (problem) {
-    // A failed run has a notice of its own.
-    if (!(problem.status === 502 && state.data.unfinished)) update({ error: problem.message });
+    // A run that failed or was stopped has a notice of its own.
+    if (!((problem.status === 502 || problem.isStop) && state.data.unfinished)) update({ error: problem.message });
     return false;
   }
 }
 
-let timer;
+/** Never takes back a run that has finished since the page was drawn. */
+export const discard = () => act("undo", { unfinished: true });
 
-function pollIn(delay) {
-  clearTimeout(timer);
-  if (!document.hidden) timer = setTimeout(poll, delay);
+/** Only a run reads a file again, and one may have been mended since the page was drawn. */
+export async function resume() {
+  if (state.busy) return false;
+  update({ busy: true });
+  await load();
+  update({ busy: false });
+  const { files = [], targets } = state.data.outdated ?? {};
+  return files.length ? act("run", { targets }) : act("resume");
 }
 
-async function poll() {
-  const before = loads;
-  try {
-    const activity = await state.api.get("activity");
-    update({ offline: false });
-    if (before === loads) await follow(activity);
-  } catch (problem) {
-    update({ offline: problem.status === 0, live: null });
+let heard = null;
+let following = null;
+let secondLook;
+
+const gist = (activity) => activity && [activity.revision, activity.running, activity.code.version].join();
+const isBehind = () => heard && gist(heard) !== gist(state.data?.activity);
+
+function hear(activity) {
+  heard = activity;
+  update({ offline: false, ...(activity.running && { live: activity }) });
+  if (isBehind() && !loading && (activity.running || !state.busy)) load();
+}
+
+/** The stream and the last load disagree. Either may be the older, so the stream gets a moment first. */
+function lookAgainSoon() {
+  clearTimeout(secondLook);
+  if (isBehind()) secondLook = setTimeout(() => isBehind() && !loading && load(), SECOND_LOOK_MS);
+}
+
+/** A hidden tab lets go, since a browser allows one server only a few connections. */
+async function follow() {
+  following?.abort();
+  heard = null;
+  const { signal } = (following = new AbortController());
+  while (!document.hidden && !signal.aborted) {
+    const soonest = new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+    try {
+      await state.api.follow(hear, signal);
+    } catch (problem) {
+      if (signal.aborted) return;
+      heard = null;
+      update(problem.status === 0 ? { offline: true, live: null } : { error: problem.message, live: null });
+    }
+    await soonest;
   }
-  pollIn(state.busy || state.live ? QUICK_MS : SLOW_MS);
-}
-
-async function follow({ running, nodes, head, unfinished }) {
-  const { data, live, busy } = state;
-  if (running) update({ live: nodes });
-  else if (!busy && (live || head !== data?.head || unfinished !== Boolean(data.unfinished))) await load();
 }
 
 export async function start(workspace) {
   state.api = workspaceApi(workspace);
   await load();
-  pollIn(QUICK_MS);
-  document.addEventListener("visibilitychange", () => pollIn(0));
+  follow();
+  document.addEventListener("visibilitychange", follow);
 }
