@@ -47,7 +47,9 @@ def cause_of_change(node: str, view: RunView, before: Records) -> Cause:
         if new and new.kind == GROUP and new.extra.get("chained"):
             cause |= Cause.EDIT  # a log's readings are kept until someone asks for new ones
         elif new and new.kind == GROUP:
-            sources += item_names(name, new)
+            sources += [
+                item for item in item_names(name, new) if before.get(item) is not view.state.get(item)
+            ]
         unvisited += [source for source in sources if source not in seen]
         seen.update(sources)
     return cause

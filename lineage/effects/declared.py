@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import marshal
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from lineage.base.hashing import digest_of
@@ -51,6 +51,10 @@ class Declared:
         if (self.source, self._depth) == (earlier.source, earlier._depth):
             return set()
         if self._group and earlier._group:
+            if self._group.extra == earlier._group.extra:
+                now, then = self._records.get, earlier._records.get
+                moved = [key for key, name in self._names() if now(name) is not then(name)]
+                return {key for key in moved if self.digest(key) != earlier.digest(key)}
             return {key for key, _ in self._digests.items() ^ earlier._digests.items()}
         if self._group or earlier._group:
             return {*self.keys(), *earlier.keys()}
@@ -65,6 +69,11 @@ class Declared:
 
     @cached_property
     def _digests(self) -> dict[str, str]:
+        get = self._records.get
+        return {key: item.digest for key, name in self._names() if (item := get(name)) and item.digest}
+
+    def _names(self) -> Iterator[tuple[str, str]]:
+        """Each item's key as a record, and its name."""
         assert self._group is not None
         keys = [key_text(key) for key in item_keys(self._group)]
         if self._depth > 1:
@@ -72,8 +81,7 @@ class Declared:
             keys = [
                 f"{outer}/{_escaped(key_text(key))}" for outer, each in layouts for key in inner_keys(each)
             ]
-        items = zip(keys, map(self._records.get, item_names(self._name, self._group)), strict=True)
-        return {key: item.digest for key, item in items if item and item.digest}
+        return zip(keys, item_names(self._name, self._group), strict=True)
 
     def _item(self, key: str) -> str:
         """Empty for a key that no item can have."""

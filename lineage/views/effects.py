@@ -7,8 +7,8 @@ from typing import Any
 
 from lineage.data.classes import Classes
 from lineage.data.encoding import encode
-from lineage.data.paths import ABSENT
 from lineage.data.rendering import jsonable
+from lineage.effects.declared import Declared
 from lineage.history.view import RunView
 from lineage.store.ledger import Effect
 
@@ -34,11 +34,9 @@ def operations_data(view: RunView, node: str) -> list[Data]:
     """Each effect of one node, with the record that its target was or will be given."""
     found = effects_data((effect for effect in view.effects if effect.node == node), view)
     names = [view.scopes.name(node, each["request"]) for each in found]
-    records = [
-        view.artifacts.field(view.state, name, (each["key"],))
-        for name, each in zip(names, found, strict=True)
-    ]
+    declared = {name: Declared(view.artifacts, view.state, name) for name in set(names)}
+    pairs = zip(map(declared.__getitem__, names), found, strict=True)
     return [
-        each | {"record": None if record is ABSENT else jsonable(record)}
-        for each, record in zip(found, records, strict=True)
+        each | {"record": jsonable(records.tree(key)) if records.digest(key := each["key"]) else None}
+        for records, each in pairs
     ]

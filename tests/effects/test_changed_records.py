@@ -6,11 +6,15 @@ from contextlib import suppress
 
 import pytest
 
-from lineage import EffectConflict, InputError, Pipeline, RunFailed
+from lineage import DefinitionError, EffectConflict, InputError, Pipeline, RunFailed
 from lineage.effects import declared, focus, reconcile
+from lineage.history.run import view_of
+from lineage.nodes import Form
+from lineage.pipelines import Dialogue
 from lineage.store import ledger, ledger_rows
 from lineage.store.memory import MemoryBackend
 from lineage.upkeep.gc import collect_garbage
+from lineage.views.effects import operations_data
 from lineage.workspace import timeline_of
 
 
@@ -169,3 +173,17 @@ def test_nested_items_are_records_with_keys_that_cannot_clash():
         ("a/b%252Fc", "None", "3"),
         ("a/b/c", "1", "None"),
     ]
+    assert [each["record"] for each in operations_data(view_of(work.head), "rows")] == [None, 2, 3]
+
+
+def test_an_effect_cannot_fan_out_in_a_dialogue():
+    dialogue = Dialogue(Form.from_dict({"name": "table", "slots": {"guests": {"type": "int"}}}))
+    dialogue.pipeline.resource("table", Table, default=Table())
+    dialogue.pipeline.input("seats", list[int], default=[1])
+
+    @dialogue.branch(each="seats", effect="table")
+    def rows(seats: int) -> int:
+        return seats
+
+    with pytest.raises(DefinitionError, match="'rows': in a dialogue, an effect cannot fan out"):
+        dialogue.open(store=":memory:").say("4 guests")
