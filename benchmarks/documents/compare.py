@@ -15,14 +15,14 @@ from benchmarks.documents.systems import SYSTEMS
 CHUNKS = 5
 TARGETS = {"cold": 3, "no change": 8, "one file edited": 4}
 GROWTH = "the store's growth for that edit, kB"
-_WORDS = "the a report shows that sales rose fell in spring autumn while costs stayed level for each team".split()
+_WORDS = "the report shows that sales rose and fell in spring while costs stayed level for each team"
 
 
 def write_notes(folder: Path, count: int) -> None:
     folder.mkdir()
     choose = random.Random(0).choices
     for number in range(count):
-        chunks = (f"{number}.{at} {' '.join(choose(_WORDS, k=60))}" for at in range(CHUNKS))
+        chunks = (f"{number}.{at} {' '.join(choose(_WORDS.split(), k=60))}" for at in range(CHUNKS))
         (folder / f"note{number:05}.md").write_text("\n\n".join(chunks))
 
 
@@ -50,7 +50,10 @@ def trial(system: str, notes: Path) -> dict[str, float]:
         measured = {"cold": _seconds(system, notes, store), "no change": _seconds(system, notes, store)}
         before = _size(store)
         edit_one(notes)
-        return measured | {"one file edited": _seconds(system, notes, store), GROWTH: (_size(store) - before) / 1e3}
+        return measured | {
+            "one file edited": _seconds(system, notes, store),
+            GROWTH: (_size(store) - before) / 1e3,
+        }
 
 
 @click.command()

@@ -24,6 +24,7 @@ Tree = Any
 
 # Python refuses to print much longer integers in decimal.
 _LARGEST_JSON_INT = 10**600
+_PLAIN = frozenset({str, bool, type(None)})
 MAPPING_TAGS: dict[type, str] = {
     dict: "$dict",
     collections.OrderedDict: "$ordereddict",
@@ -31,13 +32,14 @@ MAPPING_TAGS: dict[type, str] = {
 }
 DEFAULT_FACTORIES = {kind.__name__: kind for kind in (list, dict, set, int, float, str, bool, tuple)}
 
-_dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+# What `json.dumps` sets up anew for each call, at more than the cost of writing a small value.
+_chunks = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, json.JSONEncoder().default, json.encoder.encode_basestring, None, ":", ",", False, False, True
+)
 
 
 def to_json(tree: Tree) -> bytes:
-    if type(tree) is int:  # a shortcut: the encoder's set-up costs more than printing an int
-        return b"%d" % tree
-    return _dumps(tree).encode("utf-8", "surrogatepass")
+    return "".join(_chunks(tree, 0)).encode("utf-8", "surrogatepass")
 
 
 def to_bytes(tree: Tree, *, by_item: bool = False) -> bytes:
@@ -79,6 +81,10 @@ def encode(value: Any, classes: Classes, depth: int = 0) -> Tree:
         raise NotData(f"it is nested past the limit of {MAX_NESTING} levels, or contains itself")
     depth += 1
     if kind is list:
+        if _PLAIN.issuperset(kinds := set(map(type, value))) or (
+            kinds == {float} and math.isfinite(sum(value))
+        ):
+            return value.copy()
         return [encode(item, classes, depth) for item in value]
     if kind in MAPPING_TAGS or kind is collections.defaultdict:
         return _encode_mapping(value, classes, depth)
@@ -99,6 +105,10 @@ def encode(value: Any, classes: Classes, depth: int = 0) -> Tree:
 
 
 def _encode_mapping(value: Any, classes: Classes, depth: int) -> Tree:
+    if type(value) is dict and all(type(key) is str and key[:1] != "$" for key in value):
+        return {
+            key: item if type(item) is str else encode(item, classes, depth) for key, item in value.items()
+        }
     pairs = [(encode(key, classes, depth), encode(item, classes, depth)) for key, item in value.items()]
     if type(value) is dict:
         return mapping_tree(pairs)

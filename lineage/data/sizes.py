@@ -16,7 +16,7 @@ from lineage.data.encoding import field_names
 
 _NUMBERS = frozenset({int, float, bool, type(None)})
 _SEQUENCES = (list, tuple, set, frozenset, collections.deque)
-_SHORT = 256
+_SHORT = 1024
 _MOST_REPEATED = 4 * MAX_ARTIFACT_BYTES
 
 

@@ -15,6 +15,7 @@ from lineage.engine.validity import Validity
 from lineage.graph.graph import Node, Wire
 from lineage.graph.structure import Program, Recipe
 from lineage.store.artifacts import NONE_DIGEST, Artifacts, item_names
+from lineage.store.index import index_name
 from lineage.store.keys import reuse_key
 from lineage.store.records import (
     BLOCKED,
@@ -164,14 +165,16 @@ class Decider:
             return pins.merged(self.draft, self.artifacts, outcome, outcome.pin, record)
         return record
 
-    def put_node(self, node: Node, record: Record, items: Mapping[str, Record] | None = None) -> None:
-        """Put a node's record in the draft, dropping the items it no longer has."""
+    def put_node(self, node: Node, record: Record, items: Changes | None = None) -> None:
+        """Put a node's record in the draft, with the `items` that may have changed, or else with none."""
         draft = self.draft
         if self.needed is not None and node.spec.effect and node not in self.needed:
             old = draft.base.get(node.name)
             record = record if old and old.digest == record.digest and BLOCKED not in old.marks else PUT_OFF
-        records: Changes = dict.fromkeys(item_names(node.name, draft.base.get(node.name)))
-        records.update({**(items or {}), node.name: record})
+        records: Changes = {**(items or {}), node.name: record}
+        if items is None and (old := draft.base.get(node.name)) and old.has_items:
+            records = dict.fromkeys(item_names(node.name, old)) | records
+            draft.put(index_name(node.name), None)
         has_pins = hidden_name(PINS, node.name)
         keeps_own = node.previous or draft.get(has_pins) or draft.base.get(has_pins)
         for name, each in records.items():

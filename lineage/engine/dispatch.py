@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING
 
 from lineage.engine.need import Need, RunReport, whole_batch
@@ -27,6 +28,7 @@ from lineage.execution.threads import Crew
 from lineage.graph.graph import Node
 from lineage.history.view import total
 from lineage.store.journal import Cancelled, Journal, Result
+from lineage.store.locks import WHOLE_FAMILY
 from lineage.store.records import Cost, Record
 from lineage.store.saved import NodeShelf
 
@@ -35,9 +37,10 @@ if TYPE_CHECKING:
 
 SLOW_SECONDS = 0.05
 _PATIENCE = 0.02
-_MOST_UNSAVED, _MOST_UNSAVED_BYTES, _LONGEST_UNSAVED = 1024, 32 * 1024 * 1024, 0.2
+_MOST_UNSAVED, _MOST_UNSAVED_BYTES, _LONGEST_UNSAVED = 4096, 32 * 1024 * 1024, 0.2
 # A function that has been this quick so often costs less than handing it to a thread.
-_QUICK_SECONDS, _QUICK_TIMES = 0.0005, 64
+_QUICK_SECONDS, _QUICK_ITEM_SECONDS, _QUICK_TIMES = 0.0005, 0.00005, 64
+_MOST_AT_ONCE = 512
 
 
 class Dispatcher:
@@ -76,7 +79,7 @@ class Dispatcher:
         """By reuse key, the needs that wait for an equal one of this run."""
         self._claims: set[str] = set()
         self._unsaved: dict[str, Result] = {}
-        self._has_started = False
+        self._has_started = self._finds_all = False
         self._other_clients: set[int] = set()
         self._quick: Counter[int] = Counter()
         self._next_look = 0.0
@@ -109,10 +112,8 @@ class Dispatcher:
             if self._ready:
                 delivered |= self._start([self._ready.popleft() for _ in range(min(room, len(self._ready)))])
             elif self._queued:
-                delivered |= self._look_up(
-                    [self._queued.popleft() for _ in range(min(room, len(self._queued)))]
-                )
                 self._save_if_due()
+                delivered |= self._look_up_next(room)
             elif self._filling:
                 delivered |= self._admit(self._filling.popitem()[1])
             else:
@@ -133,7 +134,7 @@ class Dispatcher:
                 self._journal.prefer(key, self._unsaved[key])
         self._unsaved, self._saved_at = {}, time.monotonic()
         unmet = (*(each.needs for each in self._running.values()), *self._ready, *self._filling.values())
-        kept = {need.key for needs in unmet for need in needs}
+        kept = {_claim(need) for needs in unmet for need in needs}
         self._journal.claims.release(self._claims - kept)
         self._claims &= kept
         return winners
@@ -158,11 +159,14 @@ class Dispatcher:
     def _save_if_due(self) -> None:
         """Also after a while: others may be waiting for the results whose claims this run holds."""
         journal = self._journal
-        is_full = (
-            journal.unsaved_results >= _MOST_UNSAVED or journal.artifacts.unsaved_bytes > _MOST_UNSAVED_BYTES
-        )
+        # Not while jobs are about to start: each claim that outlasts a save needs a lock of its own.
+        has_many = journal.unsaved_results >= _MOST_UNSAVED and not self._ready
+        is_full = has_many or journal.artifacts.unsaved_bytes > _MOST_UNSAVED_BYTES
         if is_full or (journal.unsaved_results and time.monotonic() > self._saved_at + _LONGEST_UNSAVED):
             self.save()
+
+    def _is_quick(self, node: Node) -> bool:
+        return self._quick[_kind(node)] >= _QUICK_TIMES and not self._remote
 
     def _room(self) -> int:
         budget = self._budget
@@ -171,22 +175,50 @@ class Dispatcher:
         # Calls through another client are known only afterwards, so they must not all be in flight at once.
         return max(1, min(self._workers, budget.calls_left()))
 
-    def _look_up(self, needs: list[Need]) -> bool:
-        """Whether any need was met at once. The store is asked about all of them before any starts."""
-        wanted = {need.key: need.is_private for need in needs if not (need.is_fresh or need.checks)}
-        # The claim comes first: a result published after the look-up would otherwise be made again.
-        contested = {key for key, private in wanted.items() if not private or self._journal.claims_own}
-        if unclaimed := [key for key in wanted if key in contested and key not in self._claims]:
-            self._claims.update(self._journal.claims.take(unclaimed))
-        nodes, holds = {need.key: need.node for need in needs}, self._validity.holds
-        stored = self._journal.find(wanted, lambda key, cost: holds(nodes[key], cost)) if wanted else {}
-        delivered = False
+    def _look_up_next(self, room: int) -> bool:
+        """Many at once if they are quick or likely to be stored. Otherwise other runs may take a share."""
+        queued, is_stored = self._queued, self._finds_all and len(self._queued) > room
+        ahead = list(islice(queued, _MOST_AT_ONCE if is_stored or self._is_quick(queued[0].node) else 0))
+        quick = (
+            len(ahead) if is_stored else len(list(takewhile(lambda need: self._is_quick(need.node), ahead)))
+        )
+        needs = [queued.popleft() for _ in range(max(quick, min(room, len(queued))))]
+        if is_stored:
+            lacking = self._take_stored(needs)
+            queued.extendleft(reversed(lacking))
+            return len(lacking) < len(needs)
+        return self._look_up(needs, are_quick=quick > room)
+
+    def _take_stored(self, needs: list[Need]) -> list[Need]:
+        """Returns those that the store has no result for."""
+        wanted = {need.key: need for need in needs if not (need.is_fresh or need.checks)}
+        holds, places = self._validity.holds, {key: need.is_private for key, need in wanted.items()}
+        stored = self._journal.find(places, lambda key, cost: holds(wanted[key].node, cost)) if wanted else {}
+        lacking = []
         for need in needs:
             if need.key in wanted and (found := self._unsaved.get(need.key) or stored.get(need.key)):
                 self._journal.note(need.name, record := need.made(*found))
                 self._deliver(need, record)
-                delivered = True
-            elif need.key in wanted and need.key in contested and need.key not in self._claims:
+            else:
+                lacking.append(need)
+        self._finds_all = not lacking
+        return lacking
+
+    def _look_up(self, needs: list[Need], *, are_quick: bool) -> bool:
+        """Whether any need was met at once. The store is asked about all of them before any starts."""
+        # The claim comes first: a result published after the look-up would otherwise be made again.
+        claims = {
+            need: _claim(need)
+            for need in needs
+            if not (need.is_fresh or need.checks) and (self._journal.claims_own or not need.is_private)
+        }
+        if unclaimed := [name for name in claims.values() if name not in self._claims]:
+            family = [unclaimed[0].partition("/")[0] + WHOLE_FAMILY] if are_quick else []
+            self._claims.update(self._journal.claims.take(family + unclaimed))
+        lacking = self._take_stored(needs)
+        delivered = len(lacking) < len(needs)
+        for need in lacking:
+            if need in claims and claims[need] not in self._claims:
                 self._elsewhere.append(need)
             elif need.node.spec.batch:
                 batch = need.node, _checked_trace(need)
@@ -301,7 +333,8 @@ class Dispatcher:
             if has_called or job.seconds > SLOW_SECONDS:
                 self._quick[kind] = 0
             else:  # a quick one is held up now and then, by another thread or by the system
-                step = 1 if job.seconds <= _QUICK_SECONDS else -_QUICK_TIMES // 8
+                is_quick = job.seconds <= max(_QUICK_SECONDS, len(needs) * _QUICK_ITEM_SECONDS)
+                step = min(len(needs), _QUICK_TIMES // 2) if is_quick else -_QUICK_TIMES // 8
                 self._quick[kind] = max(0, min(self._quick[kind] + step, 2 * _QUICK_TIMES))
         winners = self.save() if has_slow else {}
         for need, record, is_shared in made:
@@ -385,6 +418,10 @@ class Dispatcher:
             each.record = record if each is need else record._replace(reads=each.reads)
             if each.deliver:
                 each.deliver(each)
+
+
+def _claim(need: Need) -> str:
+    return f"{need.recipe.hash[:8]}/{need.key}"
 
 
 def _checked_trace(need: Need) -> str | None:

@@ -116,10 +116,11 @@ class FileInput:
             return old.digest
         if old and old.extra is None and old.digest and self._was_stored_whole(old.digest, record, items):
             return old.digest
+        digests = [item.digest for item in items.values()]
         return (
-            digest_by_items(items, name, record)
+            digest_by_items(record, digests)
             if self._is_large
-            else artifacts.digest_of_whole(items, name, record)
+            else artifacts.digest_of_whole(name, record, digests)
         )
 
     def _was_stored_whole(self, digest: str, record: Record, items: dict[str, Record]) -> bool:

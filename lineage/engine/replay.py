@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
+from weakref import WeakKeyDictionary
 
 from lineage.engine.decide import Decider
 from lineage.engine.frontier import Frontier
@@ -15,11 +16,12 @@ from lineage.engine.shapes.plain import Resolving
 from lineage.errors import StoreError
 from lineage.execution.events import Event, EventKind
 from lineage.execution.job import describe
-from lineage.graph.graph import Node
+from lineage.graph.graph import Graph, Node
 from lineage.store.artifacts import item_names
 from lineage.store.records import BLOCKED, FAILED, GROUP, MADE, PINNED, SKIPPED, UNKNOWN, Record
 
 _EVENT_KINDS: dict[str, EventKind] = {MADE: "reused", PINNED: "pinned", SKIPPED: "skipped", FAILED: "failed"}
+_reused: WeakKeyDictionary[Graph, list[Event]] = WeakKeyDictionary()
 _NO_NEEDS: list[Need] = []
 
 
@@ -58,9 +60,7 @@ class Replay:
         self._frontier = frontier = Frontier(seeds, self._decider.validity.watched(self._draft.base))
         self.unfinished = dict.fromkeys(frontier.reached, _NO_NEEDS)
         if self._emit:
-            for node in self._decider.program.graph.nodes.values():
-                if not frontier.reaches(node):
-                    self._announce(node)
+            self._announce_unreached(self._emit)
         while True:
             if frontier.ready:
                 node = frontier.ready.popleft()
@@ -127,6 +127,15 @@ class Replay:
         assert self.unfinished is not None
         del self.unfinished[node]
 
+    def _announce_unreached(self, emit: Callable[[Event], None]) -> None:
+        graph, reaches, get = self._decider.program.graph, self._frontier.reaches, self._draft.base.get
+        for node, reused in zip(graph.nodes.values(), _reuse_events(graph), strict=True):
+            if not reaches(node):
+                if (record := get(node.name)) and record.kind == MADE:
+                    emit(reused)
+                else:
+                    self._announce(node)
+
     def _announce(self, node: Node) -> None:
         """Report each name of a resolved node that the supplier has not."""
         assert self._emit is not None
@@ -135,3 +144,10 @@ class Replay:
             item = self._draft.get(name)
             if item and name not in report.executed and name not in report.failed:
                 self._emit(Event(_EVENT_KINDS[item.kind], name, item.extra if item.kind == FAILED else ""))
+
+
+def _reuse_events(graph: Graph) -> list[Event]:
+    """Kept, since making them would be most of what a small edit costs."""
+    if graph not in _reused:
+        _reused[graph] = [Event("reused", name) for name in graph.nodes]
+    return _reused[graph]

@@ -30,6 +30,7 @@ from lineage.graph.structure import Program
 from lineage.history.run import Run, RunFailed, Waiting, view_of
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
+from lineage.store.index import index_name
 from lineage.store.journal import Cancelled, Journal
 from lineage.store.records import BLOCKED, FAILED, PINS, REROLLED, SAMPLES, Answer, Cost, node_of
 
@@ -235,6 +236,7 @@ def _mark_doubted(setup: Setup, dispatcher: Dispatcher) -> None:
     for name in {*draft.changes, *dispatcher.report.executed} if doubted else ():
         if (record := draft.get(name)) and record.kind != FAILED and record.cost and record.key in doubted:
             draft.put(name, record := record._replace(cost=doubted[record.key]))
+            draft.put(index_name(node_of(name)), None)
             if REROLLED in record.marks:
                 pins.keep_reroll(draft, node_of(name), record)
 

@@ -21,6 +21,7 @@ from lineage.graph.graph import Node
 from lineage.graph.live import LiveCode, digest_of_all, trace_node
 from lineage.graph.structure import Program
 from lineage.store.artifacts import Artifacts, item_names
+from lineage.store.index import index_of
 from lineage.store.records import MADE, PINNED, PROJECT, WATCHED, Base, Cost, Record, hidden_name
 from lineage.store.state import Draft, Records
 from lineage.store.store import Damaged
@@ -218,7 +219,12 @@ class Validity:
 
 def _costs(records: Records, node: Node) -> Iterator[Cost]:
     record = records.get(node.name)
-    items = item_names(node.name, record) if node.spec.shape == "fan_out" else ()
+    items: Iterable[str] = ()
+    if node.spec.shape == "fan_out":
+        index = index_of(records, node.name, record)
+        items = index.extra if index else item_names(node.name, record)
+        if index and index.cost:
+            yield index.cost
     for each in (record, *map(records.get, items)):
         if each and each.kind in (MADE, PINNED) and each.cost:
             yield each.cost

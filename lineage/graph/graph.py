@@ -60,7 +60,7 @@ class Node:
     rank: int = 0
 
 
-@dataclass
+@dataclass(eq=False)
 class Graph:
     name: str
     inputs: dict[str, Input]

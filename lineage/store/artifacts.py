@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from lineage.base.hashing import digest_of, tagged_hash
 from lineage.data.encoding import Tree, mapping_tree, to_json
 from lineage.data.paths import ABSENT, Path, entries, key_text, pick
+from lineage.store.index import index_of
 from lineage.store.records import JOINED, Record, filed_name, item_name
 from lineage.store.state import Records
 from lineage.store.store import Store
@@ -15,7 +16,10 @@ from lineage.store.store import Store
 NONE_DIGEST = digest_of(to_json(None))
 _CACHE_BYTES = 128 * 1024 * 1024
 _MOST_PER_READ = 10_000
-_FEW_ITEMS, _FEW_BYTES, _ITEMS_PER_LOOK = 1000, 8 * 1024 * 1024, 32
+FEW_ITEMS, _FEW_BYTES, _ITEMS_PER_LOOK = 1000, 8 * 1024 * 1024, 32
+
+Digests = list[str | None]
+"""Of a collection's items, in order. `None` for one that has no value."""
 
 
 def item_keys(group: Record) -> list[Tree] | range:
@@ -35,15 +39,23 @@ def item_names(name: str, group: Record | None) -> Iterator[str]:
     names = [f"{name}[{key if type(key) in (str, int) else key_text(key)}]" for key in item_keys(group)]
     if "inner" not in group.extra:
         return iter(names)
-    layouts = zip(names, group.extra["inner"], strict=True)
-    return iter([item_name(outer, key_text(key)) for outer, layout in layouts for key in inner_keys(layout)])
+    return iter(
+        [
+            f"{outer}[{key if type(key) in (str, int) else key_text(key)}]"
+            for outer, layout in zip(names, group.extra["inner"], strict=True)
+            for key in inner_keys(layout)
+        ]
+    )
 
 
-def digest_by_items(records: Records, name: str, group: Record) -> str:
+def item_digests(records: Records, name: str, group: Record) -> Digests:
+    return [item.digest if item else None for item in map(records.get, item_names(name, group))]
+
+
+def digest_by_items(group: Record, digests: Digests) -> str:
     """For a collection that is too large to be read whenever one of its items changes."""
-    items = map(records.get, item_names(name, group))
     layout = [group.extra.get(part) for part in ("keys", "count", "inner")]
-    return tagged_hash("items", digest_of(to_json([layout, [item and item.digest for item in items]])))
+    return tagged_hash("items", digest_of(to_json([layout, digests])))
 
 
 class Artifacts:
@@ -102,37 +114,42 @@ class Artifacts:
         if record is None or record.digest is None:
             return ABSENT
         if record.has_items and record.digest not in self._trees:
-            tree = self.assemble(records, name, record)
-            items = filter(None, map(records.get, item_names(name, record)))
-            self.keep(record.digest, tree, sum(self._sizes.get(item.digest or "", 0) for item in items))
+            tree = self.assemble(name, record, digests := self.item_digests(records, name, record))
+            self.keep(record.digest, tree, sum(self._sizes.get(digest or "", 0) for digest in digests))
             return tree
         if JOINED in record.marks:
             return self._joined(records, name, record.digest)
         return self.load(record.digest, name)
 
-    def assemble(self, records: Records, name: str, group: Record) -> Tree:
+    def item_digests(self, records: Records, name: str, group: Record) -> Digests:
+        index = index_of(records, name, group)
+        return (
+            self.load(index.digest, name)[1] if index and index.digest else item_digests(records, name, group)
+        )
+
+    def assemble(self, name: str, group: Record, digests: Digests) -> Tree:
         """A fan-out's value is not stored again as a whole: it is put together from the items."""
-        self.prefetch(records, item_names(name, group))
-        items = (self.tree(records, each) for each in item_names(name, group))
+        self.prefetch_blobs(set(filter(None, digests)))
+        named = zip(digests, item_names(name, group), strict=True)
+        items = (self.load(digest, each) if digest else ABSENT for digest, each in named)
         if "inner" in group.extra:
             flat = items
             items = (_collection(inner_keys(layout), flat) for layout in group.extra["inner"])
         return _collection(item_keys(group), items)
 
-    def digest_of_whole(self, records: Records, name: str, group: Record) -> str:
+    def digest_of_whole(self, name: str, group: Record, digests: Digests) -> str:
         """That of its canonical bytes, unless it has many or large items."""
-        names, size = list(item_names(name, group)), 0
-        for start in range(0, len(names), _ITEMS_PER_LOOK):
-            if len(names) > _FEW_ITEMS or size > _FEW_BYTES:
-                return digest_by_items(records, name, group)
-            self.prefetch(records, some := names[start : start + _ITEMS_PER_LOOK])
-            for item in filter(None, map(records.get, some)):
-                if item.digest:
-                    self.load(item.digest, name)
-                    size += self._sizes[item.digest]
+        size = 0
+        for start in range(0, len(digests), _ITEMS_PER_LOOK):
+            if len(digests) > FEW_ITEMS or size > _FEW_BYTES:
+                return digest_by_items(group, digests)
+            self.prefetch_blobs(set(some := list(filter(None, digests[start : start + _ITEMS_PER_LOOK]))))
+            for digest in some:
+                self.load(digest, name)
+                size += self._sizes[digest]
         if size > _FEW_BYTES:
-            return digest_by_items(records, name, group)
-        data = to_json(tree := self.assemble(records, name, group))
+            return digest_by_items(group, digests)
+        data = to_json(tree := self.assemble(name, group, digests))
         self.keep(digest := digest_of(data), tree, len(data))
         return digest
 

@@ -80,7 +80,7 @@ class DiskBackend:
                 raise Overtaken
             taken = self.get_many(write.adds)
             rows = {key: value for key, value in write.adds.items() if key not in taken} | write.puts
-            database.executemany(_PUT, rows.items())
+            database.executemany(_PUT, sorted(rows.items()))
             database.executemany(_DELETE, zip(write.deletes))
         return {key: value for key, value in taken.items() if value != write.adds[key]}
 

@@ -14,7 +14,8 @@ from lineage.data.encoding import to_json
 from lineage.errors import HeadMoved, LineageError
 from lineage.store.artifacts import Artifacts
 from lineage.store.backend import Claims, Overtaken, Write
-from lineage.store.moves import with_moves_named
+from lineage.store.moves import split_off_known
+from lineage.store.pages import in_pages
 from lineage.store.records import Answer, Changes, Cost, Header, Pending, Record, Ref
 from lineage.store.state import Draft, State
 from lineage.store.store import (
@@ -35,6 +36,7 @@ from lineage.store.store import (
 
 Result = tuple[str, Cost]
 _FEWEST_CHANGES_PER_SNAPSHOT = 200
+_RECORD_BYTES, _MOVES_PER_RECORD = 1024, 16
 _MOST_EARLIER_RESULTS = 4
 _held: ContextVar[tuple[tuple[str, str], ...]] = ContextVar("lineage_held_workspaces", default=())
 
@@ -227,18 +229,25 @@ class Journal:
     def commit(self, draft: Draft, **details: Any) -> tuple[str, Header, State]:
         """Add a run to the history and move the head to it. The caller saves."""
         ref, state = self.ref, draft.freeze()
-        changes, weight = with_moves_named(draft)
+        known, changes, moves = split_off_known(draft)
+        listed, pages = in_pages(changes, self.artifacts.add)
+        stored, snapshot = to_json(listed | known), None
+        # In records that take as long to load.
+        weight = max(len(changes) + len(known), len(stored) // _RECORD_BYTES) + moves // _MOVES_PER_RECORD
         weight = self.store.header(ref.head).weight + weight if ref.head else 0
         # Loading a run then never reads much more than twice its size.
-        takes_snapshot = weight > max(state.size(), _FEWEST_CHANGES_PER_SNAPSHOT)
+        if weight > max(state.size(), _FEWEST_CHANGES_PER_SNAPSHOT):
+            listed, more = in_pages(dict(state.items()), self.artifacts.add)
+            snapshot, weight, pages = self.artifacts.add(to_json(listed)), 0, pages + more
         header = Header(
             workspace=ref.uid,
             at=dt.datetime.now(dt.UTC).isoformat(),
             parent=ref.head,
             previous=ref.latest,
-            changes=self.artifacts.add(to_json(changes)),
-            snapshot=self.artifacts.add(to_json(dict(state.items()))) if takes_snapshot else None,
-            weight=0 if takes_snapshot else weight,
+            changes=self.artifacts.add(stored),
+            snapshot=snapshot,
+            weight=weight,
+            pages=pages,
             **details,
         )
         run = self.artifacts.add(to_json(vars(header)))

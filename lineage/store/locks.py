@@ -9,10 +9,13 @@ import os
 import sys
 import threading
 from collections.abc import Collection
-from hashlib import blake2b
 from pathlib import Path
+from zlib import crc32
 
-_OFFSET_BYTES = 5
+WHOLE_FAMILY = "/*"
+"""A name is `FAMILY/MEMBER`. While `FAMILY/*` is held, no other process can claim a member, so that claiming
+members costs no lock each. That holds on POSIX only; elsewhere it is a name like any other."""
+_FAMILY_BYTES, _FAMILIES = 1 << 32, 1 << 12
 _Claim = tuple[int, object]
 """The byte, and who holds it."""
 
@@ -23,7 +26,7 @@ if sys.platform == "win32":
         os.lseek(descriptor, offset, os.SEEK_SET)
         msvcrt.locking(descriptor, msvcrt.LK_NBLCK if take else msvcrt.LK_UNLCK, length)
 
-    def _unlock(descriptor: int, freed: set[int], held: Collection[_Claim]) -> None:
+    def _unlock(descriptor: int, freed: set[int], held: Collection[_Claim], *, all_else: bool) -> None:
         for offset in freed:
             with contextlib.suppress(PermissionError):  # it was not locked
                 _lock(descriptor, offset, 1, take=False)
@@ -34,11 +37,11 @@ else:
     def _lock(descriptor: int, offset: int, length: int, *, take: bool) -> None:
         fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if take else fcntl.LOCK_UN, length, offset)
 
-    def _unlock(descriptor: int, freed: set[int], held: Collection[_Claim]) -> None:
+    def _unlock(descriptor: int, freed: set[int], held: Collection[_Claim], *, all_else: bool) -> None:
         """One call can unlock everything between two bytes that stay locked."""
         spans = [(offset, 1) for offset in freed]
-        if 2 * len(freed) > len(held):
-            fences = [-1, *sorted({offset for offset, _ in held} - freed), 256**_OFFSET_BYTES]
+        if all_else or 2 * len(freed) > len(held):
+            fences = [-1, *sorted({offset for offset, _ in held} - freed), _FAMILIES * _FAMILY_BYTES]
             spans = [(low + 1, high - low - 1) for low, high in itertools.pairwise(fences) if high - low > 1]
         for offset, length in spans:
             _lock(descriptor, offset, length, take=False)
@@ -54,6 +57,8 @@ class FileClaims:
     def _forget(self) -> None:
         self._descriptor: int | None = None
         self._held: dict[str, _Claim] = {}
+        self._whole: set[str] = set()
+        """The families that are locked whole."""
         self._guard = threading.RLock()
 
     def claim(self, names: Collection[str], holder: object) -> list[str]:
@@ -71,11 +76,18 @@ class FileClaims:
 
     def _take(self, name: str, holder: object) -> bool:
         assert self._descriptor is not None
-        offset = int.from_bytes(blake2b(name.encode(), digest_size=_OFFSET_BYTES).digest())
+        family = name.partition("/")[0]
+        offset = crc32(family.encode()) % _FAMILIES * _FAMILY_BYTES + crc32(name.encode())
         # Noted before it is locked and until it is unlocked, so that an interrupted step can be undone.
         self._held[name] = offset, holder
+        if family in self._whole:
+            return True
         try:
-            _lock(self._descriptor, offset, 1, take=True)
+            if name.endswith(WHOLE_FAMILY) and sys.platform != "win32":
+                _lock(self._descriptor, offset - offset % _FAMILY_BYTES, _FAMILY_BYTES, take=True)
+                self._whole.add(family)
+            else:
+                _lock(self._descriptor, offset, 1, take=True)
         except OSError as error:
             del self._held[name]
             if error.errno in (errno.EACCES, errno.EAGAIN):
@@ -88,7 +100,9 @@ class FileClaims:
             held = self._held
             freed = {name: held[name][0] for name in names if name in held and held[name][1] is holder}
             if self._descriptor is not None:
-                _unlock(self._descriptor, set(freed.values()), held.values())
+                had_whole = bool(self._whole) or any(name.endswith(WHOLE_FAMILY) for name in freed)
+                self._whole = set()
+                _unlock(self._descriptor, set(freed.values()), held.values(), all_else=had_whole)
             for name in freed:
                 del held[name]
             self._close_if_idle()

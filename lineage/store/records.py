@@ -32,6 +32,8 @@ OWN: Final = "own"
 CLASHES: Final = "clashes"
 """Where a merged pin and its node have both changed: the place, and its three versions."""
 MOVES: Final = "moves"
+PAGES: Final = "pages"
+INDEX: Final = "index"
 WATCHED: Final = "watched"
 """The nodes that have a result with something in `Cost.seen`."""
 FILED: Final = "filed"
@@ -192,10 +194,12 @@ class Header:
     """Nodes with a failure that `on_error="skip"` let pass, and those that `targets` put off."""
     notes: dict[str, str] = field(default_factory=dict)
     """By name, what `why` says in this run that the records cannot tell."""
+    pages: list[str] = field(default_factory=list)
+    """The blobs that `changes` and `snapshot` list."""
 
     def blobs(self) -> Iterator[str]:
         traces = (Cost(*cost).trace for cost in self.spent.values())
-        return filter(None, (self.changes, self.snapshot, self.outline, *traces))
+        return filter(None, (self.changes, self.snapshot, self.outline, *self.pages, *traces))
 
 
 class Answer(NamedTuple):

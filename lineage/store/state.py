@@ -12,31 +12,45 @@ class Records(Protocol):
     def get(self, name: str) -> Record | None: ...
 
 
+class Layer(Records, Protocol):
+    def size(self) -> int: ...
+
+    def items(self) -> Iterator[tuple[str, Record]]: ...
+
+
 class State:
     """Immutable. The next run's state shares this one's base, so an edit does not copy the graph."""
 
-    __slots__ = ("_base", "_overlay")
+    __slots__ = ("_base", "_overlay", "_under")
 
-    def __init__(self, base: Changes | None = None, overlay: Changes | None = None) -> None:
+    def __init__(
+        self, base: Changes | None = None, overlay: Changes | None = None, under: Layer | None = None
+    ) -> None:
+        """`under` has the records that are still in the store."""
         self._base = base or {}
         self._overlay = overlay or {}
+        self._under = under
 
     def get(self, name: str) -> Record | None:
-        return self._overlay[name] if name in self._overlay else self._base.get(name)
+        if name in self._overlay:
+            return self._overlay[name]
+        return self._base.get(name) if self._under is None or name in self._base else self._under.get(name)
 
     def size(self) -> int:
         """Roughly how many records there are."""
-        return max(len(self._base), len(self._overlay))
+        return max(len(self._base), len(self._overlay), self._under.size() if self._under else 0)
 
     def items(self) -> Iterator[tuple[str, Record]]:
-        return ((name, record) for name, record in {**self._base, **self._overlay}.items() if record)
+        records = {**dict(self._under.items() if self._under else ()), **self._base, **self._overlay}
+        return ((name, record) for name, record in records.items() if record)
 
     def updated(self, changes: Changes) -> State:
-        state = State(self._base, {**self._overlay, **changes})
+        overlay = {**self._overlay, **changes}
         # Flattening at about the square root balances the cost of copying the two layers.
-        if len(state._overlay) ** 2 > 64 * len(self._base):
-            return State(dict(state.items()))
-        return state
+        if len(overlay) ** 2 <= 64 * len(self._base):
+            return State(self._base, overlay, self._under)
+        base = self._base | overlay
+        return State(base, None, self._under) if self._under else State({n: r for n, r in base.items() if r})
 
 
 class Draft:

@@ -13,6 +13,7 @@ from collections import OrderedDict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from lineage.base.collector import collector_paused
@@ -20,7 +21,8 @@ from lineage.base.hashing import digest_of, tagged_hash
 from lineage.data.encoding import to_json
 from lineage.errors import StoreError
 from lineage.store.backend import Backend, Distant
-from lineage.store.moves import with_moves_made
+from lineage.store.moves import with_known_filled_in
+from lineage.store.pages import take_pages
 from lineage.store.pieces import pieces_of
 from lineage.store.records import Changes, Header, Pending, Ref, Told, load_changes
 from lineage.store.state import State
@@ -180,9 +182,19 @@ class Store:
             yield run, header
             run = header.previous
 
-    def changes(self, digest: str, data: bytes | None = None) -> Changes:
+    def changes(self, digest: str) -> Changes:
+        """All that a run has stored."""
+        stored = self._records([digest])
+        paged = take_pages(stored, self._records, State)
+        return paged.changes() | stored if paged else stored
+
+    def _records(self, digests: list[str], fetched: dict[str, bytes] | None = None) -> Changes:
+        fetched, records = self.whole_blobs(digests) if fetched is None else fetched, {}
         with collector_paused():
-            return load_changes(json.loads(data or self.blob(digest, "The record of a run")))
+            for digest in digests:
+                data = fetched.get(digest) or self.blob(digest, "The record of a run")
+                records.update(load_changes(json.loads(data)))
+        return records
 
     def state(self, run: str | None) -> State:
         deltas: list[str] = []
@@ -198,12 +210,20 @@ class Store:
             deltas.append(header.snapshot or header.changes)
             ancestor = None if header.snapshot else header.parent
         if deltas:
-            merged: Changes = {}
-            fetched = self.whole_blobs(deltas)
-            for digest in reversed(deltas):
-                merged.update(with_moves_made(self.changes(digest, fetched.get(digest)), merged, state))
-            state = state.updated(merged)
+            state = self._applied(deltas[::-1], state)
         return self._states.put(run, state) if run else state
+
+    def _applied(self, deltas: list[str], state: State) -> State:
+        merged: Changes = {}
+        fetched = self.whole_blobs(deltas)
+        for digest in deltas:
+            changes = with_known_filled_in(self._records([digest], fetched), merged, state)
+            if paged := take_pages(changes, self._records, partial(state.updated, merged)):
+                state, merged = State(under=paged), {}
+                if self._distant:  # one round trip, rather than one for each page
+                    paged.changes()
+            merged.update(changes)
+        return state.updated(merged)
 
     def remember(self, run: str, header: Header, state: State) -> None:
         self._headers.put(run, header)

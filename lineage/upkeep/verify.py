@@ -10,7 +10,7 @@ from lineage.data.encoding import to_json
 from lineage.data.paths import address_text
 from lineage.errors import StoreError
 from lineage.history.view import RunView
-from lineage.store.artifacts import NONE_DIGEST, digest_by_items, item_names
+from lineage.store.artifacts import NONE_DIGEST, digest_by_items, item_digests, item_names
 from lineage.store.keys import EMPTY_CHAIN, extend_chain, reuse_key
 from lineage.store.ledger_rows import load_ledger
 from lineage.store.records import (
@@ -139,9 +139,12 @@ def _broken_revisions(store: Store, ref: Ref) -> Iterator[str]:
 
 def _digest_of_parts(view: RunView, name: str, record: Record) -> str | None:
     if record.kind != LOG and not record.extra.get("chained"):
-        if record.digest == digest_by_items(view.state, name, record):
+        digests = item_digests(view.state, name, record)
+        if digests != view.artifacts.item_digests(view.state, name, record):
+            return None
+        if record.digest == digest_by_items(record, digests):
             return record.digest
-        return digest_of(to_json(view.artifacts.assemble(view.state, name, record)))
+        return digest_of(to_json(view.artifacts.assemble(name, record, digests)))
     log = name if record.kind == LOG else record.reads[0].source
     readings = (
         {}

@@ -2,9 +2,9 @@
 
 import json
 import os
+import posix
 import sys
 import time
-from pathlib import Path
 
 from lineage import LineageError, Pipeline
 
@@ -18,7 +18,7 @@ class Folder:
     def __call__(self, name):
         with open("ran", "a") as file:
             file.write(f"{name}\n")
-        while Path(f"hold-{name}").exists():
+        while posix.access(f"hold-{name}", os.F_OK):  # unwatched, or the file would replay the node
             time.sleep(0.01)
         return os.getpid()
 
@@ -35,7 +35,7 @@ def first(n: int, sign: Folder) -> list[int]:
     return [n, sign("first")]
 
 
-@chain.node(observe=False)  # or a `hold-` file that comes would replay it
+@chain.node
 def second(first: list[int], sign: Folder) -> list[int]:
     return [*first, sign("second")]
 

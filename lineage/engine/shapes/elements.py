@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any, NamedTuple
 
 from lineage.base.hashing import digest_of
@@ -14,13 +13,12 @@ from lineage.engine.decide import Decider
 from lineage.engine.need import Need
 from lineage.errors import LineageError
 from lineage.execution.job import WrongType
-from lineage.store.artifacts import Artifacts, inner_keys, item_keys, item_names
+from lineage.store.artifacts import Artifacts, item_keys
+from lineage.store.index import SHORT
 from lineage.store.records import GROUP, Read, Record, item_name
-from lineage.store.state import Records
 
 _MOST_NAMED = 5
 _MOST_AHEAD = 10_000
-_SHORT = 24
 
 
 class Element(NamedTuple):
@@ -55,14 +53,18 @@ class Collection(NamedTuple):
 
 Row = list[Element] | str
 """One element of each collection, or else why the item is skipped."""
+Known = dict[tuple[str, str], tuple[int | list[Tree], list[str]]]
+"""By an outer element's short digest and the repr of its key: its layout, and the short digests inside."""
 
 
 def collection_of(read: Read, decider: Decider) -> Collection | None:
     """One that is stored by item is not read: its records have the digests."""
     group = None if read.path else decider.draft.get(read.source)
     if group and group.has_items and len(group.extra) == 1:
-        items = zip(item_keys(group), map(decider.draft.get, item_names(read.source, group)), strict=True)
-        digests = [(key, item.digest) for key, item in items if item and item.digest]
+        items = zip(
+            item_keys(group), decider.artifacts.item_digests(decider.draft, read.source, group), strict=True
+        )
+        digests = [(key, digest) for key, digest in items if digest]
         if "count" in group.extra:
             listed = [Element((at,), digest) for at, (_, digest) in enumerate(digests)]
             return Collection(read, {"count": len(digests)}, listed)
@@ -93,19 +95,18 @@ def _check_count(count: int, address: str) -> None:
         raise LineageError(f"{address} has {count:,} items, past the limit of {MAX_NODES:,} nodes.")
 
 
-def nested_in(outer: Collection, node: str, decider: Decider) -> Collection:
-    """The elements of its elements. One that is as it was is not opened, since the node's old items tell."""
-    known = _inner_before(node, decider.draft.base)
-    changed = [each for each in outer.elements if each.digest[:_SHORT] not in known and each.tree is ABSENT]
+def nested_in(outer: Collection, known: Known, decider: Decider) -> Collection:
+    """The elements of its elements. One that is `known` is not opened, and its own are mere stand-ins."""
+    befores = [known.get((each.digest[:SHORT], repr(each.path[0]))) for each in outer.elements]
+    changed = [
+        each for each, was in zip(outer.elements, befores, strict=True) if not was and each.tree is ABSENT
+    ]
     if len(changed) <= _MOST_AHEAD:
         decider.artifacts.prefetch_blobs(each.digest for each in changed)
     layouts, found = [], []
-    for each in outer.elements:
-        if (before := known.get(each.digest[:_SHORT])) and each.tree is ABSENT:
-            layout, pairs = before[0], zip(inner_keys(before[0]), before[1], strict=True)
-            inner = [
-                Element((*each.path, key), digest, ABSENT, (each.digest, (key,))) for key, digest in pairs
-            ]
+    for each, before in zip(outer.elements, befores, strict=True):
+        if before:
+            layout, inner = before[0], [Element((), digest) for digest in before[1]]
         else:
             layout, inner = _opened(
                 each.value(decider.artifacts), each.path, address_text(outer.address, each.path)
@@ -115,19 +116,7 @@ def nested_in(outer: Collection, node: str, decider: Decider) -> Collection:
         layouts.append(layout)
         found += inner
     _check_count(len(found), outer.address)
-    sources = [each.digest[:_SHORT] for each in outer.elements]
-    return Collection(outer.read, outer.layout | {"inner": layouts, "from": sources}, found)
-
-
-def _inner_before(node: str, before: Records) -> dict[str, tuple[int | list[Tree], list[Any]]]:
-    """By the digest of an outer element, its layout and the digests inside it."""
-    group, known = before.get(node), {}
-    if group and group.kind == GROUP and "inner" in group.extra:
-        digests = (item_digest(before.get(name)) for name in item_names(node, group))
-        for source, layout in zip(group.extra["from"], group.extra["inner"], strict=True):
-            if all(inside := list(islice(digests, len(inner_keys(layout))))):
-                known[source] = layout, inside
-    return known
+    return Collection(outer.read, outer.layout | {"inner": layouts}, found)
 
 
 def item_digest(record: Record | Need | None) -> str | None:

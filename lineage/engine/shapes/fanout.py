@@ -6,45 +6,59 @@ from collections.abc import Mapping
 from functools import cached_property, partial
 
 from lineage.base.collector import collector_paused
-from lineage.data.encoding import Tree
+from lineage.data.encoding import Tree, to_json
 from lineage.data.paths import address_text
 from lineage.engine.decide import Decider
 from lineage.engine.need import Need
 from lineage.engine.pins import goes_by_key, item_slots
+from lineage.engine.shapes.earlier import Earlier
 from lineage.engine.shapes.elements import Element, Row, collection_of, item_digest, nested_in, side_by_side
 from lineage.engine.shapes.plain import Resolving
 from lineage.errors import InputError
 from lineage.graph.graph import Node
-from lineage.store.artifacts import item_names
+from lineage.store.artifacts import Digests, item_names
+from lineage.store.index import SHORT, index_name
 from lineage.store.records import BLOCKED, GROUP, MADE, SKIPPED, UNKNOWN, Read, Record
 from lineage.store.state import Records
 
 
 class FanOut:
     def resolve(self, node: Node, reads: list[Read], decider: Decider) -> Resolving:
-        collections = []
-        for read in (read for read in reads if read.parameter in node.spec.itemized):
-            if (collection := collection_of(read, decider)) is None:
-                reason = f"{address_text(read.source, read.path)} is None"
-                decider.put_node(node, Record(SKIPPED, extra=reason))
-                return
-            collections.append(nested_in(collection, node.name, decider) if node.spec.nested else collection)
-        layout, rows = side_by_side(collections, decider)
-        group = Record(GROUP, reads=tuple(reads), extra=layout)
         with collector_paused():
-            outcomes = _Items(node, reads, decider).decide(group, rows)
+            earlier = Earlier(node, reads, decider)
+            collections = []
+            for read in (read for read in reads if read.parameter in node.spec.itemized):
+                if (collection := collection_of(read, decider)) is None:
+                    reason = f"{address_text(read.source, read.path)} is None"
+                    decider.put_node(node, Record(SKIPPED, extra=reason))
+                    return
+                collections.append(collection)
+            outer = [each.digest[:SHORT] for each in collections[0].elements] if node.spec.nested else []
+            if node.spec.nested:
+                collections = [nested_in(each, earlier.inner(), decider) for each in collections]
+            layout, rows = side_by_side(collections, decider)
+            group = Record(GROUP, reads=tuple(reads), extra=layout)
+            names, sources = list(item_names(node.name, group)), list(map(_source, rows))
+            outcomes = _Items(node, reads, decider, earlier).decide(group, names, sources, rows)
         if needs := [outcome for outcome in outcomes.values() if isinstance(outcome, Need)]:
-            present = {element.digest for element in collections[0].elements}
+            is_keyed = goes_by_key(layout)
+            present = set() if is_keyed else {each.digest[:SHORT] for each in collections[0].elements}
             for need in needs:
-                need.item = (
-                    (need.name,) if goes_by_key(layout) else _known_as(need, decider.draft.base, present)
-                )
+                need.item = (need.name,) if is_keyed else _known_as(need, decider.draft.base, present)
             yield needs
-        items = {
-            name: each if isinstance(each, Record) else decider.accept(each)
-            for name, each in outcomes.items()
-        }
-        decider.put_node(node, unfinished(group, items) or _whole(decider, node, group, items), items)
+        with collector_paused():
+            items = {
+                name: each if isinstance(each, Record) else decider.accept(each)
+                for name, each in outcomes.items()
+            }
+            settled, before = earlier.settled, earlier.digests
+            digests = [items[name].digest if name in items else before[settled[name]] for name in names]
+            group = unfinished(group, items) or _whole(decider, node, group, digests, earlier)
+            gone = () if names == earlier.names else set(earlier.names).difference(names)
+            decider.put_node(node, group, {**dict.fromkeys(sorted(gone)), **items})
+            decider.draft.put(
+                index_name(node.name), earlier.next_index(group, items, [sources, digests, outer])
+            )
 
     def slot(self, node: Node, name: str, seen: Records) -> str | None:
         if name == node.name:
@@ -57,19 +71,25 @@ class FanOut:
 
 
 class _Items:
-    def __init__(self, node: Node, reads: list[Read], decider: Decider) -> None:
-        self._node, self._reads, self._decider = node, reads, decider
+    def __init__(self, node: Node, reads: list[Read], decider: Decider, earlier: Earlier) -> None:
+        self._node, self._reads, self._decider, self._earlier = node, reads, decider, earlier
         self._places = [index for index, read in enumerate(reads) if read.parameter in node.spec.itemized]
         self._recipe = decider.recipe(node).digest
 
-    def decide(self, group: Record, rows: list[Row]) -> dict[str, Record | Need]:
+    def decide(
+        self, group: Record, names: list[str], made_from: list[str], rows: list[Row]
+    ) -> dict[str, Record | Need]:
+        """Leaves out the items that are settled and have the same elements."""
         node, decider, sources, reads = self._node, self._decider, self._reads, self._reads.copy()
         is_undisturbed, is_keyed = decider.is_undisturbed(node), goes_by_key(group.extra)
         slots = iter(
             () if is_undisturbed else item_slots(row[0].digest for row in rows if not isinstance(row, str))
         )
+        settled, before = self._earlier.settled, self._earlier.sources
         outcomes: dict[str, Record | Need] = {}
-        for position, (name, row) in enumerate(zip(item_names(node.name, group), rows, strict=True)):
+        for position, (name, row) in enumerate(zip(names, rows, strict=True)):
+            if name in settled and before[settled[name]] == made_from[position]:
+                continue
             if isinstance(row, str):
                 outcomes[name] = Record(SKIPPED, extra=row)
                 continue
@@ -79,7 +99,7 @@ class _Items:
             own = tuple(reads)
             kept = (
                 self._kept(name, own, position if len(group.extra) == 1 and not is_keyed else None)
-                if is_undisturbed
+                if is_undisturbed and before
                 else None
             )
             outcomes[name] = kept or decider.decide(
@@ -92,7 +112,7 @@ class _Items:
         draft, old_position = self._decider.draft, None
         old = draft.base.get(name)
         if not (old and old.reads == reads):
-            old_position, old = self._by_content.get(_content(reads), (None, None))
+            old_position, old = self._earlier.made_from(reads)
         if not (old and old.kind == MADE and old.recipe == self._recipe):
             return None
         if not self._decider.validity.holds(self._node, old.cost):
@@ -100,12 +120,6 @@ class _Items:
         if position is not None and old_position is not None:
             draft.moves.append((self._node.name, position, old_position))
         return old if old.reads == reads else Record(*old[:4], reads, *old[5:])
-
-    @cached_property
-    def _by_content(self) -> dict[tuple[str, ...], tuple[int, Record]]:
-        name, before = self._node.name, self._decider.draft.base
-        records = enumerate(map(before.get, item_names(name, before.get(name))))
-        return {_content(record.reads): (position, record) for position, record in records if record}
 
     @cached_property
     def _shared(self) -> list[Tree]:
@@ -118,14 +132,16 @@ class _Items:
         return trees
 
 
-def _content(reads: tuple[Read, ...]) -> tuple[str, ...]:
-    return tuple([read.parameter + read.digest for read in reads])
+def _source(row: Row) -> str:
+    if isinstance(row, str):
+        return ""
+    return row[0].digest[:SHORT] if len(row) == 1 else "".join([each.digest[:SHORT] for each in row])
 
 
 def _known_as(need: Need, before: Records, present: set[str]) -> tuple[str, ...]:
     """An item of a list is known by its content. One that was edited in its place follows the old one."""
     own, former = item_digest(need) or "", item_digest(before.get(need.name))
-    return (own, former) if former and former not in present else (own,)
+    return (own, former) if former and former[:SHORT] not in present else (own,)
 
 
 def unfinished(group: Record, items: Mapping[str, Record]) -> Record | None:
@@ -137,14 +153,8 @@ def unfinished(group: Record, items: Mapping[str, Record]) -> Record | None:
     return None
 
 
-def _whole(decider: Decider, node: Node, group: Record, items: Mapping[str, Record]) -> Record:
-    before = decider.draft.base
-    old = before.get(node.name)
-    is_same = old is not None and old.digest and old.extra == group.extra
-    if (
-        old
-        and is_same
-        and all((was := before.get(name)) and was.digest == item.digest for name, item in items.items())
-    ):
+def _whole(decider: Decider, node: Node, group: Record, digests: Digests, earlier: Earlier) -> Record:
+    old = earlier.group
+    if old and old.digest and digests == earlier.digests and to_json(old.extra) == to_json(group.extra):
         return group._replace(digest=old.digest)
-    return group._replace(digest=decider.artifacts.digest_of_whole(items, node.name, group))
+    return group._replace(digest=decider.artifacts.digest_of_whole(node.name, group, digests))
