@@ -1,10 +1,12 @@
 """Write the files, run the trials, and set the times side by side."""
 
 import random
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -40,19 +42,23 @@ def _seconds(system: str, notes: Path, store: Path) -> float:
     return float(done.stdout)
 
 
-def _size(store: Path) -> int:
-    return sum(file.stat().st_size for file in store.rglob("*") if file.is_file())
+def _size(system: str, store: Path) -> int:
+    """The bytes in lineage's rows. The file would hide a growth, since it has free pages."""
+    if not system.startswith("lineage"):
+        return 0
+    with closing(sqlite3.connect(store / "cache.db")) as database:
+        return database.execute("SELECT sum(length(key) + length(value)) FROM Cache").fetchone()[0]
 
 
 def trial(system: str, notes: Path) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder) / "store"
         measured = {"cold": _seconds(system, notes, store), "no change": _seconds(system, notes, store)}
-        before = _size(store)
+        before = _size(system, store)
         edit_one(notes)
         return measured | {
             "one file edited": _seconds(system, notes, store),
-            GROWTH: (_size(store) - before) / 1e3,
+            GROWTH: (_size(system, store) - before) / 1e3,
         }
 
 

@@ -1,4 +1,4 @@
-"""Ours beside joblib, LangGraph and Hamilton. The command loads late, to keep a trial's process bare."""
+"""Chains of nodes beside four peers. The command loads late, to keep a trial's process bare."""
 
 
 def __getattr__(name: str):

@@ -16,7 +16,10 @@ from benchmarks.speed.chains import LENGTH, STYLES
 _TOO_SLOW_TO_REPEAT = 20
 """Seconds for a cold run."""
 OURS = "lineage"
-PEERS = {"joblib": "joblib", "LangGraph": "langgraph", "Hamilton": "sf-hamilton"}
+PEERS = {"joblib": "joblib", "LangGraph": "langgraph", "Hamilton": "sf-hamilton", "CocoIndex": "cocoindex"}
+RUST = "CocoIndex"
+"""It has targets of its own, for 10,000 nodes that share a function."""
+RUST_TARGETS = {"edit": 10, "no change": 50, "reopen": 0.5, "cold": 0.5}
 MEASURES = {
     "edit": "edit that reaches 10 nodes",
     "no change": "rerun with no change",
@@ -83,7 +86,13 @@ def compare(nodes: int, style: str, peers: list[str], repeats: int, patience: fl
     seconds = {
         measure: {system: _median(each, measure) for system, each in trials.items()} for measure in MEASURES
     }
-    ratios = {measure: ratio(times) for measure, times in seconds.items()}
+    ratios = {
+        measure: [
+            ratio({system: each for system, each in times.items() if system != RUST}),
+            ratio({OURS: times[OURS], RUST: times.get(RUST)}),
+        ]
+        for measure, times in seconds.items()
+    }
     return {"nodes": nodes, "style": style, "seconds": seconds, "ratios": ratios, "trials": trials}
 
 
@@ -104,12 +113,14 @@ def _show(result: dict) -> None:
         (
             label,
             *(report.number(seconds and seconds * 1000) for seconds in result["seconds"][measure].values()),
-            report.number(result["ratios"][measure]),
+            report.number(result["ratios"][measure][0]),
             targets.get(measure, ""),
+            report.number(result["ratios"][measure][1]),
+            RUST_TARGETS[measure] if (result["style"], result["nodes"]) == ("shared", 10_000) else "",
         )
         for measure, label in MEASURES.items()
     ]
-    header = ["ms", *result["trials"], "times faster", "target"]
+    header = ["ms", *result["trials"], "times faster than Python's", "target", f"than {RUST}", "target"]
     report.table(f"{result['nodes']:,} nodes, {STYLES[result['style']]}", header, rows)
 
 
@@ -125,7 +136,7 @@ def _show(result: dict) -> None:
 )
 @report.out_option
 def command(sizes, styles, peers, repeats: int, patience: float, out: Path) -> None:
-    """Time edits, reruns and cold runs beside joblib, LangGraph and Hamilton."""
+    """Time edits, reruns and cold runs beside joblib, LangGraph, Hamilton and CocoIndex."""
     try:
         versions = {peer: version(PEERS[peer]) for peer in peers}
     except PackageNotFoundError as error:

@@ -50,7 +50,7 @@ def take_pages(
 ) -> Paged | None:
     """The pages that `stored` lists, if any. The listing is taken out of it."""
     listing = stored.pop(_NAME, None)
-    return listing and Paged(*listing.extra, load=load, older=older())  # type: ignore[misc,return-value]
+    return listing and Paged(*listing.extra, load=load, older=older())
 
 
 def _digests(sections: Sections) -> list[str]:

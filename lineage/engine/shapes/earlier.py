@@ -34,7 +34,7 @@ class Earlier:
         else:
             records = list(map(self._records.get, self.names))
             self.sources = [source_of(record.reads) if record else "" for record in records]
-            self.digests = [record and record.digest for record in records]  # type: ignore[misc]
+            self.digests = [record and record.digest for record in records]
         self._index = index if index and self._still_holds(index) else None
         self.settled: dict[str, int] = {}
         """The positions of the items that need no look, as long as their elements are the same."""
