@@ -5,11 +5,10 @@ import pytest
 
 from benchmarks._postgres import Postgres, scratch_schema, why_unavailable
 
-
-@pytest.hookimpl(tryfirst=True)  # before `-m` selects
 os.environ["COCOINDEX_DISABLE_USAGE_TRACKING"] = "1"
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
     """A test that needs PostgreSQL or a peer is slow without saying so."""
     for item in items:
