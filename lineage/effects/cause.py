@@ -47,12 +47,18 @@ def cause_of_change(node: str, view: RunView, before: Records) -> Cause:
         if new and new.kind == GROUP and new.extra.get("chained"):
             cause |= Cause.EDIT  # a log's readings are kept until someone asks for new ones
         elif new and new.kind == GROUP:
-            sources += [
-                item for item in item_names(name, new) if before.get(item) is not view.state.get(item)
-            ]
+            was, now = (_item_digests(view, records, name) for records in (before, view.state))
+            sources += [item for item, digest in now.items() if digest != was.get(item)]
         unvisited += [source for source in sources if source not in seen]
         seen.update(sources)
     return cause
+
+
+def _item_digests(view: RunView, records: Records, name: str) -> dict[str, str | None]:
+    group = records.get(name)
+    if not (group and group.has_items):
+        return {}
+    return dict(zip(item_names(name, group), view.artifacts.item_digests(records, name, group), strict=True))
 
 
 def _cause_of_retyped(name: str, view: RunView, before: Records) -> Cause:

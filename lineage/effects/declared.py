@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import marshal
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from lineage.base.hashing import digest_of
 from lineage.data.encoding import Tree, to_json
 from lineage.data.paths import ABSENT, entries, key_text
-from lineage.store.artifacts import Artifacts, inner_keys, item_keys, item_names
+from lineage.store.artifacts import Artifacts, Digests, inner_keys, item_keys
 from lineage.store.ledger import ABSENT_DIGEST
 from lineage.store.records import BLOCKED, FAILED, UNKNOWN, item_name
 from lineage.store.state import Records
@@ -52,9 +52,8 @@ class Declared:
             return set()
         if self._group and earlier._group:
             if self._group.extra == earlier._group.extra:
-                now, then = self._records.get, earlier._records.get
-                moved = [key for key, name in self._names() if now(name) is not then(name)]
-                return {key for key in moved if self.digest(key) != earlier.digest(key)}
+                pairs = zip(self._item_keys(), self._item_digests(), earlier._item_digests(), strict=True)
+                return {key for key, now, then in pairs if now != then}
             return {key for key, _ in self._digests.items() ^ earlier._digests.items()}
         if self._group or earlier._group:
             return {*self.keys(), *earlier.keys()}
@@ -69,11 +68,15 @@ class Declared:
 
     @cached_property
     def _digests(self) -> dict[str, str]:
-        get = self._records.get
-        return {key: item.digest for key, name in self._names() if (item := get(name)) and item.digest}
+        pairs = zip(self._item_keys(), self._item_digests(), strict=True)
+        return {key: digest for key, digest in pairs if digest}
 
-    def _names(self) -> Iterator[tuple[str, str]]:
-        """Each item's key as a record, and its name."""
+    def _item_digests(self) -> Digests:
+        assert self._group is not None
+        return self._artifacts.item_digests(self._records, self._name, self._group)
+
+    def _item_keys(self) -> list[str]:
+        """Each item's key as a record."""
         assert self._group is not None
         keys = [key_text(key) for key in item_keys(self._group)]
         if self._depth > 1:
@@ -81,7 +84,7 @@ class Declared:
             keys = [
                 f"{outer}/{_escaped(key_text(key))}" for outer, each in layouts for key in inner_keys(each)
             ]
-        return zip(keys, item_names(self._name, self._group), strict=True)
+        return keys
 
     def _item(self, key: str) -> str:
         """Empty for a key that no item can have."""

@@ -9,6 +9,7 @@ from lineage.data.decoding import plain
 from lineage.effects.cause import Cause, cause_of_change
 from lineage.effects.declared import Declared
 from lineage.history.view import RunView
+from lineage.store.index import index_of
 from lineage.store.ledger import (
     ABSENT_DIGEST,
     CONFLICT,
@@ -148,8 +149,12 @@ def ancestors(view: RunView, node: str) -> list[str]:
 
 
 def _failure_upstream(view: RunView, node: str) -> str | None:
-    names = (name for ancestor in ancestors(view, node) for name in view.names_of(ancestor))
-    return next((name for name in names if view.record(name).kind == FAILED), None)
+    for ancestor in ancestors(view, node):
+        index = index_of(view.state, ancestor, view.state.get(ancestor))
+        for name in index.extra if index else view.names_of(ancestor):  # a failed item is an odd one
+            if view.record(name).kind == FAILED:
+                return name
+    return None
 
 
 def _hold_what_code_changed(view: RunView, ledger: Ledger, node: str, found: list[Difference]) -> None:

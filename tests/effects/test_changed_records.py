@@ -102,6 +102,7 @@ def test_a_narrow_comparison_does_what_a_whole_one_does(monkeypatch, seed):
     monkeypatch.setattr(ledger, "os", type("Same", (), {"urandom": bytes}))
     expected = story(seed)
     monkeypatch.setattr(focus, "FEW_RECORDS", 0)
+    monkeypatch.setattr("lineage.engine.shapes.earlier.FEW_ITEMS", 2)
     for name, value in {"_SMALL": 0, "_MOST_WEIGHT": 12, "_PER_PAGE": 2}.items():
         monkeypatch.setattr(ledger_rows, name, value)
     assert story(seed) == expected
