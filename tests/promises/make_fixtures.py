@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 from click.testing import CliRunner
 
@@ -17,6 +18,7 @@ from benchmarks._postgres import scratch_schema, sql
 from lineage import LimitReached
 from lineage.cli import main
 from lineage.store.format import FORMAT_VERSION
+from tests.promises import library
 from tests.promises.agent import asking, opened
 
 
@@ -51,12 +53,32 @@ def keep(store, folder):
         database.execute("VACUUM INTO ?", [str(folder / "cache.db")])
 
 
+def write_library(folder):
+    """With lower thresholds, so that a few items are stored as thousands would be."""
+    folder.mkdir()
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        patch("lineage.engine.shapes.earlier.FEW_ITEMS", 8),
+        patch.multiple("lineage.store.pages", _MOST_UNPAGED=32, _PER_PAGE=16),
+        patch("lineage.store.ledger_rows._MOST_WEIGHT", 16),
+    ):
+        library.write(store := Path(scratch, "store"))
+        for name in ("library", "table"):
+            export(store, name, folder / f"{name}.jsonl")
+        keep(store, folder / "store")
+
+
+def export(store, workspace, file):
+    arguments = ["export", str(file), "-w", workspace, "--store", str(store)]
+    assert CliRunner().invoke(main, arguments).exit_code == 0
+
+
 if __name__ == "__main__":
     fixtures = Path(__file__).parent / f"v{FORMAT_VERSION}"
     fixtures.mkdir()  # Fails for a version that has its fixtures: they are never written again.
     with tempfile.TemporaryDirectory() as scratch:
         write_agent(store := Path(scratch, "store"))
-        export = ["export", str(fixtures / "export.jsonl"), "-w", "desk", "--store", str(store)]
-        assert CliRunner().invoke(main, export).exit_code == 0
+        export(store, "desk", fixtures / "export.jsonl")
         keep(store, fixtures / "store")
     dump_postgres(os.environ["LINEAGE_TEST_POSTGRES"], fixtures / "postgres.sql")
+    write_library(fixtures / "library")

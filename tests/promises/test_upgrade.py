@@ -11,8 +11,11 @@ from lineage.history.run import view_of
 from lineage.pipelines import schedule, travel
 from lineage.store.connect import connect
 from lineage.store.format import FORMAT_VERSION
+from lineage.upkeep.gc import collect_garbage
 from lineage.upkeep.transfer import import_workspace
-from tests.promises import agent, priced, stored
+from lineage.views.chat import dialogue_data
+from lineage.workspace import timeline_of
+from tests.promises import agent, library, priced, stored
 
 V1 = Path(__file__).with_name("v1")
 
@@ -123,3 +126,41 @@ def test_saved_replies_and_steps_of_format_2_are_used(kept_in, tmp_path, request
         assert (work.head["answer"], work.head.usage.cost > 0) == ("There are five.", True)
         assert (work.resume()["answer"], len(model.calls), agent.RAN) == ("Four and five.", 1, [])
         assert (work.head.usage.calls, work.verify()) == (3, [])
+
+
+@pytest.fixture(params=["folder", "export file"])
+def library_store(request, tmp_path):
+    fixtures, store = V1.with_name("v2") / "library", tmp_path / "store"
+    library.RAN.clear()
+    if request.param == "folder":
+        shutil.copytree(fixtures / "store", store)
+    else:
+        for file in fixtures.glob("*.jsonl"):
+            import_workspace(connect(store), file)
+    collect_garbage(connect(store))
+    return store
+
+
+def test_collections_pins_and_questions_of_format_2_are_carried_on(library_store):
+    notes = ["first", *library.NOTES[:4], "note five", *library.NOTES[5:]]
+    with library.opened(library.library, library_store, table := library.Table()) as work:
+        assert (work.head["shelf"], work.head["padded"]) == (7, ["-" * 1000] * 70)
+        assert [question.text for question in work.questions] == ["Which shelf is B on?"]
+        run = work.answer(work.questions[0].id, 9)
+        assert (run["shelf"], run["blurb"]) == (9, "Hello. This is B, revision 1. It has notes.")
+        assert run["double"] == dict.fromkeys(map(str, range(33)), 2) | {"7": 8}
+        assert run["word"] == [note.split() for note in notes]
+        assert (run["vector"][5], run["weights"].tolist()) == ([b"note", b"five"], [[1, 0], [0, 1]])
+        assert (library.RAN, table.calls, len(run.effects)) == ([], [], 34)
+        work.run({"note.0": "note 1st"})
+        assert (library.RAN, work.verify()) == (["note 1st", "1st"], [])
+    assert table.calls == [("first", 5, None), ("note 1st", None, 8)]
+
+
+def test_requests_and_replies_of_format_2_are_carried_on(library_store):
+    with library.opened(library.table, library_store, table := library.Table()) as chat:
+        shown = dialogue_data(chat, timeline_of(chat.workspace), view_of(chat.workspace.head))
+        assert "R-table" in shown["entries"][1]["reply"] and chat.reply.confirming
+        chat.say("yes")
+        assert [request.facts for request in chat.requests] == [{"guests": 4}, {"guests": 3}]
+        assert (table.calls, chat.workspace.verify()) == ([("table", None, 3)], [])
