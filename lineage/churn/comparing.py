@@ -59,6 +59,10 @@ def compare(
 
     `vary` maps inputs and resources to their values: a list, or a dict by label. A trial that fails, waits or
     meets a limit says so in its `status`. `on_trial` gets each trial, how many have ended, and of how many.
+
+    `cases` are dicts or a path. The result has `trials`, `variants` (by label, each with its scores'
+    `means`), `usage`, `to_csv(path)` and `to_data()`; `result[case, variant].values` is one trial's. In the
+    CSV, text that a spreadsheet would run as a formula gets a leading `'`.
     """
     if not isinstance(pipeline, Pipeline) or any(
         each.spec.is_log for each in definition_of(pipeline).graph().inputs.values()

@@ -31,6 +31,11 @@ def churn(call: Invocation, target: str, edits: str) -> None:
     values, or is {pin: {NODE: VALUE}}, {unpin: NODE}, {undo: true} or {say: TEXT}. The first sets up the
     inputs that have no default. No store is touched and no effect applied. Fails if an artifact is
     stale or an execution needless.
+
+    As plain lines, those are `pin NODE=VALUE`, `unpin NODE`, `undo` and `say TEXT`, and # starts a comment.
+    Only a plain line reads NAME=@FILE, beside EDITS or else here; if it sets several names, quote a value
+    that has spaces. Unquoted values are read as their declared type, and no value clears a fact. {set: {...}}
+    sets an input named like one of these words. The run that sets up the inputs is in no total.
     """
     from lineage.churn.experiment import Experiment
     from lineage.cli.edit_files import read_edits

@@ -46,6 +46,20 @@ class Model:
     after a fault that may pass. `concurrency` and `requests_per_minute` pace the requests of a whole process.
     `price` is `(input, output)` in dollars for a million tokens. `identity` stands in hashes for the name
     and address, so that a model can move without a replay.
+
+    `http_client` is an `httpx2.Client`, or an `AsyncClient` for the async methods only. An async call waits
+    on a thread, so a reply that is on its way when the task is cancelled is still saved.
+
+    How faults are met:
+
+    - 408, 409, 5xx or no connection: retried after `Retry-After`, or a pause that doubles from 0.5 s to 8 s.
+    - A hang, a broken stream or a body that is no chat completion: retried, and counted as a new call.
+    - 429: all calls slow down. It counts against `retries` after 30 for one call, or when no other request is
+      under way and none has succeeded for 65 s.
+    - Any other 4xx, no quota, a wait of over 120 s, a refusal or a reply cut short: `ModelError` at once.
+      After 401 to 404, no quota or refused tools, the node is not retried either.
+    - `response_format`, `stream`, `stream_options` or the system role rejected: done without from then on,
+      and the reply is validated all the same. `max_tokens` becomes `max_completion_tokens` on demand.
     """
 
     def __init__(
@@ -195,7 +209,12 @@ class Model:
         max_steps: int = 10,
         **sampling: Any,
     ) -> Any:
-        """The answer as a value of `schema`, any type that pydantic validates. Otherwise like `text`."""
+        """The answer as a value of `schema`, any type that pydantic validates. Otherwise like `text`.
+
+        The schema goes into `response_format` and the system message, so its descriptions always reach the
+        model. Local servers cannot combine `response_format` with tools, so beside them it is sent only after
+        a rejected draft. JSON is also read from a code fence, from prose or after a think block.
+        """
         from lineage.model.agent import drive
 
         loop = self._converse(schema, prompt, system, check, attempts, tools, max_steps, sampling)
@@ -261,6 +280,19 @@ class Model:
 
         An instruction that holds `Previous.changes` is checked in code. `check` gets the whole revised text.
         If most of the text must change, or `attempts` drafts fail, it is written afresh; then `ModelError`.
+
+        The model is asked these in turn, and a `ScriptedModel` must reply likewise:
+
+        - Whether the changes concern the text, if code finds no place for any: "no" ends it, "yes" goes on.
+        - For `{"edits": [...]}`, each with `action` (`replace`, `add` or `delete`), `sentence` (from 1; an
+          addition follows it) and `text`. An edit that does not apply goes back.
+        - Whether a sentence may stay, if no listed change concerns its edit: "yes", or "no" to keep the edit.
+        - For one sentence, where something replaced or withdrawn still stands or an addition is missing: the
+          sentence, "DELETE", or "KEEP" to overrule what code only suspects.
+        - For the whole text, as above or after `{"edits": [], "rewrite": true}`.
+
+        With no listed changes, a model whose edits only copy the text is asked for one edit: its kind (`ADD`,
+        `CHANGE`, `REMOVE` or `WHOLE`), then its sentence.
         """
         from lineage.model.agent import drive
         from lineage.model.revising.reviser import Reviser
@@ -288,7 +320,10 @@ class Model:
         return await adrive(reviser.run())
 
     def embed(self, texts: Iterable[str], **sampling: Any) -> list[list[float]]:
-        """A vector for each text, in order. Keywords, such as `dimensions`, are sent with each batch."""
+        """A vector for each text, in order. Keywords, such as `dimensions`, are sent with each batch.
+
+        A batch of up to 96 texts or 200 kB is one call.
+        """
         from lineage.model.agent import drive, embed
 
         return drive(embed(self._backend, texts, _sampling_of_call(sampling)))

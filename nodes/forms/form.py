@@ -20,7 +20,13 @@ _IF_SET = ("confirm", "faq", "phrases")
 
 @dataclass(frozen=True, eq=False)
 class Form(FormSpec):
-    """Make one with `load`, `from_dict` or `from_model`, which check it."""
+    """Make one with `load`, `from_dict` or `from_model`, which check it.
+
+    `slots[name]` has the slot's settings, with `earliest` and `latest` for a date's bounds; by language,
+    `labels`, `questions`, `examples` and `choice_labels`; and `label(language)` and `choice_label(key,
+    language)`. `tasks[name]` has `name`, `description`, `phrases`, `required`, `optional`, `slots`,
+    `questions` and `confirm`. `notes` lists what the source had and the form lacks.
+    """
 
     # The formats are slow to import, so each is imported when it is used.
 
@@ -30,6 +36,38 @@ class Form(FormSpec):
 
         `name` picks the form, tool, service or class. What is lost is in `notes`, and is warned of.
         `confirm` says for every task whether it waits for a yes, whatever the source says.
+
+        JSON Schema and tools:
+
+        - A property is a slot, required if it is in `required` and cannot be null. Its `title`,
+          `description`, `default`, `examples`, bounds and `pattern` carry over, and `"x-slot"` takes any slot
+          setting.
+        - `enum`, or `oneOf` with `const`, gives choices. The formats `date`, `time`, `date-time`, `duration`
+          and `email` give those types.
+        - An array is `many`, or a group if it holds objects. An object gives slots named like `contact_city`.
+        - `if` on values, with `required` in `then`, is a condition. `$ref` and `allOf` are followed.
+        - Tools share a parameter that they define alike. Otherwise the later one's slot is `TOOL_PARAMETER`.
+
+        Rasa:
+
+        - `utter_ask_<form>_<slot>`, else `utter_ask_<slot>`, is the question; a placeholder becomes its name.
+        - `categorical` values, else buttons or `from_intent` values, are choices, or a `bool` for yes and no.
+        - `bool`, `float` and `list` carry over, as do `initial_value` and bounds other than Rasa's 0 and 1.
+        - Entities such as `email`, `amount-of-money`, `number`, `time` and `GPE` give the type. A number
+          named like `order_id` stays text. A mapping with `conditions` counts only for the forms that it
+          names.
+        - A slot such as `confirm` is an ordinary `bool`: a "no" cancels nothing, so have your branch read it.
+
+        SGD: a categorical slot is a choice or a `bool`, and any other is text. A default is kept if all
+        intents agree on it, and `dontcare` is `ANY`.
+
+        RDFS:
+
+        - A property whose domain is the class, or one above it, is a required slot with its local name.
+        - `rdfs:label`, `skos:altLabel` and `rdfs:comment` give its labels, words and description.
+        - An XSD range gives the type and bounds; `xsd:dateTime` is a date. A range with `owl:oneOf`, or with
+          instances or subclasses and no properties, gives choices. Any other is text.
+        - A cardinality whose minimum is 0 makes it optional, and one above 1 `many`.
         """
         from lineage.nodes.forms.formats.files import load_form, warn_of_notes
 
@@ -54,7 +92,19 @@ class Form(FormSpec):
         return _checked(form_from_model(model, rules), confirm)
 
     def to_turtle(self, facts: Mapping[str, Any], task: str | None = None) -> str:
-        """A reply's `facts` and `task` as an RDF document."""
+        """A reply's `facts` and `task` as an RDF document.
+
+        The request is a blank node of the type `lineage:Request` (`lineage:` is `urn:lineage:`) and of its
+        task, which `lineage:requires` each slot that it always requires.
+
+        - A slot, task or choice is its IRI in the ontology; otherwise `urn:lineage:slot:FORM#NAME`,
+          `urn:lineage:task:FORM#NAME` and the choice's key. `ANY` is `lineage:any`.
+        - A plain value is an XSD literal. A list is a triple for each item, or `rdf:nil` if it is empty.
+        - An item of a group is a blank node, with `urn:lineage:slot:FORM#GROUP.PART` for each part.
+        - Money is `[ rdf:value 90 ; lineage:upper 120 ; lineage:currency "EUR" ; lineage:per "night" ]`.
+        - A duration is an `xsd:duration`; with nights, `[ rdf:value "P4D"^^xsd:duration ; lineage:nights 3
+          ]`.
+        """
         from lineage.nodes.forms.formats.turtle import facts_as_turtle
 
         return facts_as_turtle(self, facts, task)

@@ -27,6 +27,16 @@ def wrap(client: C, price: Price | None = None) -> C:
 
     It takes the clients of `openai` and `anthropic`, and those of `httpx2` and `httpx`, sync or async.
     `price` is (input, output), in dollars for a million tokens. `client` itself stays as it is.
+
+    - Model calls are completions, Responses, embeddings, Anthropic's messages, and those of Gemini and
+      Ollama. Other requests pass through. The client counts in hashes by its address, never its key.
+    - A stream that broke or was closed early is not saved. Tokens are those that the server reports, so ask
+      OpenAI's chat streams for them with `stream_options={"include_usage": True}`.
+    - A 429 is left to the client's own retries. Against a narrow server, open with fewer `workers=`.
+    - An async client's reply on its way outlasts a cancelled run, but not the end of its event loop.
+    - The two clients share their connections: `close()` on either closes them.
+    - For an executor, make the client in the node or in a module that the workers import. As a resource, only
+      an OpenAI or Anthropic client with a plain key and no `http_client` can be sent.
     """
     checked = checked_price(price)
     if _package_of(client):

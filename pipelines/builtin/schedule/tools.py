@@ -69,7 +69,11 @@ class ScheduleTools:
         return result
 
     def icalendar(self) -> str:
-        """The schedules as the text of an `.ics` file. Needs the extra `ical`."""
+        """The schedules as the text of an `.ics` file. Needs the extra `ical`.
+
+        Times have no zone, and a schedule with no time lasts all day. An event keeps its `UID` from one
+        export to the next.
+        """
         from lineage.pipelines.builtin.schedule.ical import calendar_of
 
         return calendar_of(self._db)
