@@ -57,7 +57,7 @@ def test_the_extra_test_declares_all_that_tests_and_benchmarks_import():
         for module, distributions in packages_distributions().items()
         if declared & {name.lower().replace("_", "-") for name in distributions}
     }
-    own, peers = {"lineage", "tests", "benchmarks"}, {"joblib", "langgraph", "hamilton", "dbos"}
+    own, peers = {"lineage", "tests", "benchmarks"}, {"joblib", "langgraph", "hamilton", "dbos", "cocoindex"}
     own.add("worded")  # a library that one test writes for itself
     allowed = provided | own | peers | sys.stdlib_module_names
     files = [file for folder in ("tests", "benchmarks") for file in (ROOT / folder).rglob("*.py")]

@@ -113,7 +113,7 @@ def _lay_out(root: Path) -> None:
     settings = {f"sqlite_{name}": value for name, value in (_PRAGMAS | {"auto_vacuum": 0}).items()}
     Literal(os.sep, _BUSY_SECONDS, eviction_policy="none", cull_limit=0, **settings).close()
     # A store never expires or evicts, and the counts and the index for that would slow every write.
-    with closing(sqlite3.connect(root / DATABASE, _BUSY_SECONDS, isolation_level=None)) as database:
+    with closing(sqlite3.connect(root / DATABASE, timeout=_BUSY_SECONDS, isolation_level=None)) as database:
         for name in ("count_insert", "count_delete", "size_insert", "size_update", "size_delete"):
             database.execute(f"DROP TRIGGER IF EXISTS Settings_{name}")
         database.execute("DROP INDEX IF EXISTS Cache_expire_time")
