@@ -30,9 +30,6 @@ class Frontier:
     def reached(self) -> Iterable[Node]:
         return self._waiting
 
-    def reaches(self, node: Node) -> bool:
-        return node in self._waiting
-
     def is_dirty(self, node: Node) -> bool:
         """False for a descendant whose parents all came out as they were."""
         return node in self._dirty

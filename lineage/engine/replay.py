@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Protocol
 from weakref import WeakKeyDictionary
 
@@ -128,13 +129,19 @@ class Replay:
         del self.unfinished[node]
 
     def _announce_unreached(self, emit: Callable[[Event], None]) -> None:
-        graph, reaches, get = self._decider.program.graph, self._frontier.reaches, self._draft.base.get
-        for node, reused in zip(graph.nodes.values(), _reuse_events(graph), strict=True):
-            if not reaches(node):
-                if (record := get(node.name)) and record.kind == MADE:
-                    emit(reused)
-                else:
-                    self._announce(node)
+        graph, reached = self._decider.program.graph, set(self._frontier.reached)
+        base = self._draft.base
+        records = ((name, base.get(name)) for name in base.notable() if name in graph.nodes)
+        unmade = [graph.nodes[name] for name, record in records if record and record.kind != MADE]
+        events, start = _reuse_events(graph), 0
+        for node in sorted(reached.union(unmade), key=attrgetter("rank")):
+            for event in events[start : node.rank]:
+                emit(event)
+            if node not in reached:
+                self._announce(node)
+            start = node.rank + 1
+        for event in events[start:]:
+            emit(event)
 
     def _announce(self, node: Node) -> None:
         """Report each name of a resolved node that the supplier has not."""

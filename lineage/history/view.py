@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
+from itertools import chain, filterfalse
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lineage.data.decoding import plain
@@ -49,6 +51,8 @@ class Outline(NamedTuple):
     glossary: dict[str, str]
     includes: dict[str, str]
     scoping: Scoping | None
+    finals: list[str]
+    """The nodes that nothing reads."""
 
 
 @lru_cache(maxsize=8)
@@ -57,9 +61,9 @@ def parse_outline(data: bytes) -> Outline:
     ranks = {name: rank for rank, name in enumerate(outline["nodes"])}
     effects, glossary = outline.get("effects", {}), outline.get("glossary", {})
     scoping = Scoping(*outline["scoping"]) if "scoping" in outline else None
-    return Outline(
-        outline["inputs"], outline["nodes"], ranks, effects, glossary, outline.get("includes", {}), scoping
-    )
+    nodes, includes = outline["nodes"], outline.get("includes", {})
+    finals = list(filterfalse(set(chain.from_iterable(nodes.values())).__contains__, nodes))
+    return Outline(outline["inputs"], nodes, ranks, effects, glossary, includes, scoping, finals)
 
 
 def total(*costs: Cost) -> Usage:
@@ -89,8 +93,12 @@ class RunUsage(Usage):
         """What the run did not pay for: the calls behind its reused results, and its saved replies."""
         view = self._view
         # A result from an earlier try of this very run was paid for by it.
-        names = (name for name in view.by_status.get("reused", ()) if name not in view.spent)
-        reused = (view.record(name).cost or Cost() for name in names)
+        names = (name for node in view.notable_nodes for name in view.names_of(node))
+        reused = (
+            view.record(name).cost or Cost()
+            for name in names
+            if name not in view.spent and view.status(name) == "reused"
+        )
         replies = (Cost(saved=cost.saved) for cost in view.spent.values())
         return whole_cost(*reused, *replies)
 
@@ -180,6 +188,18 @@ class RunView:
     def listed(self) -> Iterator[str]:
         return (name for node in self.outline.parents for name in self.names_of(node))
 
+    def nodes_of(self, names: Iterable[str]) -> list[str]:
+        """Those that the records belong to, parents first."""
+        ranks = self.outline.ranks
+        return sorted(filter(ranks.__contains__, set(map(node_of, names))), key=ranks.__getitem__)
+
+    @cached_property
+    def notable_nodes(self) -> list[str]:
+        """Each of the others is simply reused, with no pin, conflict or cost."""
+        if self.id is None:  # any node may be missing
+            return list(self.outline.parents)
+        return self.nodes_of(chain(self.state.notable(), self.executed))
+
     def status(self, name: str) -> str:
         """`executed`, `reused`, `pinned`, `skipped` or `failed`; for anything else, its record's kind."""
         kind = self.record(name).kind
@@ -198,9 +218,16 @@ class RunView:
 
     @cached_property
     def by_status(self) -> dict[str, tuple[str, ...]]:
-        groups: dict[str, list[str]] = {}
-        for name in self.listed():
-            groups.setdefault(self.status(name), []).append(name)
+        groups: defaultdict[str, list[str]] = defaultdict(list)
+        nodes, start = list(self.outline.parents), 0
+        for node in self.notable_nodes:
+            if start < (rank := self.outline.ranks[node]):
+                groups["reused"] += nodes[start:rank]
+            for name in self.names_of(node):
+                groups[self.status(name)].append(name)
+            start = rank + 1
+        if start < len(nodes):
+            groups["reused"] += nodes[start:]
         return {status: tuple(names) for status, names in groups.items()}
 
     @cached_property
@@ -212,7 +239,7 @@ class RunView:
     @cached_property
     def conflicts(self) -> tuple[str, ...]:
         found: list[str] = []
-        for node in self.outline.parents:
+        for node in self.notable_nodes:
             found += [name for name in self.names_of(node) if CONFLICT in self.record(name).marks]
             found += self.unapplied_pins(node)
         found += [effect.node for effect in self.effects if effect.status == "conflict"]

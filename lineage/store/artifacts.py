@@ -15,7 +15,7 @@ from lineage.store.store import Store
 
 NONE_DIGEST = digest_of(to_json(None))
 _CACHE_BYTES = 128 * 1024 * 1024
-_MOST_PER_READ = 10_000
+_MOST_PER_READ, _SMALL_BYTES = 10_000, 512
 FEW_ITEMS, _FEW_BYTES, _ITEMS_PER_LOOK = 1000, 8 * 1024 * 1024, 32
 
 Digests = list[str | None]
@@ -94,6 +94,11 @@ class Artifacts:
             tree = json.loads(data)
             self.keep(digest, tree, len(data))
         return tree
+
+    def is_small(self, record: Record) -> bool:
+        """Whether its value has been loaded, and is one short blob."""
+        is_one = not record.has_items and JOINED not in record.marks
+        return is_one and 0 < self._sizes.get(record.digest or "", 0) <= _SMALL_BYTES
 
     def prefetch(self, records: Records, names: Iterable[str]) -> None:
         """Load these values in one read of the store, rather than in one each."""

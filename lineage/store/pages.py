@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from zlib import crc32
 
 from lineage.data.encoding import to_json
@@ -77,9 +77,8 @@ class Paged:
     def size(self) -> int:
         return max(self._count, self._older.size())
 
-    def items(self) -> Iterator[tuple[str, Record]]:
-        records = {**dict(self._older.items()), **self.changes()}
-        return ((name, record) for name, record in records.items() if record)
+    def whole(self) -> Changes:
+        return self._older.whole() | self.changes()
 
     def changes(self) -> Changes:
         self._read(list(self._unread))

@@ -12,7 +12,6 @@ import zlib
 from collections import OrderedDict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import asdict
 from functools import partial
 from typing import Any, Generic, TypeVar
 
@@ -85,7 +84,7 @@ def rows_of_large(digest: str, data: bytes, largest: int = _LARGEST_WHOLE) -> di
 
 
 def seal_ref(ref: Ref) -> bytes:
-    return seal(workspace_key(ref.name), {**vars(ref), "pending": ref.pending and asdict(ref.pending)})
+    return seal(workspace_key(ref.name), {**vars(ref), "pending": ref.pending and vars(ref.pending)})
 
 
 class _Recent(Generic[T]):
@@ -112,8 +111,10 @@ class Store:
         self._distant = backend if isinstance(backend, Distant) else None
         # A run never changes, so what was read once stays right.
         self._headers: _Recent[Header] = _Recent(1024)
-        self._states: _Recent[State] = _Recent(256)
+        self._states: _Recent[State] = _Recent(512)
         self.told: _Recent[Told] = _Recent(4096)
+        self.shown: _Recent[Any] = _Recent(16_384)
+        """By digest, small values as JSON."""
 
     def blob(self, digest: str, subject: str = "A record") -> bytes:
         data = self.backend.get(BLOB + digest)

@@ -84,15 +84,17 @@ def preview_data(preview: Preview) -> Data:
 
 def _restored(view: RunView) -> list[str]:
     """The reused nodes that read something new, and whose result for it was in the store."""
-    earlier = {(record.key, record.digest) for _, record in view.before.items()}
-    records = ((name, view.record(name)) for name in view.by_status.get("reused", ()))
-    return [name for name, record in records if (record.key, record.digest) not in earlier]
+    changed = set(view.state.changed_since(view.before))
+    names = (name for node in view.nodes_of(changed) for name in view.names_of(node) if name in changed)
+    if not (reused := {name: view.record(name) for name in names if view.status(name) == "reused"}):
+        return []
+    earlier = {(record.key, record.digest) for record in view.before.whole().values() if record}
+    return [name for name, record in reused.items() if (record.key, record.digest) not in earlier]
 
 
 def final_names(view: RunView) -> list[str]:
     """The nodes that have a value and that nothing reads."""
-    read = {parent for parents in view.outline.parents.values() for parent in parents}
-    return [name for name in view.outline.parents if name not in read and view.has_value(name)]
+    return [name for name in view.outline.finals if (record := view.state.get(name)) and record.digest]
 
 
 def all_names(view: RunView) -> list[str]:
@@ -101,7 +103,17 @@ def all_names(view: RunView) -> list[str]:
 
 
 def values_data(view: RunView, names: list[str]) -> Data:
-    return {name: jsonable(view.tree(name)) for name in names if view.has_value(name)}
+    """Not to be changed: small values are kept, since most are the same in the answer to the next edit."""
+    state, shown = view.state, view.store.shown
+    records = {name: each for name in names if (each := state.get(name)) and each.digest and name[0] != "["}
+    values = {name: shown.get(record.digest or "") for name, record in records.items()}
+    lacking = [name for name, value in values.items() if value is None]
+    view.artifacts.prefetch(state, lacking)
+    for name in lacking:
+        values[name], record = jsonable(view.tree(name)), records[name]
+        if record.digest and view.artifacts.is_small(record):
+            shown.put(record.digest, values[name])
+    return values
 
 
 def node_data(view: RunView, name: str, *, trace: bool = False) -> Data:
