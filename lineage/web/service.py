@@ -12,10 +12,11 @@ from typing import Any, TypeVar
 from fastapi import HTTPException, Request, Response
 
 from lineage.errors import DefinitionError, HeadMoved
-from lineage.execution.threads import Threads, in_thread
+from lineage.execution.threads import in_thread
 from lineage.store.connect import Location, connect
 from lineage.targets.loading import Opened, Target
 from lineage.targets.reload import Reloader
+from lineage.web.pacing import PacedThreads
 from lineage.workspace import code_digest, run_async_nodes_on, stream_replies, timeline_of
 
 T = TypeVar("T")
@@ -37,7 +38,7 @@ class Service:
         """By workspace, how many streams follow it."""
         # A thread that has touched the store keeps two files open. If the threads that run nodes took
         # requests too, each would in time, and 200 conversations would pass the usual limit of 1,024.
-        self._threads = Threads()
+        self._threads = PacedThreads()
         self._authorize = authorize
         # A wrong argument shows now, not at the first request. The name is one that no pipeline has taken.
         self._open(uuid.uuid4().hex).workspace.close()
