@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from lineage.pipelines import travel
 
 Scripts = Mapping[str, Sequence[str]]
+WARM_UP = "Oslo with family, museums matter most, 12 nights, 77 dollars"
 _CITIES = ("Tokyo", "Lisbon", "Paris", "Rome", "Osaka", "Seoul", "London")
 
 

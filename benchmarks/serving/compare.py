@@ -9,11 +9,10 @@ from pathlib import Path
 import click
 
 from benchmarks import report
-from benchmarks.serving.clients import Load, Scripts, audit, converse, scripts
+from benchmarks.serving.clients import WARM_UP, Load, Scripts, audit, converse, scripts
 from benchmarks.serving.servers import OPEN_FILES, SlowModel, served
 from lineage.pipelines import travel
 
-_WARM_UP = {"warm-up": ["Oslo with family, museums matter most, 12 nights, 77 dollars"]}
 _COLUMNS = {
     "turns": "turns",
     "errors": "errors",
@@ -29,7 +28,7 @@ def in_python(store: str, said: Scripts) -> dict:
     """As a request does it: the conversation is opened for each turn, in a store that stays open."""
     load = Load()
     with travel.open("warm-up", store=store) as first:
-        first.say(*_WARM_UP["warm-up"])
+        first.say(WARM_UP)
         for name, texts in said.items():
             for text in texts:
                 began = time.perf_counter()
@@ -46,7 +45,7 @@ def over_http(
     with ExitStack() as cleanup:
         urls = [cleanup.enter_context(served(store, options)) for _ in range(servers)]
         for number, url in enumerate(urls):
-            converse([url], {f"warm-up-{number}": _WARM_UP["warm-up"]})
+            converse([url], {f"warm-up-{number}": [WARM_UP]})
         load = converse(urls, said, at_once=at_once)
     return load.summary() | audit(store, said)
 

@@ -30,11 +30,11 @@ def served(store: str, options: Sequence[str] = ()) -> Iterator[str]:
 
 @contextmanager
 def server_process(
-    store: str, options: Sequence[str], target: str, environment: Mapping[str, str]
+    store: str, options: Sequence[str], target: str, environment: Mapping[str, str], python: str | None = None
 ) -> Iterator[tuple[str, int]]:
-    """Its URL and its process id."""
+    """Its URL and its process id. A `python` serves with the lineage that is installed in it."""
     command = [
-        sys.executable,
+        *([python, "-I"] if python else [sys.executable]),
         "-c",
         _SERVE,
         "serve",
