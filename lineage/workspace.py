@@ -75,10 +75,10 @@ class Workspace:
     """Made by `Pipeline.open`. Safe to use from several threads, and beside other processes."""
 
     def __init__(self, name: str, store: Store, settings: Settings) -> None:
+        """It takes over one attachment of the store, which `close` gives back."""
         self._settings = settings
         self._timeline = Timeline(store, name, settings.definition.name)
         self._timeline.ref()
-        store.backend.attach()
         self._is_open = True
         self._loop: AbstractEventLoop | None = None
         self._is_watched = False
@@ -237,7 +237,7 @@ class Workspace:
     def fork(self, name: str) -> Workspace:
         """A new workspace with this one's history, which goes its own way from here."""
         self._timeline.fork(name)
-        return Workspace(name, self._timeline.store, self._settings)
+        return open_workspace(name, self._timeline.store, self._settings)
 
     def verify(self) -> list[str]:
         """The problems found: damage, and artifacts not made from their parents' current values."""
@@ -348,8 +348,9 @@ def open_workspace(name: str, location: Location, settings: Settings) -> Workspa
     store = connect(location)
     try:
         return Workspace(name, store, settings)
-    finally:
+    except BaseException:
         store.backend.detach()
+        raise
 
 
 def timeline_of(workspace: Workspace) -> Timeline:

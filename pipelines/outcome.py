@@ -29,7 +29,7 @@ def reply_with_outcome(form: Form, run: Run | None) -> Reply:
         reply = reply_to(form, run)
         left = list(_ledger_lines(form, run, State(language=reply.language), False)) if run else []
         return reply.model_copy(update={"text": "\n".join([*left, reply.text])})
-    state, status, asking = standing(form, run)
+    state, status, asking = stands = standing(form, run)
     say = partial(_say, form, state.language)
     gate = consent_in(run)
     update: dict[str, Any] = {}
@@ -59,12 +59,12 @@ def reply_with_outcome(form: Form, run: Run | None) -> Reply:
         ending += _results(run, request.plan, state.language) if state.yes else []
     elif not asking and not is_finished:
         ending = [*ledger, say("not_worked_out")]
-    reply = reply_to(form, run, "\n".join(ending or ()))
+    reply = reply_to(form, run, "\n".join(ending or ()), stands)
     lines = [*before, *([] if ending else ledger if asking else []), reply.text]
     lines += [*([] if ending or asking else ledger)]
     if state.remark == "what_to_change" and not ending:
         lines, update["asked"] = [say("what_to_change")], ()
-    if is_finished and (interrupted := resumed(form, run)):
+    if is_finished and state.parked and (interrupted := resumed(form, run)):
         lines += [say("resuming"), interrupted[1].text] if interrupted[1].asked else [say("still_open")]
     if reply.event == "cancelled" and _own_left(run, state):
         update["event"] = None

@@ -57,19 +57,30 @@ class Reply(BaseModel):
 
 def standing(form: Form, run: Run | None) -> tuple[State, Status, Question | None]:
     """The facts, the verdict and the open question after a run, or before any."""
+    state, asking = open_question(form, run)
+    return state, _status(form, run, state), asking
+
+
+def open_question(form: Form, run: Run | None) -> tuple[State, Question | None]:
     if run is None or "accumulate" not in run:
         state = opening_state(form)
-        status = completeness(form, state.task, {}, {}).model_copy(update={"complete": False})
-        return state, status, by_template(form, state, status)
-    state, status = revived(State, run["accumulate"]), revived(Status, run["completeness"])
-    state = state.model_copy(update={"language": state.spoken or state.language})
+        return state, by_template(form, state, _status(form, run, state))
+    state = revived(State, run["accumulate"])
+    if state.spoken:
+        state = state.model_copy(update={"language": state.spoken})
     if view_of(run).scopes.gate("sealed"):
-        return state, status, None
+        return state, None
     if "question" in run:
         asking = revived(Question, run["question"])
-        return state, status, asking if asking.text else None
+        return state, asking if asking.text else None
     # A doubt about a change does not take the plan away, but is still asked about.
-    return state, status, by_template(form, state, status) if state.doubts else None
+    return state, by_template(form, state, _status(form, run, state)) if state.doubts else None
+
+
+def _status(form: Form, run: Run | None, state: State) -> Status:
+    if run is None or "accumulate" not in run:
+        return completeness(form, state.task, {}, {}).model_copy(update={"complete": False})
+    return revived(Status, run["completeness"])
 
 
 def by_template(form: Form, state: State, status: Status) -> Question:
@@ -89,10 +100,15 @@ def own_offer(state: State) -> dict[str, tuple[str, ...]]:
     return {doubt.slot: tuple(map(spell, doubt.options)) for doubt in state.doubts[:1] if doubt.options}
 
 
-def reply_to(form: Form, run: Run | None, ending: str | None = None) -> Reply:
-    """`ending` takes the place of the question, or of the plan."""
+def reply_to(
+    form: Form,
+    run: Run | None,
+    ending: str | None = None,
+    stands: tuple[State, Status, Question | None] | None = None,
+) -> Reply:
+    """`ending` takes the place of the question, or of the plan. `stands` is the run's `standing`."""
     run = run if run and run.id else None  # an undo of the first turn gives a run with no id
-    state, status, asking = standing(form, run)
+    state, status, asking = stands or standing(form, run)
     plan = run["execute_plan"] if run is not None and "execute_plan" in run else None
     changes = {name: state.values.get(name) for name in state.changed if name not in status.lapsed}
     event = None if ending and state.event == "cancel" else state.event

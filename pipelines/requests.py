@@ -72,11 +72,13 @@ def consent_in(run: Run | None) -> Consent | None:
     return revived(Consent, run[GATE]) if run and is_gated else None
 
 
-def standing_after(head: Run | None, *, answers_us: bool = True) -> Standing | None:
+def standing_after(
+    head: Run | None, state: State | None = None, *, answers_us: bool = True
+) -> Standing | None:
     """`answers_us` is false when the host has asked a question of its own, which a yes would be for."""
     if head is None or "accumulate" not in head or not (graph := view_of(head).graph) or not graph.scoping:
         return None
-    view, state, gate = view_of(head), revived(State, head["accumulate"]), consent_in(head)
+    view, state, gate = view_of(head), state or revived(State, head["accumulate"]), consent_in(head)
     agreed = terms_of(view, state.scope)
     is_finished = gate.sealed if gate and gate.needed else agreed is not None and view.scopes.is_open
     is_shown = answers_us and not state.doubts and state.remark != "what_to_change"

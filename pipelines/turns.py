@@ -13,7 +13,7 @@ from lineage.nodes.forms import Form
 from lineage.nodes.forms.groups import items_in, owner_of
 from lineage.nodes.question import Question
 from lineage.nodes.state import State, shown_digest, spell
-from lineage.pipelines.reply import own_offer, standing
+from lineage.pipelines.reply import open_question, own_offer
 from lineage.pipelines.requests import resumed, standing_after, with_target
 
 Offered: TypeAlias = Mapping[str, str | Iterable[str]]
@@ -85,8 +85,8 @@ def utterance_after(
     offers = {name: options for name, options in offers.items() if options}
 
     def after(head: Run | None) -> Utterance:
-        state, _, question = standing(form, head)
-        stood = standing_after(head, answers_us=not (asked or offered))
+        state, question = open_question(form, head)
+        stood = standing_after(head, state, answers_us=not (asked or offered))
         if head and stood and stood.resumes is not None:
             state, question = resumed(form, head) or (state, question)
         ours = question.asked if question else _figures_to_change(form, state)

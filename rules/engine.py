@@ -28,6 +28,7 @@ Numbers = tuple[int, ...]
 
 # pyrewire stops recursing after this many rounds, and says nothing. Each round adds at least one row.
 MAX_RECURSIVE_ROWS = 32_767
+_MOST_ANSWERS, _MOST_ROWS_KEPT = 256, 256
 
 
 class Engine:
@@ -39,6 +40,7 @@ class Engine:
         self._recursive = {
             r.head.relation: r.place for r in program.rules if recursive_atoms(r, dependencies)
         }
+        self._answers: dict[object, dict[str, set[Numbers]]] = {}
         self._stated: dict[str, list[Row]] = {}
         for rule in program.rules:
             if not rule.body:
@@ -57,7 +59,7 @@ class Engine:
                 for row in rows
             ]
         asked = [name for name in self.derived if name in types or name in self._recursive]
-        found = _away_from_signals(lambda: self._run(inserts, asked)) if asked else {}
+        found = self._derive(inserts, asked) if asked else {}
         self._check_finished(found)
         texts = list(symbols)
         results = {name: given.get(name, []) for name in wanted}
@@ -84,6 +86,18 @@ class Engine:
             raise InputError(f"The rules have no relation {name!r}.{suggest(name, declarations)}")
         return declarations[name]
 
+    def _derive(self, inserts: Mapping[str, list[Numbers]], asked: Sequence[str]) -> dict[str, set[Numbers]]:
+        """Symbols are numbered as they come, so facts that differ only in their words share one answer."""
+        read = {name: rows for name, rows in inserts.items() if name in self._lowered.names}
+        key = tuple(asked), *((name, *rows) for name, rows in read.items())
+        if (found := self._answers.get(key)) is None:
+            found = _away_from_signals(lambda: self._run(read, asked))
+            if sum(map(len, (*read.values(), *found.values()))) <= _MOST_ROWS_KEPT:
+                if len(self._answers) >= _MOST_ANSWERS:
+                    self._answers = {}
+                self._answers[key] = found
+        return found
+
     def _run(self, inserts: Mapping[str, list[Numbers]], asked: Sequence[str]) -> dict[str, set[Numbers]]:
         import pyrewire
 
@@ -91,8 +105,8 @@ class Engine:
         try:
             # A fresh session each time: incremental steps lose retractions.
             with pyrewire.EasySession(self._lowered.text) as session:
-                for name in filter(names.__contains__, inserts):
-                    for row in inserts[name]:
+                for name, rows in inserts.items():
+                    for row in rows:
                         session.insert(names[name], row)
                 return {name: set(session.snapshot(names[name])) for name in asked}  # type: ignore[arg-type]
         except pyrewire.WirelogError as error:

@@ -1,9 +1,13 @@
 """The cheap check that nothing a hash was made from has been rebound or mutated."""
 
+import dataclasses
 from collections.abc import Callable, Collection
 from itertools import chain, repeat
 from operator import is_
 from typing import Any
+
+from lineage.data.classes import is_model
+from lineage.data.scalars import SCALAR_TYPES
 
 MISSING: Any = object()
 
@@ -82,3 +86,24 @@ class Watch:
             )
         except Exception:  # an emptied cell, a table resized under us, a failing fingerprint: all changes
             return True
+
+
+def watch_of_data(value: object) -> Watch | None:
+    """Over all that can be changed in place. `None` if it holds anything but plain data and records."""
+    watch, parts, seen = Watch(), [value], set()
+    for part in parts:
+        kind = type(part)
+        if (kind in SCALAR_TYPES and kind is not bytearray) or id(part) in seen:
+            continue
+        seen.add(id(part))
+        if isinstance(part, tuple | frozenset):
+            parts += part
+        elif isinstance(part, list | set | dict) and kind in (list, set, dict):
+            for role, live in enumerate((part, part.values()) if isinstance(part, dict) else (part,)):
+                watch.items(part, str(role), live, items := list(live))
+                parts += items
+        elif (dataclasses.is_dataclass(kind) or is_model(kind)) and hasattr(part, "__dict__"):
+            parts.append(vars(part))
+        else:
+            return None
+    return watch

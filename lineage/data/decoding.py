@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import collections
 import enum
+import functools
 import re
 from collections.abc import Callable
 from typing import Any
 
 from lineage.data import codecs
 from lineage.data.classes import Classes, is_model, is_named_tuple
-from lineage.data.encoding import DEFAULT_FACTORIES, MAPPING_TAGS, Tree, field_names, tag_of
+from lineage.data.encoding import DEFAULT_FACTORIES, MAPPING_TAGS, Tree, field_names
 from lineage.data.scalars import READERS
 
 
@@ -19,6 +20,7 @@ class Outdated(Exception):
 
 
 _COLLECTIONS: dict[str, Callable[[Any], Any]] = {"$tuple": tuple, "$set": set, "$frozenset": frozenset}
+_BRANCHES = frozenset({list, dict})
 _MAPPINGS = {tag: kind for kind, tag in MAPPING_TAGS.items()}
 
 
@@ -36,13 +38,14 @@ def is_true(tree: Tree) -> bool:
 def decode(tree: Tree, classes: Classes | None) -> Any:
     kind = type(tree)
     if kind is list:
-        return [decode(item, classes) for item in tree]
+        return [decode(item, classes) for item in tree] if tree else []
     if kind is not dict:
         return tree
-    tag = tag_of(tree)
-    if tag is None:
-        return {key: decode(item, classes) for key, item in tree.items()}
+    if len(tree) != 1 or (tag := next(iter(tree)))[:1] != "$":
+        return _decode_values(tree, classes) if tree else {}
     payload = tree[tag]
+    if tag == "$object" and classes is not None:
+        return _decode_object(payload, classes)
     if tag in READERS:
         return READERS[tag](payload)
     if tag in _COLLECTIONS:
@@ -62,6 +65,14 @@ def decode(tree: Tree, classes: Classes | None) -> Any:
     if tag in codecs.CODECS:
         return codecs.read(tag, payload, lambda part: decode(part, classes))
     return _plain_instance(tag, payload) if classes is None else _decode_instance(tag, payload, classes)
+
+
+def _decode_values(trees: dict[str, Tree], classes: Classes | None) -> dict[str, Any]:
+    values = trees.copy()
+    for key, item in trees.items():
+        if type(item) in _BRANCHES:
+            values[key] = decode(item, classes)
+    return values
 
 
 def _decode_pairs(rows: list[list[Tree]], classes: Classes | None) -> dict[Any, Any]:
@@ -85,8 +96,6 @@ def _decode_instance(tag: str, payload: list[Any], classes: Classes) -> Any:
     cls: Any = classes.named(payload[0])
     if cls is None:
         raise Outdated(payload[0])
-    if tag == "$object":
-        return _decode_object(cls, payload, classes)
     try:
         if tag == "$enum" and issubclass(cls, enum.Enum):
             return cls(decode(payload[1], classes))
@@ -95,15 +104,27 @@ def _decode_instance(tag: str, payload: list[Any], classes: Classes) -> Any:
         raise Outdated(payload[0]) from None
 
 
-def _decode_object(cls: Any, payload: list[Any], classes: Classes) -> Any:
-    if issubclass(cls, enum.Enum | dict) or cls in classes.adapters or field_names(cls) != list(payload[1]):
+@functools.lru_cache(maxsize=1024)
+def _layout(cls: Any) -> tuple[list[str] | None, bool, bool]:
+    """Its fields, if it can have any, and whether it is a model or a named tuple."""
+    names = None if issubclass(cls, enum.Enum | dict) else field_names(cls)
+    return names, is_model(cls), is_named_tuple(cls)
+
+
+def _decode_object(payload: list[Any], classes: Classes) -> Any:
+    cls: Any = classes.named(payload[0])
+    if cls is None or cls in classes.adapters:
         raise Outdated(payload[0])
-    parts: list[dict[str, Tree]] = [*payload[1:], {}, {}][:3]
-    fields, extra, attributes = ({name: decode(item, classes) for name, item in p.items()} for p in parts)
-    if is_named_tuple(cls):
+    names, is_a_model, is_a_tuple = _layout(cls)
+    if names != list(payload[1]):
+        raise Outdated(payload[0])
+    fields = _decode_values(payload[1], classes)
+    extra = _decode_values(payload[2], classes) if len(payload) > 2 else {}
+    attributes = _decode_values(payload[3], classes) if len(payload) > 3 else {}
+    if is_a_tuple:
         return tuple.__new__(cls, fields.values())
     instance = cls.__new__(cls)
-    if is_model(cls):
+    if is_a_model:
         _fill_model(instance, fields, extra, attributes)
     else:
         for name, item in {**fields, **attributes}.items():

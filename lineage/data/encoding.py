@@ -89,7 +89,7 @@ def encode(value: Any, classes: Classes, depth: int = 0) -> Tree:
     if kind in MAPPING_TAGS or kind is collections.defaultdict:
         return _encode_mapping(value, classes, depth)
     if kind is tuple:
-        return {"$tuple": [encode(item, classes, depth) for item in value]}
+        return {"$tuple": [encode(item, classes, depth) for item in value] if value else []}
     if kind is set or kind is frozenset:
         return {f"${kind.__name__}": sorted((encode(item, classes, depth) for item in value), key=to_json)}
     if kind is collections.deque:
@@ -104,11 +104,21 @@ def encode(value: Any, classes: Classes, depth: int = 0) -> Tree:
     return _encode_instance(value, classes, depth)
 
 
+def _encode_values(values: dict[str, Any], classes: Classes, depth: int) -> dict[str, Tree]:
+    """In place."""
+    for key, item in values.items():
+        if type(item) not in _PLAIN:
+            values[key] = encode(item, classes, depth)
+    return values
+
+
 def _encode_mapping(value: Any, classes: Classes, depth: int) -> Tree:
-    if type(value) is dict and all(type(key) is str and key[:1] != "$" for key in value):
-        return {
-            key: item if type(item) is str else encode(item, classes, depth) for key, item in value.items()
-        }
+    if type(value) is dict:
+        for key in value:
+            if type(key) is not str or key[:1] == "$":
+                break
+        else:
+            return _encode_values(value.copy(), classes, depth)
     pairs = [(encode(key, classes, depth), encode(item, classes, depth)) for key, item in value.items()]
     if type(value) is dict:
         return mapping_tree(pairs)
@@ -137,7 +147,7 @@ def _encode_instance(value: Any, classes: Classes, depth: int) -> Tree:
         fields = {field: getattr(value, field) for field in field_names(cls)}
     except AttributeError as error:
         raise NotData(f"a field of its {name} has no value ({error})") from None
-    payload = [name, {field: encode(item, classes, depth) for field, item in fields.items()}]
+    payload = [name, _encode_values(fields, classes, depth)]
     if is_model(cls) and (value.__pydantic_extra__ or value.__pydantic_private__):
         extra = {key: encode(item, classes, depth) for key, item in (value.__pydantic_extra__ or {}).items()}
         payload += [extra, _encode_attributes(value.__pydantic_private__ or {}, classes, depth)]

@@ -72,12 +72,18 @@ class ValueType:
             ) from None
         return adapter
 
-    def to_tree(self, value: Any, *, refuse_unknown_fields: bool = False, by_item: bool = True) -> Tree:
-        """Validate a value and return its tree. Raises `Misfit`. `by_item` is as in `to_bytes`."""
+    def to_tree(
+        self, value: Any, *, refuse_unknown_fields: bool = False, by_item: bool = True, is_own: bool = False
+    ) -> Tree:
+        """Validate a value and return its tree. Raises `Misfit`. `by_item` is as in `to_bytes`.
+
+        What `is_own` was built by lineage from stored values, so it cannot be far larger when written out.
+        """
         try:
             if self._is_primitive and type(value) is self.annotation:
                 return encode(value, self.classes)
-            refuse_oversized(value, by_item=by_item)
+            if not is_own:
+                refuse_oversized(value, by_item=by_item)
             # An instance of the very class has been through its validators already.
             is_instance = type(value) is self.annotation and is_model(self.annotation)
             valid = (

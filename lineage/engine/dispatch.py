@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from lineage.engine.need import Need, RunReport, whole_batch
 from lineage.engine.questions import open_question
 from lineage.engine.requests import Terms
+from lineage.engine.resources import only_computes
 from lineage.engine.results import Recorder, Started
 from lineage.engine.revising import earlier
 from lineage.engine.validity import Validity
@@ -302,7 +303,8 @@ class Dispatcher:
             context.run(job.run)
             inbox.put(job)
 
-        if self._quick[kind] < _QUICK_TIMES or self._remote:
+        is_quick = self._quick[kind] >= _QUICK_TIMES or only_computes(job.node, self._around.resources)
+        if self._remote or not is_quick:
             self._crew.start(task)
             return
         task()

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from types import FunctionType
+from weakref import WeakKeyDictionary
 
+from lineage.codehash.watch import Watch, watch_of_data
 from lineage.data.classes import members, type_name
 from lineage.data.paths import allows_none
 from lineage.errors import InputError, suggest
 from lineage.graph.declarations import NO_DEFAULT
 from lineage.graph.definition import Definition
-from lineage.graph.graph import Graph
-from lineage.graph.structure import Program, fingerprint_of
+from lineage.graph.graph import Graph, Node
+from lineage.graph.structure import Fingerprint, Program, fingerprint_of
 from lineage.graph.typecheck import assignable
+
+_fingerprints: WeakKeyDictionary[object, dict[str, tuple[Watch, Fingerprint]]] = WeakKeyDictionary()
 
 
 def check_resources(graph: Graph, given: Mapping[str, object] | None) -> None:
@@ -44,8 +49,37 @@ def program_of(definition: Definition, given: Mapping[str, object] | None) -> Pr
                 hints = [node.hints.get(p, ...) for p, used in node.resources.items() if used == name]
                 if not all(map(allows_none, hints)):
                     raise _lacking(node.name, name)
-    fingerprints = {name: fingerprint_of(name, resource) for name, resource in resources.items()}
+    fingerprints = {name: _fingerprint(name, resource) for name, resource in resources.items()}
     return Program(graph, structures, {**targets_of(graph, given), **resources}, fingerprints)
+
+
+def _fingerprint(name: str, resource: object) -> Fingerprint:
+    """That of plain data is kept until any part of it has changed."""
+    if not _is_data(resource):
+        return fingerprint_of(name, resource)
+    known = _fingerprints.setdefault(resource, {})
+    if name in known and not known[name][0].changed():
+        return known[name][1]
+    watch = watch_of_data(resource)  # first, so that a change meanwhile is noticed next time
+    fingerprint = fingerprint_of(name, resource)
+    if watch:
+        known[name] = watch, fingerprint
+    return fingerprint
+
+
+def _is_data(resource: object) -> bool:
+    """Its very class must say so, since a subclass may read anything."""
+    return "_is_plain_data" in vars(type(resource))
+
+
+def only_computes(node: Node, resources: Mapping[str, object]) -> bool:
+    """Whether it is one of lineage's own steps, with no model or database to wait for."""
+    # By its globals, since `wraps` gives a user's function the `__module__` of ours.
+    fn = node.spec.fn
+    module = str(fn.__globals__.get("__name__")) if type(fn) is FunctionType else ""
+    is_own = node.spec.pure or module.startswith("lineage.nodes.")
+    used = map(resources.get, node.resources.values())
+    return is_own and all(each is None or _is_data(each) for each in used)
 
 
 def targets_of(graph: Graph, given: Mapping[str, object] | None) -> dict[str, object]:

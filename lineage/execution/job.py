@@ -90,7 +90,8 @@ def _previous(node: Node, earlier: Earlier, trees: list[Tree]) -> Previous[Any]:
 
 def encode_result(node: Node, value: Any) -> tuple[Tree, bytes]:
     try:
-        tree = node.result.to_tree(value, by_item=node.is_fanned_out)
+        is_own = node.spec.pure or node.spec.shape in ("log_reader", "fold")
+        tree = node.result.to_tree(value, by_item=node.is_fanned_out, is_own=is_own)
         return tree, to_bytes(tree, by_item=node.is_fanned_out)
     except Misfit as misfit:
         raise WrongType(

@@ -27,7 +27,7 @@ class Folder:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._database = root / DATABASE
+        self._database, self._marker = root / DATABASE, root / MARKER
         self.is_older = False
 
     def identity(self) -> tuple[int, int] | None:
@@ -40,16 +40,15 @@ class Folder:
 
     def is_store(self) -> bool:
         """Raises if it is anything that must not be written to."""
-        # In this order, since another process may be making the store.
-        is_foreign = self._database.exists() and not (self._root / _UNDER_WAY).exists()
-        try:
-            marker = (self._root / MARKER).read_text("ascii", "replace")
-        except FileNotFoundError:
-            if is_foreign:
+        if (marker := self._format()) is None:
+            # In this order, since another process may be making the store.
+            is_foreign = self._database.exists() and not (self._root / _UNDER_WAY).exists()
+            if (marker := self._format()) is None and is_foreign:
                 raise StoreError(
                     f"{self._root} holds a {DATABASE} but no {MARKER} file, so it is not a lineage store. "
                     "Choose another folder."
-                ) from None
+                )
+        if marker is None:
             return False
         self.is_older = not check_format(marker.strip(), f"The store {self._root}")
         if self.identity() is None:
@@ -59,6 +58,13 @@ class Folder:
                 f"{DATABASE}* from it."
             )
         return True
+
+    def _format(self) -> str | None:
+        try:
+            with open(self._marker, "rb", buffering=0) as marker:
+                return marker.read().decode("ascii", "replace")
+        except FileNotFoundError:
+            return None
 
     def is_writable(self) -> bool:
         as_now = os.access in os.supports_effective_ids

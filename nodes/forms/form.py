@@ -28,6 +28,9 @@ class Form(FormSpec):
     `questions` and `confirm`. `notes` lists what the source had and the form lacks.
     """
 
+    _is_plain_data = True
+    """Tells the engine that `fingerprint` follows from the fields alone."""
+
     # The formats are slow to import, so each is imported when it is used.
 
     @staticmethod

@@ -1,16 +1,18 @@
 """General English: common words, words that mean the same, and how words inflect."""
 
-import re
+from functools import lru_cache
 
 from lineage.nodes.patterns import Pattern
 from lineage.nodes.reader.words import CHATTER, FUNCTION_WORDS, word_set
 
 _ENDING = Pattern(r"(?<=\w{3})(?:ations?|ures?|ings?|ie[sd]?|[eo]rs?|e[ds]|als?|(?<![su])s|e|y)$")
+_DOUBLED = Pattern(r"([b-df-hj-np-tv-z])\1$")
 
 
+@lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     """Enough of a word for "departing" to meet "departure". Not always a word itself."""
-    return re.sub(r"([b-df-hj-np-tv-z])\1$", r"\1", _ENDING.sub("", word.casefold().removesuffix("'s")))
+    return _DOUBLED.sub(r"\1", _ENDING.sub("", word.casefold().removesuffix("'s")))
 
 
 def stems(text: str) -> frozenset[str]:

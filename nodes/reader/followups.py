@@ -39,6 +39,7 @@ _REVERSED = Pattern(r"other way a?round|\b(?:swap|switch|reverse|flip) (?:them|t
 _SAME_DAY = Pattern(r"\bsame (?:day|date)\b|같은 ?날|당일", re.I)
 _ANOTHER = Pattern(r"\b(?:add|stay|plus|and|bring|for|need|want)\s+(another)\s+(\w+)", re.I)
 _NIGHT = Pattern(r"\b(?:another|an extra|one more) night\b|(?:1박|하룻밤) ?(?:더|추가|연장)", re.I)
+_TAKING = Pattern("off|subtract|deduct", re.I)
 _TAKE_OFF = (
     r"\b(?:knock|shave|trim|chop|cut) (?:off {0}|{0} off\b)|\btake (?:off {0}|{0} off (?:the|it)\b)"
     r"|\b(?:subtract|deduct) {0}"
@@ -204,7 +205,8 @@ def _longer_stay(turn: Utterance, form: Form) -> Iterator[Command]:
 def _taken_off(command: Command, text: str) -> Command:
     """In "knock $100 off" the amount is the change, not the new value."""
     amount = command.action == "set" and isinstance(command.value, Money | Duration | int | Decimal)
-    if amount and re.search(_TAKE_OFF.format(re.escape(command.words)), text, re.I):
+    may_be = amount and _TAKING.search(text)  # the pattern below is compiled anew for each amount
+    if may_be and re.search(_TAKE_OFF.format(re.escape(command.words)), text, re.I):
         return command.model_copy(update={"action": "decrease"})
     return command
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import cast, get_args
 
 from lineage.nodes.forms import Slot
@@ -14,7 +15,7 @@ from lineage.nodes.reader.english import HEADCOUNT, is_common, stem
 from lineage.nodes.reader.framing import is_framing
 from lineage.nodes.reader.sentence import Cue, Sentence, gap, within
 from lineage.nodes.reader.spotting import spotted, without_codes
-from lineage.nodes.reader.vocabulary import Span, name_words, occurrences
+from lineage.nodes.reader.vocabulary import Span, first_word, name_words, occurrences
 from lineage.nodes.values import Duration, Found, Kind, Scalar, beside_dates, find
 
 _NEAR = 30
@@ -158,11 +159,14 @@ def _implausible(found: Found) -> bool:
 
 
 def choices_in(slot: Slot, text: str, now: datetime) -> Iterator[Found]:
-    for key, synonyms in slot.choices.items():
-        spellings = (key, " ".join(name_words(key)), *synonyms, *slot.choice_labels.get(key, {}).values())
-        for spelling in dict.fromkeys((*spellings, *_short_for(key, slot))):
-            for start, end in occurrences(spelling, text):
-                yield Found(cast(Kind, "choice"), start, end, key)
+    if not slot.choices:
+        return
+    labels = slot.choice_labels
+    choices = [(key, *synonyms, *labels.get(key, {}).values()) for key, synonyms in slot.choices.items()]
+    folded = text.casefold()
+    for key, spelling, opening in _spellings(*choices):
+        if opening in folded:
+            yield from (Found(cast(Kind, "choice"), *span, key) for span in occurrences(spelling, text))
     numbered = {int(key): key for key in slot.choices if key.isdecimal() and key == str(int(key))}
     if numbered:
         yield from (found for found in _years(text, now) if _is_year(slot, found))
@@ -171,12 +175,23 @@ def choices_in(slot: Slot, text: str, now: datetime) -> Iterator[Found]:
                 yield replace(found, value=numbered.get(found.value, str(found.value)))
 
 
-def _short_for(key: str, slot: Slot) -> list[str]:
+@lru_cache(maxsize=256)
+def _spellings(*choices: tuple[str, ...]) -> list[tuple[str, str, str]]:
+    """Takes each key with its other names. Gives the key, a spelling, and that spelling's first word."""
+    keys = [key for key, *_ in choices]
+    return [
+        (key, spelling, first_word(spelling))
+        for key, *names in choices
+        for spelling in dict.fromkeys((key, " ".join(name_words(key)), *names, *_short_for(key, keys)))
+    ]
+
+
+def _short_for(key: str, keys: list[str]) -> list[str]:
     """ "Front" for "Front door", when there is a "Back door" too."""
     first, *rest = key.split()
     if len(rest) != 1 or is_common(first):
         return []
-    others = [other.split() for other in slot.choices if other != key]
+    others = [other.split() for other in keys if other != key]
     alike = any(other[1:] == rest for other in others)
     return [first] if alike and not any(first in other for other in others) else []
 

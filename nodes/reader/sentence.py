@@ -5,12 +5,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from operator import itemgetter
 
 from lineage.nodes.entries import Command
 from lineage.nodes.forms import Form
 from lineage.nodes.reader.english import stem
-from lineage.nodes.reader.vocabulary import Span, occurrences, vocabulary
+from lineage.nodes.reader.vocabulary import Span, occurring, vocabulary
 from lineage.nodes.reader.words import CLAUSE_END, INQUIRY
 
 
@@ -34,6 +35,27 @@ def within(cues: list[Cue], span: Span) -> list[Cue]:
     return cues[first:last]
 
 
+@lru_cache(maxsize=4)  # each part of the reader lays out the same text
+def _cues_and_hints(form: Form, text: str) -> tuple[list[Cue], list[Cue]]:
+    return _locate(vocabulary(form).cues, text), _locate(vocabulary(form).hints, text)
+
+
+def _locate(phrases: Mapping[str, frozenset[str]], text: str) -> list[Cue]:
+    if not phrases:
+        return []
+    found = [(span, phrases[each]) for each, span in occurring(phrases, text)]
+    seen = {span for span, _ in found}
+    by_stem = dict(zip(map(stem, phrases), phrases.values(), strict=True))
+    tokens = list(re.finditer(r"[A-Za-z]+", text))
+    for token, following in zip(tokens, [*tokens[1:], None], strict=False):
+        root = stem(token[0])
+        if token.span() not in seen and len(root) > 3 and root in by_stem:
+            found.append((token.span(), by_stem[root]))
+        elif following and (joined := root + following[0].casefold()) in phrases:
+            found.append(((token.start(), following.end()), phrases[joined]))
+    return [Cue(*pair) for pair in sorted(found, key=itemgetter(0))]
+
+
 class Sentence:
     def __init__(
         self, text: str, form: Form, asked: Iterable[str], now: datetime, task: str | None = None
@@ -47,26 +69,13 @@ class Sentence:
         )
         self.task_slots = form.tasks[task].slots if task and task in form.tasks else ()
         self.vocabulary = vocabulary(form)
-        self.cues = self._locate(self.vocabulary.cues)
-        self.hints = self._locate(self.vocabulary.hints)
+        self.cues, self.hints = map(list, _cues_and_hints(form, self.text))
         breaks = [match.span() for match in CLAUSE_END.finditer(self.text)]
         starts, ends = [0, *(end for _, end in breaks)], [*(start for start, _ in breaks), len(text)]
         self.clauses = [span for span in zip(starts, ends, strict=True) if self[span].strip()]
 
     def __getitem__(self, span: Span) -> str:
         return self.text[span[0] : span[1]]
-
-    def _locate(self, phrases: Mapping[str, frozenset[str]]) -> list[Cue]:
-        found = [(span, slots) for each, slots in phrases.items() for span in occurrences(each, self.text)]
-        seen = {span for span, _ in found}
-        by_stem = {stem(each): slots for each, slots in phrases.items() if len(stem(each)) > 3}
-        tokens = list(re.finditer(r"[A-Za-z]+", self.text))
-        for token, following in zip(tokens, [*tokens[1:], None], strict=False):
-            if token.span() not in seen and stem(token[0]) in by_stem:
-                found.append((token.span(), by_stem[stem(token[0])]))
-            elif following and (joined := stem(token[0]) + following[0].casefold()) in phrases:
-                found.append(((token.start(), following.end()), phrases[joined]))
-        return [Cue(*pair) for pair in sorted(found, key=itemgetter(0))]
 
     def clause(self, span: Span) -> Span:
         """The clause around a span; several joined, if it crosses a comma as a date may."""

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.patterns import Pattern
@@ -39,12 +40,23 @@ def _pattern(phrase: str) -> Pattern:
     return Pattern(start + r"\s*".join(map(re.escape, phrase.split())) + ending, re.IGNORECASE)
 
 
+@lru_cache(maxsize=8192)
+def first_word(phrase: str) -> str:
+    return re.split(r"[\s_-]", phrase.strip())[0].casefold()
+
+
 def occurrences(phrase: str, text: str) -> list[Span]:
-    phrase = phrase.strip()
     # Compiling is the slow part, and most of a form's phrases are not in the text.
-    if not phrase or re.split(r"[\s_-]", phrase)[0].casefold() not in text.casefold():
+    if first_word(phrase) not in text.casefold() or not (phrase := phrase.strip()):
         return []
     return [match.span() for match in _pattern(phrase).finditer(text)]
+
+
+def occurring(phrases: Collection[str], text: str) -> Iterator[tuple[str, Span]]:
+    """The `occurrences` of each phrase."""
+    for phrase in compress(phrases, map(text.casefold().__contains__, map(first_word, phrases))):
+        for span in occurrences(phrase, text):
+            yield phrase, span
 
 
 @dataclass(frozen=True)

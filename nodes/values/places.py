@@ -47,6 +47,11 @@ def _names() -> dict[str, _Name]:
     return names
 
 
+@cache
+def _longest_name() -> int:
+    return max(map(len, _names()))
+
+
 def place_name(english: str, language: str) -> str:
     """A known place's name in `language`. Any other stays as it is."""
     name = _names().get(english.lower())
@@ -73,8 +78,7 @@ def _without_accents(text: Text) -> Text:
 
 
 def _mentions(text: Text, asked: bool) -> Iterator[tuple[int, int, _Place]]:
-    names, done = _names(), 0
-    longest = max(map(len, names))
+    names, longest, done = _names(), _longest_name(), 0
     for word in re.finditer(r"\b\w", text.plain):
         start = word.start()
         if start < done:

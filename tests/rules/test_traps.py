@@ -198,3 +198,9 @@ def test_checking_rules_does_not_import_pyrewire():
         "import sys, lineage.rules as r; r.Rules('.decl a(x: int64) a(1).'); print('pyrewire' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_facts_that_differ_only_in_their_words_each_get_their_own_answer():
+    rules = Rules(DECLARED + 'said(W) :- tag(W, N), N > 1, W != "no".')
+    for word, count, is_said in [("a", 2, True), ("b", 2, True), ("no", 2, False), ("b", 1, False)] * 2:
+        assert list(rules.evaluate({"tag": [(word, count)]})["said"]) == [(word,)] * is_said
