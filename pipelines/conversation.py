@@ -12,13 +12,12 @@ from lineage.logs import Planned, Put
 from lineage.nodes.edits import fact_edit
 from lineage.nodes.entries import FactEdit, Utterance, revived
 from lineage.nodes.forms import Form
-from lineage.pipelines.narration import Narrator, Said, note_dropped, set_aside, unfinished
+from lineage.pipelines.narration import Narrator, Said, set_aside
 from lineage.pipelines.reply import Reply
 from lineage.pipelines.requests import FinishedRequest, pressed, rewritten, standing_for_edit
 from lineage.pipelines.steps import Hooks
 from lineage.pipelines.transcript import TURNS, transcript
 from lineage.pipelines.turns import Offered, checked_text, moment, utterance_after
-from lineage.store.journal import Journal
 from lineage.workspace import Workspace, timeline_of
 
 
@@ -150,9 +149,9 @@ class Conversation:
     def _reply(self, run: Run | None) -> Reply:
         return self._narrator.reply(run, timeline_of(self.workspace).ref)
 
-    def _appending(self, entry: Utterance | FactEdit, position: int | None = None) -> dict[str, Put]:
+    def _appending(self, entry: Utterance | FactEdit) -> dict[str, Put]:
         seen = self._hooks.seen()
-        return {TURNS: Put(entry if seen is None else entry.model_copy(update={"seen": seen}), position)}
+        return {TURNS: Put(entry if seen is None else entry.model_copy(update={"seen": seen}))}
 
     def _saying(
         self,
@@ -169,24 +168,11 @@ class Conversation:
 
     def _editing(self, facts: Mapping[str, object], task: str | None) -> Planned:
         entry = fact_edit(self._form, facts, task, moment(None, self._zone))
-        edit, position = Said(edited=sorted(entry.facts)), None
-
-        def drop_failed_change(journal: Journal) -> None:
-            """A failed turn stays, since the edit may be what mends it."""
-            nonlocal position
-            match unfinished(journal.store, journal.ref):
-                case [Said(words=str()), Said(words=None) as failed]:
-                    note_dropped(journal, [failed], edit)
-                    position = failed.position
-                case _:
-                    _drop_failed_change(journal, edit)
 
         def plan(head: Run | None) -> dict[str, Put]:
-            nonlocal position
-            place, position = position, None
-            return self._appending(entry.model_copy(update={"standing": standing_for_edit(head)}), place)
+            return self._appending(entry.model_copy(update={"standing": standing_for_edit(head)}))
 
-        return Planned(plan, action="edit", set_aside=drop_failed_change, asked=(sorted(facts.items()), task))
+        return Planned(plan, action="edit", asked=(sorted(facts.items()), task))
 
     def _confirming(self, token: str) -> Planned:
         def plan(head: Run | None) -> dict[str, Put]:
@@ -209,8 +195,7 @@ class Conversation:
             assert head is not None
             return {TURNS: Put(rewritten(old, text, self._form, head, position), position)}
 
-        drop = partial(_drop_failed_change, instead=Said(words=text))
-        return Planned(plan, action="rewrite", set_aside=drop, asked=(turn, text))
+        return Planned(plan, action="rewrite", asked=(turn, text))
 
 
 def reply_after(conversation: Conversation, run: Run | None) -> Reply:
@@ -228,10 +213,9 @@ def hooks_of(conversation: Conversation) -> Hooks:
     return conversation._hooks
 
 
-def _drop_failed_change(journal: Journal, instead: Said) -> None:
-    """Whoever saw an edit or a rewrite fail does not expect it to come with the next."""
-    if journal.ref.pending and journal.ref.pending.action in ("edit", "rewrite"):
-        set_aside(journal, instead)
+def as_read(conversation: Conversation, facts: Mapping[str, object]) -> Mapping[str, Any]:
+    """The values that an edit would set. Not public."""
+    return fact_edit(conversation._form, facts, None, moment(None, conversation._zone)).facts
 
 
 def _past_unread_turn(edits: Planned, facts: Mapping[str, object], failure: RunFailed) -> Planned:

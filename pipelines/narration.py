@@ -115,14 +115,10 @@ def unfinished(store: Store, ref: Ref | None) -> list[Said]:
 
 def set_aside(journal: Journal, instead: Said) -> None:
     """Drop the unfinished run, and note what is lost by that."""
-    note_dropped(journal, unfinished(journal.store, journal.ref), instead)
-    journal.drop_pending()
-
-
-def note_dropped(journal: Journal, entries: list[Said], instead: Said) -> None:
-    for said in entries:
+    for said in unfinished(journal.store, journal.ref):
         if (said.words, said.edited) != (instead.words, instead.edited):  # else it is only tried again
             record(journal, action=DROPPED, **said._asdict())
+    journal.drop_pending()
 
 
 def said_in(position: int, entry: Mapping[str, Any]) -> Said:

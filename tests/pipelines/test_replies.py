@@ -153,13 +153,14 @@ def test_a_message_that_is_set_aside_is_named():
 
 
 @pytest.mark.parametrize("fail", [lambda c: c.edit({"guests": 13}), lambda c: c.rewrite(0, "13 guests")])
-def test_a_failed_change_does_not_come_with_the_next_edit(fail):
+def test_the_next_edit_builds_on_a_failed_change(fail):
     chat = shop({13})
     chat.say("2 guests")
-    with pytest.raises(RunFailed):
-        fail(chat)
-    assert chat.edit({"day": "2031-03-04"}).facts["guests"] == 2
-    assert asides(chat, "action") == [("dropped",)]
+    for attempt in (fail, lambda chat: chat.edit({"day": "2031-03-04"})):
+        with pytest.raises(RunFailed):
+            attempt(chat)
+    facts = chat.edit({"guests": 3}).facts
+    assert (facts["guests"], str(facts["day"]), asides(chat, "reply")) == (3, "2031-03-04", [])
 
 
 def test_a_failed_turn_outlasts_an_edit_that_did_not_mend_it():
@@ -167,5 +168,5 @@ def test_a_failed_turn_outlasts_an_edit_that_did_not_mend_it():
     for attempt in (lambda: chat.say("13 guests"), lambda: chat.edit({"day": "2031-03-04"})):
         with pytest.raises(RunFailed):
             attempt()
-    assert chat.edit({"guests": 2}).facts == {"guests": 2}
+    assert chat.edit({"guests": 2}).facts.keys() == {"guests", "day"}
     assert ([turn.text for turn in chat.turns], chat.workspace.verify()) == (["13 guests"], [])
