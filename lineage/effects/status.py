@@ -187,6 +187,8 @@ def _hold_what_code_changed(view: RunView, ledger: Ledger, node: str, found: lis
 
 
 def _reason_to_wait(difference: Difference, ledger: Ledger) -> str | None:
+    if difference.is_final and ledger.is_on_hold(difference.node):
+        return "it needs approval, and this is a fork: if the original sends it too, it goes out twice"
     if difference.is_final:
         return "it cannot be taken back, so it needs approval"
     if ledger.is_on_hold(difference.node):

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from lineage.effects.status import effects_of
 from lineage.engine.estimate import estimate
 from lineage.engine.need import Need, RunReport
+from lineage.engine.pins import pins_of
 from lineage.engine.replay import Replay
 from lineage.engine.requests import Request
 from lineage.engine.setup import Setup
 from lineage.engine.shapes.filing import file_results
 from lineage.engine.validity import Validity
 from lineage.execution.job import arguments_of, encode_result
+from lineage.graph.graph import Node
 from lineage.graph.structure import Program
 from lineage.history.view import RunView
 from lineage.store.artifacts import item_names
 from lineage.store.journal import Journal
 from lineage.store.ledger import Effect
 from lineage.store.ledger_rows import load_ledger
-from lineage.store.records import GROUP, UNKNOWN, Cost, Record, node_of
+from lineage.store.records import CONFLICT, GROUP, PINNED, UNKNOWN, Cost, Record, node_of
+from lineage.store.state import Draft
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Preview:
     """What would be done to the outside world, or wait for approval."""
     cost: Decimal | None = field(default=Decimal(0), compare=False)
     """Dollars if all of them run, by each one's last execution. `None` if one has none, or no price."""
+    conflicts: tuple[str, ...] = field(default=(), compare=False)
+    """The pins whose nodes will or may read something new, which can bring them into conflict."""
 
 
 class _Forecast:
@@ -87,7 +93,22 @@ def preview(program: Program, journal: Journal, request: Request) -> Preview:
     effects = _effects(program, journal, setup) if program.graph.effects else ()
     paid = (name for name in (*will_run, *may_run) if not program.graph.nodes[node_of(name)].spec.pure)
     cost = estimate(journal.store, journal.ref, unfinished, paid)
-    return Preview(tuple(will_run), tuple(may_run), effects, cost)
+    nodes = sorted(replay.resolved, key=lambda node: node.rank)
+    conflicts = (name for node in nodes for name in _pins_reached(node, setup.draft))
+    return Preview(tuple(will_run), tuple(may_run), effects, cost, tuple(conflicts))
+
+
+def _pins_reached(node: Node, draft: Draft) -> Iterator[str]:
+    for pin in pins_of(draft, node.name).values():
+        old, new = draft.base.get(pin["name"]), draft.get(pin["name"])
+        is_unsure = any(each and each.kind == UNKNOWN for each in map(draft.get, node.parents))
+        is_lost = not (new and new.kind == PINNED)
+        if (
+            old
+            and old.kind == PINNED
+            and (is_unsure or is_lost or (new and CONFLICT in new.marks and new != old))
+        ):
+            yield pin["name"]
 
 
 def _effects(program: Program, journal: Journal, setup: Setup) -> tuple[Effect, ...]:

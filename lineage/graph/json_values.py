@@ -17,7 +17,7 @@ from lineage.graph.address import split_address
 from lineage.graph.graph import Graph
 
 
-def edits_from_json(graph: Graph, edits: Mapping[str, Any]) -> dict[str, Any]:
+def edits_from_json(graph: Graph, edits: Mapping[Any, Any]) -> dict[Any, Any]:
     return {address: _edit(graph, address, value) for address, value in edits.items()}
 
 
@@ -26,7 +26,7 @@ def pin_from_json(graph: Graph, name: str, value: Any) -> Any:
     return node.result.from_json(value) if node and node.result.has_strict_part else value
 
 
-def _edit(graph: Graph, address: str, value: Any) -> Any:
+def _edit(graph: Graph, address: object, value: Any) -> Any:
     with suppress(NoSuchField, NotData):
         name, path, dotted = split_address(address, graph.inputs, "input")
         whole = graph.inputs[name].type

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from lineage.engine.timeline import Timeline
@@ -10,12 +11,13 @@ from lineage.history.view import RunView
 from lineage.nodes.forms import Form, Slot
 from lineage.nodes.forms.groups import applies, head_of, items_in
 from lineage.nodes.wording import describe
-from lineage.pipelines.conversation import Conversation, form_of, hooks_of
+from lineage.pipelines.conversation import Conversation, as_read, form_of, hooks_of
+from lineage.pipelines.narration import ADDED, REWRITTEN, recorded
 from lineage.pipelines.reply import Reply
 from lineage.pipelines.requests import FinishedRequest
 from lineage.views.runs import Data
 from lineage.views.slots import slot_data, slot_names
-from lineage.views.thread import thread_data
+from lineage.views.thread import said_data, thread_data
 
 
 def dialogue_data(conversation: Conversation, timeline: Timeline, view: RunView | None) -> Data:
@@ -34,6 +36,26 @@ def dialogue_data(conversation: Conversation, timeline: Timeline, view: RunView 
             if name not in hidden
         ],
         "requests": [_request(form, each, reply.language) for each in hooks.requests(run)],
+    }
+
+
+def facts_as_read(conversation: Conversation, facts: Mapping[str, object]) -> list[list[str]]:
+    """The label of each slot that an edit would set, and its value as a reply would word it."""
+    slots, language = form_of(conversation).slots, conversation.reply.language
+    return [
+        [slots[name].label(language), describe(value, language, slots[name])]
+        for name, value in as_read(conversation, facts).items()
+        if value is not None
+    ]
+
+
+def said_by_run(conversation: Conversation, timeline: Timeline) -> dict[str | None, Data]:
+    """The turn or edit that made each run."""
+    form, language = form_of(conversation), conversation.reply.language
+    return {
+        told.run: said_data(told, form, language) | {"rewrites": told.action == REWRITTEN}
+        for told in recorded(timeline.store, timeline.ref())
+        if told.action in (ADDED, REWRITTEN)
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from lineage.data.classes import Classes
 from lineage.data.encoding import encode
-from lineage.data.rendering import jsonable
+from lineage.data.rendering import as_text, jsonable
 from lineage.effects.declared import Declared
 from lineage.history.view import RunView
 from lineage.store.ledger import Effect
@@ -36,7 +36,10 @@ def operations_data(view: RunView, node: str) -> list[Data]:
     names = [view.scopes.name(node, each["request"]) for each in found]
     declared = {name: Declared(view.artifacts, view.state, name) for name in set(names)}
     pairs = zip(map(declared.__getitem__, names), found, strict=True)
-    return [
-        each | {"record": jsonable(records.tree(key)) if records.digest(key := each["key"]) else None}
-        for records, each in pairs
-    ]
+    return [each | _content(records, each["key"]) for records, each in pairs]
+
+
+def _content(records: Declared, key: str) -> Data:
+    if not records.digest(key):
+        return {"record": None, "text": None}
+    return {"record": jsonable(tree := records.tree(key)), "text": as_text(tree)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from lineage.engine.timeline import Timeline
 from lineage.history.view import RunView
@@ -17,13 +18,7 @@ from lineage.views.runs import Data
 
 def thread_data(timeline: Timeline, view: RunView | None, form: Form, now: Reply) -> Data:
     """`entries` are the run's log. `asides` are all else that was said or answered, each `after` so many."""
-
-    def shown(said: Said | Told) -> Data:
-        if said.edited is None:
-            return {} if said.words is None else {"text": said.words}
-        labels = [form.slots[n].label(now.language) if n in form.slots else n for n in said.edited]
-        return {"edited": labels or ["confirmed"], "confirms": not labels}
-
+    shown = partial(said_data, form=form, language=now.language)
     store, run = timeline.store, view.id if view else None
     ref, waiting = timeline.without_lock(lambda ref: (ref, unfinished(store, ref)))
     is_head = run == (ref and ref.head)
@@ -63,6 +58,13 @@ def thread_data(timeline: Timeline, view: RunView | None, form: Form, now: Reply
             shown(said) | {"rewrites": (said.position or 0) < len(log)} for said in waiting if is_head
         ],
     }
+
+
+def said_data(said: Said | Told, form: Form, language: str) -> Data:
+    if said.edited is None:
+        return {} if said.words is None else {"text": said.words}
+    labels = [form.slots[n].label(language) if n in form.slots else n for n in said.edited]
+    return {"edited": labels or ["confirmed"], "confirms": not labels}
 
 
 def _record(store: Store, ref: Ref | None, until: str | None) -> list[Told]:

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from lineage.data.editing import DELETE
 from lineage.engine.activity import Onlooker
+from lineage.engine.preview import Preview
 from lineage.engine.timeline import Timeline
 from lineage.errors import HeadMoved, InputError
 from lineage.graph.json_values import edits_from_json, pin_from_json
@@ -19,11 +20,20 @@ from lineage.targets.loading import Opened, target_of
 from lineage.targets.reload import Reloader
 from lineage.views.activity import Follower
 from lineage.views.history import log_data, workspaces_data
-from lineage.views.inspector import comparison_data, detail_at, outdated_data, view_at, workspace_data
+from lineage.views.inputs import readings_data
+from lineage.views.inspector import (
+    comparison_data,
+    detail_at,
+    outdated_data,
+    part_at,
+    view_at,
+    workspace_data,
+)
 from lineage.views.runs import outcome_data, preview_data, reply_data
 from lineage.web import bodies, schemas
 from lineage.web.answers import MAY_WAIT, PROBLEMS, Json, Route, answer
 from lineage.web.following import EVENTS, followed
+from lineage.web.privacy import without_folders
 from lineage.web.service import Authorize, Loaded, Service
 from lineage.workspace import discard_unfinished, timeline_of
 
@@ -39,6 +49,8 @@ RunId = Annotated[
         description="The start of a run's id, `unfinished`, or `latest` for that if any. Default: the head."
     ),
 ]
+Folded = Annotated[list[str] | None, Query(description="The included pipelines to draw as one box each.")]
+Part = Annotated[str | None, Query(description="A key or position of an input: gives only that, to edit.")]
 Key = Annotated[
     str | None,
     Header(
@@ -106,14 +118,14 @@ def _add_reading(one: APIRouter, service: Service) -> None:
         return Json(await service.read(name, lambda opened: look(timeline_of(opened.workspace))))
 
     @one.get("", response_model=schemas.Workspace)
-    async def workspace(name: Name, run: RunId = None) -> Response:
+    async def workspace(name: Name, run: RunId = None, folded: Folded = None) -> Response:
         """A run with its graph; for a dialogue, also the chat and the facts. A new name is empty."""
 
         def look(opened: Opened) -> Any:
             timeline, graph = timeline_of(opened.workspace), service.target.graph()
             follower, code = Follower(timeline, graph), service.code()
             before = follower.look()
-            data = workspace_data(timeline, graph, opened.conversation, run)
+            data = workspace_data(timeline, graph, opened.conversation, run, folded or ())
             # A run that began or ended meanwhile counts as going, and the revision says to look again.
             activity = before if before["running"] else follower.look() | {"revision": before["revision"]}
             can_tell = run in (None, "unfinished", "latest") and not (activity["running"] or code["error"])
@@ -122,15 +134,34 @@ def _add_reading(one: APIRouter, service: Service) -> None:
 
         return Json(await service.read(name, look))
 
-    @one.get("/node", response_model=schemas.Node)
-    async def node(name: Name, node: str, run: RunId = None) -> Response:
+    @one.get("/node", response_model=schemas.Node | schemas.Part)
+    async def node(name: Name, node: str, run: RunId = None, part: Part = None) -> Response:
         """An input, node or item: its value, why it ran, its cost and calls, and how it changed."""
-        return await shown(name, lambda timeline: detail_at(timeline, run, node))
+
+        def look(timeline: Timeline) -> Any:
+            if part is not None:
+                return part_at(timeline, service.target.graph(), node, part)
+            detail = detail_at(timeline, run, node)
+            for source in detail["observed"]:
+                source["label"] = without_folders(source["label"])
+            return detail
+
+        return await shown(name, look)
 
     @one.get("/runs", response_model=schemas.Runs)
     async def runs(name: Name) -> Response:
         """Every run, oldest first."""
-        return await shown(name, lambda timeline: {"runs": log_data(timeline)})
+
+        def look(opened: Opened) -> Any:
+            runs = log_data(timeline := timeline_of(opened.workspace))
+            if opened.conversation:
+                from lineage.views.chat import said_by_run
+
+                said = said_by_run(opened.conversation, timeline)
+                runs = [each | {"said": said.get(each["run"])} for each in runs]
+            return {"runs": runs}
+
+        return Json(await service.read(name, look))
 
     @one.get("/compare", response_model=schemas.Comparison)
     async def compare(name: Name, old: str, new: RunId = None) -> Response:
@@ -181,14 +212,14 @@ def _add_talking(one: APIRouter, service: Service) -> None:
         """Change what was said in a turn."""
         return await replied(name, lambda chat: chat.rewrite(**dict(body), idempotency_key=key or None))
 
-    @one.post("/preview/rewrite", response_model=schemas.Preview)
+    @one.post("/preview/rewrite", response_model=schemas.EditPreview)
     async def preview_rewrite(name: Name, body: bodies.Rewrite) -> Response:
         """What `rewrite` would replay."""
 
         def look(opened: Any) -> Any:
             return opened.conversation.preview_rewrite(body.turn, body.text)
 
-        return Json(preview_data(await service.change(name, look)))
+        return _foreseen(await service.change(name, look), [])
 
     @one.post("/reparse", response_model=schemas.Reply, responses=MAY_WAIT)
     async def reparse(name: Name, body: bodies.Body, key: Key = None) -> Response:
@@ -200,10 +231,13 @@ def _add_editing(one: APIRouter, service: Service) -> None:
     is_dialogue = service.target.dialogue is not None
     outcome = schemas.Reply if is_dialogue else schemas.Outcome
 
-    def edits_of(body: bodies.Edit) -> dict[str, Any]:
+    def edits_of(body: bodies.Edit) -> dict[Any, Any]:
         if body.task is not None and not is_dialogue:
             raise InputError("`task` is for dialogues, and this is a pipeline.")
-        given = body.facts if is_dialogue else edits_from_json(service.target.graph(), body.facts)
+        if body.parts and is_dialogue:
+            raise InputError("`parts` is for pipelines, and this is a dialogue.")
+        parts = {(name, key): value for name, each in body.parts.items() for key, value in each.items()}
+        given = body.facts if is_dialogue else edits_from_json(service.target.graph(), body.facts | parts)
         return given | dict.fromkeys(body.unset, None if is_dialogue else DELETE)
 
     @one.post("/edit", response_model=outcome, responses=MAY_WAIT)
@@ -219,17 +253,22 @@ def _add_editing(one: APIRouter, service: Service) -> None:
 
         return await service.change(name, act)
 
-    @one.post("/preview/edit", response_model=schemas.Preview)
+    @one.post("/preview/edit", response_model=schemas.EditPreview)
     async def preview_edit(name: Name, body: bodies.Edit) -> Response:
         """What `edit` would replay."""
 
-        def look(opened: Opened) -> Any:
+        def look(opened: Opened) -> Response:
             chat, edits = opened.conversation, edits_of(body)
             if chat:
-                return chat.preview_edit(edits, body.task, targets=body.targets)
-            return opened.workspace.preview(edits, targets=body.targets)
+                from lineage.views.chat import facts_as_read
 
-        return Json(preview_data(await service.change(name, look)))
+                return _foreseen(
+                    chat.preview_edit(edits, body.task, targets=body.targets), facts_as_read(chat, edits)
+                )
+            preview = opened.workspace.preview(edits, targets=body.targets)
+            return _foreseen(preview, readings_data(service.target.graph(), edits))
+
+        return await service.change(name, look)
 
     @one.post("/run", response_model=outcome, responses=MAY_WAIT)
     async def run(name: Name, body: bodies.Based, key: Key = None) -> Response:
@@ -303,6 +342,10 @@ def _add_hand_edits(one: APIRouter, service: Service) -> None:
 
 async def _moved(service: Service, name: str, move: Callable[[Any], Run]) -> Response:
     return await service.change(name, lambda opened: _outcome(move(opened.workspace), opened))
+
+
+def _foreseen(preview: Preview, read: list[list[str]]) -> Response:
+    return Json(preview_data(preview) | {"conflicts": list(preview.conflicts), "read": read})
 
 
 def _outcome(run: Run, opened: Opened) -> Response:

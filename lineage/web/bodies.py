@@ -29,6 +29,9 @@ class Edit(Based):
     facts: dict[str, Any] = Field(
         description="Slot to words or a value; null clears one. For a pipeline, address to value."
     )
+    parts: dict[str, dict[str, Any]] = Field(
+        {}, description="For a pipeline: by input, new values for its keys or positions. A key may hold dots."
+    )
     unset: list[str] = Field([], description="Slots to clear, keys to delete, or fields to reset.")
     task: str | None = None
 

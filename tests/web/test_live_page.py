@@ -90,6 +90,9 @@ def test_a_mended_file_is_read_by_resume_and_a_failure_let_pass_is_said(inspect,
     numbers.write_text("1 0")
     ui.press("Resume")
     expect(ui.page.locator("#notices")).to_contain_text("went on without 1 result. inverse[1] failed: Zero")
+    ui.page.get_by_label("Find a node").fill("[1]")
+    ui.page.keyboard.press("Enter")
+    expect(ui.page.locator("#node h2")).to_have_text("inverse[1]")
 
 
 @pytest.mark.skipif(not URL, reason="LINEAGE_TEST_BASE_URL is not set")

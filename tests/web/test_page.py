@@ -87,6 +87,8 @@ def test_a_budget_edit_is_previewed_and_then_marks_what_it_replayed(inspect):
     assert ui.marked("will", "preview") == {"accumulate", "completeness", "budget_plan"}
     assert ui.marked("may", "preview") == {"execute_plan"}
     assert ui.posted("/travel/edit") == []
+    expect(ui.page.locator(".read")).to_contain_text("예산 범위 is read as")
+    expect(ui.page.locator(".read strong")).to_contain_text("2,000,000원")
 
     ui.press("Apply")
     assert ui.marked("executed") == {"accumulate", "completeness", "budget_plan", "execute_plan"}
@@ -112,6 +114,9 @@ def test_a_budget_edit_is_previewed_and_then_marks_what_it_replayed(inspect):
     ]
     ui.open_node("parse").get_by_role("button", name="parse[1]").click()
     expect(panel.locator("h2")).to_have_text("parse[1]")
+    ui.press("History")
+    expect(ui.page.locator(".runs .what")).to_have_text(["Edited 예산 범위", f"“{SECOND}”", f"“{FIRST}”"])
+    expect(ui.page.locator(".comparison details[open] summary")).to_have_text(["execute_plan"])
 
 
 def test_a_rewritten_turn_keeps_its_old_reply_and_a_missing_fact_shows_its_rule(inspect, planned):
@@ -190,7 +195,7 @@ def test_markup_stays_text(inspect):
     ui.preview("Edit text", f"{MARKUP} <b>more</b>")
     ui.press("Apply")
     ui.press("History")
-    expect(ui.page.locator("dialog ins").last).to_have_text("<b>more</b>")
+    expect(ui.page.locator("dialog ins").first).to_have_text("<b>more</b>")
     assert ui.page.locator(":is(main, dialog, #notices) :is(img, b)").count() == 0
 
 
@@ -219,6 +224,52 @@ def test_a_run_is_shown_live_and_a_failed_one_is_resumed_or_discarded(inspect, e
     assert ui.marked("failed") == set()
 
 
+def test_typed_text_is_kept_and_a_failed_edit_is_cancelled_or_resumed(inspect, essay, world):
+    ui = inspect(essay)
+    ui.expected.append("502")
+    editor, topic = ui.page.locator("#inputs .editor"), ui.page.locator('[data-input="topic"] .excerpt')
+    ui.press("Run")
+    world.is_down = True
+    ui.preview("Edit topic", "coffee")
+    ui.press("Apply")
+    expect(editor).to_contain_text("the model is down")
+    ui.press("Cancel")
+    ui.preview("Edit sizes", '["3"]')
+    expect(editor.locator(".read")).to_have_text("sizes is read as - 3")
+    ui.press("Apply")
+    expect(topic).to_have_text("tea")
+    ui.preview("Edit topic", "milk")
+    ui.press("Apply")
+    world.is_down = False
+    ui.press("Resume")
+    expect(topic).to_have_text("milk")
+    assert world.ran == ["draft"] * 4
+
+    ui.preview("Edit topic", "half a thought")
+    ui.preview("Edit sizes", "[7]")
+    ui.open_node("draft")
+    ui.press("Pin")
+    ui.page.get_by_label("Pinned value").fill("half a pin")
+    ui.open_node("doubled")
+    ui.press("History")
+    ui.page.get_by_role("button", name="Show run").last.click()
+    expect(ui.page.locator("#notices")).to_contain_text("from the history")
+    expect(ui.open_node("draft").locator(".artifact")).to_have_text("All about tea today")
+    expect(ui.page.locator(".editor")).to_have_count(0)
+    ui.press("Back to the latest")
+    expect(editor.locator("textarea")).to_have_value("[7]")
+    expect(ui.page.get_by_label("Pinned value")).to_have_value("half a pin")
+    ui.press("Edit topic")
+    expect(editor.locator("textarea")).to_have_value("half a thought")
+
+    ui.press("Fork")
+    expect(ui.page.locator("dialog")).to_contain_text("Not sent yet: editor (letters)")
+    ui.page.get_by_label("Name of the copy").fill("copy")
+    ui.page.keyboard.press("Enter")
+    expect(ui.page.locator("#workspace")).to_have_text("copy")
+    expect(ui.open_node("letters").locator(".effect")).to_contain_text("it goes out twice")
+
+
 def test_a_failed_node_can_be_pinned_with_plain_text(inspect, essay, world):
     ui = inspect(essay)
     ui.expected.append("502")
@@ -241,6 +292,12 @@ def test_pin_conflict_release_and_reroll(inspect, essay, world):
     ui.page.get_by_label("Pinned value").fill("My own words")
     ui.press("Pin this value")
     assert ui.marked("pinned") == {"draft"}
+    ui.preview("Edit topic", "milk")
+    expect(ui.page.locator("#inputs .editor")).to_contain_text("draft keeps your hand edit, and may come")
+    ui.press("Apply")
+    expect(ui.page.locator("#notices")).to_contain_text("Open the node to keep it, change it or release it")
+    ui.press("Keep mine")
+    assert (ui.marked("pinned"), ui.marked("conflict")) == ({"draft"}, set())
     ui.preview("Edit topic", "coffee")
     ui.press("Apply")
     assert (ui.marked("conflict"), world.ran) == ({"draft"}, ["draft"])
@@ -288,7 +345,9 @@ def test_history_undo_redo_and_workspaces(inspect, essay, world):
     expect(ui.page.locator("#summary")).to_contain_text("saved 1 call, 42 tokens")
     ui.press("History")
     comparison = ui.page.get_by_label("Comparison")
-    expect(comparison.locator("summary")).to_have_text(["sizes", "doubled[2]"])
+    expect(comparison.locator("summary")).to_have_text(["doubled[2]", "sizes"])
+    expect(comparison.locator("details[open] summary")).to_have_text(["doubled[2]"])
+    expect(ui.page.locator(".runs .what")).to_have_text(["Edited sizes", "Run"])
     expect(comparison.locator("tr").last).to_contain_text("1 call, 42 tokens")
     ui.page.get_by_role("radio", name="From").first.check()
     expect(comparison).to_contain_text("0 changed")
@@ -299,13 +358,13 @@ def test_history_undo_redo_and_workspaces(inspect, essay, world):
 
     sizes = ui.page.locator('[data-input="sizes"] .excerpt')
     ui.press("Undo")
-    expect(sizes).to_have_text("[ 1, 2 ]")
+    expect(sizes).to_have_text("- 1 - 2")
     ui.press("Redo")
     ui.press("Fork")
     ui.page.get_by_label("Name of the copy").fill("사본 & co")
     ui.page.keyboard.press("Enter")
     expect(ui.page.locator("#workspace")).to_have_text("사본 & co")
-    expect(sizes).to_have_text("[ 1, 2, 3 ]")
+    expect(sizes).to_have_text("- 1 - 2 - 3")
     ui.page.locator("#workspace").click()
     expect(ui.page.get_by_role("link")).to_have_text(["essay", "사본 & co"])
     ui.page.get_by_label("New workspace").fill("fresh")
@@ -360,6 +419,9 @@ def test_a_narrow_window_in_dark_and_light(inspect, planned):
     ui = inspect(travel, viewport={"width": 380, "height": 700}, color_scheme="dark")
     ui.open_node("accumulate")
     ui.preview("Edit turn 0", "y" * 300)
+    ui.press("Zoom in")
+    expect(ui.page.locator("#overview")).to_be_hidden()
+    assert min(ui.page.locator("button:visible").evaluate_all("all => all.map(b => b.offsetHeight)")) >= 44
     ui.press("History")
     expect(ui.page.get_by_label("Comparison")).to_contain_text("changed")
     scrolling = ui.page.locator("html, dialog, .scroll, .history > *")
@@ -416,6 +478,6 @@ def test_a_run_that_waits_shows_its_question_as_text(inspect):
     outer.include(inner, "a")
     ui = inspect(outer)
     ui.press("Run")
-    expect(ui.page.locator("#notices p")).to_have_text(f"a/review waits for an answer: {MARKUP}")
-    ui.button("Open a/review").click()
+    expect(ui.page.locator(".asked .words")).to_have_text(MARKUP)
+    ui.button("a/review").click()
     expect(ui.page.get_by_text("a/review waits for an answer to")).to_be_visible()

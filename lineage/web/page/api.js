@@ -25,6 +25,7 @@ export class TypedJson {
 
 function encoded(value) {
   if (value instanceof TypedJson) return value.text;
+  if (Array.isArray(value)) return `[${value.map(encoded)}]`;
   if (value?.constructor !== Object) return JSON.stringify(value);
   return `{${Object.entries(value).map(([key, each]) => `${JSON.stringify(key)}:${encoded(each)}`)}}`;
 }
@@ -75,7 +76,9 @@ export function workspaceApi(name) {
     request(`${root}/${route}`, { method: "POST", body, headers: { "Content-Type": "application/json", ...headers } });
   return {
     get(route, query = {}) {
-      const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null));
+      const given = new URLSearchParams(
+        Object.entries(query).flatMap(([name, value]) => [value ?? []].flat().map((each) => [name, each])),
+      );
       return request(`${root}${route && `/${route}`}?${given}`);
     },
     follow: (hear, signal) => request(`${root}/activity`, { signal, headers: { Accept: "text/event-stream" } }, hear),

@@ -2,9 +2,13 @@
 
 import { button, fill, focusKey, h, isComposing, onEnter } from "./dom.js";
 import { badge, dollars, listed } from "./format.js";
-import { change, state, update } from "./state.js";
+import { change, discard, state, update, watch } from "./state.js";
 
 const MOVED = "The workspace changed while you were editing, so nothing was applied. Your text is kept. ";
+
+/** By key, the editors that were left with something typed in them. */
+const drafts = new Map();
+let beforeVisit = null;
 
 /** The same element outlives each redraw of its list, and with it what was typed. */
 export const editorFor = (key) => (state.editor?.key === key ? state.editor.element : null);
@@ -15,18 +19,37 @@ export function strayEditor(prefix, keys) {
   return key?.startsWith(prefix) && !keys.includes(key) && h("li", {}, state.editor.element);
 }
 
+/** `options` may have to fetch the text. */
 export function editButton(key, label, options) {
-  const open = () => openEditor(key, label, options());
+  async function open() {
+    if (editorFor(key)) return state.editor.enter();
+    try {
+      const editor = drafts.get(key) ?? newEditor(key, label, await options());
+      switchTo(editor);
+      editor.enter();
+    } catch (problem) {
+      update({ error: problem.message });
+    }
+  }
   const attributes = { class: "quiet edit", "aria-label": label, "data-key": key, disabled: Boolean(state.visiting) };
-  return button("Edit", open, attributes);
+  return button(drafts.has(key) ? "Draft" : "Edit", open, { ...attributes, "data-draft": drafts.has(key) });
 }
 
-function forecast({ will_run, may_run, effects, cost }) {
-  const line = (mark, names) => names.length > 0 && h("p", {}, mark, " ", h("code", {}, listed(names)));
+function switchTo(editor) {
+  if (state.editor?.isTypedIn()) drafts.set(state.editor.key, state.editor);
+  drafts.delete(editor?.key);
+  editor?.rebase();
+  update({ editor, preview: null });
+}
+
+function forecast({ will_run, may_run, effects, cost, conflicts, read }) {
+  const line = (mark, names, after) => names.length > 0 && h("p", {}, mark, " ", h("code", {}, listed(names)), after);
   const described = ({ node, key, action }) => (key === null ? node : `${action} ${key} (${node})`);
   return [
+    read.map(([label, value]) => h("p.read", {}, h("span.muted", {}, `${label} is read as `), h("strong", {}, value))),
     line(badge("will"), will_run),
     line(badge("may"), may_run),
+    line(badge("conflict", "▲ pinned"), conflicts, " keeps your hand edit, and may come into conflict."),
     line(badge("pinned", "effects"), effects.map(described)),
     Number(cost) > 0 && h("p", {}, `About ${dollars(cost)}, if all of these run.`),
     !will_run.length && !may_run.length && h("p.muted", {}, "Nothing has to run."),
@@ -34,14 +57,17 @@ function forecast({ will_run, may_run, effects, cost }) {
 }
 
 /** `bodyOf(text)` makes the request for `route`, or throws. */
-function openEditor(key, label, { route, text, bodyOf, hint, isLong = false, choices = [] }) {
+function newEditor(key, label, { route, text, bodyOf, hint, isLong = false, choices = [] }) {
   let base = state.data.head;
   let previewed = null;
+  /** What was applied, while it is part of a run that has not finished. */
+  let failed = null;
   const field = h(isLong ? "textarea.long" : "textarea", { rows: isLong ? 8 : 1, "aria-label": label });
   const result = h("div.forecast", { role: "status" });
   const error = h("p.error", { role: "alert" });
+  const fate = h("div.forecast", { role: "status" });
   const submit = button("Preview", advance, { class: "primary" });
-  const isOpen = () => state.editor?.element === element;
+  const isOpen = () => state.editor === editor;
 
   function show(preview, typed = null) {
     previewed = typed;
@@ -58,10 +84,17 @@ function openEditor(key, label, { route, text, bodyOf, hint, isLong = false, cho
   }
 
   async function apply() {
+    const [typed, hasEarlier] = [previewed, failed ? failed.hasEarlier : Boolean(state.data.unfinished)];
     try {
-      await change(route, { ...bodyOf(previewed), base });
-      close();
+      await change(route, { ...bodyOf(typed), base });
+      if (typed === field.value) return close();
+      rebase();
     } catch (problem) {
+      if ((problem.status === 502 || problem.isStop) && state.data.unfinished) {
+        failed = { typed, hasEarlier, action: state.data.unfinished };
+        show(null);
+        return follow(state.data);
+      }
       if (problem.status !== 409 || base === state.data.head) throw problem;
       base = state.data.head;
       await preview();
@@ -80,10 +113,42 @@ function openEditor(key, label, { route, text, bodyOf, hint, isLong = false, cho
     }
   }
 
+  /** Says how that run stands, until it is resumed to its end, discarded or replaced. */
+  function follow({ head, unfinished, head_action, outcome }) {
+    if (!failed) return;
+    if (head === base && unfinished === failed.action) {
+      const lost = failed.hasEarlier ? "the whole unfinished run, with what it held before this edit" : "this edit";
+      const why = outcome.why[outcome.failed[0]];
+      return fill(fate, () => [why && h("p.error", {}, why), h("p.muted", {}, `The run has not finished. Cancel discards ${lost}.`)]);
+    }
+    const isApplied = head !== base && head_action === failed.action && failed.typed === field.value;
+    [failed, base] = [null, head];
+    fate.replaceChildren();
+    if (isApplied) close();
+  }
+
+  /** The next edit would build on one that failed, so that goes too. */
+  async function cancel() {
+    if (failed && !(await discard())) return;
+    close();
+  }
+
   function close() {
+    drafts.delete(key);
     if (!isOpen()) return;
     update({ editor: null, preview: null });
     focusKey(key);
+  }
+
+  function rebase() {
+    if (!failed) base = state.data.head;
+    show(null);
+  }
+
+  function enter() {
+    element.scrollIntoView({ block: "nearest" });
+    field.focus();
+    if (!isLong) field.select();
   }
 
   function choose(choice) {
@@ -95,7 +160,7 @@ function openEditor(key, label, { route, text, bodyOf, hint, isLong = false, cho
   function onkeydown(event) {
     if (event.key !== "Escape" || isComposing(event)) return;
     event.stopPropagation();
-    close();
+    cancel();
   }
 
   const element = h(
@@ -105,14 +170,26 @@ function openEditor(key, label, { route, text, bodyOf, hint, isLong = false, cho
     choices.length > 0 && h("div.actions", {}, choices.map((each) => button(each, () => choose(each), { class: "chip" }))),
     hint && h("p.muted", {}, hint),
     error,
+    fate,
     result,
-    h("div.actions", {}, submit, button("Cancel", close)),
+    h("div.actions", {}, submit, button("Cancel", cancel)),
   );
   field.value = text;
+  const first = field.value;
+  const editor = { key, element, enter, rebase, follow, isTypedIn: () => Boolean(failed) || field.value !== first };
   field.addEventListener("input", () => show(null));
   onEnter(field, advance, { needsModifier: isLong });
-  update({ editor: { key, element }, preview: null });
-  element.scrollIntoView({ block: "nearest" });
-  field.focus();
-  if (!isLong) field.select();
+  return editor;
 }
+
+// An earlier run cannot be changed, so the editor waits for the way back.
+watch(["data"], ({ data, visiting, editor }) => {
+  if (visiting && editor) {
+    beforeVisit = editor.key;
+    switchTo(null);
+  } else if (!visiting) {
+    for (const each of [editor, ...drafts.values()]) each?.follow(data);
+    if (drafts.has(beforeVisit)) switchTo(drafts.get(beforeVisit));
+    beforeVisit = null;
+  }
+});

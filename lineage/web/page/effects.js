@@ -8,7 +8,7 @@ const TONES = { applied: "reused", waiting: "executed", pending: "executed", unk
 
 export const isBeingSent = ({ reason }) => reason === "it is being sent";
 
-function effect({ node, key, action, status, reason, record, receipt, approved_by }) {
+function effect({ node, key, action, status, reason, text, receipt, approved_by }) {
   const settle = (label, applied) =>
     button(label, () => act("settle", { node, key, applied }), { "data-key": `${label} ${key}` });
   return h(
@@ -16,7 +16,7 @@ function effect({ node, key, action, status, reason, record, receipt, approved_b
     {},
     h("p", {}, isBeingSent({ reason }) ? badge("running", "sending") : badge(TONES[status] ?? "skipped", status), ` ${action} `, h("code", {}, key)),
     reason && !isBeingSent({ reason }) && h("p.muted", {}, reason),
-    record !== null && h("pre", {}, asText(record)),
+    text !== null && h("pre", {}, text),
     receipt !== null && h("p.muted", {}, `Receipt: ${asText(receipt)}`),
     approved_by && h("p.muted", {}, `Approved by ${approved_by}`),
     status === "unknown" && !state.run && h("div.actions", {}, settle("It went through", true), settle("It did not", false)),

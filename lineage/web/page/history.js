@@ -12,17 +12,29 @@ const table = (titles, rows) =>
   h("table", {}, h("thead", {}, h("tr", {}, titles.map((title) => h("th", {}, title)))), h("tbody", {}, rows));
 const row = (...cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell)));
 
-function comparison({ old, new: next, changed, unchanged }) {
+/** A conversation's runs by what was said, and a pipeline's by what was edited. */
+function title({ action, said }) {
+  if (said?.edited) return said.confirms ? "Confirmed" : `Edited ${said.edited.join(", ")}`;
+  if (said?.text) return `${said.rewrites ? "Rewrote a turn: " : ""}“${said.text}”`;
+  return action.replace(/^run (?=.)/, "Edited ").replace(/^./, (first) => first.toUpperCase());
+}
+
+function comparison({ old, new: next, changed, results, unchanged }) {
   const side = (label, { run, usage, saved }) =>
     row([`${label} `, h("code", {}, short(run))], cost(usage), `${cost(saved)}, ${duration(saved.seconds)}`);
-  const changes = Object.entries(changed);
-  const change = ([name, { pieces }], index) =>
-    h("details", { open: index < MOST_OPEN }, h("summary", {}, h("code", {}, name)), wordDiff(pieces));
+  const finals = new Set(results);
+  const others = Object.keys(changed).filter((name) => !finals.has(name));
+  const changes = (names, mostOpen) =>
+    names.map((name, index) =>
+      h("details", { open: index < mostOpen }, h("summary", {}, h("code", {}, name)), wordDiff(changed[name].pieces)),
+    );
   return [
-    table(["Run", "Spent", "Saved by reuse"], [side("From", old), side("To", next)]),
-    h("h3", {}, `${changes.length} changed, ${unchanged.length} the same`),
+    h("h3", {}, `${results.length + others.length} changed, ${unchanged.length} the same`),
+    changes(results, MOST_OPEN),
+    others.length > 0 && (results.length ? h("h3", {}, "On the way there") : h("p", {}, "The final results are the same.")),
+    changes(others, 0),
     unchanged.length > 0 && h("p.muted", {}, `The same: ${listed(unchanged, 30)}`),
-    changes.map(change),
+    table(["Run", "Spent", "Saved by reuse"], [side("From", old), side("To", next)]),
   ];
 }
 
@@ -48,7 +60,8 @@ export async function openHistory() {
     return h("input", { type: "radio", name: side, checked: chosen[side] === run, "aria-label": `${word} ${short(run)}`, onchange });
   }
 
-  function line({ run, at, action, executed, head: isHead, undone }) {
+  function line(logged) {
+    const { run, at, executed, head: isHead, undone } = logged;
     function show() {
       dialog.close();
       visit(isHead ? null : run);
@@ -57,8 +70,10 @@ export async function openHistory() {
       choice("old", "From", run),
       choice("new", "To", run),
       [
-        h("div", {}, h("strong", {}, action), " ", h("code", {}, short(run)), " ", isHead && badge("running", "latest"), undone && badge("skipped", "undone")),
-        h("div.muted", {}, `${TIME.format(new Date(at))} · ${count(executed.length, "step")} ran`),
+        h("strong.what", { dir: "auto" }, title(logged)),
+        h("div.muted", {}, h("code", {}, short(run)), ` · ${TIME.format(new Date(at))} · ${count(executed.length, "step")} ran`),
+        isHead && badge("running", "latest"),
+        undone && badge("skipped", "undone"),
       ],
       button("Show", show, { class: "quiet", "aria-label": `Show run ${short(run)}` }),
     );

@@ -4,6 +4,7 @@ import "./theme.js";
 import "./chat.js";
 import "./facts.js";
 import "./inputs.js";
+import "./questions.js";
 // After the panes, so that the graph is framed in the room that they leave.
 import "./graph.js";
 import "./notices.js";

@@ -21,6 +21,22 @@ function going({ name }, { nodes, going: { counts } }) {
   return { status: "running", words: Object.hasOwn(counts, name) ? counts[name].map(figure).join(" of ") : "running" };
 }
 
+/** In the order in which one member's mark speaks for a folded group. */
+const URGENCY = ["failed", "running", "conflict", "will", "may", "executed", "idle", "pinned", "skipped", "reused", "kept"];
+
+function together(all) {
+  const marks = all.filter(({ status }) => status !== "input");
+  const rank = ({ preview, status }) => URGENCY.indexOf(preview ?? status);
+  const first = marks.reduce((best, each) => (rank(each) < rank(best) ? each : best), marks[0] ?? all[0]);
+  const tone = first.preview ?? first.status;
+  const share = `${marks.filter((each) => rank(each) === rank(first)).length} of ${marks.length}`;
+  const words = `${share} ${{ will: "to run", may: "may run", kept: "stay", conflict: "clash" }[tone] ?? STATUSES[tone]?.[1] ?? first.words}`;
+  return { ...first, words, text: words, flag: all.find(({ flag }) => flag)?.flag };
+}
+
+/** The inputs and nodes, whether or not they are folded away. */
+export const leavesOf = ({ nodes }) => nodes.flatMap((node) => node.members ?? [node]);
+
 const foresightsOf = (preview) =>
   new Map([
     ...(preview?.may_run ?? []).map((name) => [nodeOf(name), "may"]),
@@ -36,6 +52,7 @@ export function marksOf({ data, live, preview, visiting }) {
       .filter(({ status }) => EFFECTS[status] && !isGoing)
       .map((effect) => [effect.node, isBeingSent(effect) ? "sending" : EFFECTS[effect.status]]),
   );
+  const asking = new Set(visiting || isGoing ? [] : data.questions.map(({ node }) => nodeOf(node)));
   function markOf(node) {
     let { status, words } = settled(node);
     let foresight = null;
@@ -49,7 +66,10 @@ export function marksOf({ data, live, preview, visiting }) {
       words = OUTDATED[foresight];
     }
     const glyph = STATUSES[foresight ?? status]?.[0];
-    return { status, words, text: glyph ? `${glyph} ${words}` : words, preview: foresight, flag: flags.get(node.name) };
+    const flag = flags.get(node.name) ?? (asking.has(node.name) ? "needs an answer" : undefined);
+    return { status, words, text: glyph ? `${glyph} ${words}` : words, preview: foresight, flag };
   }
-  return new Map(data.graph.nodes.map((node) => [node.name, markOf(node)]));
+  const marks = new Map(leavesOf(data.graph).map((node) => [node.name, markOf(node)]));
+  for (const { name, members } of data.graph.nodes) if (members) marks.set(name, together(members.map((each) => marks.get(each.name))));
+  return marks;
 }

@@ -1,8 +1,9 @@
 // Getting about the graph: keys, finding by name, and the legend, whose entries step through their nodes.
 
 import { button, byId, fill, onEnter } from "./dom.js";
-import { STATUSES, statusText } from "./format.js";
-import { boxAt, boxes, focusNode, openNode } from "./graph.js";
+import { STATUSES, nodeOf, statusText } from "./format.js";
+import { boxAt, boxFor, boxes, focusNode, openBox, openNode } from "./graph.js";
+import { leavesOf, marksOf } from "./marks.js";
 import { isIdle, state, watch } from "./state.js";
 import { fit, reveal, zoom } from "./viewport.js";
 
@@ -26,29 +27,37 @@ byId("canvas").addEventListener("keydown", (event) => {
   const node = boxAt(event)?.node;
   if (!node || event.ctrlKey || event.metaKey || event.altKey) return;
   if (DIRECTIONS[event.key]) focusNode(neighbour(node, DIRECTIONS[event.key]).name);
-  else if (event.key === "Enter" || event.key === " ") openNode(node.name);
+  else if (event.key === "Enter" || event.key === " ") openBox(node);
   else if (ZOOMS[event.key]) ZOOMS[event.key]();
   else return;
   event.preventDefault();
 });
 
-function openNext(among) {
-  const names = among.map((box) => box.node.name);
+function openNext(names) {
   if (names.length) openNode(names[(names.indexOf(state.selected) + 1) % names.length]);
+}
+
+/** Inputs and nodes by name, and items by name where their node's does not match. */
+function matching(wanted) {
+  const { graph, outcome } = state.data;
+  const has = (name) => name.toLowerCase().includes(wanted);
+  const listed = ["failed", "executed", "pinned", "reused", "skipped"].flatMap((status) => outcome[status]);
+  const nodes = leavesOf(graph).map(({ name }) => name);
+  return [...nodes.filter(has), ...listed.filter((name) => has(name) && !has(nodeOf(name)) && boxFor(name))];
 }
 
 function markMatches() {
   const wanted = find.value.trim().toLowerCase();
-  const matches = [...boxes.values()].filter((box) => wanted && box.node.name.toLowerCase().includes(wanted));
-  const found = new Set(matches);
+  const matches = wanted && state.data ? matching(wanted) : [];
+  const found = new Set(matches.map(boxFor));
   for (const box of boxes.values()) box.element.classList.toggle("unmatched", Boolean(wanted) && !found.has(box));
   byId("found").textContent = wanted && `${matches.length || "none"} found`;
-  return matches.sort((a, b) => a.node.name.length - b.node.name.length);
+  return matches.sort((a, b) => a.length - b.length);
 }
 
 find.addEventListener("input", () => {
   const [best] = markMatches();
-  if (best) reveal(best.node);
+  if (best) reveal(boxFor(best).node);
 });
 onEnter(find, () => openNext(markMatches()));
 addEventListener("keydown", (event) => {
@@ -65,10 +74,10 @@ function countIn({ node, mark }, tone) {
   return node.items ? (node.items[tone] ?? 0) : Number(node.kind !== "input" && node.status === tone);
 }
 
-function legendEntry(tone) {
-  const marked = [...boxes.values()].filter((box) => countIn(box, tone) > 0);
+function legendEntry(tone, leaves) {
+  const marked = leaves.filter((box) => countIn(box, tone) > 0);
   const total = marked.reduce((sum, box) => sum + countIn(box, tone), 0);
-  return button(`${statusText(tone)}${total ? ` ${total.toLocaleString("en")}` : ""}`, () => openNext(marked), {
+  return button(`${statusText(tone)}${total ? ` ${total.toLocaleString("en")}` : ""}`, () => openNext(marked.map(({ node }) => node.name)), {
     class: "badge",
     "data-tone": tone,
     "data-key": tone,
@@ -78,7 +87,10 @@ function legendEntry(tone) {
 }
 
 watch(["data"], markMatches);
-watch(["data", "live", "preview", "idle"], ({ preview }) => {
+watch(["data", "live", "preview", "idle"], ({ data, preview }) => {
+  if (!data) return;
+  const marks = marksOf(state);
+  const leaves = leavesOf(data.graph).map((node) => ({ node, mark: marks.get(node.name) }));
   const tones = Object.keys(STATUSES).filter((tone) => ["will", "may"].includes(tone) === Boolean(preview));
-  fill(byId("legend"), () => tones.map(legendEntry));
+  fill(byId("legend"), () => tones.map((tone) => legendEntry(tone, leaves)));
 });

@@ -5,22 +5,27 @@ import { effectList } from "./effects.js";
 import { STATUSES, badge, callFacts, cost, count, duration, nodeOf, short, wordDiff } from "./format.js";
 import { goingPanel, stageOf } from "./going.js";
 import { focusNode, openNode } from "./graph.js";
-import { pinForm } from "./pin.js";
+import { keepPin, pinForm } from "./pin.js";
+import { changeList, clashList, observedList, sampleTable } from "./results.js";
 import { act, state, update, watch } from "./state.js";
 
 const panel = byId("node");
 const body = h("div.scroll");
 const heading = h("header");
 let detail = null;
-let pinning = null;
+/** By node, the open form of a pin. It waits there while other nodes or runs are shown. */
+const pinForms = new Map();
 let requests = 0;
 
+const pinning = () => (state.visiting ? null : pinForms.get(detail.name));
 const section = (title, ...content) => h("section", { "aria-label": title }, h("h3", {}, title), content);
 const link = (name) => button(name, () => openNode(name), { class: "link" });
 const hash = (value) => h("code", { title: value }, short(value));
 
 /** In an unfinished run, why it ran or was reused would be the head's story. */
-function reason({ name, digest, why }) {
+function reason({ name, digest, why: whole, clashes }) {
+  // The clashes have a section of their own.
+  const why = clashes.length ? `${whole.split(", and is in conflict")[0]}.` : whole;
   const { outdated, unfinished } = state.data;
   const isAmong = (names) => digest && names?.some((each) => [each, nodeOf(each)].includes(name) || each === nodeOf(name));
   const mark = isAmong(outdated?.will_run) ? badge("will", "out of date") : isAmong(outdated?.may_run) && badge("may", "may change");
@@ -33,20 +38,29 @@ function close() {
   focusNode(name);
 }
 
-function setPinning(form) {
-  pinning = form;
+function openPin() {
+  const { name } = detail;
+  pinForms.set(name, pinForm(detail, () => closePin(name)));
   draw();
-  if (form) form.querySelector("textarea").focus();
-  else focusKey("Pin", panel);
+  pinning().querySelector("textarea").focus();
 }
 
-function actions({ name, is_input, has_pin, items, status }) {
+function closePin(name) {
+  pinForms.delete(name);
+  if (detail?.name !== name) return;
+  draw();
+  focusKey("Pin", panel);
+}
+
+function actions({ name, is_input, has_pin, items, status, conflict, editable, is_text, is_merged }) {
   if (is_input || state.visiting || state.live) return null;
+  const canKeep = conflict && (status === "pinned" || is_merged) && Boolean(editable || is_text);
   const isMade = status === "executed" || status === "reused";
   return h(
     "div.actions",
     {},
-    !items && button("Pin", () => setPinning(pinForm(detail, () => setPinning(null))), { title: "Use a value of your own" }),
+    canKeep && button("Keep mine", () => keepPin(detail), { class: "primary", title: "Settle the conflict with your version" }),
+    !items && button("Pin", openPin, { title: "Use a value of your own" }),
     has_pin && button("Release", () => act("unpin", { node: name }), { title: "Go back to the node's own result" }),
     isMade && button("Reroll", () => act("reroll", { node: name }), { title: "Take a fresh sample" }),
   );
@@ -82,25 +96,35 @@ function record({ identity, digest, parents, reads, usage, saved, seconds, is_in
 }
 
 function content() {
-  const { name, items, effects, digest, text, is_cut, diff, trace } = detail;
+  const { name, items, effects, digest, text, is_cut, diff, trace, clashes, revision, observed, sample } = detail;
+  const repeatsRevision = JSON.stringify(diff) === JSON.stringify(revision?.diff);
   const item = (each) => h("li.line", {}, link(each.name), badge(each.conflict ? "conflict" : each.status));
   const unchanged = diff ? "The same as in the run before." : "The run before had no value for it.";
   return [
     nodeOf(name) !== name && h("p.muted", {}, "An item of ", link(nodeOf(name))),
     reason(detail),
-    pinning ?? actions(detail),
+    pinning() ?? actions(detail),
+    clashes.length > 0 && section("Changed on both sides", clashList(clashes)),
     effects.length > 0 && section("Effects", effectList(detail)),
     items && section(count(items.length, "item"), h("ul.items", {}, items.map(item))),
-    diff?.changed && section("Change from the run before", wordDiff(diff.pieces)),
+    revision &&
+      section(
+        `Revision ${revision.number}`,
+        changeList(revision.changes),
+        revision.diff.changed ? [h("p.muted", {}, "What it changed for that:"), wordDiff(revision.diff.pieces)] : h("p.muted", {}, "It changed nothing for that."),
+      ),
+    diff?.changed && !repeatsRevision && section("Change from the run before", wordDiff(diff.pieces)),
     digest &&
       section(
         "Artifact",
         h("pre.artifact", {}, text),
+        sample && sampleTable(sample),
         is_cut && h("p.muted", {}, "This is only its start. lineage show prints all of it."),
         !diff?.changed && h("p.muted", {}, unchanged),
       ),
-    section("Record", record(detail)),
+    observed.length > 0 && section("Files and variables", observedList(observed)),
     trace.length > 0 && section("Calls and steps", trace.map(entry)),
+    section("Record", record(detail)),
   ];
 }
 
@@ -111,7 +135,7 @@ function draw() {
     h("div.title", {}, h("h2", {}, name), kind && badge(kind), conflict && badge("conflict")),
     button("✕", close, { class: "quiet", "aria-label": "Close the node" }),
   ]);
-  fill(body, () => (stage ? goingPanel(name) : absent ? [h("p.muted", {}, absent), pinning] : content()));
+  fill(body, () => (stage ? goingPanel(name) : absent ? [h("p.muted", {}, absent), pinning()] : content()));
 }
 
 async function fetchDetail({ api, data, run, selected, live, visiting }) {
@@ -140,7 +164,6 @@ async function refresh() {
   if (ticket !== requests) return;
   const isNew = found?.name !== detail?.name;
   const hadFocus = panel.contains(document.activeElement);
-  if (isNew) pinning = null;
   detail = found;
   panel.hidden = !found;
   if (!found) return;
@@ -154,6 +177,6 @@ body.tabIndex = 0;
 panel.append(heading, body);
 addEventListener("keydown", (event) => {
   if (event.key !== "Escape" || state.selected === null || isComposing(event)) return;
-  if (event.target.closest(".editor")) setPinning(null);
-  else if (!event.target.closest("dialog, input, textarea")) close();
+  if (event.target.closest(".editor")) closePin(detail.name);
+  else if (!event.target.closest("dialog, input, textarea, select")) close();
 });

@@ -24,10 +24,9 @@ function unfinished({ outcome: { failed, why }, outdated }) {
   );
 }
 
-function waiting([first, ...others]) {
-  const more = others.length ? ` (and ${count(others.length, "more question")})` : "";
-  const text = `${first.node} waits for an answer${more}: ${first.text}`;
-  return notice("executed", text, openers([first.node]), button("Discard", discard));
+function waiting(questions) {
+  const text = `The run waits for ${count(questions.length, "answer")}, for ${listed([...new Set(questions.map(({ node }) => node))], 3)}.`;
+  return notice("executed", text, button("Discard", discard));
 }
 
 function letPass({ failed, why }) {
@@ -56,9 +55,13 @@ function conflicts({ outcome, dialogue }) {
   const isOldReading = (name) => dialogue && nodeOf(name) === "parse" && outcome.reused.includes(name);
   const names = outcome.conflicts;
   const release = (node) => button(`Release ${node}`, () => act("unpin", { node }));
+  const isPin = (name) => outcome.pinned.includes(name) || Object.hasOwn(outcome.clashes, name);
+  const places = Object.hasOwn(outcome.clashes, names[0]) && count(outcome.clashes[names[0]].length, "place");
+  const clash = places && `${names[0]}: your hand edit and the new result both changed ${places}.`;
+  const what = names.length > 1 ? `In conflict: ${listed(names)}.` : clash || (outcome.why[names[0]] ?? `${names[0]} is in conflict.`);
   return notice(
     "conflict",
-    names.length === 1 ? (outcome.why[names[0]] ?? `${names[0]} is in conflict.`) : `In conflict: ${listed(names)}.`,
+    what + (names.some(isPin) ? " Your version stands. Open the node to keep it, change it or release it." : ""),
     openers(names.filter((name) => !isOrphan(name))),
     names.filter(isOrphan).slice(0, MOST_BUTTONS).map(release),
     names.some(isOldReading) && button("Read the turns again", () => act("reparse")),

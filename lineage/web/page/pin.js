@@ -3,10 +3,17 @@
 import { TypedJson } from "./api.js";
 import { button, h, onEnter } from "./dom.js";
 import { nodeOf } from "./format.js";
-import { change, state } from "./state.js";
+import { act, change, state } from "./state.js";
 
-export function pinForm({ name, editable, is_text }, close) {
-  const isText = is_text || state.data.text_nodes.includes(nodeOf(name));
+const takesText = ({ name, is_text }) => is_text || state.data.text_nodes.includes(nodeOf(name));
+
+/** Pinning the same value again settles a conflict in its favour. */
+export const keepPin = (node) =>
+  act("pin", { node: node.name, merge: node.is_merged, value: takesText(node) ? node.editable : new TypedJson(node.editable) });
+
+export function pinForm(node, close) {
+  const { name, editable = "" } = node;
+  const isText = takesText(node);
   const field = h("textarea.long", { rows: 8, "aria-label": "Pinned value" });
   const error = h("p.error", { role: "alert" });
   async function send(merge) {
@@ -14,7 +21,9 @@ export function pinForm({ name, editable, is_text }, close) {
       await change("pin", { node: name, merge, value: isText ? field.value : new TypedJson(field.value) });
       close();
     } catch (problem) {
-      error.textContent = problem.message;
+      // The pin is in the unfinished run then, which has a notice of its own.
+      if ((problem.status === 502 || problem.isStop) && state.data.unfinished) close();
+      else error.textContent = problem.message;
     }
   }
   const pin = () => send(false);

@@ -12,6 +12,8 @@ export const state = {
   run: null,
   /** An earlier run that the user chose to look at. */
   visiting: null,
+  /** The included pipelines that are drawn as one box. */
+  folded: [],
   selected: null,
   editor: null,
   preview: null,
@@ -62,13 +64,19 @@ export function load() {
 }
 
 async function fetchRun() {
-  const { api, visiting } = state;
-  const data = await api.get("", { run: visiting ?? "latest" });
+  const { api, visiting, folded } = state;
+  const data = await api.get("", { run: visiting ?? "latest", folded });
   return { data, run: visiting ?? (data.unfinished ? "unfinished" : null) };
 }
 
 export function visit(run) {
   update({ visiting: run, preview: null });
+  return load();
+}
+
+export function toggleFold(group) {
+  const others = state.folded.filter((each) => each !== group);
+  update({ folded: others.length < state.folded.length ? others : [...others, group] });
   return load();
 }
 

@@ -3,7 +3,7 @@
 import { listWorkspaces } from "./api.js";
 import { openDialog, question } from "./dialogs.js";
 import { h } from "./dom.js";
-import { badge, short } from "./format.js";
+import { badge, listed, short } from "./format.js";
 import { state } from "./state.js";
 
 const addressOf = (name) => `?${new URLSearchParams({ workspace: name })}`;
@@ -35,8 +35,11 @@ export function openFork() {
     await state.api.post("fork", { name: checked(name) });
     location.assign(addressOf(name));
   }
+  const waiting = state.data.outcome.effects.filter(({ status }) => status === "waiting" || status === "pending");
+  const names = listed(waiting.map(({ node, key }) => `${key} (${node})`));
   openDialog("Fork this workspace", [
     h("p.muted", {}, "The copy has the same history, and goes its own way from the latest run. Nothing is executed."),
+    names && h("p.warning", { "data-tone": "executed" }, `Not sent yet: ${names}. The copy will wait to send that too, so if you approve it in both, it goes out twice.`),
     question("Name of the copy", "Fork", fork),
   ]);
 }
