@@ -33,7 +33,6 @@ from lineage.views.runs import outcome_data, preview_data, reply_data
 from lineage.web import bodies, schemas
 from lineage.web.answers import MAY_WAIT, PROBLEMS, Json, Route, answer
 from lineage.web.following import EVENTS, followed
-from lineage.web.privacy import without_folders
 from lineage.web.service import Authorize, Loaded, Service
 from lineage.workspace import discard_unfinished, timeline_of
 
@@ -141,10 +140,7 @@ def _add_reading(one: APIRouter, service: Service) -> None:
         def look(timeline: Timeline) -> Any:
             if part is not None:
                 return part_at(timeline, service.target.graph(), node, part)
-            detail = detail_at(timeline, run, node)
-            for source in detail["observed"]:
-                source["label"] = without_folders(source["label"])
-            return detail
+            return detail_at(timeline, run, node)
 
         return await shown(name, look)
 

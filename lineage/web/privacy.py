@@ -22,7 +22,21 @@ def with_private_errors(answer: dict[str, Any]) -> Any:
     """Takes folders out of what nodes, steps and effects failed with, also where it is quoted."""
     messages = (message.rstrip(".") for message in _failures(answer) if message)  # as `why` quotes them
     changes = {old: new for old in messages if (new := without_folders(old)) != old}
-    return _replaced(answer, changes) if changes else answer
+    return _with_private_reads(_replaced(answer, changes) if changes else answer)
+
+
+def _with_private_reads(answer: dict[str, Any]) -> dict[str, Any]:
+    """A file outside the project is known by its whole path, which `why` names too."""
+    private: dict[str, Any] = {}
+    match answer:
+        case {"outcome": dict(outcome)}:
+            private["outcome"] = _with_private_reads(outcome)
+        case {"why": dict(why)}:
+            private["why"] = {name: without_folders(text) for name, text in why.items()}
+        case {"why": str(why), "observed": observed}:
+            private["why"] = without_folders(why)
+            private["observed"] = [each | {"label": without_folders(each["label"])} for each in observed]
+    return answer | private
 
 
 def _failures(answer: dict[str, Any]) -> Iterator[str | None]:

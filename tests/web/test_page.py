@@ -480,4 +480,4 @@ def test_a_run_that_waits_shows_its_question_as_text(inspect):
     ui.press("Run")
     expect(ui.page.locator(".asked .words")).to_have_text(MARKUP)
     ui.button("a/review").click()
-    expect(ui.page.get_by_text("a/review waits for an answer to")).to_be_visible()
+    expect(ui.page.get_by_text("a/review waits for your answer")).to_be_visible()

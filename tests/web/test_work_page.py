@@ -53,7 +53,7 @@ class Review(BaseModel):
 
 
 def test_an_agent_is_watched_stopped_and_resumed_and_its_question_answered(inspect, tmp_path):
-    goes_on, searches, reviews = threading.Event(), [], []
+    goes_on, may_ask, searches, reviews = threading.Event(), threading.Event(), [], []
 
     def streamed(*pieces):
         for piece in pieces:
@@ -81,6 +81,7 @@ def test_an_agent_is_watched_stopped_and_resumed_and_its_question_answered(inspe
     @desk.node(observe=False, version=1)
     def answer(question: str, model: Model) -> str:
         text = model.text(question, tools=[search])
+        assert may_ask.wait(PATIENCE)
         reviews.append(ask(Review, f"May this go out?\n{text}"))
         return text
 
@@ -99,10 +100,11 @@ def test_an_agent_is_watched_stopped_and_resumed_and_its_question_answered(inspe
         expect(calls.nth(1)).to_contain_text("Sencha, $9")
         expect(page.locator("#progress")).to_contain_text("1,500 tokens, $0.004")
         ui.press("Stop")
-        ui.button("Resume").click()
-        expect(calls).to_contain_text(["saved, not paid again", "saved, not run again", "Sencha costs"])
-        expect(page.locator("#progress")).to_contain_text("saved 1 call, 1,500 tokens, $0.004")
         goes_on.set()
+        ui.button("Resume").click()
+        expect(calls).to_contain_text(["saved, not paid again", "saved, not run again", "nine dollars."])
+        expect(page.locator("#progress")).to_contain_text("saved 2 calls, 3,000 tokens, $0.008")
+        may_ask.set()
 
         form = page.get_by_label("Question of answer")
         expect(form).to_contain_text("May this go out?\nSencha costs nine dollars.")
@@ -117,13 +119,14 @@ def test_an_agent_is_watched_stopped_and_resumed_and_its_question_answered(inspe
             form.get_by_label(label).fill(text)
         ui.press("Answer")
         expect(form.get_by_role("alert")).to_contain_text("note")
+        expect(form.get_by_role("alert")).to_be_in_viewport(ratio=0.9)
         form.get_by_label("Note").fill("")
         ui.press("Answer")
         expect(form).to_be_hidden()
 
     given = {"approved": True, "stars": 4, "send_on": "2031-03-04", "refund": "1.10", "channels": ["phone"]}
     assert reviews == [Review(**given, lines=[Line(item="tin")])] and str(reviews[0].refund) == "1.10"
-    assert (searches, len(server.requests)) == (["sencha"], 3)  # the third is the one that Stop cut off
+    assert (searches, len(server.requests)) == (["sencha"], 2)
     expect(panel.get_by_label("Calls and steps")).to_contain_text("tool search · saved, not run again")
     assert ui.open_node("letter").locator(".effect pre").inner_text().splitlines() == [
         "body:",
@@ -226,4 +229,4 @@ def test_groups_fold_and_one_document_of_a_large_input_is_edited(inspect, tmp_pa
     expect(read.locator("li", has_text="style.txt")).to_contain_text("changed")
     expect(read).to_contain_text("environment variable SHOP_REGION")
     expect(panel.locator(".sample td")).to_have_text(["warm", "9"])
-    assert "north-sea" not in page.content() and str(tmp_path) not in read.inner_text()
+    assert "north-sea" not in page.content() and str(tmp_path) not in panel.inner_text()

@@ -70,10 +70,8 @@ export async function openHistory() {
       choice("old", "From", run),
       choice("new", "To", run),
       [
-        h("strong.what", { dir: "auto" }, title(logged)),
+        h("div.line", {}, h("strong.what", { dir: "auto" }, title(logged)), h("span", {}, isHead && badge("running", "latest"), undone && badge("skipped", "undone"))),
         h("div.muted", {}, h("code", {}, short(run)), ` · ${TIME.format(new Date(at))} · ${count(executed.length, "step")} ran`),
-        isHead && badge("running", "latest"),
-        undone && badge("skipped", "undone"),
       ],
       button("Show", show, { class: "quiet", "aria-label": `Show run ${short(run)}` }),
     );

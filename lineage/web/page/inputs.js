@@ -71,7 +71,7 @@ function row(input) {
     bodyOf: (typed) => ({ facts: { ...Object.fromEntries(given()), [name]: valueOf(input, typed) } }),
   });
   const value = isLacking(input) ? firstValue(input) : parts.length ? partList(input) : excerpt && h("p.excerpt", {}, excerpt);
-  const fixed = from_file ? "from a file" : locked;
+  const fixed = from_file ? "from a file" : locked && (parts.length ? "edited by part" : locked);
   const control = isLacking(input) ? badge("executed", "needed") : editButton(key, `Edit ${name}`, options);
   return h(
     "li.input",

@@ -18,12 +18,14 @@ const pinForms = new Map();
 let requests = 0;
 
 const pinning = () => (state.visiting ? null : pinForms.get(detail.name));
+const isAsking = (name) => !state.visiting && state.data.questions.some(({ node }) => node === name);
 const section = (title, ...content) => h("section", { "aria-label": title }, h("h3", {}, title), content);
 const link = (name) => button(name, () => openNode(name), { class: "link" });
 const hash = (value) => h("code", { title: value }, short(value));
 
 /** In an unfinished run, why it ran or was reused would be the head's story. */
 function reason({ name, digest, why: whole, clashes }) {
+  if (isAsking(name)) return h("p.why", {}, `${name} waits for your answer, and then carries on from its saved calls.`);
   // The clashes have a section of their own.
   const why = clashes.length ? `${whole.split(", and is in conflict")[0]}.` : whole;
   const { outdated, unfinished } = state.data;
@@ -130,7 +132,7 @@ function content() {
 
 function draw() {
   const { name, status, conflict, is_input, items, absent, stage } = detail;
-  const kind = stage ? stage : is_input ? "input" : items ? "fan-out" : STATUSES[status] && status;
+  const kind = stage ? stage : is_input ? "input" : items ? "fan-out" : isAsking(name) ? "waiting" : STATUSES[status] && status;
   fill(heading, () => [
     h("div.title", {}, h("h2", {}, name), kind && badge(kind), conflict && badge("conflict")),
     button("✕", close, { class: "quiet", "aria-label": "Close the node" }),

@@ -25,7 +25,7 @@ function unfinished({ outcome: { failed, why }, outdated }) {
 }
 
 function waiting(questions) {
-  const text = `The run waits for ${count(questions.length, "answer")}, for ${listed([...new Set(questions.map(({ node }) => node))], 3)}.`;
+  const text = `The run waits for a person to answer ${count(questions.length, "question")}.`;
   return notice("executed", text, button("Discard", discard));
 }
 
@@ -99,6 +99,7 @@ function summary({ data, busy, live, preview, run }) {
   if (!id && !run) return data.dialogue ? "Say something to start." : "Press Run to start.";
   if (isIdle()) return [h("strong", {}, "Nothing ran."), ` Run ${short(id)} is up to date.`];
   const paid = usage.calls ? ` (${cost(usage)})` : "";
+  if (!id && data.questions.length) return [h("strong", {}, "Waiting for an answer"), paid];
   if (!id) return [h("strong", {}, "Unfinished run"), `${paid} ${count(saved.nodes, "result")} kept, for Resume to reuse`];
   const savings = saved.calls ? cost(saved) : duration(saved.seconds);
   return [

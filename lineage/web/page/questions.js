@@ -22,7 +22,8 @@ function formOf({ id, node, text, schema }) {
       forms.delete(id);
     } catch (problem) {
       // A node that failed after the answer has a notice of its own.
-      if (problem.status !== 502 && !problem.isStop) error.textContent = problem.message;
+      if (problem.status !== 502 && !problem.isStop) error.textContent = problem.message.replace(/^.*?still open: /, "");
+      error.nextSibling.scrollIntoView({ block: "nearest" });
     }
   }
   return h(
