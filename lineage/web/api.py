@@ -48,8 +48,9 @@ RunId = Annotated[
         description="The start of a run's id, `unfinished`, or `latest` for that if any. Default: the head."
     ),
 ]
-Folded = Annotated[list[str] | None, Query(description="The included pipelines to draw as one box each.")]
-Part = Annotated[str | None, Query(description="A key or position of an input: gives only that, to edit.")]
+# Only the page sends these two: the included pipelines to draw as one box, and a key of an input to edit.
+Folded = Annotated[list[str] | None, Query(include_in_schema=False)]
+Part = Annotated[str | None, Query(include_in_schema=False)]
 Key = Annotated[
     str | None,
     Header(
@@ -133,7 +134,7 @@ def _add_reading(one: APIRouter, service: Service) -> None:
 
         return Json(await service.read(name, look))
 
-    @one.get("/node", response_model=schemas.Node | schemas.Part)
+    @one.get("/node", response_model=schemas.Node)
     async def node(name: Name, node: str, run: RunId = None, part: Part = None) -> Response:
         """An input, node or item: its value, why it ran, its cost and calls, and how it changed."""
 
@@ -208,7 +209,7 @@ def _add_talking(one: APIRouter, service: Service) -> None:
         """Change what was said in a turn."""
         return await replied(name, lambda chat: chat.rewrite(**dict(body), idempotency_key=key or None))
 
-    @one.post("/preview/rewrite", response_model=schemas.EditPreview)
+    @one.post("/preview/rewrite", response_model=schemas.Preview)
     async def preview_rewrite(name: Name, body: bodies.Rewrite) -> Response:
         """What `rewrite` would replay."""
 
@@ -249,7 +250,7 @@ def _add_editing(one: APIRouter, service: Service) -> None:
 
         return await service.change(name, act)
 
-    @one.post("/preview/edit", response_model=schemas.EditPreview)
+    @one.post("/preview/edit", response_model=schemas.Preview)
     async def preview_edit(name: Name, body: bodies.Edit) -> Response:
         """What `edit` would replay."""
 

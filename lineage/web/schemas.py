@@ -91,19 +91,6 @@ class Preview(Answer):
     effects: list[Effect]
 
 
-class EditPreview(Preview):
-    conflicts: list[str] = Field(description="The pins that it may bring into conflict.")
-    read: list[tuple[str, str]] = Field(
-        description="Facts or inputs, each with the value that was understood."
-    )
-
-
-class Part(Answer):
-    is_text: bool
-    editable: str = Field(description="The text itself, or else JSON.")
-    locked: str | None = Field(description="Why it cannot be edited.")
-
-
 class Problem(Answer):
     error: str
 
@@ -123,7 +110,7 @@ class Workspaces(Answer):
 
 class Box(Answer):
     name: str
-    kind: str = Field(description="`input`, `node`, or `group` for an included pipeline that is folded.")
+    kind: str = Field(description="`input` or `node`.")
     parents: list[str]
     status: str | None
     conflict: bool
@@ -250,7 +237,6 @@ class Comparison(Answer):
     old: Side
     new: Side
     changed: dict[str, Change]
-    results: list[str] = Field(description="Those of `changed` that no node reads.")
     unchanged: list[str]
 
 

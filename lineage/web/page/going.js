@@ -5,6 +5,7 @@ import { badge, callFacts, count, figure, nodeOf, statusText } from "./format.js
 import { openNode } from "./graph.js";
 import { state, watch } from "./state.js";
 
+const BY_NUMBER = new Intl.Collator("en", { numeric: true });
 const [line, items, calls] = [h("p.why"), h("ul.items"), h("section", { "aria-label": "Calls and steps" })];
 const element = h("div.going", {}, line, items, calls);
 /** Rows stay, so that a click on one outlasts an event. */
@@ -30,8 +31,9 @@ function call(each) {
 }
 
 function drawItems(nodes) {
-  for (const [name, event] of Object.entries(nodes)) {
-    if (name === shown || nodeOf(name) !== shown) continue;
+  const names = Object.keys(nodes).filter((name) => name !== shown && nodeOf(name) === shown);
+  for (const name of names.sort(BY_NUMBER.compare)) {
+    const event = nodes[name];
     if (!rows.has(name)) {
       rows.set(name, h("li.line", {}, button(name, () => openNode(name), { class: "link" }), badge("running")));
       items.append(rows.get(name));

@@ -31,10 +31,10 @@ function comparison({ old, new: next, changed, results, unchanged }) {
   return [
     h("h3", {}, `${results.length + others.length} changed, ${unchanged.length} the same`),
     changes(results, MOST_OPEN),
+    table(["Run", "Spent", "Saved by reuse"], [side("From", old), side("To", next)]),
     others.length > 0 && (results.length ? h("h3", {}, "On the way there") : h("p", {}, "The final results are the same.")),
     changes(others, 0),
     unchanged.length > 0 && h("p.muted", {}, `The same: ${listed(unchanged, 30)}`),
-    table(["Run", "Spent", "Saved by reuse"], [side("From", old), side("To", next)]),
   ];
 }
 

@@ -25,7 +25,12 @@ function firstValue({ name, is_text }) {
   return firstValues.get(name);
 }
 
-function partRow(name, part) {
+function glimpse(value) {
+  if (value === null || typeof value !== "object") return String(value);
+  return Object.values(value).slice(0, 8).map(glimpse).join(" · ");
+}
+
+function partRow(name, part, value) {
   const key = keyOf(name, part);
   async function options() {
     const found = await state.api.get("node", { node: name, part });
@@ -33,10 +38,11 @@ function partRow(name, part) {
     const bodyOf = (typed) => ({ facts: Object.fromEntries(given()), parts: { [name]: { [part]: valueOf(found, typed) } } });
     return { route: "edit", text: found.editable, isLong: true, hint: hintOf(found), bodyOf };
   }
-  return h("li", {}, h("div.line", {}, h("code", {}, part), editButton(key, `Edit ${name}[${part}]`, options)), editorFor(key));
+  const start = h("span.muted.start", {}, glimpse(value ?? "").slice(0, 80));
+  return h("li", {}, h("div.line", {}, h("code", {}, part), start, editButton(key, `Edit ${name}[${part}]`, options)), editorFor(key));
 }
 
-function partList({ name, parts }) {
+function partList({ name, parts, value }) {
   if (!filters.has(name)) {
     filters.set(name, h("input", { type: "search", "aria-label": `Find in ${name}` }));
   }
@@ -50,7 +56,7 @@ function partList({ name, parts }) {
     const shown = matches.slice(0, MOST_PARTS);
     const keys = shown.map((part) => keyOf(name, part));
     return [
-      shown.map((part) => partRow(name, part)),
+      shown.map((part) => partRow(name, part, value[part])),
       strayEditor(`part:[${JSON.stringify(name)},`, keys),
       matches.length !== shown.length && h("li.muted", {}, `and ${figure(matches.length - shown.length)} more`),
       !matches.length && h("li.muted", {}, "None has that in its key."),

@@ -1,7 +1,7 @@
 // How each box is marked: by the run on show, by the run that is going, or by what has yet to replay.
 
 import { isBeingSent } from "./effects.js";
-import { STATUSES, figure, nodeOf } from "./format.js";
+import { STATUSES, count, figure, nodeOf } from "./format.js";
 import { isIdle } from "./state.js";
 
 const EFFECTS = { waiting: "needs approval", pending: "effect pending", unknown: "effect unknown" };
@@ -53,6 +53,8 @@ export function marksOf({ data, live, preview, visiting }) {
       .map((effect) => [effect.node, isBeingSent(effect) ? "sending" : EFFECTS[effect.status]]),
   );
   const asking = new Set(visiting || isGoing ? [] : data.questions.map(({ node }) => nodeOf(node)));
+  const left = new Map();
+  for (const name of data.outdated?.will_run ?? []) if (name !== nodeOf(name)) left.set(nodeOf(name), (left.get(nodeOf(name)) ?? 0) + 1);
   function markOf(node) {
     let { status, words } = settled(node);
     let foresight = null;
@@ -64,6 +66,8 @@ export function marksOf({ data, live, preview, visiting }) {
     } else if (outdated.has(node.name) && ["executed", "reused"].includes(status)) {
       foresight = outdated.get(node.name);
       words = OUTDATED[foresight];
+    } else if (status === "idle" && left.has(node.name)) {
+      words = `${count(left.get(node.name), "item")} left`;
     }
     const glyph = STATUSES[foresight ?? status]?.[0];
     const flag = flags.get(node.name) ?? (asking.has(node.name) ? "needs an answer" : undefined);

@@ -147,7 +147,8 @@ async function fetchDetail({ api, data, run, selected, live, visiting }) {
   try {
     return await api.get("node", { node: selected, run: visiting ?? "latest" });
   } catch (problem) {
-    return { name: selected, absent: problem.message, isEarly: Boolean(live) };
+    const isAhead = problem.status === 404 && drawn && data.unfinished && !live;
+    return { name: selected, absent: isAhead ? "The run ended before this had its result." : problem.message, isEarly: Boolean(live) };
   }
 }
 
