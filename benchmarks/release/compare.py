@@ -7,7 +7,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from subprocess import PIPE, Popen
@@ -21,7 +23,7 @@ from benchmarks.serving.clients import WARM_UP, converse, scripts
 from benchmarks.serving.servers import server_process
 
 _HERE = Path(__file__).parent
-_EDITS = 31
+_EDITS, _MOST_TIMED = 31, 100
 
 
 @contextmanager
@@ -96,7 +98,12 @@ def turns_per_second(python: str, callers: int, at_once: int) -> float:
     return len(load.latencies) / load.seconds
 
 
-def growth_kb(python: str, files: int) -> float:
+def growths_kb(pythons: list[str], files: int) -> list[float]:
+    with ThreadPoolExecutor() as pool:  # nothing is timed
+        return list(pool.map(partial(_growth_kb, files=files), pythons))
+
+
+def _growth_kb(python: str, files: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         write_notes(notes := Path(folder) / "notes", files)
         store, sizes = Path(folder) / "store", []
@@ -134,8 +141,8 @@ def command(against: Path, nodes: int, callers: int, files: int, out: Path) -> N
     measures = {
         f"an edit to {nodes:,} nodes over HTTP, ms": lambda: edit_over_http(sides, nodes),
         "the same with a listener, CPU ms": lambda: edit_with_listener(sides, nodes),
-        "a travel turn, CPU ms": lambda: turn(sides, callers),
-        f"growth for one edited file of {files:,}, kB": lambda: [growth_kb(each, files) for each in sides],
+        "a travel turn, CPU ms": lambda: turn(sides, min(callers, _MOST_TIMED)),
+        f"growth for one edited file of {files:,}, kB": lambda: growths_kb(sides, files),
         one: lambda: [turns_per_second(each, callers, 1) for each in sides],
         crowd: lambda: [turns_per_second(each, callers, callers) for each in sides],
     }

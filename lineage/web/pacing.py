@@ -8,7 +8,7 @@ from collections.abc import Callable
 from lineage.execution.threads import Threads
 
 _LOOK_SECONDS, _LONGEST_HEAD_START = 0.003, 0.03
-_BUSY_SHARE = 0.5
+_BUSY_SHARE = 0.1  # low, or a machine that is short of processors would look idle
 
 
 class PacedThreads(Threads):

@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 from fastapi import HTTPException, Request, Response
 
 from lineage.errors import DefinitionError, HeadMoved
-from lineage.execution.threads import in_thread
+from lineage.execution.threads import Threads, in_thread
+from lineage.store.backend import Distant
 from lineage.store.connect import Location, connect
 from lineage.targets.loading import Opened, Target
 from lineage.targets.reload import Reloader
@@ -38,7 +39,8 @@ class Service:
         """By workspace, how many streams follow it."""
         # A thread that has touched the store keeps two files open. If the threads that run nodes took
         # requests too, each would in time, and 200 conversations would pass the usual limit of 1,024.
-        self._threads = PacedThreads()
+        # With a distant store, a request's many short waits are best filled by other requests.
+        self._threads = Threads() if isinstance(self.store.backend, Distant) else PacedThreads()
         self._authorize = authorize
         # A wrong argument shows now, not at the first request. The name is one that no pipeline has taken.
         self._open(uuid.uuid4().hex).workspace.close()
