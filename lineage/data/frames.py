@@ -61,8 +61,7 @@ def read_series(payload: _Note, decode: _Convert) -> Any:
 def _write_index(index: Any, encode: _Convert, place: str) -> _Note:
     note = {"names": encode(list(index.names))}
     if isinstance(index, pd.MultiIndex):
-        levels = map(index.get_level_values, range(index.nlevels))
-        return {"levels": [_write_index(each, encode, place) for each in levels]}
+        return {"levels": [_write_index(_level(index, at), encode, place) for at in range(index.nlevels)]}
     # A range and the numbers in it are the same content.
     if index.dtype == np.int64 and index.equals(pd.RangeIndex(len(index))):
         return note | {"count": len(index)}
@@ -71,13 +70,25 @@ def _write_index(index: Any, encode: _Convert, place: str) -> _Note:
             return note | {"objects": encode(list(index))}
         except NotData as error:
             raise NotData(f"in its {place}, {error}") from None
-    if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex) and index.freq is not None:
-        # A calendar of holidays has no name to be made from.
-        is_named = isinstance(index.freq, pd.offsets.Tick) or not (
-            type(index.freq) is pd.DateOffset or type(index.freq).__name__.startswith("Custom")
-        )
-        note["freq"] = index.freqstr if is_named else None
+    if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex) and index.freq and _has_named_step(index):
+        note["freq"] = index.freqstr
     return note | _write_columns([(place, index)], encode)
+
+
+def _level(index: Any, level: int) -> Any:
+    values, codes = index.levels[level], index.codes[level]
+    if values.dtype.kind in "iu" and isinstance(values.dtype, np.dtype) and (codes < 0).any():
+        # Beside a gap, pandas would give whole numbers as floats, which round the large ones.
+        return pd.Index(pd.array(values.to_numpy()).take(codes, allow_fill=True), name=values.name)
+    return index.get_level_values(level)
+
+
+def _has_named_step(index: Any) -> bool:
+    """Holidays and opening hours are not in a frequency's name, so it cannot be made from that."""
+    try:
+        return bool(pd.tseries.frequencies.to_offset(index.freqstr) == index.freq)
+    except ValueError:
+        return False
 
 
 def _read_index(note: _Note, decode: _Convert) -> Any:
@@ -124,7 +135,11 @@ def _to_arrow(values: Any, encode: _Convert, place: str) -> tuple[_Note, Any]:
         note = {"storage": dtype.storage, "null": type(dtype.na_value).__name__}
         return note, pa.array(values.array).cast(pa.large_string())
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return {"zoned": True}, pa.array(values.array)
+        array = pa.array(values.array)
+        # Arrow keeps a zone by name, and the name that it finds may be another zone's.
+        if not array.to_pandas().array.tz_localize(None).equals(values.array.tz_localize(None)):
+            raise TypeError("its time zone has no name; convert it to one such as 'Europe/Paris'")
+        return {"zoned": True}, array
     if not isinstance(dtype, np.dtype):
         if not hasattr(dtype, "__from_arrow__") or pd.api.types.pandas_dtype(str(dtype)) != dtype:
             raise TypeError("it could not be rebuilt from Arrow")
@@ -156,6 +171,8 @@ def _from_arrow(note: _Note, column: Any, decode: _Convert) -> Any:
         return pd.StringDtype(note["storage"], _NULLS[note["null"]]).__from_arrow__(column)
     if "zoned" in note:
         return column.to_pandas().array
+    if note.get("pandas") in ("Float32", "Float64"):  # pandas would turn NaN into a null
+        return pd.arrays.FloatingArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
     if "pandas" in note:
         return pd.api.types.pandas_dtype(note["pandas"]).__from_arrow__(column)
     if "nulls" in note:

@@ -7,10 +7,11 @@ import threading
 import time
 from collections.abc import Awaitable, Collection, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, get_origin
 
 from lineage.data.changes import changes_text
 from lineage.data.classes import NotData
+from lineage.data.codecs import codec_tag
 from lineage.data.encoding import Tree, to_bytes
 from lineage.data.paths import ABSENT, address_text
 from lineage.data.previous import Previous
@@ -102,6 +103,12 @@ def encode_result(node: Node, value: Any) -> tuple[Tree, bytes]:
 
 
 def _encode_batch(node: Node, values: Any, size: int) -> tuple[Tree, bytes]:
+    is_flat = codec_tag(type(values)) == "$array" and values.ndim < 2 and values.dtype != object
+    if is_flat and codec_tag(get_origin(kind := node.result.annotation) or kind) == "$array":
+        raise WrongType(
+            f"it returned an array of shape {values.shape}, which has no rows. "
+            "For one number for each item, annotate it `-> list[float]`."
+        )
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Collection) or len(values) != size:
         got = f"{len(values):,}" if isinstance(values, list) else f"a {type(values).__name__}"
         raise WrongType(f"it was given {size:,} items, and returned {got}, not one result for each.")

@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from click.testing import CliRunner
+from dateutil.tz import tzrange
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
@@ -128,6 +129,26 @@ def test_a_frame_comes_back_intact(reshaped):
     assert (back.attrs, back.to_string()) == (frame.attrs, frame.to_string())
     for column in range(back.shape[1] if len(back) else 0):
         back.iloc[:1, column] = back.iloc[-1:, column].array
+
+
+@pytest.mark.parametrize(
+    "step", [pd.offsets.BusinessHour(start="10:00", end="12:00"), pd.offsets.Week(), pd.offsets.Easter()]
+)
+def test_an_index_comes_back_though_its_frequency_has_no_name(step):
+    moments = pd.date_range("2026-01-01 10:00", periods=3, freq=step)
+    assert list(again(pd.Series([1, 2, 3], moments)).index) == list(moments)
+
+
+def test_nan_beside_a_null_and_a_large_label_beside_a_gap_come_back():
+    ratios = pd.arrays.FloatingArray(np.array([np.nan, 1.0]), np.array([False, True]))
+    back = again(pd.Series(ratios, pd.MultiIndex([[2**62 + 1], ["a"]], [[0, -1], [0, 0]])))
+    assert back.isna().tolist() == [False, True] and int(back.index[0][0]) == 2**62 + 1
+
+
+def test_a_time_zone_that_would_come_back_as_another_is_refused():
+    winter = pd.Series(pd.to_datetime(["2026-01-20"]).tz_localize(tzrange("CET", 7200)))
+    with pytest.raises(Misfit, match="cannot be written"):
+        stored(winter)
 
 
 def test_a_frames_bytes_follow_only_its_content():
@@ -286,6 +307,22 @@ def vectors(ran, returns=np.ndarray):
 def test_a_batch_may_return_one_array(returns):
     run = vectors([], returns).open(store=":memory:").run({"sales": pd.DataFrame({"dish": ["tea", "rice"]})})
     assert [list(row) for row in run["vector"]] == [[3, 1], [4, 1]]
+
+
+def test_a_batch_of_plain_numbers_is_told_its_annotation():
+    def scored(returns):
+        pipeline = Pipeline("scores")
+        pipeline.input("word", list[str], default=["tea", "rice"])
+
+        @pipeline.node(each="word", batch=8)
+        def score(word: list[str]) -> returns:
+            return np.array([len(each) for each in word], "f4")
+
+        return pipeline.open(store=":memory:").run()["score"]
+
+    with pytest.raises(RunFailed, match=r"no rows.*list\[float\]"):
+        scored(np.ndarray)
+    assert scored(list[float]) == [3.0, 4.0]
 
 
 def test_an_edit_replays_by_content_and_is_told_in_summary(location):
