@@ -6,9 +6,11 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from lineage.data.decoding import plain
+from lineage.data.paths import key_text
 from lineage.effects.cause import Cause, cause_of_change
 from lineage.effects.declared import Declared
 from lineage.history.view import RunView
+from lineage.store.artifacts import item_names
 from lineage.store.index import index_of
 from lineage.store.ledger import (
     ABSENT_DIGEST,
@@ -23,7 +25,7 @@ from lineage.store.ledger import (
     split_key,
 )
 from lineage.store.ledger_rows import LedgerRows
-from lineage.store.records import BLOCKED, FAILED, Ref
+from lineage.store.records import BLOCKED, FAILED, GROUP, Record, Ref
 from lineage.store.scopes import Scopes
 from lineage.store.state import State
 from lineage.store.store import Damaged
@@ -109,10 +111,8 @@ def differences(
             if difference.is_due and not difference.entry.digest:
                 difference.waits = UNCONFIRMED
         removals = [difference for difference in present if difference.is_due and not difference.digest]
-        # What a failed node would have made is unknown, so a record that is missing may still be wanted.
-        if removals and (failed := _failure_upstream(view, node)):
-            for difference in removals:
-                difference.waits = f"{AFTER_FAILURE} until {failed}, which has failed, has a result"
+        if removals:
+            _hold_after_failures(view, node, removals)
         # Removals go first, so that a record which moves to another key never exists twice; and newest
         # first, since a later record may rest on an earlier one.
         yield from (each for each in reversed(found) if not each.is_wanted)
@@ -148,13 +148,50 @@ def ancestors(view: RunView, node: str) -> list[str]:
     return [name for name in view.outline.parents if name in found]
 
 
-def _failure_upstream(view: RunView, node: str) -> str | None:
-    for ancestor in ancestors(view, node):
-        index = index_of(view.state, ancestor, view.state.get(ancestor))
-        for name in index.extra if index else view.names_of(ancestor):  # a failed item is an odd one
-            if view.record(name).kind == FAILED:
-                return name
-    return None
+def _hold_after_failures(view: RunView, node: str, removals: list[Difference]) -> None:
+    """What a failed node would have made is unknown, so a record that is missing may still be wanted."""
+    upstream = ancestors(view, node)
+    by_key: dict[str, str] = {}
+    for_all = None
+    for ancestor in upstream:
+        index = index_of(view.state, ancestor, group := view.state.get(ancestor))
+        names = index.extra if index else view.names_of(ancestor)  # a failed item is an odd one
+        failed = [name for name in names if view.record(name).kind == FAILED]
+        if failed and not _keeps_keys(view, ancestor, upstream):
+            for_all = failed[0]
+            break
+        for name in failed:
+            read = next(each for each in view.record(name).reads if each.is_item)
+            by_key.setdefault(key_text(read.path[-_depth(group)]), name)
+    is_nested = _depth(view.state.get(node)) > 1
+    for each in removals:
+        if cause := for_all or by_key.get(each.key.rpartition("/")[0] if is_nested else each.key):
+            each.waits = f"{AFTER_FAILURE} until {cause}, which has failed, has a result"
+
+
+def _depth(group: Record | None) -> int:
+    """How many keys lead to one of its items. 0 for anything but a fan-out over a dict."""
+    return 1 + ("inner" in group.extra) if group and group.kind == GROUP and "keys" in group.extra else 0
+
+
+def _keeps_keys(view: RunView, source: str, upstream: list[str]) -> bool:
+    """Whether an item of `source` reaches, among `upstream`, only the items that have its outer key."""
+    reached = {source}
+    for node in upstream:
+        if node != source and reached.isdisjoint(view.outline.parents[node]):
+            continue
+        if not (depth := _depth(group := view.state.get(node))):
+            return False
+        items = map(view.state.get, item_names(node, group))
+        reads = next((item.reads for item in items if item and item.reads), None)
+        if reads is None or any(
+            not read.is_item or len(read.path) != depth for read in reads if read.source in reached
+        ):
+            return False
+        if node != source and not any(read.source in reached for read in reads):
+            return False  # it has that parent only as a condition
+        reached.add(node)
+    return True
 
 
 def _hold_what_code_changed(view: RunView, ledger: Ledger, node: str, found: list[Difference]) -> None:

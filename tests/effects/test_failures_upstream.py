@@ -87,3 +87,30 @@ def test_only_a_failure_upstream_holds_a_removal(board):
     work.run({"texts.a": "down"})
     run = work.run({"texts.a": DELETE, "aside": "down"})
     assert run.failed == ("unrelated",) and board.take() == [("a", "a", None)]
+
+
+@pytest.mark.parametrize("reads_all", [False, True])
+def test_a_failed_item_holds_only_the_removals_that_it_can_reach(board, reads_all):
+    pipeline, probe = probed()
+    pipeline.input("text", dict[str, str], default={"a/1": "x y", "b": "x z", "c": "w"})
+    pipeline.input("other", dict[str, list[str]], default={})
+    pipeline.resource("board", Board)
+
+    @pipeline.node(each="text", on_error="skip")
+    def word(text: str, probe: Probe) -> list[str]:
+        probe(text)
+        return text.split()
+
+    inputs = {"rest": "word" if reads_all else "other"}
+
+    @pipeline.node(each="word", nested=True, effect="board", inputs=inputs)
+    def notes(word: str, rest: dict[str, list[str]]) -> Note:
+        return Note(text=word)
+
+    work = pipeline.open(store=":memory:", resources={"board": board})
+    work.run()
+    board.take()
+    probe.broken = {"down"}
+    run = work.run({"text": {"a/1": "down", "b": "x"}})
+    assert board.take() == ([] if reads_all else [("c/0", "w", None), ("b/1", "z", None)])
+    assert states(run)["a/1/0"] == states(work.head)["a/1/1"] == "waiting"
