@@ -85,7 +85,7 @@ def embed(texts: list[str], model: Model | None) -> np.ndarray:
 
 
 search = Pipeline("search")
-search.files("document", "documents", "**/*.[mp]d*", binary=True)  # .md and .pdf
+search.files("document", "documents", "**/*.{md,pdf}", binary=True)
 search.resource("model", Model | None)
 search.resource("index", Index, default=Index("index.sqlite"))
 

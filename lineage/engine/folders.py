@@ -13,13 +13,23 @@ from lineage.errors import InputError
 
 def files_in(folder: Path, pattern: str) -> list[str]:
     """Relative paths, sorted, without hidden ones. Case is ignored, and `**` is any depth."""
-    parts = Path(pattern.lower()).parts
-    if parts[-1:] == ("**",):
-        parts += ("*",)
     try:
-        return sorted(set(_matches(str(folder), parts)))
+        return sorted({file for each in _choices(pattern) for file in _matches(str(folder), _parts(each))})
     except OSError as error:  # left out, its files would pass for deleted
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
+
+
+def _choices(pattern: str) -> Iterator[str]:
+    """`*.{md,pdf}` is two patterns. It stands for itself too, since a name may have braces."""
+    yield pattern
+    if braces := re.search(r"\{([^{}]*,[^{}]*)\}", pattern):
+        for choice in braces[1].split(","):
+            yield from _choices(pattern[: braces.start()] + choice + pattern[braces.end() :])
+
+
+def _parts(pattern: str) -> tuple[str, ...]:
+    parts = Path(pattern.lower()).parts
+    return (*parts, "*") if parts[-1:] == ("**",) else parts
 
 
 def _matches(root: str, parts: tuple[str, ...]) -> Iterator[str]:

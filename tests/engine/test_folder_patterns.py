@@ -25,6 +25,7 @@ def read(folder, pattern):
         ("./[ab].Md", ALL[:2]),
         ("**/*.md", ALL[:2] + ALL[3:]),
         ("sub/**", ALL[3:]),
+        ("{a,c,sub/d}.{md,txt}", ["A.MD", "c.txt", "sub/d.md"]),
         ("*/?.md", ["sub/d.md"]),
     ],
 )
