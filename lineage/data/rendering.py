@@ -18,7 +18,7 @@ def jsonable(tree: Tree) -> Any:
     """Ordinary JSON data: decimals as strings, dates and lengths in ISO 8601, NaN as a string."""
     import pydantic_core
 
-    value = plain(tree := _summarised(tree))
+    value = plain(tree := summarised(tree))
     try:
         written = pydantic_core.to_json(
             _ordered(value), bytes_mode="base64", inf_nan_mode="strings", fallback=str
@@ -28,10 +28,10 @@ def jsonable(tree: Tree) -> Any:
         return tree
 
 
-def _summarised(tree: Tree) -> Tree:
+def summarised(tree: Tree) -> Tree:
     """With a line in place of each array, table and long run of bytes. Its digest shows a change."""
     if type(tree) is list:
-        return [_summarised(item) if type(item) in _NESTED else item for item in tree]
+        return [summarised(item) if type(item) in _NESTED else item for item in tree]
     if type(tree) is not dict:
         return tree
     tag = tag_of(tree)
@@ -42,13 +42,13 @@ def _summarised(tree: Tree) -> Tree:
     elif tag in ("$bytes", "$bytearray") and (size := _decoded_size(tree[tag])) > _MOST_BYTES_SHOWN:
         about = f"{size:,} bytes"
     else:
-        return {key: _summarised(item) if type(item) in _NESTED else item for key, item in tree.items()}
+        return {key: summarised(item) if type(item) in _NESTED else item for key, item in tree.items()}
     return f"<{about}, digest {digest_of(to_json(tree))[:8]}>"
 
 
 def is_summarised(tree: Tree) -> bool:
     """Whether `jsonable` leaves content out, so that the value cannot be made again from it."""
-    return bool(_summarised(tree) != tree)
+    return bool(summarised(tree) != tree)
 
 
 def _decoded_size(text: str) -> int:

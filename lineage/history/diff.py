@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 from lineage.data.rendering import as_text
 from lineage.history.view import RunView
+
+_MOST_WORDS, _MOST_LINES = 20_000, 4000
 
 
 def word_edits(old: str, new: str) -> list[tuple[str, str]]:
@@ -30,7 +33,32 @@ def churn(old: str, new: str) -> float:
 
 
 def _matcher(old: str, new: str) -> difflib.SequenceMatcher[str]:
-    return difflib.SequenceMatcher(None, old.split(), new.split(), autojunk=False)
+    before, after = old.split(), new.split()
+    matcher = difflib.SequenceMatcher(None, before, after, autojunk=False)
+    if len(before) + len(after) > _MOST_WORDS:
+        ends = difflib.Match(len(before), len(after), 0)
+        vars(matcher)["matching_blocks"] = [*_blocks_by_line(old, new), ends]
+    return matcher
+
+
+def _blocks_by_line(old: str, new: str) -> Iterator[difflib.Match]:
+    """Matching all words with all takes hours for a folder, so only those of changed lines are matched."""
+    lines = [[words for line in text.split("\n") if (words := tuple(line.split()))] for text in (old, new)]
+    at_old = at_new = 0
+    for action, i, j, k, m in line_matcher(*lines).get_opcodes():
+        before, after = [*chain(*lines[0][i:j])], [*chain(*lines[1][k:m])]
+        if action == "equal":
+            yield difflib.Match(at_old, at_new, len(before))
+        else:
+            matcher = difflib.SequenceMatcher(None, before, after, len(before) + len(after) > _MOST_WORDS)
+            for a, b, size in matcher.get_matching_blocks()[:-1]:
+                yield difflib.Match(at_old + a, at_new + b, size)
+        at_old, at_new = at_old + len(before), at_new + len(after)
+
+
+def line_matcher(old: Sequence[Hashable], new: Sequence[Hashable]) -> difflib.SequenceMatcher[Hashable]:
+    """In a long text, lines that are everywhere, such as blank ones, start no match."""
+    return difflib.SequenceMatcher(None, old, new, autojunk=len(old) + len(new) > _MOST_LINES)
 
 
 @dataclass(frozen=True)
@@ -85,4 +113,4 @@ class Diff(Mapping[str, Change]):
 
 
 def text_of(view: RunView, name: str) -> str:
-    return as_text(view.tree(name)) if name in view and view.record(name).digest else ""
+    return as_text(view.summary(name)) if name in view and view.record(name).digest else ""

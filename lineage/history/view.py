@@ -291,6 +291,10 @@ class RunView:
         self.digest(name)
         return self.artifacts.tree(self.state, name)
 
+    def summary(self, name: str) -> Tree:
+        self.digest(name)
+        return self.artifacts.summary(self.state, name)
+
     def value(self, name: str) -> Any:
         tree = self.tree(name)
         kind = self.graph.type_of(name) if self.graph else None

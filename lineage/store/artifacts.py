@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from lineage.base.hashing import digest_of, tagged_hash
 from lineage.data.encoding import Tree, mapping_tree, to_json
 from lineage.data.paths import ABSENT, Path, entries, key_text, pick
+from lineage.data.rendering import summarised
 from lineage.store.index import index_of
 from lineage.store.records import JOINED, Record, filed_name, item_name
 from lineage.store.state import Records
@@ -15,7 +16,7 @@ from lineage.store.store import Store
 
 NONE_DIGEST = digest_of(to_json(None))
 _CACHE_BYTES = 128 * 1024 * 1024
-_MOST_PER_READ, _SMALL_BYTES = 10_000, 512
+_MOST_PER_READ, _BYTES_PER_READ, _SMALL_BYTES = 10_000, 16 * 1024 * 1024, 512
 FEW_ITEMS, _FEW_BYTES, _ITEMS_PER_LOOK = 1000, 8 * 1024 * 1024, 32
 
 Digests = list[str | None]
@@ -106,12 +107,44 @@ class Artifacts:
         self.prefetch_blobs({record.digest for record in found if record.digest})
 
     def prefetch_blobs(self, digests: Iterable[str]) -> None:
-        lacking = [
-            d for d in digests if d not in self._trees and d not in self.unsaved and d not in self.held
-        ]
-        for start in range(0, len(lacking), _MOST_PER_READ) if len(lacking) > 1 else ():
-            for digest, data in self.store.whole_blobs(lacking[start : start + _MOST_PER_READ]).items():
+        """As many of them as there is room for."""
+        size = 0
+        for _, more in self._reads(self._lacking(digests)):
+            if (size := size + more) > _CACHE_BYTES // 2:
+                return
+
+    def _lacking(self, digests: Iterable[str]) -> list[str]:
+        return [d for d in digests if d not in self._trees and d not in self.unsaved and d not in self.held]
+
+    def _reads(self, digests: list[str]) -> Iterator[tuple[int, int]]:
+        """After each read, how many are done and its bytes. The sizes in one say how many the next takes."""
+        done, count = 0, _ITEMS_PER_LOOK
+        while len(digests) - done > 1:
+            size = 0
+            for digest, data in self.store.whole_blobs(digests[done : done + count]).items():
                 self.keep(digest, json.loads(data), len(data))
+                size += len(data)
+            yield (done := done + count), size
+            count = max(2, min(_BYTES_PER_READ * count // (size or 1), 32 * count, _MOST_PER_READ))
+
+    def _each(self, digests: Digests, names: Iterator[str]) -> Iterator[Tree]:
+        """Reads a little ahead, so that whoever keeps only a summary of each never holds them all."""
+        lacking = self._lacking(dict.fromkeys(filter(None, digests)))
+        reads, done = self._reads(lacking), 0
+        for digest, name in zip(digests, names, strict=True):
+            if done < len(lacking) and digest == lacking[done]:
+                done, _ = next(reads, (len(lacking), 0))
+            yield self.load(digest, name) if digest else ABSENT
+
+    def summary(self, records: Records, name: str) -> Tree:
+        """Enough of the value to show it. A collection's arrays and binary files are never all in memory."""
+        record = records.get(name)
+        if not (record and record.digest and record.has_items) or record.digest in self._trees:
+            return self.tree(records, name)
+        if (key := f"summary {record.digest}") not in self._trees:
+            tree = self.assemble(name, record, self.item_digests(records, name, record), summarised)
+            self.keep(key, tree, len(to_json(tree)))
+        return self._trees[key]
 
     def tree(self, records: Records, name: str) -> Tree:
         """The value of an input, a node or an item, or `ABSENT`."""
@@ -132,11 +165,12 @@ class Artifacts:
             self.load(index.digest, name)[1] if index and index.digest else item_digests(records, name, group)
         )
 
-    def assemble(self, name: str, group: Record, digests: Digests) -> Tree:
+    def assemble(
+        self, name: str, group: Record, digests: Digests, shorten: Callable[[Tree], Tree] | None = None
+    ) -> Tree:
         """A fan-out's value is not stored again as a whole: it is put together from the items."""
-        self.prefetch_blobs(set(filter(None, digests)))
-        named = zip(digests, item_names(name, group), strict=True)
-        items = (self.load(digest, each) if digest else ABSENT for digest, each in named)
+        items = self._each(digests, item_names(name, group))
+        items = map(shorten, items) if shorten else items
         if "inner" in group.extra:
             flat = items
             items = (_collection(inner_keys(layout), flat) for layout in group.extra["inner"])

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 from dataclasses import asdict
 
 from lineage.engine.questions import questions_of
 from lineage.engine.timeline import Timeline
 from lineage.execution.usage import usage_data
-from lineage.history.diff import Change, Diff, text_of
+from lineage.history.diff import Change, Diff, line_matcher, text_of
 from lineage.history.view import RunView, total
 from lineage.store.records import Cost, Ref
 from lineage.store.store import Store
@@ -88,7 +87,7 @@ def _hunks(old: str, new: str) -> list[list[str]]:
     """Runs of changed lines, with two on either side. Words are marked within lines, to keep the layout."""
     before, after = (text.split("\n") if text else [] for text in (old, new))
     hunks = []
-    for group in difflib.SequenceMatcher(None, before, after, autojunk=False).get_grouped_opcodes(2):
+    for group in line_matcher(before, after).get_grouped_opcodes(2):
         lines: list[str] = []
         for action, i, j, k, m in group:
             if action == "equal":

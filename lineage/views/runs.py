@@ -110,7 +110,7 @@ def values_data(view: RunView, names: list[str]) -> Data:
     lacking = [name for name, value in values.items() if value is None]
     view.artifacts.prefetch(state, lacking)
     for name in lacking:
-        values[name], record = jsonable(view.tree(name)), records[name]
+        values[name], record = jsonable(view.summary(name)), records[name]
         if record.digest and view.artifacts.is_small(record):
             shown.put(record.digest, values[name])
     return values
@@ -126,7 +126,7 @@ def node_data(view: RunView, name: str, *, trace: bool = False) -> Data:
         "run": view.id,
         "status": view.status(name),
         "why": explain.why(view, name),
-        "value": jsonable(view.tree(name)) if known else None,
+        "value": jsonable(view.summary(name)) if known else None,
         "identity": identity(view, name) if known else None,
         "digest": record.digest,
         "reads": {read.parameter: address_text(read.source, read.path) for read in record.reads},

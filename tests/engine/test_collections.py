@@ -1,11 +1,14 @@
 import builtins
 import random
+import tracemalloc
 from decimal import Decimal
 
 import pytest
 
 from lineage import DefinitionError, Model, Pipeline, RunFailed, Waiting, ask
 from lineage.data import encoding
+from lineage.history.diff import Change, text_of
+from lineage.store import artifacts
 from lineage.store.pieces import pieces_of
 from lineage.store.store import Store
 from lineage.testing import ScriptedModel
@@ -232,3 +235,32 @@ def test_a_batch_that_waits_stays_whole_while_another_is_answered():
     assert work.questions == (second,)
     assert work.answer(second.id, 2)["label"] == [1, 1, 1, 2, 2, 2]
     assert sorted(ran) == ["abc", "abc", "def", "def"]
+
+
+def test_a_folder_of_binary_files_is_shown_without_holding_it(tmp_path, monkeypatch):
+    (tmp_path / "scans").mkdir()
+    for number in range(300):
+        (tmp_path / f"scans/{number}").write_bytes(bytes(40_000) + b"%03d" % number)
+    pipeline = Pipeline("scans")
+    pipeline.files("scan", tmp_path / "scans", binary=True)
+    pipeline.open(store=tmp_path / "store").run()
+    monkeypatch.setattr(artifacts, "_CACHE_BYTES", 500_000)
+    monkeypatch.setattr(artifacts, "_BYTES_PER_READ", 200_000)
+    view = timeline_of(pipeline.open(store=tmp_path / "store")).head()
+    tracemalloc.start()
+    try:
+        text, (_, peak) = text_of(view, "scan"), tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert text.count("40,003 bytes") == 300 and peak < 300 * 40_000 / 2
+
+
+def test_a_folders_worth_of_text_is_compared_word_by_word():
+    lines = [f"the note {number} of the day" for number in range(6000)]
+    old = "\n\n".join(lines)
+    new = old.replace("note 7 of", "note 7 for").replace("note 5000 of", "long note 5000 of")
+    change = Change(True, old, new)
+    assert change.text == old.replace("note 7 of", "note 7 [-of-]{+for+}").replace(
+        "note 5000 of", "{+long+} note 5000 of"
+    )
+    assert change.churn == pytest.approx(3 / 72_001)
