@@ -44,7 +44,7 @@ def read_frame(payload: _Note, decode: _Convert) -> Any:
 def write_series(series: Any, encode: _Convert) -> _Note:
     return {
         "about": summary("series", len(series), [str(series.dtype)]),
-        "name": encode(series.name),
+        **_write_name(series.name, encode),
         "index": _write_index(series.index, encode, "index"),
         "attrs": encode(series.attrs),
         **_write_columns([("series" if series.name is None else f"series {series.name!r}", series)], encode),
@@ -53,9 +53,17 @@ def write_series(series: Any, encode: _Convert) -> _Note:
 
 def read_series(payload: _Note, decode: _Convert) -> Any:
     series = _read_columns(payload, decode)[0].copy()
-    series.index, series.name = _read_index(payload["index"], decode), decode(payload["name"])
+    series.index = _read_index(payload["index"], decode)
+    series.name = _read_index(payload["label"], decode)[0] if "label" in payload else decode(payload["name"])
     series.attrs = decode(payload["attrs"])
     return series
+
+
+def _write_name(name: Any, encode: _Convert) -> _Note:
+    """A frame's row is named by its label, which may be of a class that only an index can hold."""
+    if isinstance(name, pd.Timestamp | pd.Timedelta | pd.Period | pd.Interval):
+        return {"label": _write_index(pd.Index([name]), encode, "name")}
+    return {"name": encode(name)}
 
 
 def _write_index(index: Any, encode: _Convert, place: str) -> _Note:

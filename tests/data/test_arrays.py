@@ -139,6 +139,12 @@ def test_an_index_comes_back_though_its_frequency_has_no_name(step):
     assert list(again(pd.Series([1, 2, 3], moments)).index) == list(moments)
 
 
+@pytest.mark.parametrize("label", ["zoned", "span", "month", "bins"])
+def test_a_row_keeps_its_label(label):
+    row = wide_frame().set_index(label)[["real"]].iloc[2]
+    pd.testing.assert_series_equal(again(row), row)
+
+
 def test_nan_beside_a_null_and_a_large_label_beside_a_gap_come_back():
     ratios = pd.arrays.FloatingArray(np.array([np.nan, 1.0]), np.array([False, True]))
     back = again(pd.Series(ratios, pd.MultiIndex([[2**62 + 1], ["a"]], [[0, -1], [0, 0]])))

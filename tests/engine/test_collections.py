@@ -237,6 +237,7 @@ def test_a_batch_that_waits_stays_whole_while_another_is_answered():
     assert sorted(ran) == ["abc", "abc", "def", "def"]
 
 
+@pytest.mark.slow
 def test_a_folder_of_binary_files_is_shown_without_holding_it(tmp_path, monkeypatch):
     (tmp_path / "scans").mkdir()
     for number in range(300):
@@ -255,6 +256,7 @@ def test_a_folder_of_binary_files_is_shown_without_holding_it(tmp_path, monkeypa
     assert text.count("40,003 bytes") == 300 and peak < 300 * 40_000 / 2
 
 
+@pytest.mark.slow
 def test_a_folders_worth_of_text_is_compared_word_by_word():
     lines = [f"the note {number} of the day" for number in range(6000)]
     old = "\n\n".join(lines)
