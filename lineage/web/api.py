@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
@@ -12,7 +12,7 @@ from lineage.data.editing import DELETE
 from lineage.engine.activity import Onlooker
 from lineage.engine.preview import Preview
 from lineage.engine.timeline import Timeline
-from lineage.errors import HeadMoved, InputError
+from lineage.errors import HeadMoved, InputError, UnknownName
 from lineage.graph.json_values import edits_from_json, pin_from_json
 from lineage.history.run import Run
 from lineage.pipeline import Pipeline
@@ -48,9 +48,11 @@ RunId = Annotated[
         description="The start of a run's id, `unfinished`, or `latest` for that if any. Default: the head."
     ),
 ]
-# Only the page sends these two: the included pipelines to draw as one box, and a key of an input to edit.
+# Only the page sends these: the included pipelines to draw as one box, a key of an input to edit, and that
+# a result may be absent. It cannot know that before it asks, and a browser logs each 404 as an error.
 Folded = Annotated[list[str] | None, Query(include_in_schema=False)]
 Part = Annotated[str | None, Query(include_in_schema=False)]
+IfAny = Annotated[bool, Query(include_in_schema=False)]
 Key = Annotated[
     str | None,
     Header(
@@ -135,13 +137,17 @@ def _add_reading(one: APIRouter, service: Service) -> None:
         return Json(await service.read(name, look))
 
     @one.get("/node", response_model=schemas.Node)
-    async def node(name: Name, node: str, run: RunId = None, part: Part = None) -> Response:
+    async def node(
+        name: Name, node: str, run: RunId = None, part: Part = None, if_any: IfAny = False
+    ) -> Response:
         """An input, node or item: its value, why it ran, its cost and calls, and how it changed."""
 
         def look(timeline: Timeline) -> Any:
             if part is not None:
                 return part_at(timeline, service.target.graph(), node, part)
-            return detail_at(timeline, run, node)
+            with suppress(UnknownName) if if_any else nullcontext():
+                return detail_at(timeline, run, node)
+            return {}
 
         return await shown(name, look)
 

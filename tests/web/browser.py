@@ -74,11 +74,16 @@ class Inspector:
         page.on("request", lambda request: self.requests.append(request))
         page.on("pageerror", lambda error: self.complaints.append(str(error)))
         page.on("console", self._hear)
+        self.warnings = 0
+        """How often the browser asked before it left the page."""
+        page.on("dialog", self._leave)
+
+    def _leave(self, dialog):
+        self.warnings += 1
+        dialog.accept()
 
     def _hear(self, line):
-        # An open panel may ask for its node just before a run has saved it, and then asks again.
-        is_early = "404" in line.text and line.location["url"].endswith("&run=latest")
-        if line.type == "error" and not is_early:
+        if line.type == "error":
             self.complaints.append(line.text)
 
     def open(self, address="/"):

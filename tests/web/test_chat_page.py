@@ -114,6 +114,22 @@ def test_an_order_is_edited_by_item_confirmed_and_cancelled(inspect):
     assert kitchen.orders[1:] == [None]
 
 
+def test_a_stopped_turn_does_not_show_the_last_turns_skip_as_its_own(inspect):
+    kitchen = Kitchen()
+    ui = inspect(diner(kitchen, {"guests": {"type": "int"}}))
+    ui.expected.append("409")
+    ui.say("hello")
+    expect(panel := ui.open_node("ticket")).to_contain_text("was skipped")
+    kitchen.gate.clear()
+    ui.page.get_by_label("Message").fill("2 guests")
+    ui.button("Send").click()
+    expect(ui.box("ticket")).to_have_attribute("data-status", "running")
+    ui.press("Stop")
+    kitchen.gate.set()
+    expect(ui.box("ticket")).to_have_accessible_name("ticket, out of date")
+    expect(panel.locator(".why")).to_have_text(["out of date"])
+
+
 def test_no_message_is_lost_or_doubled(inspect):
     kitchen = Kitchen()
     ui = inspect(diner(kitchen, {"guests": {"type": "int"}, "day": {"type": "date", "required": False}}))
@@ -137,6 +153,8 @@ def test_no_message_is_lost_or_doubled(inspect):
     expect(field).to_have_value("")
     ui.open()
     expect(waiting).to_contain_text("3 guestsNot gone through yet")
+    field.fill("half a th")
+    assert (ui.warnings, ui.open().warnings) == (0, 1)
     kitchen.is_down = False
     ui.say("4 guests")
     expect(ui.page.locator(".lapsed")).to_contain_text("3 guestsDid not go through")

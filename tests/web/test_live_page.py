@@ -18,7 +18,7 @@ URL = os.environ.get("LINEAGE_TEST_BASE_URL")
 def test_it_follows_the_command_line_and_the_code(browser, folder):
     with serving(target="shop.py", LINEAGE_TOKEN="sesame") as (_, url, _), browser.new_context() as context:
         ui = Inspector(context.new_page(), url.rstrip("/"))
-        ui.expected += ["401", "404", "409"]
+        ui.expected += ["401", "409"]
         page, notices = ui.page, ui.page.locator("#notices")
         (folder / "hold-large").touch()
         ui.open("/#token=sesame").button("Run").click()
@@ -48,6 +48,9 @@ def test_it_follows_the_command_line_and_the_code(browser, folder):
         page.set_viewport_size({"width": 1280, "height": 720})
         expect(page.locator("#summary")).to_contain_text("5 results kept")
         expect(ui.box("labels")).to_have_accessible_name("labels, out of date")
+        expect(ui.box("title")).to_have_accessible_name("title, kept")
+        expect(ui.open_node("title")).to_contain_text("title is kept until the run goes on")
+        ui.open_node("order")
         (folder / "hold-large").unlink()
         ui.press("Resume")
 
@@ -61,7 +64,13 @@ def test_it_follows_the_command_line_and_the_code(browser, folder):
         (folder / "hold-send").unlink()
         expect(page.locator(".effect")).to_contain_text("applied")
 
+        ui.preview("Edit sizes", "[0]")
+        assert ui.marked("kept", "preview") >= {"title"}
+        (folder / "wording.py").write_text('PROMPT = "Say"')
+        expect(ui.box("title")).to_have_accessible_name("title, will replay")
         (folder / "wording.py").write_text("PROMPT = (")
+        expect(ui.button("Preview")).to_be_visible()
+        ui.press("Cancel")
         expect(notices).to_contain_text("wording.py:1: SyntaxError")
         expect(ui.open_node("title").locator(".artifact")).to_have_text("NAME MILK")
         (folder / "wording.py").write_text('PROMPT = "Call"')
@@ -75,6 +84,27 @@ def test_it_follows_the_command_line_and_the_code(browser, folder):
         finished("approve", "shop.py", "order", digest)
         expect(notices).to_be_empty()
         assert (folder / "ran").read_text().split().count("send") == 2
+
+        ui.press("Pin")
+        (folder / "hold-large").touch()
+        with command("run", "shop.py", "topic=mate"):
+            expect(ui.box("labels")).to_have_accessible_name("labels, 4 of 10")
+            expect(page.locator(".artifact")).to_have_text("CALL MATE")
+            ui.press("Keep as a change")
+            expect(page.locator("#node .error")).to_contain_text("The result changed while you were editing")
+            assert ui.posted("/pin") == []
+
+            ui.expected.append("ERR_FAILED")
+            page.route("**/activity", lambda route: route.abort())
+            page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+            expect(page.locator("#summary")).to_contain_text("A run was going when the server last answered")
+            expect(ui.box("labels")).to_have_accessible_name("labels, 4 of 10")
+            expect(ui.button("Stop")).to_be_hidden()
+            page.unroute("**/activity")
+            ui.button("History").click()
+            page.get_by_role("button", name="Show run").last.click()
+            expect(page.locator("#summary")).to_contain_text("steps ran")
+            expect(ui.button("Stop")).to_be_visible()
         ui.check()
 
 
@@ -117,7 +147,7 @@ def test_a_real_reply_is_shown_as_it_comes_and_is_the_one_that_is_saved(inspect,
         return text
 
     ui = inspect(writer)
-    ui.expected += ["404", "409"]
+    ui.expected.append("409")
     panel = ui.open_node("essay")
     ui.button("Run").click()
     streamed = panel.locator(".call[data-going] pre").filter(has_text=" ")

@@ -316,7 +316,6 @@ def test_pin_conflict_release_and_reroll(inspect, essay, world):
     expect(panel.locator(".artifact")).to_have_text(str(2**53 + 1))
     ui.preview("Edit sizes", "[1]")
     ui.press("Apply")
-    ui.expected.append("404")
     ui.press("Release doubled[1]")
     assert ui.marked("conflict") == set()
 

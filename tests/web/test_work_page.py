@@ -50,6 +50,11 @@ class Review(BaseModel):
     channels: list[Literal["mail", "phone"]]
     lines: list[Line]
     note: str = Field("", pattern="^[^!]*$")
+    free_gift: Line | None = None
+    sample: Line = Line(item="leaf", count=2)
+    copies: list[str] = Field(default_factory=lambda: ["desk"])
+    serial: int = 2**53 + 1
+    urgent: bool | None = True
 
 
 def test_an_agent_is_watched_stopped_and_resumed_and_its_question_answered(inspect, tmp_path):
@@ -92,7 +97,7 @@ def test_an_agent_is_watched_stopped_and_resumed_and_its_question_answered(inspe
     with ChatServer(reply) as server:
         desk.resource("model", Model, default=Model("m", server.url, price=(2, 4)))
         ui = inspect(desk)
-        ui.expected += ["400", "404", "409"]
+        ui.expected += ["400", "409"]
         page, panel = ui.page, ui.open_node("answer")
         ui.button("Run").click()
         calls = panel.locator(".call")
@@ -114,8 +119,11 @@ def test_an_agent_is_watched_stopped_and_resumed_and_its_question_answered(inspe
         for label in ("Yes", "phone"):
             form.get_by_label(label).check()
         ui.press("Add to Lines")
-        typed = {"Stars": "4", "Send On": "2031-03-04", "Refund": "1.10", "Item": "tin", "Note": "Hi!"}
-        for label, text in typed.items():
+        form.get_by_label("Give Free gift").check()
+        form.get_by_label("Urgent").select_option("")
+        for position, item in enumerate(["tin", "cup", "bud"]):
+            form.get_by_label("Item").nth(position).fill(item)
+        for label, text in {"Stars": "4", "Send On": "2031-03-04", "Refund": "1.10", "Note": "Hi!"}.items():
             form.get_by_label(label).fill(text)
         ui.press("Answer")
         expect(form.get_by_role("alert")).to_contain_text("note")
@@ -125,6 +133,7 @@ def test_an_agent_is_watched_stopped_and_resumed_and_its_question_answered(inspe
         expect(form).to_be_hidden()
 
     given = {"approved": True, "stars": 4, "send_on": "2031-03-04", "refund": "1.10", "channels": ["phone"]}
+    given |= {"free_gift": Line(item="cup"), "sample": Line(item="bud", count=2), "urgent": None}
     assert reviews == [Review(**given, lines=[Line(item="tin")])] and str(reviews[0].refund) == "1.10"
     assert (searches, len(server.requests)) == (["sencha"], 2)
     expect(panel.get_by_label("Calls and steps")).to_contain_text("tool search · saved, not run again")
@@ -135,6 +144,7 @@ def test_an_agent_is_watched_stopped_and_resumed_and_its_question_answered(inspe
     ]
     ui.press("Approve")
     assert letters.sql("SELECT * FROM letters") == [("Dear Kim,\nSencha costs nine dollars.",)]
+    assert ui.open().warnings == 0
 
 
 def test_a_revision_shows_its_changes_and_a_merge_its_conflict(inspect):
@@ -142,7 +152,11 @@ def test_a_revision_shows_its_changes_and_a_merge_its_conflict(inspect):
     brief.input("plan", str, default="A visit costs $71. We open in May.")
 
     @brief.node
-    def memo(plan: str, previous: Previous[str] | None) -> str:
+    def first(plan: str) -> bool:
+        return plan[0].isupper()
+
+    @brief.node
+    def memo(plan: str, first: bool, previous: Previous[str] | None) -> str:
         return previous.value.replace(previous.inputs["plan"], plan) if previous else f"Dear all. {plan}"
 
     ui = inspect(brief)
@@ -159,9 +173,20 @@ def test_a_revision_shows_its_changes_and_a_merge_its_conflict(inspect):
     expect(revision.locator(".diff del")).to_have_text(["$71.", "May."])
     expect(panel.locator(".clash dd")).to_contain_text(["$71", "$70", "$83"])
     expect(ui.page.locator("#notices")).to_contain_text("both changed 1 place. Your version stands.")
+    ui.expected.append("502")
+    ui.preview("Edit plan", "")
+    ui.press("Apply")
+    expect(panel.locator(".why").last).to_have_text(
+        "memo was skipped: it waits for first, which has no result."
+    )
+    expect(panel.locator(".clash, .diff")).to_have_count(0)
+    ui.press("Cancel")
     ui.press("Keep mine")
     expect(ui.page.locator("#notices")).to_be_empty()
     expect(panel.locator(".artifact")).to_have_text("Hello team. A visit costs $70. We open in June.")
+    assert ui.open().warnings == 0
+    ui.preview("Edit plan", "Not applied")
+    assert ui.open().warnings == 1
 
 
 class Document(BaseModel):

@@ -3,6 +3,7 @@
 import { button, fill, focusKey, h, isComposing, onEnter } from "./dom.js";
 import { badge, dollars, listed } from "./format.js";
 import { change, discard, state, update, watch } from "./state.js";
+import { forgetTyped } from "./unsent.js";
 
 const MOVED = "The workspace changed while you were editing, so nothing was applied. Your text is kept. ";
 
@@ -56,10 +57,15 @@ function forecast({ will_run, may_run, effects, cost, conflicts, read }) {
   ];
 }
 
+const groundOf = ({ activity, outdated }) => JSON.stringify([activity.revision, activity.running, activity.code, outdated]);
+
 /** `bodyOf(text)` makes the request for `route`, or throws. */
 function newEditor(key, label, { route, text, bodyOf, hint, isLong = false, choices = [] }) {
   let base = state.data.head;
   let previewed = null;
+  let ground = null;
+  let previews = 0;
+  let isApplying = false;
   /** What was applied, while it is part of a run that has not finished. */
   let failed = null;
   const field = h(isLong ? "textarea.long" : "textarea", { rows: isLong ? 8 : 1, "aria-label": label });
@@ -78,9 +84,18 @@ function newEditor(key, label, { route, text, bodyOf, hint, isLong = false, choi
   }
 
   async function preview() {
-    const typed = field.value;
+    const [typed, ticket] = [field.value, ++previews];
+    ground = groundOf(state.data);
     const answer = await state.api.preview(route, bodyOf(typed));
-    if (typed === field.value) show(answer, typed);
+    if (typed === field.value && ticket === previews) show(answer, typed);
+    if (ticket === previews) renew();
+  }
+
+  /** A preview holds only for the workspace and the code that it was made with. */
+  async function renew() {
+    if (previewed === null || isApplying || state.busy || ground === groundOf(state.data)) return;
+    if (state.data.activity.code.error) show(null);
+    else await preview().catch(() => show(null));
   }
 
   async function apply() {
@@ -106,11 +121,13 @@ function newEditor(key, label, { route, text, bodyOf, hint, isLong = false, choi
     if (state.busy) return;
     error.textContent = "";
     try {
-      await (previewed === field.value ? apply() : preview());
+      isApplying = previewed === field.value;
+      await (isApplying ? apply() : preview());
     } catch (problem) {
       show(null);
       error.textContent = problem.message;
     }
+    isApplying = false;
   }
 
   /** Says how that run stands, until it is resumed to its end, discarded or replaced. */
@@ -135,6 +152,8 @@ function newEditor(key, label, { route, text, bodyOf, hint, isLong = false, choi
 
   function close() {
     drafts.delete(key);
+    forgetTyped(element);
+    previews++;
     if (!isOpen()) return;
     update({ editor: null, preview: null });
     focusKey(key);
@@ -176,7 +195,7 @@ function newEditor(key, label, { route, text, bodyOf, hint, isLong = false, choi
   );
   field.value = text;
   const first = field.value;
-  const editor = { key, element, enter, rebase, follow, isTypedIn: () => Boolean(failed) || field.value !== first };
+  const editor = { key, element, enter, rebase, follow, renew, isTypedIn: () => Boolean(failed) || field.value !== first };
   field.addEventListener("input", () => show(null));
   onEnter(field, advance, { needsModifier: isLong });
   return editor;
@@ -193,3 +212,4 @@ watch(["data"], ({ data, visiting, editor }) => {
     beforeVisit = null;
   }
 });
+watch(["data", "busy"], ({ editor }) => editor?.renew());

@@ -32,8 +32,9 @@ function ticks(type, label, choices, chosen) {
   return { element, read: () => choices.filter((_, index) => boxes[index].checked) };
 }
 
-function choice(label, choices, { default: given }, isOptional) {
-  if (choices.length <= MOST_RADIOS && !(isOptional && given == null)) {
+function choice(label, choices, { default: given, isNullable }, isOptional) {
+  // A radio button cannot be cleared.
+  if (choices.length <= MOST_RADIOS && !isNullable && !(isOptional && given == null)) {
     const { element, read } = ticks("radio", label, choices, [given]);
     return { element, read: () => read()[0] };
   }
@@ -49,7 +50,7 @@ function typed(element, given, convert) {
 
 function number(label, { type, minimum: min, maximum: max, default: given }) {
   const element = h("input", { type: "number", "aria-label": label, min, max, step: type === "integer" ? 1 : "any" });
-  return typed(element, given, (text) => new TypedJson(text.replace(/^(-?)0*(?=\d)/, "$1").replace(/^(-?)\./, "$10.")));
+  return typed(element, Math.abs(given) > Number.MAX_SAFE_INTEGER ? null : given, (text) => new TypedJson(text.replace(/^(-?)0*(?=\d)/, "$1").replace(/^(-?)\./, "$10.")));
 }
 
 function text(label, { format, maxLength: maxlength, default: given }) {
@@ -58,19 +59,38 @@ function text(label, { format, maxLength: maxlength, default: given }) {
   return typed(element, given, String);
 }
 
+/** Pydantic gives a field that holds a class no title, and the class's own would not tell two such fields apart. */
+const titleOf = (name, { title }) => title ?? name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+
+/** Where the whole has a default, its parts start from that, and not from their own. */
 function record(schema, root, depth) {
   const parts = Object.entries(schema.properties).map(([name, each]) => {
-    const { title = name, description } = { ...resolved(each, root), ...(each.$ref && { title: each.title ?? name }) };
+    const [title, { description, isNullable }] = [titleOf(name, each), resolved(each, root)];
     const isOptional = !schema.required?.includes(name);
-    const part = fieldFor(each, title, { root, depth: depth + 1, isOptional });
-    const caption = h("span", {}, title, isOptional && h("span.muted", {}, " optional"));
+    const start = schema.default && Object.hasOwn(schema.default, name) && { default: schema.default[name] };
+    const isOwn = !start || JSON.stringify(start.default) === JSON.stringify(each.default);
+    const part = fieldFor({ ...each, ...start }, title, { root, depth: depth + 1, isOptional: isOptional && isOwn });
+    const caption = h("span", {}, title, (isOptional || isNullable) && h("span.muted", {}, " optional"));
     return { name, part, row: h("div.field", {}, caption, description && h("p.muted", {}, description), part.element) };
   });
   const read = () => Object.fromEntries(parts.map(({ name, part }) => [name, part.read()]).filter(([, value]) => value !== undefined));
   return { element: h("div.fields", {}, parts.map(({ row }) => row)), read };
 }
 
-function list(label, schema, root, depth) {
+/** A record or a list that may be absent. It is made only when wanted, since a class may hold itself. */
+function ifWanted(label, isWanted, make) {
+  let part = null;
+  const box = h("input", { type: "checkbox", "aria-label": `Give ${label}`, checked: isWanted, onchange: draw });
+  const element = h("div.entries", {}, h("div.choices", {}, h("label", {}, box, "Give it")));
+  function draw() {
+    if (box.checked) element.append((part ??= make()).element);
+    else part?.element.remove();
+  }
+  draw();
+  return { element, read: () => (box.checked ? part.read() : undefined) };
+}
+
+function list(schema, root, depth, label) {
   const choices = resolved(schema.items, root).enum;
   if (choices) return ticks("checkbox", label, choices, schema.default ?? []);
   const parts = new Set();
@@ -82,9 +102,9 @@ function list(label, schema, root, depth) {
     const row = h("div.entry", {}, part.element, button("✕", remove, { class: "quiet", "aria-label": `Remove ${name}` }));
     parts.add(part);
     more.before(row);
-    row.querySelector("input, textarea, select")?.focus();
+    return row;
   }
-  const more = button("+ Add", () => add(), { class: "chip", "aria-label": `Add to ${label}` });
+  const more = button("+ Add", () => add().querySelector("input, textarea, select")?.focus(), { class: "chip", "aria-label": `Add to ${label}` });
   const element = h("div.entries", {}, more);
   for (const given of schema.default ?? []) add(given);
   return { element, read: () => [...parts].map((part) => part.read()) };
@@ -92,23 +112,27 @@ function list(label, schema, root, depth) {
 
 function control(schema, label, { root, depth, isOptional }) {
   const choices = choicesOf(schema);
-  if (choices) return choice(label, choices, schema, isOptional || schema.isNullable);
+  if (choices) return choice(label, choices, schema, isOptional);
   if (schema.type === "integer" || schema.type === "number") return number(label, schema);
   if (schema.type === "string") return text(label, schema);
-  // A part that may be absent needs a way to be left empty, which a box of JSON has.
-  const isWhole = depth < DEEPEST && !schema.isNullable;
-  if (schema.properties && isWhole && !isOptional) return record(schema, root, depth);
-  const hasPlainDefault = (schema.default ?? []).every?.((each) => typeof each !== "object");
-  if (schema.items && isWhole && hasPlainDefault) return list(label, schema, root, depth);
+  const make = depth < DEEPEST && (schema.properties ? record : schema.items && list);
+  if (make) {
+    const whole = () => make(schema, root, depth, label);
+    const mayLack = schema.isNullable || (isOptional && schema.properties && !schema.default);
+    return mayLack ? ifWanted(label, schema.default != null, whole) : whole();
+  }
   const element = h("textarea.long", { "aria-label": label, placeholder: "JSON" });
   return typed(element, schema.default == null ? null : JSON.stringify(schema.default, null, 2), (json) => new TypedJson(json));
 }
 
-/** An optional field that is left empty reads as `undefined`, so that its default holds. */
+/** An optional field that is left as it was reads as `undefined`, so that its default holds: the schema may lack that, or round it. */
 export function fieldFor(given, label, { root = given, depth = 0, isOptional = false } = {}) {
   const schema = resolved(given, root);
   const { element, read } = control(schema, label, { root, depth, isOptional });
+  const entered = () => JSON.stringify([element, ...element.querySelectorAll("*")].map(({ value, checked }) => [value, checked]));
+  const first = entered();
   function checked() {
+    if (isOptional && entered() === first) return undefined;
     const value = read();
     if (value !== undefined) return value;
     if (schema.isNullable) return null;

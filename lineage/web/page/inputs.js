@@ -5,6 +5,7 @@ import { byId, fill, h } from "./dom.js";
 import { editButton, editorFor, strayEditor } from "./editor.js";
 import { badge, count, figure } from "./format.js";
 import { act, state, update, watch } from "./state.js";
+import { forgetTyped } from "./unsent.js";
 
 const MOST_PARTS = 12;
 /** Inputs with no default can only be given together, so their fields stay open until the first run. */
@@ -111,6 +112,7 @@ function run() {
 watch(["data", "editor"], ({ data }) => {
   byId("inputs").hidden = Boolean(data.dialogue);
   if (data.dialogue) return;
+  for (const input of data.inputs) if (!isLacking(input)) forgetTyped(firstValues.get(input.name));
   fill(byId("input-list"), () =>
     data.inputs.length ? data.inputs.map(row) : h("li.muted", {}, "This pipeline has no inputs."),
   );

@@ -2,7 +2,7 @@
 
 import { isBeingSent } from "./effects.js";
 import { STATUSES, count, figure, nodeOf } from "./format.js";
-import { isIdle } from "./state.js";
+import { isHalted, isIdle } from "./state.js";
 
 const EFFECTS = { waiting: "needs approval", pending: "effect pending", unknown: "effect unknown" };
 const OUTDATED = { will: "out of date", may: "may change" };
@@ -11,7 +11,8 @@ function settled(node) {
   if (node.kind === "input") return { status: "input", words: "input" };
   const status = node.conflict && node.status !== "failed" ? "conflict" : (node.status ?? "idle");
   if (status === "executed" && isIdle()) return { status: "reused", words: "reused" };
-  return { status, words: status === "conflict" && !node.items ? "in conflict" : node.detail || "not run" };
+  const words = status === "conflict" && !node.items ? "in conflict" : node.detail || "not run";
+  return { status, words: isHalted() ? words.replace("reused", "kept") : words };
 }
 
 function going({ name }, { nodes, going: { counts } }) {
@@ -63,7 +64,7 @@ export function marksOf({ data, live, preview, visiting }) {
     } else if (node.kind !== "input" && preview) {
       foresight = foreseen.get(node.name) ?? "kept";
       words = STATUSES[foresight]?.[1] ?? "stays";
-    } else if (outdated.has(node.name) && ["executed", "reused"].includes(status)) {
+    } else if (outdated.has(node.name) && (["executed", "reused"].includes(status) || words === "skipped")) {
       foresight = outdated.get(node.name);
       words = OUTDATED[foresight];
     } else if (status === "idle" && left.has(node.name)) {

@@ -5,9 +5,11 @@ import { effectList } from "./effects.js";
 import { STATUSES, badge, callFacts, cost, count, duration, nodeOf, short, wordDiff } from "./format.js";
 import { goingPanel, stageOf } from "./going.js";
 import { focusNode, openNode } from "./graph.js";
+import { leavesOf } from "./marks.js";
 import { keepPin, pinForm } from "./pin.js";
 import { changeList, clashList, observedList, sampleTable } from "./results.js";
-import { act, state, update, watch } from "./state.js";
+import { act, isHalted, state, update, watch } from "./state.js";
+import { forgetTyped } from "./unsent.js";
 
 const panel = byId("node");
 const body = h("div.scroll");
@@ -19,19 +21,23 @@ let requests = 0;
 
 const pinning = () => (state.visiting ? null : pinForms.get(detail.name));
 const isAsking = (name) => !state.visiting && state.data.questions.some(({ node }) => node === name);
+const isKept = (status) => status === "reused" && isHalted();
+const statusBadge = (status) => (isKept(status) ? badge(status, "✓ kept") : badge(status));
 const section = (title, ...content) => h("section", { "aria-label": title }, h("h3", {}, title), content);
 const link = (name) => button(name, () => openNode(name), { class: "link" });
 const hash = (value) => h("code", { title: value }, short(value));
 
 /** In an unfinished run, why it ran or was reused would be the head's story. */
-function reason({ name, digest, why: whole, clashes }) {
+function reason({ name, digest, why: whole, clashes, status, items }) {
   if (isAsking(name)) return h("p.why", {}, `${name} waits for your answer, and then carries on from its saved calls.`);
   // The clashes have a section of their own.
-  const why = clashes.length ? `${whole.split(", and is in conflict")[0]}.` : whole;
+  const own = clashes.length ? whole.replace(/, and is in conflict[^]*/, ".") : whole;
+  const why = isKept(status) ? `${name} is kept until the run goes on.` : items && isHalted() ? own.replace(/ reused\b/, " kept") : own;
   const { outdated, unfinished } = state.data;
-  const isAmong = (names) => digest && names?.some((each) => [each, nodeOf(each)].includes(name) || each === nodeOf(name));
+  const isAmong = (names) => (digest || status === "skipped") && names?.some((each) => [each, nodeOf(each)].includes(name) || each === nodeOf(name));
   const mark = isAmong(outdated?.will_run) ? badge("will", "out of date") : isAmong(outdated?.may_run) && badge("may", "may change");
-  return [mark && h("p.why", {}, mark, " This is its last result."), !(mark && unfinished) && h("p.why", {}, why)];
+  const isOld = mark && unfinished && (digest || isAmong(outdated.will_run));
+  return [mark && h("p.why", {}, mark, digest && " This is its last result."), !isOld && h("p.why", {}, why)];
 }
 
 function close() {
@@ -42,12 +48,13 @@ function close() {
 
 function openPin() {
   const { name } = detail;
-  pinForms.set(name, pinForm(detail, () => closePin(name)));
+  pinForms.set(name, pinForm(() => detail, () => closePin(name)));
   draw();
   pinning().querySelector("textarea").focus();
 }
 
 function closePin(name) {
+  forgetTyped(pinForms.get(name));
   pinForms.delete(name);
   if (detail?.name !== name) return;
   draw();
@@ -100,13 +107,14 @@ function record({ identity, digest, parents, reads, usage, saved, seconds, is_in
 function content() {
   const { name, items, effects, digest, text, is_cut, diff, trace, clashes, revision, observed, sample } = detail;
   const repeatsRevision = JSON.stringify(diff) === JSON.stringify(revision?.diff);
-  const item = (each) => h("li.line", {}, link(each.name), badge(each.conflict ? "conflict" : each.status));
+  const isToCome = !digest && state.run === "unfinished";
+  const item = (each) => h("li.line", {}, link(each.name), statusBadge(each.conflict ? "conflict" : each.status));
   const unchanged = diff ? "The same as in the run before." : "The run before had no value for it.";
   return [
     nodeOf(name) !== name && h("p.muted", {}, "An item of ", link(nodeOf(name))),
     reason(detail),
     pinning() ?? actions(detail),
-    clashes.length > 0 && section("Changed on both sides", clashList(clashes)),
+    digest && clashes.length > 0 && section("Changed on both sides", clashList(clashes)),
     effects.length > 0 && section("Effects", effectList(detail)),
     items && section(count(items.length, "item"), h("ul.items", {}, items.map(item))),
     revision &&
@@ -115,7 +123,7 @@ function content() {
         changeList(revision.changes),
         revision.diff.changed ? [h("p.muted", {}, "What it changed for that:"), wordDiff(revision.diff.pieces)] : h("p.muted", {}, "It changed nothing for that."),
       ),
-    diff?.changed && !repeatsRevision && section("Change from the run before", wordDiff(diff.pieces)),
+    diff?.changed && !repeatsRevision && !isToCome && section("Change from the run before", wordDiff(diff.pieces)),
     digest &&
       section(
         "Artifact",
@@ -134,7 +142,7 @@ function draw() {
   const { name, status, conflict, is_input, items, absent, stage } = detail;
   const kind = stage ? stage : is_input ? "input" : items ? "fan-out" : isAsking(name) ? "waiting" : STATUSES[status] && status;
   fill(heading, () => [
-    h("div.title", {}, h("h2", {}, name), kind && badge(kind), conflict && badge("conflict")),
+    h("div.title", {}, h("h2", {}, name), kind && statusBadge(kind), conflict && badge("conflict")),
     button("✕", close, { class: "quiet", "aria-label": "Close the node" }),
   ]);
   fill(body, () => (stage ? goingPanel(name) : absent ? [h("p.muted", {}, absent), pinning()] : content()));
@@ -145,10 +153,13 @@ async function fetchDetail({ api, data, run, selected, live, visiting }) {
   const drawn = data.graph.nodes.find((node) => node.name === selected);
   if (!run && !data.head && !live) return { name: selected, absent: "Nothing has run yet.", is_input: drawn?.kind === "input" };
   try {
-    return await api.get("node", { node: selected, run: visiting ?? "latest" });
+    const found = await api.get("node", { node: selected, run: visiting ?? "latest", if_any: true });
+    if (found.name) return found;
+    if (live && !visiting) return { name: selected, absent: "The run that is going has saved no result for it yet.", isEarly: true };
+    const isAhead = run === "unfinished" && leavesOf(data.graph).some((node) => node.name === nodeOf(selected));
+    return { name: selected, absent: isAhead ? "The run ended before this had its result." : "It is no part of this run." };
   } catch (problem) {
-    const isAhead = problem.status === 404 && drawn && data.unfinished && !live;
-    return { name: selected, absent: isAhead ? "The run ended before this had its result." : problem.message, isEarly: Boolean(live) };
+    return { name: selected, absent: problem.message, isEarly: Boolean(live) };
   }
 }
 
@@ -174,6 +185,8 @@ async function refresh() {
   if (isNew) body.scrollTop = 0;
   if (isNew) heading.scrollIntoView({ block: "nearest" });
   if (hadFocus && !panel.contains(document.activeElement)) body.focus({ preventScroll: true });
+  // The save that it lacked may have come while it asked.
+  if (momentOf(state) !== moment) refresh();
 }
 
 body.tabIndex = 0;

@@ -92,8 +92,9 @@ function aboutTheRun({ data, visiting, busy, live }) {
   ];
 }
 
-function summary({ data, busy, live, preview, run }) {
-  if (busy || live) return h("strong", {}, "Running…");
+function summary({ data, busy, live, preview, run, visiting, offline }) {
+  if (live && offline && !visiting) return [h("strong", {}, "Out of touch."), " A run was going when the server last answered."];
+  if ((busy || live) && !visiting) return h("strong", {}, "Running…");
   if (preview) return [h("strong", {}, "Preview"), " Nothing runs until you apply it."];
   const { run: id, executed, usage, saved } = data.outcome;
   if (!id && !run) return data.dialogue ? "Say something to start." : "Press Run to start.";

@@ -7,8 +7,8 @@ import { state, update, watch } from "./state.js";
 const [bar, stop] = ["progress-bar", "stop"].map(byId);
 let asked = null;
 
-function draw({ live }) {
-  byId("progress").hidden = !live;
+function draw({ live, offline }) {
+  byId("progress").hidden = !live || offline;
   if (!live) return;
   const { id, host, pid, sending, stopping, counts = {}, usage, saved } = live.going ?? {};
   const nodes = Object.keys(live.nodes).filter((name) => name === nodeOf(name));
@@ -45,4 +45,4 @@ stop.addEventListener("click", async () => {
   asked = null;
   draw(state);
 });
-watch(["live"], draw);
+watch(["live", "offline"], draw);

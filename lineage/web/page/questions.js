@@ -5,6 +5,7 @@ import { fieldFor } from "./fields.js";
 import { badge, count } from "./format.js";
 import { openNode } from "./graph.js";
 import { change, state, watch } from "./state.js";
+import { forgetTyped } from "./unsent.js";
 
 const MOST_SHOWN = 10;
 /** By id. A form outlives each redraw, and with it what was typed. */
@@ -43,6 +44,7 @@ function formFor(question) {
 }
 
 watch(["data"], ({ data: { questions }, visiting }) => {
+  for (const [id, form] of forms) if (!visiting && !questions.some((each) => each.id === id)) forgetTyped(form);
   const [shown, rest] = [questions.slice(0, MOST_SHOWN), questions.length - MOST_SHOWN];
   byId("questions").hidden = Boolean(visiting) || !questions.length;
   fill(byId("waiting"), () => badge("executed", `${questions.length} open`));

@@ -28,6 +28,9 @@ export const state = {
 
 export const isIdle = () => Boolean(state.idle) && state.idle === state.data.outcome.run && !state.data.outdated?.will_run.length;
 
+/** An unfinished run at rest. The store does not say which of its results were executed, so all are "kept". */
+export const isHalted = () => state.run === "unfinished" && !state.live;
+
 const watchers = [];
 
 export function watch(keys, draw) {
@@ -130,9 +133,11 @@ const gist = (activity) => activity && [activity.revision, activity.running, act
 const isBehind = () => heard && gist(heard) !== gist(state.data?.activity);
 
 function hear(activity) {
+  // A server that is back may have other code under the same version.
+  const isBack = state.offline;
   heard = activity;
   update({ offline: false, ...(activity.running && { live: activity }) });
-  if (isBehind() && !loading && (activity.running || !state.busy)) load();
+  if (isBack || (isBehind() && !loading && (activity.running || !state.busy))) load();
 }
 
 /** The stream and the last load disagree. Either may be the older, so the stream gets a moment first. */
@@ -153,7 +158,8 @@ async function follow() {
     } catch (problem) {
       if (signal.aborted) return;
       heard = null;
-      update(problem.status === 0 ? { offline: true, live: null } : { error: problem.message, live: null });
+      // A run may outlast the server, so it stays as last heard of.
+      update(problem.status === 0 ? { offline: true } : { error: problem.message, live: null });
     }
     await soonest;
   }
