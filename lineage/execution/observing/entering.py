@@ -11,6 +11,8 @@ import functools
 import importlib
 import sys
 import threading
+from collections.abc import Callable
+from contextlib import suppress
 from types import CodeType, FrameType
 from typing import Any
 
@@ -20,6 +22,7 @@ from lineage.execution.observing.files import file_digest
 from lineage.execution.observing.frames import library_files
 from lineage.execution.observing.watcher import BLIND, UNSURE, Observed, Source, current_watcher
 
+_MOST_TRIES = 100
 _MONITORING: Any = getattr(sys, "monitoring", None)
 # Switching events on again slows all code for a moment, so only a hot function is worth switching off.
 _HOT = 100
@@ -149,9 +152,9 @@ class OnThisThread:
         _thread.users = getattr(_thread, "users", 0) + 1
         if not _is_hooked():
             if sys.gettrace() is None:
-                sys.settrace(_on_call)
+                _install(sys.settrace, _on_call)
             elif sys.getprofile() is None:
-                sys.setprofile(_on_call)
+                _install(sys.setprofile, _on_call)
             else:
                 watcher.note(BLIND, "ran under both a tracer and a profiler")
                 self._watcher = None
@@ -165,9 +168,17 @@ class OnThisThread:
         _thread.users -= 1
         if not _thread.users:
             if sys.gettrace() is _on_call:
-                sys.settrace(None)
+                _install(sys.settrace, None)
             if sys.getprofile() is _on_call:
-                sys.setprofile(None)
+                _install(sys.setprofile, None)
+
+
+def _install(setter: Callable[[Any], None], hook: object) -> None:
+    """Python 3.11 refuses while another thread is doing the same. A lock would hold back only our own."""
+    for _ in range(_MOST_TRIES):
+        with suppress(RuntimeError):
+            return setter(hook)
+    return setter(hook)
 
 
 def _is_hooked() -> bool:

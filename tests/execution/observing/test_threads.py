@@ -1,6 +1,7 @@
 import asyncio
 import cProfile
 import multiprocessing
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -288,3 +289,25 @@ def test_beside_coverage(monkeypatch):
     finally:
         measure.stop()
     assert edited.__code__.co_firstlineno + 1 in measure.get_data().lines(__file__)
+
+
+STARTING_TOGETHER = """
+import sys, time
+from lineage import Pipeline
+
+pipeline = Pipeline("together")
+pipeline.input("number", list[int], default=list(range(16)))
+
+@pipeline.node(each="number")
+def double(number: int) -> int:
+    return 2 * number
+
+sys.addaudithook(lambda event, _: event == "sys.settrace" and time.sleep(0.01))
+print(sum(pipeline.open(store=":memory:").run()["double"]))
+"""
+
+
+@pytest.mark.slow
+def test_nodes_that_begin_to_be_watched_at_the_same_moment_all_run():
+    done = subprocess.run([sys.executable, "-c", STARTING_TOGETHER], capture_output=True, text=True)
+    assert done.stdout == "240\n", done.stderr
