@@ -24,9 +24,9 @@ hashes-%:
 	build/python$*/bin/uv pip install --quiet --python build/python$*/bin/python --editable ".[test]"
 	build/python$*/bin/python -m pytest -q $(wildcard tests/codehash tests/execution/observing)
 
-# Everything that needs no model. DATA=folder adds the public dialogues.
+# Everything that needs no model. DATA=folder adds the public dialogues, and AGAINST=checkout the last release.
 bench: $(VENV)/.bench
-	$(BIN)/python -m benchmarks all $(if $(DATA),--data "$(DATA)")
+	$(BIN)/python -m benchmarks all $(if $(DATA),--data "$(DATA)") $(if $(AGAINST),--against "$(AGAINST)")
 
 lint: $(VENV)/.lint types
 	$(BIN)/ruff check .

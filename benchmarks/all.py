@@ -33,10 +33,17 @@ WITH_DATA = ("conversations", "sgd", "values", "wos")
     type=click.Path(exists=True, file_okay=False),
     help="The folder with conversations/, sgd/, values/ and wos/. Without it, those parts are left out.",
 )
+@click.option(
+    "--against",
+    type=click.Path(exists=True),
+    metavar="CHECKOUT",
+    help="The last release, installed in its own .venv. Without it, the part `release` is left out.",
+)
 @report.out_option
-def command(data: str | None, out: Path) -> None:
+def command(data: str | None, against: str | None, out: Path) -> None:
     """Run every part that needs no model."""
     calls = [[part] for part in PARTS] + [[part, "--data", data] for part in WITH_DATA if data]
+    calls += [["release", "--against", against]] if against else []
     failed = []
     for number, call in enumerate(calls, 1):
         click.echo(f"\n[{number}/{len(calls)}] {call[0]}", err=True)
