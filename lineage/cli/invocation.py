@@ -102,7 +102,7 @@ class Invocation:
             return data
         view = view_of(run)
         for name in final_names(view)[-_MOST_RESULTS:]:
-            lines = as_text(view.tree(name)).rstrip("\n").split("\n")
+            lines = as_text(view.summary(name)).rstrip("\n").split("\n")
             self.out.line(Styled(name, "bold"))
             self.out.line("\n".join(lines[:_MOST_LINES]))
             if hidden := lines[_MOST_LINES:]:
