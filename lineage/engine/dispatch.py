@@ -81,6 +81,8 @@ class Dispatcher:
         self._claims: set[str] = set()
         self._unsaved: dict[str, Result] = {}
         self._has_started = self._finds_all = False
+        self._at_once = _MOST_AT_ONCE
+        """Fewer while the results that it finds are large."""
         self._other_clients: set[int] = set()
         self._quick: Counter[int] = Counter()
         self._next_look = 0.0
@@ -179,7 +181,7 @@ class Dispatcher:
     def _look_up_next(self, room: int) -> bool:
         """Many at once if they are quick or likely to be stored. Otherwise other runs may take a share."""
         queued, is_stored = self._queued, self._finds_all and len(self._queued) > room
-        ahead = list(islice(queued, _MOST_AT_ONCE if is_stored or self._is_quick(queued[0].node) else 0))
+        ahead = list(islice(queued, self._at_once if is_stored or self._is_quick(queued[0].node) else 0))
         quick = (
             len(ahead) if is_stored else len(list(takewhile(lambda need: self._is_quick(need.node), ahead)))
         )
@@ -194,7 +196,10 @@ class Dispatcher:
         """Returns those that the store has no result for."""
         wanted = {need.key: need for need in needs if not (need.is_fresh or need.checks)}
         holds, places = self._validity.holds, {key: need.is_private for key, need in wanted.items()}
+        before = self._journal.artifacts.unsaved_bytes
         stored = self._journal.find(places, lambda key, cost: holds(wanted[key].node, cost)) if wanted else {}
+        size = self._journal.artifacts.unsaved_bytes - before
+        self._at_once = min(_MOST_AT_ONCE, 1 + _MOST_UNSAVED_BYTES * len(needs) // (size or 1))
         lacking = []
         for need in needs:
             if need.key in wanted and (found := self._unsaved.get(need.key) or stored.get(need.key)):

@@ -114,6 +114,7 @@ class Journal:
             return {}
         named = {blob for each in results.values() for result in each for blob in _blobs(result)}
         whole = self.store.whole_blobs(named - self.artifacts.unsaved.keys())
+        self.artifacts.unsaved_bytes += sum(map(len, whole.values()))  # they are held until the next save
         found: dict[str, Result] = {}
         for key, each in places.items():
             for place in filter(results.__contains__, each):

@@ -7,6 +7,7 @@ import pytest
 
 from lineage import DefinitionError, Model, Pipeline, RunFailed, Waiting, ask
 from lineage.data import encoding
+from lineage.engine import dispatch
 from lineage.history.diff import Change, text_of
 from lineage.store import artifacts
 from lineage.store.pieces import pieces_of
@@ -266,3 +267,23 @@ def test_a_folders_worth_of_text_is_compared_word_by_word():
         "note 5000 of", "{+long+} note 5000 of"
     )
     assert change.churn == pytest.approx(3 / 72_001)
+
+
+@pytest.mark.slow
+def test_a_second_workspace_does_not_hold_all_the_results_that_it_finds(tmp_path, monkeypatch):
+    pipeline = Pipeline("scans")
+    pipeline.input("number", list[int], default=list(range(300)))
+
+    @pipeline.node(each="number")
+    def scan(number: int) -> str:
+        return f"{number:03}" * 20_000
+
+    monkeypatch.setattr(artifacts, "_CACHE_BYTES", 500_000)
+    monkeypatch.setattr(dispatch, "_MOST_UNSAVED_BYTES", 500_000)
+    digest = pipeline.open("first", tmp_path / "store").run().digest("scan")
+    tracemalloc.start()
+    try:
+        run, (_, peak) = pipeline.open("second", tmp_path / "store").run(), tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert (run.executed, run.digest("scan")) == ((), digest) and peak < 300 * 60_000 / 2
