@@ -59,6 +59,7 @@ def test_the_extra_test_declares_all_that_tests_and_benchmarks_import():
     }
     own, peers = {"lineage", "tests", "benchmarks"}, {"joblib", "langgraph", "hamilton", "dbos", "cocoindex"}
     own.add("worded")  # a library that one test writes for itself
+    own.add("chains")  # lies beside a trial that runs under another checkout's Python
     allowed = provided | own | peers | sys.stdlib_module_names
     files = [file for folder in ("tests", "benchmarks") for file in (ROOT / folder).rglob("*.py")]
     assert {name: file for file in files for name in imported_by(file) if name not in allowed} == {}
