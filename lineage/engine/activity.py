@@ -154,23 +154,13 @@ class _Here:
     def _round(self, before: float) -> float:
         """Returns the processor's time that it took."""
         lasting = [each for each in self.going.copy().values() if each.began < before and _is_shared(each)]
-        took = [0.0]
-
-        def tell() -> None:
-            for activity in lasting:
-                try:
-                    activity.tell()
-                except Exception:
-                    logging.getLogger("lineage").exception("A run's progress could not be saved.")
-            took[0] = time.thread_time()
-
-        if lasting:
-            # On a thread that ends, since one that has touched a store keeps its files open.
-            teller = threading.Thread(target=tell, name="lineage-activity", daemon=True)
-            with suppress(RuntimeError):  # the process is ending
-                teller.start()
-                teller.join()
-        return min(took[0], HEARTBEAT_SECONDS / _REST_SHARE)
+        began = time.thread_time()
+        for activity in lasting:
+            try:
+                activity.tell()
+            except Exception:
+                logging.getLogger("lineage").exception("A run's progress could not be saved.")
+        return min(time.thread_time() - began, HEARTBEAT_SECONDS / _REST_SHARE)
 
 
 _here = _Here()

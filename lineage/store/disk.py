@@ -27,6 +27,7 @@ _GET_MANY = "SELECT key, mode, filename, value FROM Cache WHERE raw = 1 AND key 
 _KEYS = "SELECT key, raw FROM Cache WHERE key >= ? AND key < ?"
 _MOST_PARAMETERS = 500
 _COMPACT_TRIES = 100
+_MOST_READERS = 16
 _MAKE_WRITABLE = "Make the folder writable, or copy it to one that is."
 _PUT = (
     f"INSERT INTO Cache (key, raw, mode, value) VALUES (?, 1, {_RAW}, ?) ON CONFLICT (key, raw) "
@@ -36,7 +37,7 @@ _DELETE = "DELETE FROM Cache WHERE key = ? AND raw = 1"
 
 
 class DiskBackend:
-    """Nothing is created until something is written."""
+    """Nothing is created until something is written. Threads borrow connections, as each holds two files."""
 
     def __init__(self, folder: Path) -> None:
         self.folder: Path | None = folder
@@ -45,11 +46,13 @@ class DiskBackend:
         self._claims = claims_on(folder / CLAIMS)
         self._identity: tuple[int, int] | None = None
         self._users = 0
-        self._thread = threading.local()
+        self._idle: list[sqlite3.Connection] = []
         self._begin_process()
 
     def _begin_process(self) -> None:
         self._disconnect()
+        self._thread = threading.local()
+        self._reading = threading.Semaphore(_MOST_READERS)
         # SQLite makes waiting writers poll; threads of one process queue here instead.
         self._writing = threading.RLock()
         self._opening = threading.RLock()
@@ -87,17 +90,20 @@ class DiskBackend:
     @always_closed
     def exclusive(self) -> Generator[None, None, None]:
         try:
-            database = self._writer()
-            if database.in_transaction:
+            if self._transaction():
                 yield
                 return
             with self._writing:
+                database, home = self._borrow()
                 try:
+                    self._thread.database = database
                     with database:
                         database.execute("BEGIN IMMEDIATE")
                         yield
                 finally:
                     database.rollback()
+                    self._thread.database = None
+                    self._give_back(database, home)
         except _FAULTS as error:
             raise self._explain(error) from error
 
@@ -117,7 +123,7 @@ class DiskBackend:
     def claim(self, names: Collection[str], holder: object = None) -> list[str]:
         try:
             self._follow_file()
-            self._writer()
+            self._give_back(*self._borrow())  # which makes the store, or refuses one that is read-only
             return self._claims.claim(names, holder)
         except _FAULTS as error:
             raise self._explain(error) from error
@@ -141,48 +147,61 @@ class DiskBackend:
                 self._disconnect()
 
     def _disconnect(self) -> None:
-        if (database := vars(self._thread).pop("database", None)) is not None:
+        idle, self._idle = self._idle, []
+        while database := _taken_from(idle):
             database.close()
 
     def _select(self, sql: str, values: Sequence[str]) -> list[Any]:
         try:
-            if (database := self._connection()) is None:
-                if not self._files.is_store():
-                    return []
-                if not self._files.is_writable():
-                    with closing(self._files.connect_to_read()) as reader:
-                        return reader.execute(sql, values).fetchall()
-                database = self._writer()
-            return database.execute(sql, values).fetchall()
+            if database := self._transaction():
+                return database.execute(sql, values).fetchall()
+            with self._reading:
+                if not self._idle:
+                    if not self._files.is_store():
+                        return []
+                    if not self._files.is_writable():
+                        with closing(self._files.connect_to_read()) as reader:
+                            return reader.execute(sql, values).fetchall()
+                database, home = self._borrow()
+                try:
+                    return database.execute(sql, values).fetchall()
+                finally:
+                    self._give_back(database, home)
         except _FAULTS as error:
             raise self._explain(error) from error
 
-    def _connection(self) -> sqlite3.Connection | None:
+    def _transaction(self) -> sqlite3.Connection | None:
+        """The connection on which this thread is writing."""
         if self._pid != os.getpid():
             self._begin_process()
-        return getattr(self._thread, "database", None)
+        database: sqlite3.Connection | None = getattr(self._thread, "database", None)
+        return database if database and database.in_transaction else None
 
-    def _writer(self) -> sqlite3.Connection:
-        if (database := self._connection()) is not None:
-            return database
+    def _borrow(self) -> tuple[sqlite3.Connection, list[sqlite3.Connection]]:
+        if database := _taken_from(home := self._idle):
+            return database, home
         with self._opening:
             if not self._files.is_store():
                 self._files.create()
             elif not self._files.is_writable():
                 raise ReadOnly(f"The store {self.label} cannot be changed: it is read-only. {_MAKE_WRITABLE}")
             self._follow_file()
-            self._thread.database = database = self._files.connect()
-            return database
+            return self._files.connect(), self._idle
+
+    def _give_back(self, database: sqlite3.Connection, home: list[sqlite3.Connection]) -> None:
+        if home is self._idle:
+            home.append(database)
+        else:  # the store was closed or replaced meanwhile
+            database.close()
 
     def _follow_file(self) -> None:
-        """Drop every thread's connection if the database was removed, emptied or replaced."""
+        """Drop every connection if the database was removed, emptied or replaced."""
         if self._pid != os.getpid():
             self._begin_process()
         with self._opening:
             if (identity := self._files.identity()) != self._identity:
                 self._files.is_store()
                 self._disconnect()
-                self._thread = threading.local()
                 self._identity = identity
 
     def _bytes(self, mode: int, filename: str | None, value: object) -> bytes:
@@ -199,6 +218,13 @@ class DiskBackend:
         return StoreError(
             f"The store {self.label} cannot be used: {reason}. {_advice(error, reason.lower())}"
         )
+
+
+def _taken_from(idle: list[sqlite3.Connection]) -> sqlite3.Connection | None:
+    try:
+        return idle.pop()
+    except IndexError:
+        return None
 
 
 def _advice(error: BaseException, reason: str) -> str:

@@ -105,7 +105,9 @@ class Folder:
 
     def _connect(self, options: str) -> sqlite3.Connection:
         address = f"{self._database.absolute().as_uri()}?{options}"
-        return sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
+        return sqlite3.connect(
+            address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True, check_same_thread=False
+        )
 
 
 def _lay_out(root: Path) -> None:

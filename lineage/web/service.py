@@ -37,8 +37,6 @@ class Service:
         self.store = connect(store)
         self.watchers: Counter[str] = Counter()
         """By workspace, how many streams follow it."""
-        # A thread that has touched the store keeps two files open. If the threads that run nodes took
-        # requests too, each would in time, and 200 conversations would pass the usual limit of 1,024.
         # With a distant store, a request's many short waits are best filled by other requests.
         self._threads = Threads() if isinstance(self.store.backend, Distant) else PacedThreads()
         self._authorize = authorize

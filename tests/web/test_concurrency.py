@@ -2,8 +2,9 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from threading import Barrier, Event, current_thread
+from threading import Barrier, Event
 
+import psutil
 import pytest
 from fastapi.testclient import TestClient
 
@@ -90,16 +91,21 @@ def test_of_edits_sent_at_once_on_one_base_one_wins(tmp_path):
     assert sum("error" not in answer for answer in answers) == 1
 
 
-def test_no_thread_that_ran_a_node_takes_a_request():
-    """Those that take requests keep files of the store open, so there must be no more than are needed."""
-    nodes, requests = set(), set()
-    model = model_that(lambda prompt: nodes.add(current_thread()))
-    api = mounted(travel, model=model, on_event=lambda event: requests.add(current_thread()))
-    for number in range(20):
-        api.post(f"/{number}/say", {"text": f"xyzzy {number}"})
-    with travel.open(store=":memory:", model=model) as chat:
-        chat.say("xyzzy")
-    assert nodes and requests and not nodes & requests
+def test_a_turn_that_waits_for_its_model_holds_no_file_of_the_database(tmp_path):
+    all_waiting, release = Barrier(61, timeout=PATIENCE), Event()
+
+    def slow(prompt):
+        if not release.is_set():
+            all_waiting.wait()
+            assert release.wait(PATIENCE)
+
+    with on_one_loop(tmp_path, 60, model=model_that(slow)) as (api, pool):
+        turns = [pool.submit(api.post, f"/{n}/say", {"text": f"plugh {n}"}) for n in range(60)]
+        all_waiting.wait()
+        held = [file for file in psutil.Process().open_files() if str(tmp_path / "cache.db") in file.path]
+        release.set()
+        assert all(turn.result(PATIENCE)["run"] for turn in turns)
+    assert 0 < len(held) <= 2 * 17 + 1  # two for each reader and the writer, and the log's index
 
 
 def test_sixty_slow_model_calls_delay_no_other_conversation(tmp_path):
