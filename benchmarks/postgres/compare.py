@@ -14,7 +14,6 @@ from benchmarks.postgres.trips import round_trips
 SIZES = (10, 100, 1_000, 10_000)
 HISTORY = 40
 # The clock adds a save and a release when a result takes 50 ms, and again when a run passes 0.2 s.
-_SLACK = 4
 _CROWD = {
     "turns": "turns",
     "errors": "errors",
@@ -83,13 +82,14 @@ def command(url: str | None, conversations: int, servers: int, at_once: int, out
     }
     report.chart(out, "postgres", panels)
     faults = [_CROWD[key] for key in _FAULTS if served[key]]
-    faults += [f"more round trips in a larger {label}" for label, row in trips.items() if _grows(row)]
+    faults += [f"twice the round trips in a larger {label}" for label, row in trips.items() if _grows(row)]
     if faults:
         raise click.ClickException(f"Found: {'; '.join(faults)}.")
 
 
 def _grows(counts: dict[int, int]) -> bool:
-    return max(counts.values()) > counts[min(counts)] + _SLACK
+    """A large run is read by page, which adds a trip for each page that an edit touches."""
+    return max(counts.values()) > 2 * counts[min(counts)]
 
 
 def _checked(url: str) -> str:

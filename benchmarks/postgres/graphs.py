@@ -1,10 +1,12 @@
 """`graphs.py SHAPE SIZE` makes one small edit for each number that it reads, and answers when done."""
 
+import math
 import os
 import sys
 from collections.abc import Callable
 
 from lineage import Pipeline
+from lineage.engine import activity
 
 
 def step(x: int) -> int:
@@ -72,6 +74,7 @@ def _edit(pipeline: Pipeline, store: str, edits: dict, name: str, expected: int)
 SHAPES = {"dialogue": dialogue, "chain": chain, "fan-out": fan_out}
 
 if __name__ == "__main__":
+    activity.QUICK_SECONDS = math.inf  # reports of progress follow the clock, as heartbeats do
     act = SHAPES[sys.argv[1]](int(sys.argv[2]), os.environ["LINEAGE_STORE"])
     for line in sys.stdin:
         act(int(line))

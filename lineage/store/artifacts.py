@@ -178,16 +178,12 @@ class Artifacts:
 
     def digest_of_whole(self, name: str, group: Record, digests: Digests) -> str:
         """That of its canonical bytes, unless it has many or large items."""
-        size = 0
-        for start in range(0, len(digests), _ITEMS_PER_LOOK):
-            if len(digests) > FEW_ITEMS or size > _FEW_BYTES:
-                return digest_by_items(group, digests)
-            self.prefetch_blobs(set(some := list(filter(None, digests[start : start + _ITEMS_PER_LOOK]))))
-            for digest in some:
-                self.load(digest, name)
-                size += self._sizes[digest]
-        if size > _FEW_BYTES:
+        if len(digests) > FEW_ITEMS:
             return digest_by_items(group, digests)
+        size = 0
+        for digest, _ in zip(digests, self._each(digests, item_names(name, group)), strict=True):
+            if digest and (size := size + self._sizes[digest]) > _FEW_BYTES:
+                return digest_by_items(group, digests)
         data = to_json(tree := self.assemble(name, group, digests))
         self.keep(digest := digest_of(data), tree, len(data))
         return digest

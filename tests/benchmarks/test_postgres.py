@@ -26,6 +26,11 @@ def test_round_trips_do_not_grow_with_the_graph(server_url):
     assert large["warm"] <= small["warm"] and large["new"] <= small["new"] + 2
 
 
+def test_a_fan_outs_items_are_read_in_few_round_trips(server_url):
+    small, large = (round_trips(server_url, "fan-out", size, history=3) for size in (10, 500))
+    assert large["warm"] <= small["warm"] + 4 and large["new"] <= small["new"] + 6
+
+
 def test_two_servers_lose_no_turn_and_execute_nothing_twice(url):
     result = crowd(url, conversations=4, servers=2, at_once=3, postmaster=None)
     assert [result[key] for key in ("turns", "errors", "lost_turns", "executed_twice")] == [20, 0, 0, 0]
