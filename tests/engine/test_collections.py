@@ -279,6 +279,7 @@ def test_a_second_workspace_does_not_hold_all_the_results_that_it_finds(tmp_path
         return f"{number:03}" * 20_000
 
     monkeypatch.setattr(artifacts, "_CACHE_BYTES", 500_000)
+    monkeypatch.setattr(artifacts, "_BYTES_PER_READ", 250_000)
     monkeypatch.setattr(dispatch, "_MOST_UNSAVED_BYTES", 500_000)
     digest = pipeline.open("first", tmp_path / "store").run().digest("scan")
     tracemalloc.start()
