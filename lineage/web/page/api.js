@@ -23,6 +23,9 @@ export class TypedJson {
   }
 }
 
+/** The request was taken, and its run then failed or was stopped. */
+export const endedInRun = (problem) => problem.status === 502 || problem.isStop;
+
 function encoded(value) {
   if (value instanceof TypedJson) return value.text;
   if (Array.isArray(value)) return `[${value.map(encoded)}]`;

@@ -1,5 +1,6 @@
 // The one open editor. It shows what a change would replay, and applies it only when that is confirmed.
 
+import { endedInRun } from "./api.js";
 import { button, fill, focusKey, h, isComposing, onEnter } from "./dom.js";
 import { badge, dollars, listed } from "./format.js";
 import { change, discard, state, update, watch } from "./state.js";
@@ -105,7 +106,7 @@ function newEditor(key, label, { route, text, bodyOf, hint, isLong = false, choi
       if (typed === field.value) return close();
       rebase();
     } catch (problem) {
-      if ((problem.status === 502 || problem.isStop) && state.data.unfinished) {
+      if (endedInRun(problem) && state.data.unfinished) {
         failed = { typed, hasEarlier, action: state.data.unfinished };
         show(null);
         return follow(state.data);

@@ -1,6 +1,6 @@
 // Replacing a node's artifact with one's own.
 
-import { TypedJson } from "./api.js";
+import { TypedJson, endedInRun } from "./api.js";
 import { button, h, onEnter } from "./dom.js";
 import { nodeOf } from "./format.js";
 import { act, change, state } from "./state.js";
@@ -33,7 +33,7 @@ export function pinForm(shown, close) {
       close();
     } catch (problem) {
       // The pin is in the unfinished run then, which has a notice of its own.
-      if ((problem.status === 502 || problem.isStop) && state.data.unfinished) close();
+      if (endedInRun(problem) && state.data.unfinished) close();
       else error.textContent = problem.message;
     }
   }

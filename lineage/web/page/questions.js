@@ -1,5 +1,6 @@
 // What the run asks of a person, each question as a form.
 
+import { endedInRun } from "./api.js";
 import { button, byId, fill, h } from "./dom.js";
 import { fieldFor } from "./fields.js";
 import { badge, count } from "./format.js";
@@ -23,7 +24,7 @@ function formOf({ id, node, text, schema }) {
       forms.delete(id);
     } catch (problem) {
       // A node that failed after the answer has a notice of its own.
-      if (problem.status !== 502 && !problem.isStop) error.textContent = problem.message.replace(/^.*?still open: /, "");
+      if (!endedInRun(problem)) error.textContent = problem.message.replace(/^.*?still open: /, "");
       error.nextSibling.scrollIntoView({ block: "nearest" });
     }
   }

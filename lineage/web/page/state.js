@@ -1,6 +1,6 @@
 // What the page knows of its workspace, and how that is kept current.
 
-import { workspaceApi } from "./api.js";
+import { endedInRun, workspaceApi } from "./api.js";
 
 const SECOND_LOOK_MS = 300;
 const RECONNECT_MS = 1500;
@@ -107,7 +107,7 @@ export async function act(route, body) {
     return true;
   } catch (problem) {
     // A run that failed or was stopped has a notice of its own.
-    if (!((problem.status === 502 || problem.isStop) && state.data.unfinished)) update({ error: problem.message });
+    if (!(endedInRun(problem) && state.data.unfinished)) update({ error: problem.message });
     return false;
   }
 }
