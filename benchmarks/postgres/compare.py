@@ -13,7 +13,6 @@ from benchmarks.postgres.trips import round_trips
 
 SIZES = (10, 100, 1_000, 10_000)
 HISTORY = 40
-# The clock adds a save and a release when a result takes 50 ms, and again when a run passes 0.2 s.
 _CROWD = {
     "turns": "turns",
     "errors": "errors",
@@ -88,7 +87,10 @@ def command(url: str | None, conversations: int, servers: int, at_once: int, out
 
 
 def _grows(counts: dict[int, int]) -> bool:
-    """A large run is read by page, which adds a trip for each page that an edit touches."""
+    """A large run is read by page, which adds a trip for each page that an edit touches.
+
+    The clock adds a save and a release when a result takes 50 ms, and again when a run passes 0.2 s.
+    """
     return max(counts.values()) > 2 * counts[min(counts)]
 
 

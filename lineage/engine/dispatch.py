@@ -308,8 +308,7 @@ class Dispatcher:
             context.run(job.run)
             inbox.put(job)
 
-        is_quick = self._quick[kind] >= _QUICK_TIMES or only_computes(job.node, self._around.resources)
-        if self._remote or not is_quick:
+        if self._remote or not (self._is_quick(job.node) or only_computes(job.node, self._around.resources)):
             self._crew.start(task)
             return
         task()
